@@ -51,7 +51,7 @@ class Cell:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Cells of one dataset and split whose methods are prepared together."""
+    """Cells of one dataset whose methods are prepared together."""
 
     cells: list[Cell]
     protocol: Protocol

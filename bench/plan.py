@@ -17,6 +17,9 @@ from evenhand.methods import Generator, Method, Preprocessor, get_method
 from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.parameters import check_parameters, require_known
 
+SEEDS_IN_A_STACK = 20
+"""The most seeds of one job. More could outgrow a GPU's memory, and an interruption would lose more work."""
+
 _FROM_RUN = {"random_state": "--seeds", "device": "--device"}
 
 
@@ -56,9 +59,9 @@ def plan_jobs(cells: Sequence[Cell], protocol: Protocol) -> list[Job]:
     for cell in cells:
         hook = next(base for base in cell.method.__mro__ if "prepare_many" in vars(base))
         family = (cell.method, cell.params) if hook is Method else hook
-        # Seeds that train on the same rows go to a GPU together. On CPUs they are better spread over the workers.
-        seed = None if cell.in_sample and cell.device == "cuda" else cell.seed
-        batches.setdefault((id(cell.data), seed, cell.in_sample, family), []).append(cell)
+        # A GPU takes many seeds at once. On CPUs they are better spread over the workers.
+        seeds = SEEDS_IN_A_STACK if cell.device == "cuda" and "prepare_splits" in vars(hook) else 1
+        batches.setdefault((id(cell.data), cell.seed // seeds, cell.in_sample, family), []).append(cell)
 
     def effort(batch: list[Cell]) -> tuple[bool, int]:
         return batch[0].method.kind == "generator" and not batch[0].method.control, len(batch[0].data) * len(batch)

@@ -1,42 +1,30 @@
 """One step of the game of FairGAN and ImpartialGAN, for every model of a stack at once."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from evenhand.methods.generators.gan_networks import Blocks, Players
+from evenhand.methods.generators.gan_networks import Players
+from evenhand.methods.generators.gan_rows import Batch
 
 PENALTY = 0.4  # On D1's squared gradient. Without it, a few thousand distinct rows survive.
 PENALTY_EVERY = 4  # Every fourth step at four times the weight does as well as every step.
 
 
-class Batch(NamedTuple):
-    """Real rows' bins and groups, and the noise for as many generated rows."""
-
-    codes: Tensor
-    groups: Tensor
-    z: Tensor
-    for_bins: Tensor
-    for_penalty: Tensor
-
-
 class Game:
     """V1 + λ1·V2 + λ2·V3, with one (λ1, λ2) for each model. A discriminator whose weight is 0 does not learn."""
 
-    def __init__(
-        self, players: Players, blocks: Blocks, group_sizes: Tensor, weights: Sequence[Sequence[float]]
-    ) -> None:
+    def __init__(self, players: Players, weights: Sequence[Sequence[float]]) -> None:
         self.players = players
-        self.blocks = blocks
-        self.one_hot = torch.eye(len(group_sizes), device=group_sizes.device)
-        self.balance = group_sizes.sum() / group_sizes
-        self.warming_up = torch.tensor([[[not any(pair)]] for pair in weights], device=group_sizes.device)
+        self.blocks = blocks = players.blocks
+        device = players.balance.device
+        self.one_hot = torch.eye(players.balance.shape[1], device=device)
+        self.warming_up = torch.tensor([[[not any(pair)]] for pair in weights], device=device)
         sides = zip((players.d2, players.d3), (blocks.width, blocks.width - 2), zip(*weights, strict=True), strict=True)
         self.adversaries = [
-            (position, network, width, torch.tensor(lambdas, device=group_sizes.device))
+            (position, network, width, torch.tensor(lambdas, device=device))
             for position, (network, width, lambdas) in enumerate(sides, start=1)
             if any(lambdas)
         ]
@@ -66,7 +54,7 @@ class Game:
             seen = fake.detach()[..., :width].requires_grad_()
             errors = -(network(seen).log_softmax(dim=-1) * group).sum(dim=-1)
             # V2 and V3 take one expectation per group, so each group counts alike whatever its size.
-            loss = (errors * self.balance[batch.groups]).mean(dim=1)
+            loss = (errors * self.players.balance.gather(1, batch.groups)).mean(dim=1)
             losses[position] = torch.where(lambdas > 0, loss.detach(), torch.nan)
             (loss * (lambdas > 0)).sum().backward()
             assert seen.grad is not None

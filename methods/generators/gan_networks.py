@@ -18,11 +18,14 @@ class Blocks(nn.Module):
     """The layout of a row: one one-hot block per column, with the label's block last.
 
     ``ordered`` lists the columns whose bins have an order, and ``codes`` holds the training rows' bins.
+
+    Other training rows give other bins, so in a stack the narrower layouts start with padding. It is 0 in real and
+    generated rows alike and belongs to no column, so its weights stay 0 and the model trains as it would alone.
     """
 
     column: Tensor
     member: Tensor
-    starts: Tensor
+    before_end: Tensor
     is_ordered: Tensor
     scale: Tensor
     center: Tensor
@@ -30,18 +33,23 @@ class Blocks(nn.Module):
     def __init__(self, sizes: Sequence[int], ordered: Sequence[int], codes: Tensor, label_scale: float) -> None:
         super().__init__()
         self.sizes = list(sizes)
-        self.width = sum(sizes)
         counts = torch.tensor(self.sizes)
-        self.register_buffer("column", torch.repeat_interleave(counts))
-        self.register_buffer("member", functional.one_hot(self.column).float())
-        self.register_buffer("starts", counts.cumsum(0) - counts)
-        self.register_buffer("is_ordered", torch.isin(self.column, torch.tensor(ordered, dtype=torch.long)).float())
-        self.register_buffer("scale", torch.where(self.column == len(sizes) - 1, float(label_scale), 1.0))
-        self.register_buffer("center", torch.zeros(self.width))
-        self.center = self.shown(torch.bincount((codes + self.starts).ravel(), minlength=self.width) / len(codes))
+        column, starts = torch.repeat_interleave(counts)[None, None], counts.cumsum(0) - counts
+        self.register_buffer("column", column)
+        self.register_buffer("member", functional.one_hot(column[0]).float())
+        self.register_buffer("before_end", (self.width - starts)[None, None])
+        self.register_buffer("is_ordered", torch.isin(column, torch.tensor(ordered, dtype=torch.long)).float())
+        self.register_buffer("scale", torch.where(column == len(sizes) - 1, float(label_scale), 1.0))
+        self.register_buffer("center", torch.zeros(column.shape))
+        self.center = self.shown(torch.bincount((codes + starts).ravel(), minlength=self.width) / len(codes))
+
+    @property
+    def width(self) -> int:
+        return self.column.shape[-1]
 
     def one_hot(self, codes: Tensor) -> Tensor:
-        return self.member.new_zeros(*codes.shape[:-1], self.width).scatter_(-1, codes + self.starts, 1.0)
+        places = codes + (self.width - self.before_end)
+        return self.member.new_zeros(*codes.shape[:-1], self.width).scatter_(-1, places, 1.0)
 
     def shown(self, rows: Tensor) -> Tensor:
         """Return one-hot rows as the discriminators see them. Nothing is lost, so the game stays the same.
@@ -59,11 +67,11 @@ class Blocks(nn.Module):
 
     def softmax(self, below_peak: Tensor) -> Tensor:
         weights = below_peak.clamp(min=-30).exp()  # Smaller weights would be denormal in the backward pass, and slow.
-        return weights * ((weights @ self.member).reciprocal() @ self.member.T)
+        return weights * ((weights @ self.member).reciprocal() @ self.member.mT)
 
-    def draw(self, logits: Tensor, uniform: Tensor) -> Tensor:
-        """Draw one bin per column, with the gradient of a Gumbel softmax (straight-through)."""
-        noisy = self.below_peak(logits + _gumbel(uniform))
+    def draw(self, logits: Tensor, noise: Tensor) -> Tensor:
+        """Draw one bin per column by Gumbel noise, with the gradient of a Gumbel softmax (straight-through)."""
+        noisy = self.below_peak(logits + noise)
         soft = self.softmax(noisy)
         return soft + ((noisy == 0).float() - soft).detach()
 
@@ -94,16 +102,21 @@ class RowGenerator(nn.Module):
         for part in torch.as_tensor(groups).split(4096):
             z = torch.randn(1, len(part), HIDDEN, generator=rng)
             (logits,) = self(z, functional.one_hot(part[None], self.groups).float())
-            noisy = (logits + _gumbel(torch.rand(logits.shape, generator=rng))).split(self.sizes, dim=1)
+            noisy = (logits + gumbel(logits.shape, rng)).split(self.sizes, dim=1)
             codes.append(torch.stack([block.argmax(dim=1) for block in noisy], dim=1))
         return torch.cat(codes).numpy()
 
 
 class Players(nn.Module):
-    """The generator, its moving average, and the three discriminators."""
+    """The generator, its moving average, and the three discriminators. ``balance`` is 1 / P(s)."""
 
-    def __init__(self, blocks: Blocks, groups: int, rng: torch.Generator) -> None:
+    balance: Tensor
+
+    def __init__(self, blocks: Blocks, group_sizes: Tensor, rng: torch.Generator) -> None:
         super().__init__()
+        groups = len(group_sizes)
+        self.blocks = blocks
+        self.register_buffer("balance", (group_sizes.sum() / group_sizes)[None])
         self.generator = RowGenerator(blocks.sizes, groups, rng)
         self.average = deepcopy(self.generator).eval()
         self.d1 = _discriminator(blocks.width + groups, 1, rng)  # (x, y, s): real or generated?
@@ -121,5 +134,6 @@ def _discriminator(inputs: int, outputs: int, rng: torch.Generator) -> nn.Sequen
     )
 
 
-def _gumbel(uniform: Tensor) -> Tensor:
-    return uniform.clamp(min=1e-10).log_().neg_().log_().neg_()
+def gumbel(shape: Sequence[int], rng: torch.Generator) -> Tensor:
+    """Return the noise that makes the largest of some logits a draw from their softmax."""
+    return torch.rand(shape, generator=rng).clamp_(min=1e-10).log_().neg_().log_().neg_()

@@ -1,14 +1,14 @@
 """ImpartialGAN: a GAN whose rows hide the group from two further discriminators."""
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from evenhand.datasets import Dataset
-from evenhand.datasets.binning import Binning, even_draws
+from evenhand.datasets.binning import even_draws
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Generator
 from evenhand.methods.teacher import GAP, Teacher, TeacherConstraint
@@ -99,27 +99,30 @@ class ImpartialGAN(Generator):
 
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        """Train each phase that settings have in common once, and branch where they part."""
-        from evenhand.methods.generators.gan_training import Plan, Trainer  # Loads torch.
+        cls.prepare_splits([(models, train)])
 
-        teacher = cache(partial(Teacher, train))
-        ordered = [position for position, dtype in enumerate(train.X.dtypes) if dtype != "category"]
-        alike: dict[tuple[int, tuple[int, ...], float, str], list[Self]] = {}
-        for model in models:
-            alike.setdefault((model.bins, tuple(model.steps), model.label_scale, model.device), []).append(model)
-        for (bins, steps, label_scale, device), batch in alike.items():
-            binning = Binning(train.X, bins=bins)
-            codes = np.column_stack([binning.encode(train.X), train.y])
-            plans = [Plan(model.seed_, model._weights()) for model in batch]
-            sizes = [*binning.sizes, 2]
-            trainer = Trainer(codes, train.group_codes, sizes, ordered, label_scale=label_scale, device=device)
-            trained = trainer.train(plans, steps)
-            for model, plan in zip(batch, plans, strict=True):
-                model.binning_ = binning
-                model.group_sizes_ = np.bincount(train.group_codes)
-                model.generator_, model.history_ = trained[plan]
+    @classmethod
+    def prepare_splits(cls, batches: Iterable[tuple[Sequence[Self], Dataset]]) -> None:
+        """Train each phase that settings have in common once, and on a GPU all models of a phase as one stack."""
+        from evenhand.methods.generators.gan_rows import BinnedRows  # Loads torch.
+        from evenhand.methods.generators.gan_training import Plan, train_gans
+
+        binned, teacher = cache(BinnedRows.of), cache(Teacher)
+        alike: dict[tuple[tuple[int, ...], str], dict[Self, Plan]] = {}
+        for models, train in batches:
+            for model in models:
+                rows = binned(train, model.bins, model.label_scale)
+                alike.setdefault((tuple(model.steps), model.device), {})[model] = Plan(
+                    rows, model.seed_, model._weights()
+                )
+                model.binning_, model.group_sizes_ = rows.binning, np.bincount(train.group_codes)
                 is_taught = model.labels == "teacher"
-                model.rule_ = teacher(model.seed_).rule(model.constraint, model.gap) if is_taught else None
+                model.rule_ = teacher(train, model.seed_).rule(model.constraint, model.gap) if is_taught else None
+        for (steps, device), plans in alike.items():
+            on_gpu = device.startswith("cuda")
+            trained = train_gans(plans.values(), steps, device, stack=on_gpu, graph=on_gpu)
+            for model, plan in plans.items():
+                model.generator_, model.history_ = trained[plan]
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
         groups = even_draws(self.group_sizes_, rows, rng)

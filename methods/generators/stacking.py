@@ -1,6 +1,6 @@
 """Layers that hold many models along a leading axis, so that one call serves them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import TypeVar
 
@@ -52,41 +52,24 @@ def tensors(network: nn.Module) -> list[Tensor]:
 
 
 def stacked(networks: Sequence[_Network]) -> _Network:
-    """Return one new network that holds the models of several."""
+    """Return one new network that holds the models of several. A narrower one is padded with zeros at the front."""
     whole = deepcopy(networks[0])
     for joined, *parts in zip(tensors(whole), *map(tensors, networks), strict=True):
-        joined.data = torch.cat([part.detach() for part in parts])
+        widths = [max(sizes) for sizes in zip(*(part.shape[1:] for part in parts), strict=True)]
+        joined.data = joined.new_zeros(len(parts), *widths)
+        for model, part in enumerate(parts):
+            _place(joined, model, part).copy_(part.detach())
     return whole
 
 
-def unstacked(whole: _Network, models: int) -> list[_Network]:
-    """Return a network of its own, on the CPU, for each model."""
-    columns = [tensor.detach().cpu() for tensor in tensors(whole)]
-    for tensor, column in zip(tensors(whole), columns, strict=True):
-        tensor.data, tensor.grad = column[:1].clone(), None
-    singles = [deepcopy(whole) for _ in range(models)]
-    for model, single in enumerate(singles):
-        for tensor, column in zip(tensors(single), columns, strict=True):
-            tensor.data.copy_(column[model])
+def unstacked(whole: _Network, networks: Sequence[_Network]) -> list[_Network]:
+    """Return copies of the networks that were stacked, with the weights that their models have now."""
+    singles = [deepcopy(network) for network in networks]
+    for joined, *parts in zip(tensors(whole), *map(tensors, singles), strict=True):
+        for model, part in enumerate(parts):
+            part.data.copy_(_place(joined, model, part))
     return singles
 
 
-def replayed(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
-    """Return a step that runs as a CUDA graph after three ordinary calls. Its inputs must stay at their addresses."""
-    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    outputs: list[Tensor] = []
-
-    def call() -> Tensor:
-        if len(outputs) < 3:  # torch wants the calls before a capture on a side stream.
-            side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side):
-                outputs.append(step())
-            torch.cuda.current_stream().wait_stream(side)
-            return outputs[-1]
-        if len(outputs) == 3:
-            with torch.cuda.graph(graph):
-                outputs.append(step())
-        graph.replay()
-        return outputs[-1]
-
-    return call
+def _place(joined: Tensor, model: int, part: Tensor) -> Tensor:
+    return joined.data[model : model + 1, *(slice(-size, None) for size in part.shape[1:])]

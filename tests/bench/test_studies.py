@@ -28,9 +28,12 @@ def test_the_full_study_has_every_built_in_method():
     assert {entry.id for entry in Study.read("full").methods} == built_in
 
 
-@pytest.mark.parametrize(("device", "jobs", "models"), [("cpu", 5, 6), ("cuda", 1, 30)])
-def test_the_gans_share_jobs_and_go_first(device, jobs, models, german):
-    study, cells = planned("thesis", german, device)
+@pytest.mark.parametrize(
+    ("name", "device", "jobs", "models"),
+    [("thesis", "cpu", 5, 6), ("thesis", "cuda", 1, 30), ("default", "cuda", 1, 10)],
+)
+def test_the_gans_share_jobs_and_go_first(name, device, jobs, models, german):
+    study, cells = planned(name, german, device)
     first = plan_jobs(cells, study.split)[:jobs]
     assert {cell.method.id for job in first for cell in job.cells} == {"fairgan", "impartialgan"}
     assert {len({(cell.params, cell.seed) for cell in job.cells}) for job in first} == {models}

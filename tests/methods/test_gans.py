@@ -6,10 +6,9 @@ import torch
 from torch.nn import functional
 
 from evenhand.methods import FairGAN, ImpartialGAN
-from evenhand.methods.generators.gan_game import Batch, Game
+from evenhand.methods.generators.gan_game import Game
 from evenhand.methods.generators.gan_networks import HIDDEN, Blocks, Players
-from evenhand.methods.generators.gan_training import Plan, Trainer
-from evenhand.methods.generators.stacking import tensors
+from evenhand.methods.generators.gan_rows import Batch
 
 QUICK = (20, 10, 10)
 
@@ -19,11 +18,11 @@ def test_one_pass_gives_the_generator_the_gradient_of_the_published_game(weights
     rng, groups = torch.Generator().manual_seed(0), torch.tensor([0, 0, 0, 0, 1, 1, 2, 2] * 4)
     codes = torch.randint(2, (32, 3), generator=rng)
     blocks = Blocks([3, 4, 2], [1], codes, label_scale=6)
-    players = Players(blocks, 3, rng)
+    players = Players(blocks, torch.bincount(groups), rng)
     plain = deepcopy(players)
     noise = [torch.rand(1, 32, width, generator=rng) for width in (HIDDEN, 9, 1)]
     batch = Batch(codes[None], groups[None], *noise)
-    Game(players, blocks, torch.bincount(groups), [weights]).gradients(batch, penalized=True)
+    Game(players, [weights]).gradients(batch, penalized=True)
 
     group = functional.one_hot(batch.groups).float()
     fake = blocks.shown(blocks.draw(plain.generator(batch.z, group), batch.for_bins))
@@ -50,28 +49,6 @@ def test_settings_fitted_together_equal_those_fitted_alone_and_share_phases(make
     assert [model.sample(200).digest() for model in batch] == [sample.digest() for sample in alone]
     assert len({sample.digest() for sample in alone}) == 3
     assert len(steps) == 20 + 2 * 10 + 3 * 10
-
-
-def test_a_stack_of_seeds_and_settings_trains_each_as_it_would_alone():
-    rng = np.random.default_rng(0)
-    trainer = Trainer(
-        rng.integers(2, size=(300, 3)), rng.integers(3, size=300), [2, 2, 2], [0], label_scale=6, device="cpu"
-    )
-    settings = [((0.0, 0.0), (first, 0.0), (first, second)) for first, second in [(1.0, 0.0), (0.0, 2.0), (1.0, 3.0)]]
-    plans = [Plan(seed, weights) for seed in (0, 1) for weights in settings]
-    alone = trainer.train(plans, (9, 6, 6))
-    trainer.stacks = True
-    together = trainer.train(plans, (9, 6, 6))
-
-    def distance(first, second):
-        # Batch norm cancels the bias before it, so Adam moves that by rounding noise alone. Compare the weights.
-        pairs = zip(tensors(first[0]), tensors(second[0]), strict=True)
-        return max(float((a - b).detach().abs().mean()) for a, b in pairs if a.shape[1:2] != (1,) and a.ndim == 3)
-
-    for plan in plans:
-        assert distance(alone[plan], together[plan]) < 1e-5
-        assert min(distance(alone[other], together[plan]) for other in plans if other != plan) > 1e-4
-        np.testing.assert_allclose(*(list(found[plan][1].values()) for found in (alone, together)), rtol=1e-3)
 
 
 def test_samples_have_the_original_columns_and_valid_values(german, fit):

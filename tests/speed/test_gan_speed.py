@@ -1,9 +1,13 @@
-"""The GANs on Adult's training rows, on one thread."""
+"""The GANs on Adult's training rows, on one thread, and on a GPU if there is one."""
 
 import pytest
+import torch
 
+from evenhand.bench import Study
 from evenhand.datasets import load
 from evenhand.methods import ImpartialGAN
+from evenhand.methods.generators.gan_rows import BinnedRows
+from evenhand.methods.generators.gan_training import Plan, train_gans
 from evenhand.methods.neural import one_thread
 
 THESIS = [(1, 0), (0, 1), (0, 2), (1, 1), (1, 2), (1, 3)]
@@ -54,3 +58,16 @@ def test_the_six_settings_give_the_same_rows(batches, benchmark, samples):
     samples.append([model.sample(1000).digest() for model in models])
     assert len(set(samples[-1])) == 6
     assert samples[-1] == samples[0]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.benchmark(group="thesis on a GPU")
+@pytest.mark.parametrize("together", [True, False], ids=["30 models as one graph", "one of them, eagerly"])
+def test_the_thesis_models_on_a_gpu(together, benchmark, gap):
+    params = next(entry.params for entry in Study.read("thesis").methods if entry.id == "impartialgan")
+    rows = BinnedRows.of(load("adult-thesis"), bins=8, label_scale=params["label_scale"])
+    plans = [Plan(rows, seed, ((0, 0), (first, 0), (first, second))) for seed in range(5) for first, second in THESIS]
+    plans = plans if together else plans[-1:]
+    trained = benchmark.pedantic(lambda: train_gans(plans, params["steps"], "cuda", stack=together, graph=together))
+    groups = rows.groups.numpy()
+    assert gap(trained[plans[-1]][0].sample(groups, seed=0)[:, -1], groups) < 0.04
