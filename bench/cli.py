@@ -1,5 +1,7 @@
 """The ``evenhand`` command. Commands import what they need when they run, so that ``--help`` is instant."""
 
+from typing import Annotated
+
 import typer
 
 from evenhand.bench.commands.audit import audit_command
@@ -16,6 +18,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"evenhand {version('evenhand')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command("run")(run_command)
 app.command("report")(report_command)
 app.command("audit")(audit_command)

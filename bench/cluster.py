@@ -54,9 +54,8 @@ def _installed_code(job: Job) -> dict[str, str]:
 
 def _run(pickled: bytes, code: dict[str, str], timeout: float | None) -> dict[str, Record]:
     job: Job = cloudpickle.loads(pickled)
-    if any(
-        _CODE.of_module(module) != code[module] for module in code
-    ):  # Its results would be stored under this machine's versions.
+    # The results of other code would be stored under the keys of the client's code.
+    if any(_CODE.of_module(module) != code[module] for module in code):
         return job.failure("The worker has other versions of Evenhand, a plugin or a library than this machine.")
     records: dict[str, Record] = {}
     thread = threading.Thread(target=lambda: records.update(run_job(job)), daemon=True)

@@ -114,10 +114,15 @@ def run(
 
 def _command() -> str:
     """Return the command line, with each absolute path cut to its last part, since reports get passed around."""
-    program, *arguments = (Path(word).name if Path(word).is_absolute() else word for word in sys.argv)
+    program, *arguments = map(_without_folders, sys.argv)
     if Path(program).stem != "evenhand":
         return "evenhand.bench.run() in Python, with the study that manifest.json holds"
     return shlex.join(["evenhand", *arguments])
+
+
+def _without_folders(word: str) -> str:
+    option, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
+    return option + equals + (Path(value).name if Path(value).is_absolute() else value)
 
 
 def _load(study: Study) -> list[Dataset]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, InstanceOf, model_validator
 
 from evenhand.datasets import Dataset, from_file, load
+from evenhand.methods.spec import parse_spec
 from evenhand.reports.spec import Strict
 
 Value = str | bool | int | float
@@ -31,7 +32,12 @@ class DatasetEntry(Strict):
 
     @model_validator(mode="before")
     @classmethod
-    def _named_after_its_file(cls, keys: Any) -> Any:
+    def _from_short_forms(cls, keys: Any) -> Any:
+        if isinstance(keys, Dataset):
+            return {"id": keys.name, "given": keys}
+        if isinstance(keys, str):
+            name, settings = parse_spec(keys)
+            keys = {"id": name, **settings}
         if isinstance(keys, dict) and isinstance(file := keys.get("file"), str | Path):
             return {"id": Path(file).stem, **keys, "file": str(file)}
         return keys

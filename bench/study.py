@@ -1,16 +1,16 @@
 """A study: which methods run on which data, how it is split, and which tables come out."""
 
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
 from evenhand.bench.protocol import Protocol
 from evenhand.bench.published import PublishedFile
 from evenhand.bench.sources import DatasetEntry
-from evenhand.datasets import Dataset, InputError
+from evenhand.bench.validation import validated
+from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
 from evenhand.methods import Method
 from evenhand.methods.constraints import Constraint
@@ -44,20 +44,13 @@ def _method(entry: Any) -> Any:
     return entry
 
 
-def _dataset(entry: Any) -> Any:
-    if isinstance(entry, str):
-        name, settings = parse_spec(entry)
-        return {"id": name, **settings}
-    return {"id": entry.name, "given": entry} if isinstance(entry, Dataset) else entry
-
-
 class Study(Strict):
     """The contents of a study file. ``docs/studies.md`` explains each key."""
 
     name: str
     title: str = "Fairness benchmark"
     description: str = ""
-    datasets: list[Annotated[DatasetEntry, BeforeValidator(_dataset)]] = Field(min_length=1)
+    datasets: list[DatasetEntry] = Field(min_length=1)
     methods: list[Annotated[MethodEntry, BeforeValidator(_method)]] = Field(min_length=1)
     classifiers: list[Any] = Field(default=["logistic"], min_length=1)
     seeds: int = Field(default=5, ge=1, le=1000)
@@ -87,19 +80,9 @@ class Study(Strict):
             keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read the study {path}: {error}") from error
-        return cls._checked({"name": path.stem, **keys, "folder": path.parent}, f"In {path.name}")
+        return validated(cls, {"name": path.stem, **keys, "folder": path.parent}, f"In {path.name}")
 
     def replace(self, **parts: Any) -> Self:
         """Return the study with some parts replaced. None leaves a part as it is."""
         given = {key: value for key, value in parts.items() if value is not None}
-        return self._checked({**dict(self), **given}, "In the options")
-
-    @classmethod
-    def _checked(cls, keys: Mapping[str, Any], where: str) -> Self:
-        try:
-            return cls.model_validate(keys)
-        except ValidationError as error:
-            first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-            key = ".".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
-            fault = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
-            raise InputError(f"{where}, at {key!r}: {fault.removeprefix('Value error, ').rstrip('.')}.") from None
+        return validated(type(self), {**dict(self), **given}, "In the options")

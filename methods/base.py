@@ -96,10 +96,7 @@ class Method(ClassifierMixin, BaseEstimator):
         scores = np.asarray(self.scores(rows, groups), dtype=float)
         if scores.shape != (len(rows),) or not ((scores >= 0) & (scores <= 1)).all():
             raise ValueError(f"{self.title} must give one score from 0 to 1 for each row, and no NaN.")
-        # The rows go into the seed. Otherwise people decided one call at a time would all get the same draw.
-        people = pd.util.hash_pandas_object(rows, index=False).to_numpy()
-        rng = np.random.default_rng([self.seed_, zlib.crc32(people.tobytes())])
-        decisions = np.asarray(self.decide(scores, groups, rng))
+        decisions = np.asarray(self.decide(scores, groups, self._rng_for(rows)))
         if decisions.shape != scores.shape or not ((decisions == 0) | (decisions == 1)).all():
             raise ValueError(f"{self.title} must give one decision, 0 or 1, for each row.")
         return decisions.astype(np.int64), scores
@@ -152,3 +149,8 @@ class Method(ClassifierMixin, BaseEstimator):
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         """Turn scores into decisions."""
         return scores > 0.5
+
+    def _rng_for(self, rows: pd.DataFrame) -> np.random.Generator:
+        """Return a generator seeded by the rows too. Otherwise people passed one call at a time would draw alike."""
+        people = pd.util.hash_pandas_object(rows, index=False).to_numpy()
+        return np.random.default_rng([self.seed_, zlib.crc32(people.tobytes())])

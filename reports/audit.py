@@ -93,12 +93,12 @@ class Audit:
         notes = Notes()
 
         def rows(name: str, group: GroupFigures, impact: str) -> list[list[Cell]]:
-            values = [_value(figure, 3, notes) for figure in group.rates.values()]
+            values = [notes.figure(figure.value, 3, figure.note) for figure in group.rates.values()]
             ends = [Cell(_ends(figure, 3)) for figure in group.rates.values()]
             return [[Cell(name), Cell(f"{group.rows:,}"), *values, Cell(impact)], [Cell(), Cell(), *ends, Cell()]]
 
         groups = [
-            row for name, group in self.groups.items() for row in rows(name, group, _shown(group.impact_ratio, 3))
+            row for name, group in self.groups.items() for row in rows(name, group, number(group.impact_ratio, 3))
         ]
         return Table(
             name="audit-groups",
@@ -112,7 +112,7 @@ class Audit:
         notes = Notes()
 
         def row(title: str, figure: Figure, digits: int, floor: float | None = None) -> list[Cell]:
-            value = _value(figure, digits, notes)
+            value = notes.figure(figure.value, digits, figure.note)
             return [
                 Cell(title),
                 value,
@@ -145,14 +145,9 @@ def _group_keys(group: GroupFigures) -> dict[str, Any]:
     }
 
 
-def _shown(value: float, digits: int) -> str:
+def _end(value: float, digits: int) -> str:
     return "unbounded" if math.isinf(value) else number(value, digits)
 
 
 def _ends(figure: Figure, digits: int) -> str:
-    return "" if math.isnan(figure.value) else f"[{_shown(figure.low, digits)}, {_shown(figure.high, digits)}]"
-
-
-def _value(figure: Figure, digits: int, notes: Notes) -> Cell:
-    mark = notes.mark(f"{figure.note[0].upper()}{figure.note[1:]}.") if figure.note else ""
-    return Cell(_shown(figure.value, digits), marks=mark)
+    return "" if math.isnan(figure.value) else f"[{_end(figure.low, digits)}, {_end(figure.high, digits)}]"

@@ -1,11 +1,20 @@
 """What a report knows about a run besides its figures. It is stored, so rendering needs no data and no plugin."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel
 
 from evenhand.reports.files import file_stem
 from evenhand.reports.spec import PlotSpec, TableSpec
+
+
+def gap_rule(groups: Iterable[str], privileged: str | None) -> str:
+    """Return the sentence that says which way differences run."""
+    if privileged is None:
+        return "Gaps are the highest rate of any group minus the lowest."
+    (other,) = (group for group in groups if group != privileged)
+    return f"Signed gaps are “{privileged}” minus “{other}”."
 
 
 class DatasetInfo(BaseModel):
@@ -26,11 +35,7 @@ class DatasetInfo(BaseModel):
 
     @property
     def gap_rule(self) -> str:
-        """The sentence that says which way differences run."""
-        if self.privileged is None:
-            return "Gaps are the highest rate of any group minus the lowest."
-        (other,) = (group for group in self.groups if group != self.privileged)
-        return f"Signed gaps are “{self.privileged}” minus “{other}”."
+        return gap_rule(self.groups, self.privileged)
 
 
 class MethodInfo(BaseModel):

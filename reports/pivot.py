@@ -161,8 +161,7 @@ def _header(rows: Sequence[str], columns: Sequence[Key]) -> list[list[Cell]]:
 
 def _cell(figure: Any, spec: TableSpec, notes: Notes) -> Cell:
     if np.isnan(figure.mean):
-        reason = figure.note if "failed: " in figure.note or "skipped: " in figure.note else f"undefined: {figure.note}"
-        return Cell("–", marks=notes.mark(f"{reason[0].upper()}{reason[1:].rstrip('.')}."))
+        return notes.figure(figure.mean, 0, figure.note)
     digits = METRICS[figure.metric].digits if spec.digits is None else spec.digits
     spread = "" if np.isnan(figure.sd) else number(figure.sd, digits)
     return Cell(number(figure.mean, digits), spread, bold=bool(figure.best) and figure.metric == "accuracy")

@@ -1,13 +1,14 @@
 """The one-page report on a synthetic table. It names no real value, so it can travel with the table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from evenhand.metrics import METRICS, Counts
 from evenhand.metrics.intervals import bootstrap, interval
+from evenhand.reports.context import gap_rule
 from evenhand.reports.table import Cell, Note, Notes, Section, Table, number
 from evenhand.reports.templating import render
 
@@ -95,14 +96,12 @@ class Quality:
             drawn = bootstrap(counts)
             row = [Cell(classifier, marks=notes.mark("Near-constant.") if counts.near_constant else "")]
             for metric in (METRICS[name] for name in DECISION_METRICS):
-                low, high = interval(metric, counts, drawn)
-                aside = f"[{number(low, 3)}, {number(high, 3)}]"
-                row.append(_cell(*metric.measure(counts), notes, aside))
+                value, reason = metric.measure(counts)
+                ends = "" if reason else "[{}, {}]".format(*(number(end, 3) for end in interval(metric, counts, drawn)))
+                row.append(replace(notes.figure(value, 3, reason), aside=ends))
             sections.setdefault(f"Trained on {source} rows", []).append(row)
-        if counts.privileged is None:
-            sign = "A gap is the highest group's rate minus the lowest, so noise alone makes it positive."
-        else:
-            sign = f"A signed gap is {counts.names[counts.privileged]} minus {counts.names[1 - counts.privileged]}."
+        sign = gap_rule(counts.names, None if counts.privileged is None else counts.names[counts.privileged])
+        sign += " Noise alone makes them positive." if counts.privileged is None else ""
         return Table(
             "decisions",
             f"Decisions about the {self.held_out_rows:,} held-out real rows, with 95% intervals.",
@@ -115,17 +114,11 @@ class Quality:
         notes = Notes()
 
         def row(metric: str, meaning: str) -> list[Cell]:
-            real = self.figures.get(f"holdout_{metric}")
-            figures = [_cell(*self.figures[metric], notes), _cell(*real, notes) if real else Cell()]
+            found = [self.figures[metric], self.figures.get(f"holdout_{metric}")]
+            figures = [notes.figure(pair[0], 3, pair[1]) if pair else Cell() for pair in found]
             return [Cell(METRICS[metric].title), Cell(meaning), *figures]
 
         sections = [Section(title, [row(*pair) for pair in metrics.items()]) for title, metrics in _AUDIT.items()]
         header = [[Cell(text) for text in ("Figure", "Meaning", "Synthetic", "Real")]]
         caption = "Dataset RD is that of the file. The other figures are from new samples of the same generator."
         return Table("audit", caption, header, sections, stub=2, notes=list(notes))
-
-
-def _cell(value: float, why_undefined: str, notes: Notes, aside: str = "") -> Cell:
-    if np.isnan(value):
-        return Cell("–", marks=notes.mark(f"Undefined: {why_undefined}."))
-    return Cell(number(value, 3), aside=aside)

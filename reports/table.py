@@ -1,5 +1,6 @@
 """The one table model behind every format. All text in it is plain: each format escapes it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -100,6 +101,12 @@ class Notes:
     def marks(self, flags: Mapping[str, bool]) -> str:
         """Return the letters of the texts whose flag is set."""
         return ",".join(self.mark(text) for text, is_set in flags.items() if is_set)
+
+    def figure(self, value: float, digits: int, reason: str) -> Cell:
+        """Return a number, or a dash for NaN, marked with the reason for that or for caution if there is one."""
+        if value != value and not re.search("(failed|skipped): ", reason):
+            reason = f"undefined: {reason}"
+        return Cell(number(value, digits), marks=reason and self.mark(f"{reason[0].upper()}{reason[1:].rstrip('.')}."))
 
     def __iter__(self) -> Iterator[Note]:
         return (Note(text, mark) for text, mark in self._marks.items())

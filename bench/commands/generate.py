@@ -28,7 +28,8 @@ def generate_command(
     A fifth of the real rows is held out for the report. This is not differential privacy.
     """
     from evenhand.bench.generation import generate, report_path
-    from evenhand.bench.study import Study
+    from evenhand.bench.sources import DatasetEntry
+    from evenhand.bench.validation import validated
     from evenhand.datasets import InputError
     from evenhand.reports.terminal import print_table, printable
 
@@ -45,8 +46,7 @@ def generate_command(
             drop=drop,
         )
         report_path(out, source=data and data.expanduser())
-        (source,) = Study.read("default").replace(datasets=[dataset or {"file": data, **roles}]).datasets
-        real = source.load(Path())
+        real = validated(DatasetEntry, dataset or {"file": data, **roles}, "In the options").load(Path())
         for note in real.notes:
             echo(printable(note), err=True)
         synthetic = generate(real, method=method, rows=rows, seed=seed)

@@ -52,9 +52,8 @@ class Coarsening:
 
     def _numbers(self, column: pd.Series) -> np.ndarray:
         numbers = column.astype(object).map(self.rates[column.name]) if column.name in self.rates else column
-        return np.asarray(
-            numbers.astype(float).fillna(self.fillers[column.name]), dtype=np.float32
-        )  # As trees have it.
+        filled = numbers.astype(float).fillna(self.fillers[column.name])
+        return np.asarray(filled, dtype=np.float32)  # As trees have it.
 
     def _levels(self, column: pd.Series) -> np.ndarray:
         return np.asarray(np.searchsorted(self.cuts[column.name], self._numbers(column)))

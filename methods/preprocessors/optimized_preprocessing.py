@@ -99,10 +99,8 @@ class OptimizedPreprocessing(Preprocessor):
 
     def _draw(self, chances: np.ndarray, X: pd.DataFrame) -> np.ndarray:
         """Return one column's position for each row of chances."""
-        # The rows go into the seed, so that people mapped one call at a time do not all get the same draw.
-        rng = np.random.default_rng([self.seed_, pd.util.hash_pandas_object(X, index=False).sum()])
         ends = chances.cumsum(axis=1)
-        return np.asarray((ends <= rng.random((len(ends), 1)) * ends[:, -1:]).sum(axis=1))
+        return np.asarray((ends <= self._rng_for(X).random((len(ends), 1)) * ends[:, -1:]).sum(axis=1))
 
     def _table(self, cells: np.ndarray, groups: pd.Series) -> pd.DataFrame:
         return self.coarsening_.table(cells).add_suffix(" level").assign(group=groups)

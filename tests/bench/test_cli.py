@@ -101,3 +101,18 @@ def test_a_typo_in_a_declared_table_is_refused(line, message, cli):
     Path("mine.toml").write_text(f'datasets = ["german"]\nmethods = ["reweighing"]\n{table}')
     done = cli("run", "mine.toml")
     assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+def test_a_report_shows_the_command_without_the_folders_of_its_paths(cli, tmp_path, monkeypatch):
+    args = [*map(str, SMALL), "--method", "prejudice-remover:eta=5", f"--out={tmp_path / 'mine'}"]
+    monkeypatch.setattr(sys, "argv", [str(tmp_path / "bin" / "evenhand"), *args])
+    cli(*args)
+    report = Path("mine/report.md").read_text()
+    assert "Command: evenhand run --dataset german" in report
+    assert "prejudice-remover:eta=5 --out=mine" in report
+    assert tmp_path.name not in report
+
+
+def test_the_version_is_that_of_the_changelog(cli):
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert cli("--version").stdout.split() == ["evenhand", changelog.split("## ")[1].split()[0]]
