@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand.bench.record import Figure, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning
-from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
+from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.metrics import METRICS, Counts
@@ -52,7 +52,8 @@ def _fairness(table: Dataset, privileged: str | None, seed: int) -> Iterator[Fig
 
     known, new = (table.take(half) for half in hold_out(table, 0.5, seed))
     encoding = OneHotEncoding(known.X)
-    error = attacker_ber(encoding.sparse(known.X), known.group_codes, encoding.sparse(new.X), new.group_codes)
+    matrix = for_training(encoding.sparse(known.X))
+    error = attacker_ber(matrix, known.group_codes, encoding.sparse(new.X), new.group_codes)
     yield _figure("attacker_ber", error, "a group is too small to be in both halves")
 
 

@@ -7,14 +7,23 @@ from scipy import sparse
 
 def seen_categories(column: pd.Series) -> pd.Index:
     """Return the categories that occur in a column, in their order."""
-    return column.cat.remove_unused_categories().cat.categories
+    values = column.array
+    return values.categories[
+        np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)[1:] > 0
+    ]
 
 
 def category_codes(column: pd.Series, categories: pd.Index) -> np.ndarray:
     """Return each value's position in ``categories``: -1 if it is not there, ``len(categories)`` if it is missing."""
-    column = column.astype("category")
-    lookup = np.append(categories.get_indexer(column.cat.categories), len(categories))
-    return np.asarray(lookup[column.cat.codes.to_numpy()])
+    values = pd.Categorical(column)
+    positions = {category: position for position, category in enumerate(categories.tolist())}
+    lookup = [*(positions.get(category, -1) for category in values.categories.tolist()), len(categories)]
+    return np.asarray(np.array(lookup)[values.codes])
+
+
+def for_training(matrix: sparse.csr_matrix) -> sparse.csr_matrix | np.ndarray:
+    """Return the form on which logistic regression trains sooner: an array, unless most entries are 0."""
+    return matrix.toarray() if 4 * matrix.nnz > np.prod(matrix.shape) else matrix
 
 
 class OneHotEncoding:

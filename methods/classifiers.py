@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from evenhand.datasets import Dataset, InputError
-from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
+from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
 from evenhand.datasets.errors import unknown
 from evenhand.methods.spec import parse_spec
 from evenhand.methods.svm import LinearSVM, RbfSVM
@@ -75,7 +75,8 @@ class Classifier:
             self.estimator.set_params(categorical_features=self.encoding.is_category)
         else:
             self.encoding = OneHotEncoding(X)
-        return self.encode(X)
+        matrix = self.encode(X)
+        return for_training(matrix) if isinstance(self.estimator, LogisticRegression) else matrix
 
     def encode(self, X: pd.DataFrame) -> Any:
         """Return the matrix that ``estimator`` takes."""

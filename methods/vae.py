@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from evenhand.datasets.binning import Binning
 from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.methods.binned_softmax import BinnedSoftmax
 from evenhand.methods.neural import as_tensor, descend, one_thread, perceptron, random_batches
 
 BATCH = 128
@@ -54,15 +54,13 @@ class TableVAE(nn.Module):
         self.rng = torch.Generator().manual_seed(seed)
         self.encoding, self.binning = OneHotEncoding(X), Binning(X, bins=BINS)
         self.outputs = [latents, latents, logits]
-        sizes = torch.tensor(self.binning.sizes)
-        self.starts = sizes.cumsum(0) - sizes
-        self.column_of_bin = functional.one_hot(torch.repeat_interleave(sizes)).float()
+        self.bins = BinnedSoftmax(self.binning.sizes)
         self.encoder = perceptron([len(self.encoding.names), HIDDEN, sum(self.outputs)], self.rng)
-        self.decoder = perceptron([latents + logits * decode_logits, HIDDEN, int(sizes.sum())], self.rng)
+        self.decoder = perceptron([latents + logits * decode_logits, HIDDEN, self.bins.width], self.rng)
 
     def tensors(self, X: pd.DataFrame) -> tuple[Tensor, Tensor]:
         """Return the training rows as the encoder's inputs and as the decoder's targets."""
-        return as_tensor(self.encoding.dense(X)), torch.as_tensor(self.binning.encode(X)) + self.starts
+        return as_tensor(self.encoding.dense(X)), torch.as_tensor(self.binning.encode(X))
 
     def encode(self, inputs: Tensor) -> Posterior:
         mean, log_variance, logits = self.encoder(inputs).split(self.outputs, dim=1)
@@ -70,8 +68,7 @@ class TableVAE(nn.Module):
 
     def reconstruction(self, code: Tensor, targets: Tensor) -> Tensor:
         """Return each row's −log p(x | code)."""
-        logits: Tensor = self.decoder(code).clamp(-25, 25)
-        return (logits.exp() @ self.column_of_bin).log().sum(dim=1) - logits.gather(1, targets).sum(dim=1)
+        return self.bins.surprise(self.decoder(code), targets)
 
     @one_thread()
     def minimize(self, loss: Callable[[Tensor], Tensor], rows: int, steps: int, **options: Any) -> None:

@@ -8,7 +8,7 @@ from evenhand.metrics.counts import ratio
 
 
 def attacker_ber(
-    known: sparse.csr_matrix, known_groups: np.ndarray, new: sparse.csr_matrix, new_groups: np.ndarray
+    known: sparse.csr_matrix | np.ndarray, known_groups: np.ndarray, new: sparse.csr_matrix, new_groups: np.ndarray
 ) -> float:
     """Return the balanced error rate of a group-balanced logistic regression that guesses new rows' groups.
 

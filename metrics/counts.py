@@ -9,8 +9,8 @@ import numpy as np
 NEAR_CONSTANT = 0.2
 """A predictor is near-constant when its rarer decision is under this share of the rarer label."""
 
-_LABEL, _DECISION = np.indices((2, 2)) == 1
-_EVERYONE = np.ones((2, 2), dtype=bool)
+_LABEL, _DECISION = np.indices((2, 2)).reshape(2, 4) == 1
+_EVERYONE = np.ones(4, dtype=bool)
 _FRACTIONS = {
     "base_rate": (_LABEL, _EVERYONE),
     "selection_rate": (_DECISION, _EVERYONE),
@@ -73,7 +73,8 @@ class Counts:
 
     def fraction(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
         """Return, for each group, the rows that one of the rates below counts and the rows that it is a share of."""
-        counted, among = (np.tensordot(self.table, cells, axes=2) for cells in _FRACTIONS[rate])
+        flat = self.table.reshape(*self.table.shape[:-2], 4)
+        counted, among = (flat @ cells for cells in _FRACTIONS[rate])
         return counted, among
 
     @property

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from evenhand.methods.binned_softmax import BinnedSoftmax
 from evenhand.methods.generators.stacking import BatchNorm, Dense
 from evenhand.methods.neural import one_thread
 
@@ -33,15 +34,15 @@ class Blocks(nn.Module):
     def __init__(self, sizes: Sequence[int], ordered: Sequence[int], codes: Tensor, label_scale: float) -> None:
         super().__init__()
         self.sizes = list(sizes)
-        counts = torch.tensor(self.sizes)
-        column, starts = torch.repeat_interleave(counts)[None, None], counts.cumsum(0) - counts
+        bins = BinnedSoftmax(sizes)
+        column = bins.column[None, None]
         self.register_buffer("column", column)
-        self.register_buffer("member", functional.one_hot(column[0]).float())
-        self.register_buffer("before_end", (self.width - starts)[None, None])
+        self.register_buffer("member", bins.member[None])
+        self.register_buffer("before_end", (bins.width - bins.starts)[None, None])
         self.register_buffer("is_ordered", torch.isin(column, torch.tensor(ordered, dtype=torch.long)).float())
         self.register_buffer("scale", torch.where(column == len(sizes) - 1, float(label_scale), 1.0))
         self.register_buffer("center", torch.zeros(column.shape))
-        self.center = self.shown(torch.bincount((codes + starts).ravel(), minlength=self.width) / len(codes))
+        self.center = self.shown(bins.shares(codes))
 
     @property
     def width(self) -> int:

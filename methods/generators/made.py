@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from evenhand.methods.binned_softmax import BinnedSoftmax
 from evenhand.methods.neural import dense, descend, one_thread, random_batches
 
 HIDDEN = 192
@@ -30,13 +31,10 @@ class MADE(nn.Module):
 
     def __init__(self, codes: Tensor, sizes: Sequence[int], rng: torch.Generator) -> None:
         super().__init__()
-        column = torch.repeat_interleave(torch.tensor(sizes))
-        degree = torch.arange(HIDDEN) * (len(sizes) - 1) // HIDDEN
-        self.width = len(column)
-        self.starts = torch.searchsorted(column, torch.arange(len(sizes) + 1))
+        self.bins = BinnedSoftmax(sizes)
+        self.width, self.shares = self.bins.width, self.bins.shares(codes)
+        column, degree = self.bins.column, torch.arange(HIDDEN) * (len(sizes) - 1) // HIDDEN
         self.unit_starts = torch.searchsorted(degree, torch.arange(len(sizes)))
-        self.member = nn.functional.one_hot(column).float()
-        self.shares = torch.bincount((codes + self.starts[:-1]).ravel(), minlength=self.width) / len(codes)
         self.inner_mask = (column <= degree[:, None]).float()
         self.outer_mask = (torch.cat([column, degree]) < column[:, None]).float()
         self.inner = dense(self.width, HIDDEN, rng)
@@ -47,12 +45,10 @@ class MADE(nn.Module):
 
     def loss(self, codes: Tensor) -> Tensor:
         """Return the mean negative log-likelihood of rows of bin numbers."""
-        bins = codes + self.starts[:-1]
-        rows = torch.zeros(len(codes), self.width).scatter_(1, bins, 1.0)
+        rows = torch.zeros(len(codes), self.width).scatter_(1, codes + self.bins.starts, 1.0)
         hidden = torch.addmm(self.inner.bias, rows, (self.inner.weight * self.inner_mask).T).relu()
         logits = torch.addmm(self.outer.bias, torch.cat([rows, hidden], dim=1), (self.outer.weight * self.outer_mask).T)
-        logits = logits.clamp(-40, 40)
-        return ((logits.exp() @ self.member).log() - logits.gather(1, bins)).sum(dim=1).mean()
+        return self.bins.surprise(logits, codes).mean()
 
     @one_thread()
     def sample(self, first: np.ndarray, seed: int) -> np.ndarray:
@@ -69,7 +65,9 @@ class MADE(nn.Module):
         rows, hidden = torch.zeros(self.width, len(first)), torch.zeros(HIDDEN, len(first))
         rows.scatter_(0, first[None], 1.0)
         codes = [first]
-        steps = zip(pairwise(self.starts[1:].tolist()), pairwise(self.unit_starts.tolist()), strict=True)
+        steps = zip(
+            pairwise([*self.bins.starts[1:].tolist(), self.width]), pairwise(self.unit_starts.tolist()), strict=True
+        )
         for (start, end), (old, new) in steps:
             inner, outer, bias = self.inner.weight[old:new], self.outer.weight[start:end], self.outer.bias[start:end]
             hidden[old:new] = torch.addmm(self.inner.bias[old:new, None], inner[:, :start], rows[:start]).relu()

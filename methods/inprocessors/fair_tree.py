@@ -45,7 +45,7 @@ class FairTree(Inprocessor):
 
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X)
-        matrix = self.encoding_.dense(train.X)
+        matrix = np.asfortranarray(self.encoding_.dense(train.X), np.float32)  # A tree reads it column by column.
         leaf_size = self.leaf_size or round(len(train) ** 0.5 / 2)
         self.tree_ = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf_size, random_state=self.seed_)
         leaves = self.tree_.fit(matrix, train.y).apply(matrix)
