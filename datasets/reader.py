@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -53,6 +54,8 @@ def _delimited(path: Path) -> pd.DataFrame:
     import charset_normalizer
     import duckdb
 
+    with path.open("rb") as file:  # Parsing takes ten times a file's size in memory, so a far too long one stops here.
+        check_limit("rows", sum(1 for _ in islice(file, 2 * LIMITS["rows"] + 2)) // 2, "Take a sample.")
     # The library ranks readings by how much they look like prose, which a table does not. Valid UTF-8 is UTF-8.
     readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10)
     text = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)

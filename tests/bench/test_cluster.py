@@ -4,6 +4,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from distributed import Client
 
@@ -44,6 +45,15 @@ def address(tmp_path_factory):
         with Client(scheduler_file=str(found), timeout=90) as client:
             client.wait_for_workers(2, timeout=90)
         yield json.loads(found.read_text())["address"]
+
+
+def test_a_class_from_a_notebook_travels_with_its_jobs(address, tmp_path):
+    call = f"run(datasets=['german'], methods=[Mine, 'reweighing'], seeds=1, scheduler={address!r}, quiet=True)"
+    code = f"{PLUGIN}from evenhand.bench import run\n{call}.tidy.to_csv('found.csv')"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    accuracy = pd.read_csv(tmp_path / "found.csv").query("metric == 'accuracy' and split == 'test'")
+    (mine,), (built_in,) = (accuracy.loc[accuracy["method"] == name, "value"] for name in ("mine", "reweighing"))
+    assert mine == built_in > 0.7
 
 
 def test_a_cluster_gives_a_local_runs_results_and_reports_what_it_loses(address, cli, monkeypatch):

@@ -124,10 +124,15 @@ def test_a_typo_among_numbers_does_not_turn_them_into_categories(saved):
         from_file(path, **ROLES)
 
 
-def test_a_long_file_is_refused(saved, monkeypatch):
-    monkeypatch.setitem(LIMITS, "rows", 5)
-    with pytest.raises(InputError, match="more than 5 rows"):
-        from_file(saved(CLEAN + CLEAN.partition("\n")[2] * 30), **ROLES)
+def test_a_long_file_is_refused_and_a_far_longer_one_before_it_is_parsed(saved, monkeypatch):
+    monkeypatch.setitem(LIMITS, "rows", 300)
+    header, _, six_rows = CLEAN.partition("\n")
+    assert len(from_file(saved(f"{header}\n{six_rows * 50}"), **ROLES)) == 300
+    for repeats in (51, 80, 101):
+        if repeats > 100:
+            monkeypatch.delattr("duckdb.connect")
+        with pytest.raises(InputError, match="more than 300 rows"):
+            from_file(saved(f"{header}\n{six_rows * repeats}"), **ROLES)
 
 
 def test_the_awkward_table_is_understood_and_restored():
