@@ -12,8 +12,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
+from evenhand.bench.snapshot import snapshot
 from evenhand.datasets import InputError
 
 _INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("purelib", "platlib"))
@@ -31,25 +30,14 @@ class Fingerprints:
         self._read = cache(_read)
         self.of_module = cache(self._of_module)
 
-    def of_class(self, cls: Any) -> str:
-        """Return the hash of a class's or function's module. One from a notebook is hashed by its pickled code."""
-        if cls.__module__ == "__main__" or "<" in cls.__qualname__:
-            bases = [self.of_class(base) for base in getattr(cls, "__bases__", ()) if base is not object]
-            return digest(bases, cloudpickle.dumps(cls))
-        return self.of_module(cls.__module__)
-
     def of_value(self, value: Any) -> str:
-        """Return the hash of a parameter's value with all the code in it, such as each step of a pipeline."""
+        """Return the hash of a class or a parameter's value with all the code in it, such as a pipeline's steps."""
         if isinstance(value, str | int | float | None):
             return repr(value)
         if isinstance(value, list | tuple | dict):
             return digest([self.of_value(part) for part in (value.items() if isinstance(value, dict) else value)])
-        if inspect.isclass(value) or inspect.isfunction(value):
-            return digest(value.__qualname__, self.of_class(value))
-        state = (
-            self.of_value(value.get_params(deep=False)) if hasattr(value, "get_params") else cloudpickle.dumps(value)
-        )
-        return digest(self.of_value(type(value)), state)
+        state, modules = snapshot(value)
+        return digest(state, [self.of_module(module) for module in sorted(modules)])
 
     def _of_module(self, start: str) -> str:
         parts: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """From a study to its cells and jobs. Every bad name or parameter is refused here, before any training."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -33,14 +34,22 @@ def plan_cells(
     if study.has_frontiers:
         settings.append((Frontier, {}, []))
     cells: dict[str, Cell] = {}
+    names = _Names(code)
     for entry, data in zip(study.datasets, datasets, strict=True):
+        study.split.require_test_rows(data)
         rows = digest(data.name, data.protected, data.digest(), study.split, code.of_module("evenhand.bench.protocol"))
         for method, arguments, own_classifier in settings:
-            params = json.dumps(arguments, default=repr, ensure_ascii=False)
+            params = json.dumps(arguments, default=names.of, ensure_ascii=False)
             on = device if "device" in method._get_param_names() else "cpu"
-            setting = digest(rows, on, method.id, code.of_class(method), params, code.of_value(arguments))
+            setting = digest(rows, on, method.id, code.of_value(method), params, code.of_value(arguments))
             for contents, classifier in _contents(method, own_classifier or study.classifiers, study):
-                name, estimator, behind = _classifier(classifier, entry.classifier_params, code)
+                name = "" if classifier is None else names.of(classifier)
+                estimator = (
+                    make_estimator(classifier, **entry.classifier_params.get(name, {}))
+                    if classifier is not None
+                    else None
+                )
+                behind = code.of_value(estimator)
                 recorder = code.of_module(RECORDERS.get(contents, predictions_record).__module__)
                 in_sample = study.split.protocol == "thesis" and (
                     contents in RECORDERS or issubclass(method, Generator)
@@ -101,10 +110,17 @@ def _contents(method: type[Method], classifiers: Sequence[Any], study: Study) ->
         yield "predictions", classifier
 
 
-def _classifier(classifier: Any, tuned: Mapping[str, Mapping[str, Any]], code: Fingerprints) -> tuple[str, Any, str]:
-    """Return a classifier's name, what it stands for, and the hash of its settings and code."""
-    if classifier is None:
-        return "", None, ""
-    name = classifier if isinstance(classifier, str) else " ".join(repr(classifier).split())
-    estimator = make_estimator(classifier, **tuned.get(name, {}))
-    return name, estimator, code.of_value(estimator)
+class _Names:
+    """What results call the objects in a study. Two that print alike and differ are numbered, or they would merge."""
+
+    def __init__(self, code: Fingerprints) -> None:
+        self.code = code
+        self.hashes: dict[str, list[str]] = {}
+
+    def of(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        name, own = re.sub(r" at 0x\w+", "", " ".join(repr(value).split())), self.code.of_value(value)
+        alike = self.hashes.setdefault(name, [])
+        alike += [] if own in alike else [own]
+        return f"{name} #{alike.index(own) + 1}" if own != alike[0] else name

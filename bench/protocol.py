@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from sklearn.model_selection import train_test_split
 
-from evenhand.datasets import Dataset
+from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.splits import Split, three_way
 from evenhand.reports.spec import Strict
 
@@ -35,6 +35,11 @@ class Protocol(Strict):
         if self.protocol == "folds":
             return [Split(rows[rows % self.folds != k], none, rows[k :: self.folds]) for k in range(self.folds)]
         return [three_way(data, test=self.test, validation=self.validation, seed=seed)]
+
+    def require_test_rows(self, data: Dataset) -> None:
+        """Refuse a share that leaves nothing to test on. Sizes do not depend on the seed."""
+        if not len(self.splits(data, 0)[0].test):
+            raise InputError(f"A test share of {self.test:g} leaves {data.name} no test rows. Raise it, in [split].")
 
     def describe(self, seeds: int) -> str:
         """Return the sentence that captions carry."""

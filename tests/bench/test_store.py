@@ -1,4 +1,5 @@
 import importlib
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -31,7 +32,7 @@ def new_files(make_loans, tmp_path, no_charts):
     def run_again(**options):
         store = tmp_path / "out" / "store"
         before = {path.stem: path.stat().st_mtime_ns for path in store.glob("*")}
-        study = Study.read("smoke").replace(frontiers=False)
+        study = Study.read("smoke").replace(frontiers=False, split=options.pop("split", None))
         usual = {"datasets": [make_loans(300)], "methods": ["baseline", "prejudice-remover"], "seeds": 1}
         results = run(study, **usual | options, out=tmp_path / "out", jobs=1, quiet=True)
         assert not results.failures
@@ -49,6 +50,11 @@ def test_only_what_changed_is_computed_again(new_files, make_loans):
     assert new_files(classifiers=["logistic:C=0.1"]) == {"baseline"}
     data = make_loans(300)
     assert new_files(datasets=[replace(data, X=data.X.assign(skill=data.X["skill"].shift()))]) == both
+    assert new_files(datasets=[replace(data, y=1 - data.y)]) == both
+    assert new_files(split={"test": 0.4}) == both
+    assert new_files(datasets=[{"id": "loans", "given": data, "classifier_params": {"logistic": {"C": 3}}}]) == {
+        "baseline"
+    }
 
 
 def test_editing_a_plugin_or_its_own_module_recomputes_that_method_alone(new_files, tmp_path, monkeypatch):
@@ -101,6 +107,46 @@ def test_editing_a_step_of_a_pipeline_recomputes(new_files, tmp_path, monkeypatc
     (tmp_path / "own_step.py").write_text("def step(X): return X[:, :1]")
     importlib.reload(module)
     assert recomputed() == {"baseline"}
+
+
+NOTEBOOK = """
+from evenhand.bench import Study, results, run
+from evenhand.methods import Inprocessor
+import first
+
+class Mine(Inprocessor):
+    def learn(self, train):
+        super().prepare(train)
+
+    def scores(self, X, groups):
+        from second import LONGEST
+        return (X["months"].between(first.SHORTEST, LONGEST) & ("a" in {"a", "b", "c"})).to_numpy(float)
+
+results.dataset_charts = lambda *args: []
+found = run(Study(name="s", datasets=["german"], methods=[Mine], seeds=1, frontiers=False), jobs=1, quiet=True)
+print(found.manifest.cells[0].key, found.failures)
+"""
+
+
+def test_a_notebooks_class_is_stored_once_and_follows_the_modules_that_it_uses(tmp_path):
+    def key(first, second):
+        (tmp_path / "first.py").write_text(f"SHORTEST = {first}")
+        (tmp_path / "second.py").write_text(f"LONGEST = {second}")
+        return subprocess.check_output([sys.executable, "-B", "-c", NOTEBOOK], cwd=tmp_path, text=True)
+
+    keys = [key(6, 30), key(6, 30), key(12, 30), key(6, 20)]
+    assert all(found.endswith(" []\n") for found in keys)
+    assert (keys[0] == keys[1], len(set(keys))) == (True, 3)
+
+
+def test_classifiers_that_print_alike_stay_apart(make_loans, tmp_path, no_charts):
+    steps = [FunctionTransformer(lambda X: X), FunctionTransformer(lambda X: 0 * X)]
+    classifiers = [make_pipeline(step, LogisticRegression()) for step in steps]
+    study = Study(name="s", datasets=[make_loans(300)], methods=["baseline"], classifiers=classifiers, seeds=2)
+    found = run(study.replace(frontiers=False), out=tmp_path, jobs=1, quiet=True).summary
+    accuracy = found.query("metric == 'accuracy' and split == 'test'")
+    assert accuracy["classifier"].iloc[1] == accuracy["classifier"].iloc[0] + " #2"
+    assert accuracy["mean"].iloc[0] > 0.75 > accuracy["mean"].iloc[1]
 
 
 def test_report_changes_nothing_in_a_folder_that_lost_its_store(new_files, tmp_path):
