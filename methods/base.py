@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand.datasets import Dataset, InputError
-from evenhand.methods.inputs import Unsupported, checked_groups, checked_rows, training_set
+from evenhand.methods.inputs import Unsupported, checked_groups, checked_labels, checked_rows, training_set
 from evenhand.methods.parameters import check_parameters
 
 
@@ -103,7 +103,8 @@ class Method(ClassifierMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, *, sensitive_features: ArrayLike | None = None) -> float:
         """Return the accuracy."""
-        return float(np.mean(self.predict(X, sensitive_features=sensitive_features) == np.asarray(y)))
+        decisions = self.predict(X, sensitive_features=sensitive_features)
+        return float(np.mean(decisions == checked_labels(y, len(decisions))))
 
     @property
     def is_useless(self) -> bool | None:

@@ -28,6 +28,7 @@ CLASSIFIERS = {
     "svm-rbf": partial(RbfSVM),
     "tree": partial(DecisionTreeClassifier, max_depth=5),
 }
+_CUT_AT_ONE_HALF = {make.func for make in CLASSIFIERS.values()}
 _TAKE_SPARSE = (LogisticRegression, LinearSVM, RbfSVM)
 
 
@@ -106,7 +107,14 @@ class Classifier:
         """Return scores from 0 to 1 that are above one half where the estimator predicts the favorable outcome."""
         matrix = self.encode(X)
         if hasattr(self.estimator, "predict_proba"):
-            return np.asarray(self.estimator.predict_proba(matrix) @ self.estimator.classes_)
-        if hasattr(self.estimator, "decision_function"):
-            return np.asarray(expit(self.estimator.decision_function(matrix)))
-        return np.asarray(self.estimator.predict(matrix), dtype=float)
+            scores = self.estimator.predict_proba(matrix) @ self.estimator.classes_
+        elif hasattr(self.estimator, "decision_function"):
+            scores = expit(self.estimator.decision_function(matrix))
+        else:
+            return np.asarray(self.estimator.predict(matrix), dtype=float)
+        if type(self.estimator) in _CUT_AT_ONE_HALF:
+            return np.asarray(scores)
+        # An estimator may have a threshold of its own. Scores on the wrong side move just across, in their order.
+        favorable = self.estimator.predict(matrix) == 1
+        moved = 0.5 + 1e-6 * np.where(favorable, 1 + scores, scores - 1)
+        return np.asarray(np.where(favorable == (scores > 0.5), scores, moved))

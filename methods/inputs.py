@@ -1,10 +1,13 @@
 """Checks on what callers hand to ``fit`` and ``predict``."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype, is_numeric_dtype
+from scipy import sparse
 
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.dataset import as_features
@@ -25,28 +28,39 @@ def require_both_labels(rows: Dataset, consequence: str, *, among: str = "traini
 def training_set(X: ArrayLike, y: ArrayLike, sensitive_features: ArrayLike) -> Dataset:
     """Return the Dataset of the arguments of ``fit``, or say what is wrong with them."""
     features = _features(X)
+    labels = checked_labels(y, len(features), needs_both=True)
+    groups = _groups(sensitive_features, len(features))
+    if len(groups.cat.categories) < 2:
+        raise InputError(f"sensitive_features holds one group, {listed(groups.cat.categories)}. Fairness needs two.")
+    return Dataset(features, labels, groups)
+
+
+def checked_labels(y: ArrayLike, rows: int, *, needs_both: bool = False) -> pd.Series:
+    """Return one label, 0 or 1, for each row."""
     labels = pd.Series(np.asarray(y).ravel())
-    if len(labels) != len(features):
-        raise InputError(f"X has {len(features):,} rows and y has {len(labels):,}.")
-    if set(labels.unique()) != {0, 1}:
+    if len(labels) != rows:
+        raise InputError(f"X has {rows:,} rows and y has {len(labels):,}.")
+    found = set(labels.unique())
+    if not found <= {0, 1} or (needs_both and len(found) < 2):
         raise InputError(
             f"y must hold 1 for the favorable outcome and 0 for the other, but it holds {listed(labels.unique())}. "
             "evenhand.datasets.from_frame turns any coding into that."
         )
-    groups = _groups(sensitive_features, len(features))
-    if len(groups.cat.categories) < 2:
-        raise InputError(f"sensitive_features holds one group, {listed(groups.cat.categories)}. Fairness needs two.")
-    return Dataset(features, labels.astype("int64"), groups)
+    return labels.astype("int64")
 
 
 def checked_rows(X: ArrayLike, types: Mapping[str, object]) -> pd.DataFrame:
     """Return new rows with the training columns, in the training order."""
     features = _features(X)
+    if not isinstance(X, pd.DataFrame) and features.shape[1] != len(types):
+        raise InputError(f"X has {features.shape[1]} columns, and the method was fitted on {len(types)}.")
     if absent := [name for name in types if name not in features]:
         raise InputError(f"X lacks the columns {listed(absent)}, which the method was fitted on.")
     for name, trained in types.items():
         if (trained == "category") != (features[name].dtype == "category"):
             features[name] = _as_trained(features[name], trained)
+        elif isinstance(trained, pd.CategoricalDtype):
+            _require_same_kind(name, trained.categories, features[name].cat.categories)
     return features[list(types)]
 
 
@@ -60,7 +74,8 @@ def checked_groups(sensitive_features: ArrayLike | None, known: tuple[str, ...],
     return groups.cat.set_categories(known)
 
 
-def _features(X: ArrayLike) -> pd.DataFrame:
+def _features(X: Any) -> pd.DataFrame:
+    X = X.toarray() if sparse.issparse(X) else X
     table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).infer_objects()
     if table.empty:
         raise InputError(f"X has {table.shape[0]} rows and {table.shape[1]} columns. It needs at least one of each.")
@@ -75,10 +90,18 @@ def _features(X: ArrayLike) -> pd.DataFrame:
 def _as_trained(column: pd.Series, trained: object) -> pd.Series:
     if column.isna().all():
         return pd.Series(np.nan, index=column.index).astype(trained if trained == "category" else float)
-    if isinstance(trained, pd.CategoricalDtype) and pd.api.types.is_numeric_dtype(trained.categories):
+    if isinstance(trained, pd.CategoricalDtype) and is_numeric_dtype(trained.categories):
         return column.astype("category")
     was, now = ("categories", "numbers") if trained == "category" else ("numbers", "text")
     raise InputError(f"Column {column.name!r} held {was} in training and holds {now} now.")
+
+
+def _require_same_kind(name: str, trained: pd.Index, new: pd.Index) -> None:
+    """Refuse text for coded categories, or the reverse. Each would count as a category that training never saw."""
+    kinds = {infer_dtype(categories) for categories in (trained, new) if len(categories)}
+    if "string" in kinds and not kinds.isdisjoint({"integer", "floating", "boolean"}):
+        was, now = trained[:2].tolist(), new[:2].tolist()
+        raise InputError(f"Column {name!r} held {was} in training and holds {now} now. Give it its old type.")
 
 
 def _groups(sensitive_features: ArrayLike, rows: int) -> pd.Series:

@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GridSearchCV
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 from evenhand.datasets import InputError
-from evenhand.methods import Aware, Baseline, ExponentiatedGradient, PrejudiceRemover, Reweighing
+from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.methods import Aware, Baseline, ExponentiatedGradient, PrejudiceRemover, Reweighing, ThresholdOptimizer
 
 
 def test_a_method_works_in_grid_search(make_loans):
@@ -27,6 +32,34 @@ def test_plain_arrays_work():
     X = np.array([[0.0], [1], [2], [3]] * 5)
     model = Baseline().fit(X, [0, 0, 1, 1] * 5, sensitive_features=[0, 1] * 10)
     assert model.predict([[0.0], [3.0]]).tolist() == [0, 1]
+    assert model.predict(sparse.csr_matrix([[0.0], [3.0]])).tolist() == [0, 1]
+    with pytest.raises(InputError, match="X has 2 columns, and the method was fitted on 1"):
+        model.predict([[3.0, 0.0]])
+
+
+def test_score_takes_labels_as_fit_does():
+    X = np.array([[0.0], [1], [2], [3]] * 5)
+    model = Baseline().fit(X, [0, 0, 1, 1] * 5, sensitive_features=[0, 1] * 10)
+    assert model.score(X[:4], pd.DataFrame({"y": [0, 1, 1, 1]})) == 0.75
+    with pytest.raises(InputError, match="must hold 1 for the favorable"):
+        model.score(X[:2], ["no", "yes"])
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.9])
+def test_a_classifiers_own_threshold_decides_and_its_ranking_stays(threshold, make_loans, fit):
+    data, estimator = make_loans(), FixedThresholdClassifier(LogisticRegression(), threshold=threshold)
+    decisions, scores = fit(Baseline(classifier=estimator), data).predict_with_scores(data.X)
+    matrix = OneHotEncoding(data.X).dense(data.X)
+    assert np.array_equal(decisions, estimator.fit(matrix, data.y).predict(matrix))
+    assert (np.diff(scores[np.argsort(estimator.predict_proba(matrix)[:, 1])]) >= 0).all()
+
+
+def test_a_post_processor_adjusts_on_rows_that_its_classifier_never_saw(make_loans, fit):
+    class Spy(ThresholdOptimizer):
+        def adjust(self, scores, held_out):
+            self.recalled_ = np.mean(scores == held_out.y)
+
+    assert fit(Spy(classifier="tree:max_depth=none", random_state=0), make_loans()).recalled_ < 0.9
 
 
 @pytest.mark.parametrize(
@@ -58,6 +91,15 @@ def test_a_column_that_changed_type_is_an_error(make_loans, fit):
     data = make_loans()
     with pytest.raises(InputError, match="'district' held categories in training"):
         fit(Baseline(), data).predict(data.X.astype({"district": int}))
+    coded = replace(data, X=data.X.astype({"district": int}).astype({"district": "category"}))
+    with pytest.raises(InputError, match=r"held \[0, 1\] in training and holds \['0', '1'\] now"):
+        fit(Baseline(), coded).predict(data.X)
+
+
+def test_true_and_false_match_1_and_0(make_loans, fit):
+    data = make_loans()
+    data = replace(data, X=data.X.assign(hint=data.y == 1))
+    assert fit(Baseline(), data).score(data.X.astype({"hint": int}), data.y) == 1
 
 
 @pytest.mark.parametrize("method", [Reweighing, ExponentiatedGradient])
