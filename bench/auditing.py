@@ -46,14 +46,14 @@ def audit(
     roles = Roles.of([label, prediction], favorable, unfavorable, protected, privileged)
     declared = isinstance(table, pd.DataFrame) or declares_types(Path(table))
     rows = tidied(table if isinstance(table, pd.DataFrame) else read_table(Path(table), roles.named))
-    rows, spellings = typed(rows[roles.columns(rows)], declared=declared)
+    rows, readings = typed(rows, declared=declared, only=roles.columns(rows))
     people = People.of(rows, roles)
     y, decided = people.outcomes.to_numpy().T
     counts = Counts.of(
         y, decided, people.groups.cat.codes, list(people.groups.cat.categories), privileged=people.privileged
     )
     drawn = bootstrap(counts)
-    notes = [*describe_people(people), *spellings]
+    notes = [*describe_people(people), *readings.values()]
     if counts.near_constant:
         notes.append("Nearly everyone gets the same decision. That closes most gaps, whatever the rule.")
     groups = dict(zip(counts.names, _group_figures(counts), strict=True))

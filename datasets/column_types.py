@@ -1,6 +1,8 @@
 """Giving each column of a user's table its name and its type: whole numbers, numbers or categories."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ from evenhand.datasets.numerals import Numerals
 from evenhand.datasets.spelling import folded
 
 _NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "integer-na", "decimal")
+_NAMED_UP_TO = 50
+"""Notes go into reports, so they quote no value of a column with more values than this: it may hold names."""
 
 
 def tidied(table: pd.DataFrame) -> pd.DataFrame:
@@ -31,32 +35,39 @@ def tidied(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def typed(table: pd.DataFrame, *, declared: bool) -> tuple[pd.DataFrame, list[str]]:
-    """Return a tidied table with its text read as numbers or spelled one way, and notes on the spellings joined.
+def typed(
+    table: pd.DataFrame, *, declared: bool, only: Sequence[str] | None = None
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return a tidied table with its text read as numbers or spelled one way, and by column a note on how.
 
-    Where types are ``declared``, as in a DataFrame, text that is nothing but digits stays text.
+    Where types are ``declared``, as in a DataFrame, text that is nothing but digits stays text. Columns beyond
+    ``only`` are left out, and are read only if a decimal mark is in doubt.
     """
-    texts = {name: pd.factorize(column) for name, column in table.items() if column.dtype == "str"}
-    numerals = {name: Numerals(name, pd.Series(distinct)) for name, (_, distinct) in texts.items()}
-    table_marks = {mark for column in numerals.values() if len(column.marks) == 1 for mark in column.marks}
-    columns, notes = {}, []
-    for name, (codes, distinct) in texts.items():
-        if numerals[name].marks and not (declared and distinct.str.isdigit().all()):
-            columns[name] = _whole_if_possible(
-                pd.Series(numerals[name].values(table_marks).array.take(codes, allow_fill=True))
-            )
+
+    @cache
+    def read(name: str) -> tuple[np.ndarray, pd.Index, Numerals]:
+        codes, distinct = pd.factorize(table[name])
+        return codes, distinct, Numerals(name, pd.Series(distinct))
+
+    texts = [name for name, dtype in table.dtypes.items() if dtype == "str"]
+    columns, notes = {name: table[name] for name in only or table}, {}
+    for name in filter(columns.__contains__, texts):
+        codes, distinct, numerals = read(name)
+        if numerals.marks and not (declared and distinct.str.isdigit().all()):
+            mark, notes[name] = numerals.mark(lambda: [read(other)[2] for other in texts])
+            columns[name] = _whole_if_possible(pd.Series(numerals.values(mark).array.take(codes, allow_fill=True)))
             continue
-        numerals[name].check_for_strays()
+        numerals.check_for_strays()
         usual = _usual_spellings(distinct, np.bincount(codes[codes >= 0], minlength=len(distinct)))
         columns[name] = pd.Series(usual.array.take(codes, allow_fill=True))
         if (joined := usual != distinct).any():
-            pairs = f"{listed(distinct[joined])} as {listed(usual[joined].unique())}"
-            notes.append(f"Spellings in {name!r} that differ only in case or spacing count as one: {pairs}.")
-    table = pd.DataFrame({name: columns.get(name, column) for name, column in table.items()})
-    for name, column in table.items():
+            pairs = f": {listed(distinct[joined])} as {listed(usual[joined].unique())}"
+            pairs = pairs if len(distinct) <= _NAMED_UP_TO else ""
+            notes[name] = f"Spellings in {name!r} that differ only in case or spacing count as one{pairs}."
+    for name, column in columns.items():
         if column.dtype.kind == "f" and np.isinf(column).any():
             raise InputError(f"Column {name!r} holds an infinite number. Correct or empty those cells.")
-    return table, notes
+    return pd.DataFrame(columns), {name: note for name, note in notes.items() if note}
 
 
 def _trimmed(column: pd.Series) -> pd.Series:
@@ -70,6 +81,8 @@ def _trimmed(column: pd.Series) -> pd.Series:
     if kind == "boolean":
         return column.astype("boolean")
     text = column.astype("str").str.strip().str.strip("\u200b\ufeff")
+    if column.dtype == object and kind.startswith("mixed"):  # A workbook's number 1.234 must not read as 1234.
+        text = text.mask(column.map(type).eq(float) & text.str.fullmatch(r"-?\d+\.\d{3}"), text + "0")
     return text.mask(text == "")
 
 

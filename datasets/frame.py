@@ -99,14 +99,14 @@ def _understand(table: pd.DataFrame, roles: Roles, drop: str | Sequence[str], na
     is_person = table[in_roles].notna().any(axis="columns")  # A row of totals or units must not decide a type.
     for column in table.select_dtypes("str"):
         table[column] = table[column].where(is_person)
-    table, spellings = typed(table.drop(columns=list(dropped)), declared=declared)
+    table, readings = typed(table.drop(columns=list(dropped)), declared=declared)
     reasons = {column: why_no_feature(table[column]) for column in table if column not in in_roles}
     dropped |= {column: reason for column, reason in reasons.items() if reason}
     people = People.of(table[[column for column in table if column not in dropped]], roles)
     data = assemble(people, name)
     _check_width(data.X, dropped)
-    notes = (*describe_people(people), *describe_dataset(data, people, roles.protected, dropped), *spellings)
-    return replace(data, notes=notes)
+    notes = (*describe_people(people), *describe_dataset(data, people, roles.protected, dropped))
+    return replace(data, notes=(*notes, *(note for column, note in readings.items() if column not in dropped)))
 
 
 def _check_width(X: pd.DataFrame, dropped: dict[str, str]) -> None:

@@ -1,6 +1,6 @@
 """Numbers as people write them: with a decimal point or comma, thousands marks, and a currency or percent sign."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -29,7 +29,7 @@ class Numerals:
     Examples
     --------
     >>> numerals = Numerals("debt", pd.Series(["1.200,50 €", "?", "7 €"]))
-    >>> numerals.marks, numerals.values(table_marks=()).tolist()
+    >>> numerals.marks, numerals.values(",").tolist()
     ({','}, [1200.5, nan, 7.0])
     """
 
@@ -57,22 +57,38 @@ class Numerals:
                 "Correct or empty those cells, or leave the column out with --drop."
             )
 
-    def values(self, table_marks: Collection[str]) -> pd.Series:
-        """Return the numbers. ``table_marks``, the decimal marks of other columns, settle what ``1,234`` means."""
+    def values(self, mark: str) -> pd.Series:
+        """Return the numbers, read with this decimal mark."""
         if sum(self.written.str.contains(unit, regex=False).any() for unit in _UNIT[1:-1]) > 1:
             raise InputError(f"Column {self.name!r} mixes currencies or percentages. Convert it to one unit.")
-        mark = self._mark(table_marks)
         digits = self.bare.str.replace(rf"[^\deE+\-{mark}]", "", regex=True).str.replace(",", ".")
-        return digits.astype("double[pyarrow]").astype("float64").reindex(self.index)
+        numbers = digits.astype("double[pyarrow]").astype("float64")
+        in_percent = self.written.str.contains("%", regex=False)
+        if in_percent.any() and len(shares := self.written[~in_percent & numbers.between(0, 1, "neither")]):
+            raise InputError(f"Column {self.name!r} mixes percentages with {listed(shares[:3])}. Write all with a %.")
+        return numbers.reindex(self.index)
 
-    def _mark(self, table_marks: Collection[str]) -> str:
-        for marks in (self.marks, table_marks):
-            if len(marks) == 1:
-                return next(iter(marks))
+    def mark(self, table: Callable[[], Sequence["Numerals"]]) -> tuple[str, str]:
+        """Return the decimal mark, and a note if only the other columns of the ``table`` settle what ``1,234`` is."""
         in_doubt = self.bare.str.contains("[.,]")
-        if not in_doubt.any() or self.bare.str.contains(".", regex=False).all():
-            return "."
-        raise InputError(
-            f"In column {self.name!r}, {self.written[in_doubt].iloc[0]!r} may have a decimal mark or a thousands "
-            "mark. Save the numbers without thousands marks and with a fourth decimal, or use xlsx or Parquet."
+        if len(self.marks) == 1 or not in_doubt.any():
+            return max(self.marks), ""
+        witnesses = [column for column in table() if len(column.marks) == 1]
+        # A column of nothing but the likes of 1,2 or 1.1 may hold the answers to a question, or versions.
+        sure = [column for column in witnesses if not column.bare.str.fullmatch(r"\d+|[1-9][.,][1-9]").all()]
+        hinted, shown = ({max(column.marks) for column in columns} for columns in (witnesses, sure))
+        if len(shown) != 1:
+            has_point = self.bare.str.contains(".", regex=False)
+            is_money = self.written.str.contains(_UNIT.replace("%", "")).any()
+            likely = hinted == {"."} or (has_point.all() and hinted != {","})
+            shown = {"."} if likely and not (is_money and has_point.any()) else set()
+        if not shown:
+            raise InputError(
+                f"In column {self.name!r}, {self.written[in_doubt].iloc[0]!r} may have a decimal mark or a thousands "
+                "mark. Save the numbers without thousands marks and with a fourth decimal, or use xlsx or Parquet."
+            )
+        (mark,) = shown
+        return (
+            mark,
+            f"In {self.name!r}, 1.234 or 1,234 could be read in two ways. The decimal mark is taken as {mark!r}.",
         )

@@ -124,3 +124,10 @@ def test_an_audit_imports_neither_torch_nor_scikit_learn():
     printed = subprocess.check_output([sys.executable, "-c", script, "audit", INPUTS / "clean.csv", *OPTIONS]).split()
     assert b"duckdb" in printed
     assert not {b"torch", b"sklearn"} & set(printed)
+
+
+def test_a_column_that_plays_no_part_settles_a_decimal_mark(tmp_path):
+    path = tmp_path / "loans.csv"
+    path.write_text("income;rate;paid;lent\n1.200;0,25;1;1\n950;1;0;0\n1.500;2;0;1\n")
+    found = audit(path, label="paid", prediction="lent", favorable=1, protected="income>1000")
+    assert {name: group.rows for name, group in found.groups.items()} == {"income<=1000": 1, "income>1000": 2}

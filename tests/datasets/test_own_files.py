@@ -144,3 +144,43 @@ def test_the_awkward_table_is_understood_and_restored():
     assert f"'score' (numbers, {table['score'].isna().sum()} missing)" in "".join(data.notes)
     pd.testing.assert_frame_equal(data.restore(data), table.drop(columns="customer_id"))
     assert from_frame(table, **roles).digest() == data.digest()
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ('"1,200",3.5\n950,4', [1200, 950]),
+        ('3.125,"1,2"\n4,3', "may have a decimal mark"),
+        ('3.125,"1,2"\n4.250,3', "may have a decimal mark"),
+        ("1.200 €,1.1\n950 €,2", "may have a decimal mark"),
+        ("12%,a\n15,b", [12, 15]),
+        ("12%,a\n0.12,b", "mixes percentages with '0.12'"),
+    ],
+)
+def test_answers_and_versions_do_not_pass_for_decimals(saved, columns, expected):
+    first, second = columns.split("\n")
+    path = saved(f"city,loan,debt,other\na,yes,{first}\nb,no,{second}\n")
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            from_file(path, **ROLES)
+    else:
+        assert from_file(path, **ROLES).X["debt"].tolist() == expected
+
+
+def test_a_workbooks_numbers_keep_their_value_beside_a_word_for_missing(tmp_path):
+    table = pd.DataFrame({"city": list("abab"), "loan": ["yes", "no"] * 2, "rate": [1.234, 2, 2.125, "n/a"]})
+    table.to_excel(tmp_path / "loans.xlsx", index=False)
+    np.testing.assert_equal(from_file(tmp_path / "loans.xlsx", **ROLES).X["rate"].to_numpy(), [1.234, 2, 2.125, np.nan])
+
+
+@pytest.mark.parametrize(("people", "rows"), [(20, 20), (60, 120)], ids=["dropped", "kept"])
+def test_notes_on_spellings_name_no_person(people, rows):
+    names = [f"Person {row % people}" for row in range(rows - 1)]
+    table = pd.DataFrame({"name": [*names, "PERSON 0"], "job": ["Cook", "cook", "cook", "judge"] * (rows // 4)})
+    notes = " ".join(
+        from_frame(
+            table.assign(city=["a", "b"] * (rows // 2), loan=table["job"] == "judge"), **ROLES | {"favorable": True}
+        ).notes
+    )
+    assert "'Cook' as 'cook'" in notes
+    assert "person 0" not in notes.lower()
