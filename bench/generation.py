@@ -38,7 +38,7 @@ class Synthetic:
         """Write the table as CSV or Parquet and the report beside it. Return the report's path."""
         out = Path(out)
         report = report_path(out)
-        content = spreadsheet_csv(self.table) if out.suffix.lower() == ".csv" else self.table.to_parquet(index=False)
+        content = spreadsheet_csv(self.table) if out.suffix.lower() == ".csv" else _parquet(self.table)
         page = self.quality.to_html()
         write_whole(out, content)
         write_whole(report, page)
@@ -154,6 +154,17 @@ def _why_useless(model: Generator, rule: Rule) -> str:
 
 def _counts(rows: Dataset, decisions: np.ndarray | pd.Series, data: Dataset) -> Counts:
     return Counts.of(rows.y, np.asarray(decisions), rows.group_codes, rows.group_names, privileged=data.privileged)
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    """Parquet cannot hold the categories that ``pandas.cut`` makes, so those become text."""
+    categories = table.select_dtypes("category").items()
+    cut = {
+        name: column.cat.rename_categories(str)
+        for name, column in categories
+        if column.cat.categories.dtype == "interval"
+    }
+    return bytes(table.assign(**cut).to_parquet(index=False))
 
 
 def _written(train: Dataset, synthetic: Dataset, seed: int) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, InstanceOf, model_validator
+from pydantic import Field, InstanceOf, field_serializer, model_validator
 
 from evenhand.datasets import Dataset, from_file, load
 from evenhand.methods.spec import parse_spec
@@ -52,6 +52,11 @@ class DatasetEntry(Strict):
         elif missing := [key for key in ("label", "favorable", "protected") if getattr(self, key) is None]:
             raise ValueError(f"a file also needs {' and '.join(map(repr, missing))}")
         return self
+
+    @field_serializer("file")
+    def _without_folders(self, file: str | None) -> str | None:
+        """A manifest gets passed around with its results."""
+        return Path(file).name if file and Path(file).is_absolute() else file
 
     def load(self, folder: Path) -> Dataset:
         """Return the data. Relative paths start at ``folder``."""

@@ -144,3 +144,11 @@ def test_a_stray_group_is_named_when_it_leaves_no_useful_rule(staff):
     mistyped.loc[staff["salary"].nsmallest(8).index, "origin"] = "Pru"
     with pytest.raises(InputError, match="Group 'Pru' has only"):
         generate(promotions(mistyped, "origin"))
+
+
+def test_a_column_from_pandas_cut_is_saved_as_parquet(make_loans, tmp_path):
+    data = make_loans(1000)
+    table = data.restore(data).assign(band=pd.cut(data.X["skill"], [-9, 0, 9]))
+    data = from_frame(table, label="loan", favorable="yes", protected="group")
+    generate(data, method="fair-teacher:gap=0.1", rows=200).save(tmp_path / "out.parquet")
+    assert set(pd.read_parquet(tmp_path / "out.parquet")["band"]) == {"(-9, 0]", "(0, 9]"}

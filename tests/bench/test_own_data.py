@@ -30,6 +30,8 @@ def test_options_a_study_file_and_a_dataframe_give_the_same_figures(cli, compile
         said = " ".join(text.split())
         assert all(part in said for part in ("240 used", "it is an identifier", "139 rows, 55.4% favorable", "<b>50%"))
 
+    assert str(AWKWARD.parent) not in Path("options/manifest.json").read_text()
+
     shutil.copy(AWKWARD, "study")
     assert cli("run", "study/pay.toml", *SMALL, "--out", "file").exit_code == 0
 
@@ -49,6 +51,7 @@ def test_options_a_study_file_and_a_dataframe_give_the_same_figures(cli, compile
         (["s.toml"], STUDY.replace("label", "lable"), "'datasets.1.lable': there is no such key"),
         (["s.toml"], STUDY.replace('favorable = ">50K"', ""), "also needs 'favorable'"),
         (["s.toml"], STUDY.replace('file = "awkward-table.csv"', 'id = "german"'), "'label' describes your own"),
+        (["s.toml", "--dataset", "german"], "split = { test = 0.0001 }" + STUDY, "leaves german no test rows"),
     ],
 )
 def test_bad_input_exits_with_2_and_writes_nothing(cli, args, study, message):

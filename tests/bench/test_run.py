@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn.metrics import selection_rate
+from sklearn.metrics import roc_auc_score
 
 from evenhand.bench import Study, report, run
 from evenhand.datasets.splits import three_way
@@ -34,13 +35,21 @@ def test_results_have_the_documented_columns_and_settings(smoke):
 def test_a_figure_equals_fitting_the_method_by_hand(smoke, german, fit):
     split = three_way(german, test=0.3, validation=0.25, seed=1)
     test = german.take(split.test)
-    decisions = fit(Reweighing(), german.take(split.train)).predict(test.X)
+    model = fit(Reweighing(), german.take(split.train))
+    decisions = model.predict(test.X)
     men, women = (
         selection_rate(test.y[rows], decisions[rows]) for rows in (test.groups == "male", test.groups != "male")
     )
     figures = smoke.tidy.query("method == 'reweighing' and seed == 1 and split == 'test'").set_index("metric")["value"]
     assert figures["accuracy"] == pytest.approx(np.mean(decisions == test.y))
     assert figures["risk_difference"] == pytest.approx(men - women)
+    assert figures["auc"] == pytest.approx(roc_auc_score(test.y, model.predict_proba(test.X)[:, 1]))
+
+
+def test_reweighings_table_is_measured_with_its_weights(smoke):
+    gaps = smoke.summary.query("metric == 'dataset_risk_difference'").set_index("method")["mean"]
+    assert gaps["reweighing"] == pytest.approx(0, abs=1e-12)
+    assert gaps["baseline"] == pytest.approx(499 / 690 - 201 / 310, abs=0.01)
 
 
 def test_the_report_compiles_and_holds_the_figures(smoke, compile_latex):

@@ -1,7 +1,11 @@
+import json
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 
 from evenhand.bench import Study, report, run
 from evenhand.bench.frontier import Frontier, frontier_record
@@ -64,12 +68,13 @@ def test_the_choice_is_the_most_accurate_setting_within_the_budget():
     assert choose([rejects_everyone, settings[0]], GAP, 0.01) == 1
 
 
-def test_changing_test_labels_changes_no_choice(results, tmp_path, no_charts):
+def test_changing_the_test_rows_changes_no_choice(results, tmp_path, no_charts):
     store, rng = Store(tmp_path / "store"), np.random.default_rng(0)
     results.manifest.write(tmp_path)
     for cell in results.manifest.cells:
         record = Store(results.folder / "store").get(cell.key)
-        changed = {name: rng.permutation(1 - y) for name, y in record.arrays.items() if name.endswith("test/y")}
+        on_test = {name: array for name, array in record.arrays.items() if name.endswith(("test/y", "test/groups"))}
+        changed = {name: rng.permutation(array) for name, array in on_test.items()}  # Now every test gap is near 0.
         store.put(cell.key, replace(record, arrays=record.arrays | changed))
     before, after = (
         found.leaderboard.set_index(["budget", "method"]).sort_index() for found in (results, report(tmp_path))
@@ -161,6 +166,34 @@ def test_seeds_stay_paired_and_a_lost_method_is_named(small_run, make_loans):
     assert "Twin (flavor=even or odd)" in said(results)
     assert "costs 0.000 (95% interval 0.000 to 0.000)" in said(results)
     assert "failed or skipped fits: Twin." in said(results)
+
+
+def test_a_control_or_a_reversed_gap_cannot_win_and_a_loss_is_called_a_cost(small_run, make_loans):
+    class Reversed(Stingy):
+        def decide(self, scores, groups, rng):
+            return scores > np.where(groups == "a", 0.99, 0.01)
+
+    results = small_run([make_loans(2000)], ["baseline", "prejudice-remover", Reversed], budgets=[0.5])
+    board = results.leaderboard.set_index("method")
+    assert board.loc["baseline", "validation_gap"] < 0.5 < -board.loc["reversed", "gap"]
+    assert not board["near_constant"].any()
+    assert board.index[board["eligible"]].tolist() == ["prejudice-remover"]
+    lost = board.loc["baseline", "accuracy"] - board.loc["prejudice-remover", "accuracy"]
+    assert f"it costs {lost:.3f}" in said(results)
+
+
+def test_comparisons_carry_holms_correction_of_the_corrected_t_test(results):
+    on_test = results.tidy.query("metric == 'accuracy' and split == 'test'").set_index(["method", "params", "seed"])
+    accuracy = on_test["value"].to_dict()
+    chosen = results.leaderboard.query("budget == 0.05 and eligible")
+    by_seed = [
+        np.array([accuracy[method, json.dumps(params), seed] for seed, params in enumerate(json.loads(settings))])
+        for method, settings in zip(chosen["method"], chosen["params_by_seed"], strict=True)
+    ]
+    t = [abs((a - b).mean()) / (a - b).std(ddof=1) / np.sqrt(1 / 4 + 0.3 / 0.525) for a, b in combinations(by_seed, 2)]
+    found = pd.read_csv(results.folder / "comparisons.csv").query("budget == 0.05")["p_holm"]
+    assert len(found) == 3
+    assert found.min() == pytest.approx(3 * 2 * stats.t.sf(max(t), 3))
 
 
 def test_a_collapsed_baseline_is_not_called_fair(small_run, make_loans):
