@@ -12,6 +12,7 @@ from evenhand.bench.manifest import Manifest
 from evenhand.bench.record import Record
 from evenhand.bench.selection import choose
 from evenhand.metrics import METRICS, Counts, Metric
+from evenhand.metrics.base_rates import base_rate_shifts
 from evenhand.metrics.criteria import CRITERIA, Criterion
 from evenhand.metrics.formulas import accuracy
 from evenhand.metrics.intervals import bootstrap, interval, noise_floors
@@ -28,25 +29,24 @@ def leaderboards(manifest: Manifest, records: Mapping[str, Record], tidy: pd.Dat
     """Return a board for each dataset, criterion and budget. A study without validation rows has none."""
     context = manifest.context
     regrets = tidy[tidy["metric"].str.startswith("frontier_regret")].set_index([*ENTRANT, "seed", "metric"])
-    judge = _Judge(context, regrets["value"].to_dict())
+    judges = [_Judge(context, dataset, regrets["value"].to_dict()) for dataset in context.datasets]
     return [
-        judge.board(field, dataset, name, budget, lacking(manifest, records, dataset))
-        for dataset in context.datasets
-        if (field := contenders(manifest, records, dataset))
+        judge.board(field, name, budget, lacking(manifest, records, judge.dataset))
+        for judge in judges
+        if (field := contenders(manifest, records, judge.dataset))
         for name in context.criteria
         for budget in context.budgets
     ]
 
 
 class _Judge:
-    def __init__(self, context: Context, regrets: Mapping[tuple[object, ...], float]) -> None:
+    def __init__(self, context: Context, dataset: DatasetInfo, regrets: Mapping[tuple[object, ...], float]) -> None:
         self.context = context
+        self.dataset = dataset
         self.regrets = regrets
         self.interval = cache(lambda metric, counts: interval(METRICS[metric], counts, bootstrap(counts)))
 
-    def board(
-        self, field: Sequence[Contender], dataset: DatasetInfo, name: str, budget: float, absent: list[str]
-    ) -> Board:
+    def board(self, field: Sequence[Contender], name: str, budget: float, absent: list[str]) -> Board:
         criterion = CRITERIA[name]
         gap = METRICS[criterion.gap]
         chosen = [[_chosen(trials, gap, budget) for trials in contender.trials.values()] for contender in field]
@@ -59,15 +59,16 @@ class _Judge:
             self.standing(trials, plain.get(contender.classifier, next(iter(plain.values()), None)), criterion, budget)
             for contender, trials in zip(field, chosen, strict=True)
         ]
+        shifts = {standing: self.shifts(trials, "accuracy") for standing, trials in zip(standings, chosen, strict=True)}
         standings.sort(key=lambda standing: (not standing.eligible, -standing.accuracy.mean))
-        comparisons = self.compare([standing for standing in standings if standing.eligible])
+        comparisons = self.compare([standing for standing in standings if standing.eligible], shifts)
         # What a perfectly fair rule shows on so few rows: the reason that small data can meet no budget.
         example = next(iter(plain.values()), chosen[0])[0].validation
         floor = noise_floors(Counts(example.table, example.names), draws=200).get(criterion.gap, np.nan)
         rows = int(example.sizes.sum()), int(chosen[0][0].test.sizes.sum())
         reasons = [gap.measure(part)[1] for trial in chosen[0] for part in (trial.validation, trial.test)]
         return Board(
-            dataset, name, budget, standings, comparisons, *rows, floor, absent, next(filter(None, reasons), "")
+            self.dataset, name, budget, standings, comparisons, *rows, floor, absent, next(filter(None, reasons), "")
         )
 
     def standing(
@@ -77,7 +78,8 @@ class _Judge:
         on_validation = float(np.mean([abs(gap.measure(trial.validation)[0]) for trial in trials]))
         collapsed = any(trial.near_constant for trial in trials)
         is_control = self.context.methods[trials[0].entrant.method].control
-        accuracies = _accuracies(trials)
+        accuracies, shifts = _accuracies(trials), self.shifts(trials, "accuracy")
+        cost = None if plain is None else (_accuracies(plain) - accuracies, self.shifts(plain, "accuracy") - shifts)
         regrets = [
             self.regrets.get((*trial.entrant, seed, criterion.regret), np.nan) for seed, trial in enumerate(trials)
         ]
@@ -85,40 +87,50 @@ class _Judge:
             chosen=[trial.entrant for trial in trials],
             validation_gap=on_validation,
             accuracies=accuracies,
-            accuracy=self.estimate(accuracies),
+            accuracy=self.estimate(accuracies, shifts),
             gap=self.test_gap(trials, criterion),
             regret=float(np.mean(regrets)),
-            cost=self.estimate(_accuracies(plain) - accuracies) if plain else None,
+            cost=self.estimate(*cost) if cost else None,
             plain_classifier=plain[0].entrant.classifier if plain else "",
             near_constant=collapsed,
             levels_down=plain is not None and not collapsed and _levels_down(trials, plain, criterion),
             eligible=on_validation <= budget and not collapsed and not is_control,
         )
 
-    def estimate(self, values: np.ndarray) -> Estimate:
+    def shifts(self, trials: Sequence[Trial], metric: str) -> np.ndarray:
+        """Return how far the chance in each group's base rate moves a test figure."""
+        rates = np.mean([np.column_stack([trial.test.fpr, trial.test.tpr]) for trial in trials], axis=0)
+        formula = METRICS[metric].formula
+        assert formula is not None
+        return base_rate_shifts(formula, self.dataset.counts, rates)
+
+    def estimate(self, values: np.ndarray, shifts: np.ndarray) -> Estimate:
         mean = float(values.mean())
         sd = values.std(ddof=1) if len(values) > 1 else np.nan
-        half = float(margin(np.asarray(sd), np.asarray(len(values)), self.context.test_to_train))
+        half = float(margin(np.asarray(sd), np.asarray(len(values)), self.context.test_to_train, shifts @ shifts))
         return Estimate(mean, mean - half, mean + half)
 
     def test_gap(self, trials: Sequence[Trial], criterion: Criterion) -> Estimate:
         gap = METRICS[criterion.gap]
-        over_seeds = self.estimate(np.array([gap.measure(trial.test)[0] for trial in trials]))
+        over_seeds = self.estimate(
+            np.array([gap.measure(trial.test)[0] for trial in trials]), self.shifts(trials, gap.id)
+        )
         if len(trials) > 1 and not gap.is_unsigned(trials[0].test):
             return over_seeds
         # Noise pushes an unsigned gap up in every seed alike, so only its own intervals can reach down to the truth.
         low, high = np.mean([self.interval(criterion.gap, trial.test) for trial in trials], axis=0)
         return Estimate(over_seeds.mean, float(low), float(high))
 
-    def compare(self, eligible: Sequence[Standing]) -> list[Comparison]:
+    def compare(self, eligible: Sequence[Standing], shifts: Mapping[Standing, np.ndarray]) -> list[Comparison]:
         """Test every pair. Testing only against the best would ignore that it was picked for looking best."""
         pairs = list(combinations(eligible, 2))
         if not pairs or len(eligible[0].accuracies) < 2:
             return []
         differences = np.array([ahead.accuracies - behind.accuracies for ahead, behind in pairs])
         overlap = self.context.test_to_train
-        p_values = holm(paired_p_values(differences, overlap))
-        smallest = detectable(differences.std(axis=1, ddof=1), differences.shape[1], overlap, len(pairs))
+        unseen = np.array([np.square(shifts[ahead] - shifts[behind]).sum() for ahead, behind in pairs])
+        p_values = holm(paired_p_values(differences, overlap, unseen))
+        smallest = detectable(differences.std(axis=1, ddof=1), differences.shape[1], overlap, len(pairs), unseen)
         return [
             Comparison(*pair, *map(float, figures))
             for pair, *figures in zip(pairs, differences.mean(axis=1), p_values, smallest, strict=True)

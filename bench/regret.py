@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,13 +20,11 @@ class Frontiers:
         self.allowed = record.arrays.get("frontier/gaps", np.empty(0))
         self.trouble = record.failed or record.skipped
         self.curves: dict[tuple[str, bool], tuple[np.ndarray, np.ndarray]] = {}
-        names = tuple(dataset.groups)
-        privileged = None if dataset.privileged is None else names.index(dataset.privileged)
         for constraint, criterion in CRITERIA.items():
             for uses_group, access in {True: "aware", False: "unaware"}.items():
                 tables, gap = record.arrays.get(f"frontier/{constraint}/{access}"), METRICS[criterion.gap].formula
                 if tables is not None and gap is not None:
-                    counts = Counts(tables, names, privileged)
+                    counts = replace(dataset.counts, table=tables)
                     self.curves[constraint, uses_group] = gap(counts), accuracy(counts)
 
     def points(self) -> Iterator[tuple[str, Figure]]:

@@ -1,30 +1,29 @@
 """Uncertainty of a mean over seeds."""
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtr, stdtrit
 
 from evenhand.metrics.intervals import LEVEL
 
 
-def standard_error(sd: np.ndarray, seeds: np.ndarray, test_to_train: float) -> np.ndarray:
-    """Return the standard error of a mean over random splits of one table (Nadeau and Bengio 2003).
+def margin(sd: np.ndarray, seeds: np.ndarray, test_to_train: float, unseen: ArrayLike = 0) -> np.ndarray:
+    """Return half the width of the 95% interval of a mean over random splits of one table. One seed gives NaN.
 
-    The splits overlap, so sd/√n would be too small. ``test_to_train`` is the ratio of test to training rows.
+    ``test_to_train`` is the ratio of test to training rows. ``unseen`` is the variance, taken as known, of an error
+    that all seeds share.
     """
-    return np.asarray(sd * np.sqrt(1 / seeds + test_to_train))
+    upper = (1 + LEVEL) / 2
+    estimated = stdtrit(seeds - 1, upper) * _standard_error(sd, seeds, test_to_train, 0)
+    return np.asarray(np.hypot(estimated, ndtri(upper) * np.sqrt(unseen)))
 
 
-def margin(sd: np.ndarray, seeds: np.ndarray, test_to_train: float) -> np.ndarray:
-    """Return half the width of the 95% interval of such a mean. One seed gives NaN."""
-    return np.asarray(stdtrit(seeds - 1, (1 + LEVEL) / 2) * standard_error(sd, seeds, test_to_train))
-
-
-def paired_p_values(differences: np.ndarray, test_to_train: float) -> np.ndarray:
+def paired_p_values(differences: np.ndarray, test_to_train: float, unseen: ArrayLike = 0) -> np.ndarray:
     """Return the corrected resampled t-test's two-sided p-value for each row of differences, one column per seed."""
-    seeds = np.asarray(differences.shape[-1])
-    mean, error = differences.mean(axis=-1), standard_error(differences.std(axis=-1, ddof=1), seeds, test_to_train)
+    sd, seeds = differences.std(axis=-1, ddof=1), differences.shape[-1]
+    error = _standard_error(sd, seeds, test_to_train, unseen)
     # Equal differences on a few small test sets are chance, not infinite evidence.
-    return np.asarray(2 * stdtr(seeds - 1, -np.abs(mean) / np.where(error > 1e-12, error, np.inf)))
+    return np.asarray(2 * stdtr(seeds - 1, -np.abs(differences.mean(axis=-1)) / np.where(sd > 1e-12, error, np.inf)))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
@@ -34,7 +33,12 @@ def holm(p_values: np.ndarray) -> np.ndarray:
     return np.asarray(adjusted[np.argsort(order)])
 
 
-def detectable(sd: np.ndarray, seeds: int, test_to_train: float, comparisons: int) -> np.ndarray:
+def detectable(sd: np.ndarray, seeds: int, test_to_train: float, comparisons: int, unseen: ArrayLike = 0) -> np.ndarray:
     """Return the smallest true difference that so many comparisons would find four times in five."""
     multiple = stdtrit(seeds - 1, 1 - (1 - LEVEL) / (2 * comparisons)) + stdtrit(seeds - 1, 0.8)
-    return np.asarray(multiple * standard_error(sd, np.asarray(seeds), test_to_train))
+    return np.asarray(multiple * _standard_error(sd, seeds, test_to_train, unseen))
+
+
+def _standard_error(sd: np.ndarray, seeds: np.ndarray | int, test_to_train: float, unseen: ArrayLike) -> np.ndarray:
+    """The splits overlap, so sd/√n would be too small (Nadeau and Bengio 2003)."""
+    return np.asarray(np.sqrt(sd**2 * (1 / seeds + test_to_train) + unseen))

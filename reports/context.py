@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
+from evenhand.metrics import Counts
 from evenhand.reports.files import file_stem
 from evenhand.reports.spec import PlotSpec, TableSpec
 
@@ -34,6 +36,13 @@ class DatasetInfo(BaseModel):
         return f"{self.title} by {self.protected}"
 
     @property
+    def counts(self) -> Counts:
+        """The whole table by group and label. It has no decisions, so all count as unfavorable."""
+        names, sizes = tuple(self.groups), np.array(list(self.groups.values()))
+        privileged = None if self.privileged is None else names.index(self.privileged)
+        return Counts(np.stack([sizes, np.zeros_like(sizes)], axis=-1), names, privileged)
+
+    @property
     def gap_rule(self) -> str:
         return gap_rule(self.groups, self.privileged)
 
@@ -60,6 +69,7 @@ class PublishedFigure(BaseModel):
     """A figure from a paper. It stands beside the result whose names are these and whose parameters include these."""
 
     dataset: str
+    protected: str = ""
     method: str
     params: dict[str, Any] = {}
     classifier: str = ""

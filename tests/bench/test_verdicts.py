@@ -193,7 +193,7 @@ def test_comparisons_carry_holms_correction_of_the_corrected_t_test(results):
     t = [abs((a - b).mean()) / (a - b).std(ddof=1) / np.sqrt(1 / 4 + 0.3 / 0.525) for a, b in combinations(by_seed, 2)]
     found = pd.read_csv(results.folder / "comparisons.csv").query("budget == 0.05")["p_holm"]
     assert len(found) == 3
-    assert found.min() == pytest.approx(3 * 2 * stats.t.sf(max(t), 3))
+    assert 1 < found.min() / (3 * 2 * stats.t.sf(max(t), 3)) < 1.5  # The base rates add a little variance.
 
 
 def test_a_collapsed_baseline_is_not_called_fair(small_run, make_loans):
@@ -224,3 +224,14 @@ def test_the_teachers_useless_rule_on_compas_cannot_win(small_run):
     results = small_run(["compas"], ["unaware-threshold:gap=0.03"], budgets=[0.2])
     assert results.leaderboard[["near_constant", "eligible"]].to_numpy().tolist() == [[True, False]]
     assert results.tidy.query("metric == 'near_constant' and split != ''")["value"].sum() == 0
+
+
+def test_a_perfect_classifiers_gap_is_as_uncertain_as_the_base_rates(small_run, german):
+    results = small_run([replace(german, X=german.X.assign(answer=german.y))], ["baseline"], classifiers=["tree"])
+    men, women = (rate * (1 - rate) / rows for rate, rows in [(499 / 690, 690), (201 / 310, 310)])
+    summary = results.summary.query("split == 'test'").set_index(["metric", "group"])
+    half_widths, standing = summary["high"] - summary["mean"], results.leaderboard.iloc[0]
+    assert half_widths["risk_difference", ""] == pytest.approx(1.96 * np.sqrt(men + women), rel=1e-3)
+    assert half_widths["selection_rate", "female"] == pytest.approx(1.96 * np.sqrt(women), rel=1e-3)
+    assert half_widths["equal_opportunity", ""] == 0
+    assert standing["gap_high"] - standing["gap"] == pytest.approx(1.96 * np.sqrt(men + women), rel=1e-3)

@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from evenhand.metrics import Counts
+from evenhand.metrics.base_rates import base_rate_shifts
+from evenhand.metrics.formulas import risk_difference
 from evenhand.metrics.seeds import detectable, holm, margin, paired_p_values
 
 
@@ -39,3 +42,19 @@ def test_without_overlap_it_is_the_paired_t_test():
 
 def test_holm_by_hand():
     assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+@pytest.mark.parametrize("accuracy", [0.75, 0.98])
+def test_a_gaps_interval_covers_the_populations_although_splits_are_stratified(accuracy):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        groups, y = rng.integers(2, size=(2, 1000))
+        decisions = np.where(rng.random(1000) < accuracy, y, 1 - y)
+        cells = [np.flatnonzero(2 * groups + y == cell) for cell in range(4)]
+        tested = [np.concatenate([rng.permutation(rows)[: round(0.3 * len(rows))] for rows in cells]) for _ in range(5)]
+        table, *seeds = (Counts.of(y[r], decisions[r], groups[r], "ab", privileged="a") for r in [slice(None), *tested])
+        gaps = [risk_difference(counts) for counts in seeds]
+        rates = np.mean([np.column_stack([counts.fpr, counts.tpr]) for counts in seeds], axis=0)
+        unseen = np.square(base_rate_shifts(risk_difference, table, rates)).sum()
+        covered.append(abs(np.mean(gaps)) <= margin(np.std(gaps, ddof=1), np.array(5), 3 / 7, unseen))
+    assert 0.92 < np.mean(covered) < 0.98
