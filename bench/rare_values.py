@@ -16,7 +16,7 @@ CATEGORY_SHARED_BY = 5
 def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Dataset, list[str]]:
     """Return the rows with each rare category replaced by a common one, and notes on what was done.
 
-    The same happens to the values that a group stands for, such as each age in ``age>25``.
+    The same happens to the values that a label or a group stands for, such as each age in ``age>25``.
     """
     assert train.layout is not None
     X, notes = train.X.copy(), []
@@ -39,7 +39,11 @@ def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Datas
         if size < SHARED_BY
     ]
     members = {group: _blurred(group, counts, rng) for group, counts in train.layout.members.items()}
-    return replace(train, X=X, layout=replace(train.layout, members=members)), notes
+    outcomes = {
+        label: counts[counts >= min(CATEGORY_SHARED_BY, counts.max())]
+        for label, counts in train.layout.outcomes.items()
+    }
+    return replace(train, X=X, layout=replace(train.layout, members=members, outcomes=outcomes)), notes
 
 
 def _is_rare(column: pd.Series) -> pd.Series:

@@ -8,7 +8,7 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 _ROWS_TO_TELL = 10
 _MOSTLY_DISTINCT = 0.9
-_IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z](Id|ID)$")
+_IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id|number|no|nr|ssn|phone)\.?$|[a-z](Id|ID|Number)$")
 _BINS = 32
 
 
@@ -24,11 +24,11 @@ def why_no_feature(column: pd.Series) -> str:
     distinct = known.nunique()
     if not is_any_real_numeric_dtype(column):
         return "it is an identifier: its values hardly ever repeat" if distinct > _MOSTLY_DISTINCT * len(known) else ""
-    if distinct == len(known) and (known == known.round()).all():
-        if int(known.max()) - int(known.min()) + 1 == distinct:
+    if distinct > _MOSTLY_DISTINCT * len(known) and (known == known.round()).all():
+        if int(known.max()) - int(known.min()) + 1 == distinct == len(known):
             return "it is an identifier: it numbers the rows"
         if _IDENTIFIER_NAME.search(str(column.name)):
-            return "it is an identifier, by its name and because no number repeats"
+            return "it is an identifier, by its name and because its numbers hardly ever repeat"
     return ""
 
 

@@ -152,3 +152,10 @@ def test_a_column_from_pandas_cut_is_saved_as_parquet(make_loans, tmp_path):
     data = from_frame(table, label="loan", favorable="yes", protected="group")
     generate(data, method="fair-teacher:gap=0.1", rows=200).save(tmp_path / "out.parquet")
     assert set(pd.read_parquet(tmp_path / "out.parquet")["band"]) == {"(-9, 0]", "(0, 9]"}
+
+
+def test_a_rare_label_value_is_not_handed_out(staff):
+    outcome = staff["promoted"].map({True: "yes", False: "no"}).mask(staff.index == 3, "dismissed")
+    roles = {"favorable": "yes", "unfavorable": ["no", "dismissed"], "protected": "origin=Peru"}
+    data = from_frame(staff.assign(promoted=outcome), label="promoted", **roles)
+    assert set(generate(data, method=LOOSE, rows=5000).table["promoted"]) == {"yes", "no"}

@@ -54,6 +54,7 @@ def test_pandas_types_come_back(table):
 def test_identifiers_are_left_out_and_a_salary_is_not(table):
     numbers = np.random.default_rng(0).permutation(200)
     ids = {"row": numbers, "name": [f"p{n % 199}" for n in numbers], "client_id": 7 * numbers, "unused": np.nan}
+    ids |= {"Employee Number": 3 * numbers, "patient_id": 5 * (numbers % 190)}
     data = from_frame(table.assign(**ids), **ROLES, drop="AGE")
     assert list(data.X) == ["salary"]
     assert all(repr(name) in note(data, "Columns dropped") for name in [*ids, "age"])
