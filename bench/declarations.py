@@ -1,13 +1,18 @@
-"""Checks on the names in a study's tables and plots. A typo there would otherwise give an empty table in silence."""
+"""Checks on the names in a study's tables, plots and published figures. A typo would leave cells empty."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
+from typing import get_args
 
 from evenhand.bench.study import Study
-from evenhand.datasets import InputError
-from evenhand.datasets.errors import unknown
-from evenhand.methods import Method, get_method
-from evenhand.reports.spec import DIMENSIONS
+from evenhand.datasets import BUNDLED, InputError
+from evenhand.datasets.errors import listed, unknown
+from evenhand.methods import Method, get_method, method_ids
+from evenhand.methods.classifiers import CLASSIFIERS
+from evenhand.metrics import METRICS
+from evenhand.reports.context import Context
+from evenhand.reports.spec import DIMENSIONS, Setting
 
 
 def check_declarations(written: Study, running: Study, plugins: Mapping[str, type[Method]]) -> None:
@@ -36,3 +41,28 @@ def check_declarations(written: Study, running: Study, plugins: Mapping[str, typ
     for kind, name in named:
         if name not in known[kind]:
             raise InputError(f"In the study's tables or plots: {unknown(kind, name, dict.fromkeys(known[kind]))}")
+
+
+def check_published(context: Context, classifiers: Collection[str]) -> None:
+    """Refuse a published figure with a misspelled name, or one that would fit two protected attributes.
+
+    A name that is like no known one is fine: a paper's table may hold more than a study runs.
+    """
+    known = {
+        "dataset": [*(data.name for data in context.datasets), *BUNDLED],
+        "method": [*context.methods, *method_ids()],
+        "classifier": [*classifiers, *CLASSIFIERS],
+        "setting": ["data", *get_args(Setting)],
+        "metric": list(METRICS),
+    }
+    for kind, names in known.items():
+        for name in {getattr(figure, kind) for figure in context.published} - set(names):
+            if ":" not in name and get_close_matches(name, names, cutoff=0.85):
+                raise InputError(f"In the published figures: {unknown(kind, name, dict.fromkeys(names))}")
+    for figure in context.published:
+        attributes = [data.protected for data in context.datasets if data.name == figure.dataset]
+        if len(attributes) > 1 and not figure.protected:
+            raise InputError(
+                f"The study has {figure.dataset!r} by {listed(attributes)}. Say which one each published figure is "
+                "about, in a column 'protected'."
+            )

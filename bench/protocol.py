@@ -47,7 +47,9 @@ class Protocol(Strict):
         if self.protocol == "thesis":
             return f"{spread} Real-to-real uses one fixed half/half split; generators train on all real rows."
         if self.protocol == "folds":
-            return f"{spread} Predictions are pooled over {self.folds} fixed folds."
+            return (
+                f"{spread} Predictions are pooled over {self.folds} fixed folds. A training table is the first fold's."
+            )
         kept = f", with {self.validation:.0%} of the training rows kept for validation" if self.validation else ""
         shares = f"{100 * (1 - self.test):.0f}/{100 * self.test:.0f}"
         return f"{spread} Each seed draws a {shares} split, stratified by label and group{kept}."

@@ -11,7 +11,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from evenhand.bench.declarations import check_declarations
+from evenhand.bench.declarations import check_declarations, check_published
 from evenhand.bench.device import resolve_device
 from evenhand.bench.engine import execute
 from evenhand.bench.fico import run_fico
@@ -83,6 +83,7 @@ def run(
     cells = plan_cells(study, loaded, from_files, code, device)
     check_declarations(written, study, from_files)
     manifest = Manifest.of(study, cells, code.libraries | {"device": device}, _command())
+    check_published(manifest.context, {cell.classifier for cell in cells})
     folder = Path("results", file_stem(study.name)) if out is None else Path(out)
 
     with claimed(folder) as earlier:

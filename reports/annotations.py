@@ -58,6 +58,8 @@ def general_notes(spec: TableSpec, figures: pd.DataFrame, context: Context) -> I
         yield from dict.fromkeys(figures["best"][figures["best"] != ""])
     if context.in_sample and (figures["setting"] == "syn-to-real").any():
         yield "Syn-to-real is scored in sample, as in the thesis: on all real rows, which the generator trained on."
+    if (figures["setting"] == "syn-to-syn").any():
+        yield "Syn-to-syn figures are scored on synthetic rows, so they say nothing about real people."
     if (figures["source"] != "").any():
         yield f"Published: {context.published_in} The difference is measured minus published."
     yield from spec.notes

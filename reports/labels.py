@@ -1,7 +1,7 @@
 """What tables call methods, parameters and metrics."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from evenhand.metrics import METRICS
@@ -31,12 +31,13 @@ def parameter_label(name: str, value: Any) -> str:
     return f"{symbol(name)}={parameter_value(value)}"
 
 
-def method_label(method: MethodInfo, params: str, *, without: Collection[str] = ()) -> str:
-    """Return a method's title and the parameters that are not at their defaults."""
+def method_label(method: MethodInfo, params: str, *, without: Collection[str] = (), among: Iterable[str] = ()) -> str:
+    """Return a method's title and the parameters that differ from their defaults, or ``among`` its other settings."""
+    others = [method.defaults, *map(json.loads, among)]
     changed = [
         parameter_label(name, value)
         for name, value in json.loads(params).items()
-        if value != method.defaults.get(name) and name not in without
+        if name not in without and any(value != other.get(name) for other in others)
     ]
     return f"{method.title} ({', '.join(changed)})" if changed else method.title
 

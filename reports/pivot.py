@@ -44,7 +44,8 @@ def _name(spec: TableSpec, each: dict[str, str], first: pd.Series, context: Cont
     if isinstance(spec.name, str):
         parts = [spec.name, *([context.stem(dataset)] if "dataset" in each else [])]
     else:
-        parts = [spec.name.get(dataset.name, dataset.name)]
+        has_twin = sum(data.name == dataset.name for data in context.datasets) > 1
+        parts = [spec.name.get(dataset.name, dataset.name), *([dataset.protected] if has_twin else [])]
     return file_stem("-".join([*parts, *(label for dimension, label in each.items() if dimension != "dataset")]))
 
 
@@ -70,8 +71,11 @@ def _labels(figures: pd.DataFrame, spec: TableSpec, context: Context) -> pd.Data
     parameters = [name for name in [*spec.rows, *spec.columns, *spec.each] if name not in DIMENSIONS]
     settings = list(zip(figures["method"], figures["params"], strict=True))
     left_out = [*parameters, *_held_fixed(figures, spec, context)]
+    tried: dict[str, list[str]] = {}
+    for method, params in set(settings):
+        tried.setdefault(method, []).append(params)
     methods = {
-        (method, params): method_label(context.methods[method], params, without=left_out)
+        (method, params): method_label(context.methods[method], params, without=left_out, among=tried[method])
         for method, params in set(settings)
     }
     datasets = {(data.name, data.protected): data.label for data in context.datasets}
@@ -133,7 +137,7 @@ def _table(spec: TableSpec, name: str, figures: pd.DataFrame, context: Context) 
 
 
 def _tells_apart(labels: pd.DataFrame, dimension: str, placed: Sequence[str]) -> bool:
-    if dimension == "setting":  # It follows from the method, unless a table has both settings of a generator.
+    if dimension == "setting" and "syn-to-syn" not in set(labels["setting"]):  # The others follow from the method.
         return bool((labels.groupby(list(placed))[dimension].nunique() > 1).any())
     return len(set(labels[dimension]) - {""}) > 1
 

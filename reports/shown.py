@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.metrics.criteria import CRITERIA
 from evenhand.reports.board import Board
-from evenhand.reports.context import Context
+from evenhand.reports.context import Context, PublishedFigure
 from evenhand.reports.spec import TableSpec
 from evenhand.reports.summary import ENTRANT, Entrant
 
@@ -34,9 +34,10 @@ def annotated(summary: pd.DataFrame, context: Context, boards: Sequence[Board] =
     for board in boards:
         if board.criterion == context.criteria[0]:
             lowering |= {s.chosen[0] for s in board.standings if s.levels_down and len(set(s.chosen)) == 1}
-            if board.best and len(set(board.best.chosen)) == 1:
+            if board.best:  # A winner whose seeds chose different settings has no one row, so then none is bold.
+                first, *others = set(board.best.chosen)
                 why = f"Bold: the most accurate method whose {CRITERIA[board.criterion].title} gap on validation rows "
-                best.setdefault(board.best.chosen[0][:2], {board.best.chosen[0]: f"{why}is within {board.budget:g}."})
+                best.setdefault(first[:2], {} if others else {first: f"{why}is within {board.budget:g}."})
     bold = {entrant: why for winner in best.values() for entrant, why in winner.items()}
     entrants = [Entrant(*names) for names in figures[ENTRANT].to_numpy()]
     on_real_rows = figures["setting"].str.endswith("-to-real")
@@ -69,13 +70,17 @@ def chosen(spec: TableSpec, figures: pd.DataFrame) -> pd.DataFrame:
 def published_values(figures: pd.DataFrame, context: Context) -> pd.Series:
     """Return the published counterpart of each figure, or NaN."""
     names = ["dataset", "method", "classifier", "setting", "metric", "feature"]
-    candidates: dict[tuple[str, ...], list[tuple[dict[str, object], float]]] = {}
-    for figure in context.published:
-        candidates.setdefault(tuple(getattr(figure, name) for name in names), []).append((figure.params, figure.value))
+    candidates: dict[tuple[str, ...], list[PublishedFigure]] = {}
+    for figure in sorted(context.published, key=lambda figure: -len(figure.params)):  # The closest match first.
+        candidates.setdefault(tuple(getattr(figure, name) for name in names), []).append(figure)
     values = []
-    for *key, params, group in figures[[*names, "params", "group"]].to_numpy():
+    for *key, protected, params, group in figures[[*names, "protected", "params", "group"]].to_numpy():
         ours = json.loads(params).items()
-        matches = [value for theirs, value in candidates.get(tuple(key), []) if theirs.items() <= ours and not group]
+        matches = [
+            theirs.value
+            for theirs in candidates.get(tuple(key), [])
+            if theirs.params.items() <= ours and theirs.protected in ("", protected) and not group
+        ]
         values.append(matches[0] if matches else np.nan)
     return pd.Series(values, index=figures.index, dtype=float)
 

@@ -2,11 +2,12 @@
 
 import json
 from collections import defaultdict
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks, short
+from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.files import file_stem
 from evenhand.reports.labels import method_label, metric_label, parameter_value, symbol
@@ -19,15 +20,21 @@ if TYPE_CHECKING:
 
 def sweep_chart(spec: PlotSpec, summary: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
     """Return a panel for each metric, from one dataset's summary, with published figures where there are any."""
-    rows = summary[(summary["method"] == spec.method) & summary["metric"].isin(spec.metrics) & (summary["group"] == "")]
+    rows = summary[(summary["method"] == spec.method) & summary["metric"].isin(spec.metrics)]
     rows = rows[rows["split"].isin(["test", ""]) & (rows["setting"] != "syn-to-syn")]
     rows = rows.assign(x=[json.loads(params).get(spec.parameter) for params in rows["params"]]).dropna(subset="x")
     if rows["x"].nunique() < 2:
         return None
     method = context.methods[spec.method]
-    series = [method_label(method, params, without=[spec.parameter]) for params in rows["params"]]
+    several = rows["classifier"][rows["classifier"] != ""].nunique() > 1
+    series = [
+        ", ".join(filter(None, [method_label(method, params, without=[spec.parameter]), classifier * several, group]))
+        for params, classifier, group in rows[["params", "classifier", "group"]].to_numpy()
+    ]
     rows = rows.assign(series=series, published=published_values(rows, context)).sort_values("x", kind="stable")
     places = {value: place for place, value in enumerate(rows["x"].unique())}
+    legend_columns = 2 if max(map(len, series)) <= 28 else 1
+    legend_rows = -(-len(set(series)) // legend_columns)
     down = -(-len(spec.metrics) // 2)
 
     def paint(figure: "Figure") -> None:
@@ -35,9 +42,7 @@ def sweep_chart(spec: PlotSpec, summary: pd.DataFrame, dataset: DatasetInfo, con
         entries: dict[str, Any] = {}
         for position, metric in enumerate(spec.metrics, start=1):
             axes = figure.add_subplot(down, min(2, len(spec.metrics)), position)
-            of_metric = rows[rows["metric"] == metric]
-            for (name, classifier), curve in of_metric.groupby(["series", "classifier"], sort=False):
-                label = short(f"{name}, {classifier}" if of_metric["classifier"].nunique() > 1 else name)
+            for label, curve in rows[rows["metric"] == metric].groupby("series", sort=False):
                 entries[label] = axes.errorbar(
                     curve["x"].map(places), curve["mean"], curve["sd"].fillna(0), **style[label]
                 )
@@ -45,7 +50,16 @@ def sweep_chart(spec: PlotSpec, summary: pd.DataFrame, dataset: DatasetInfo, con
                     (entries["Published"],) = axes.plot(theirs["x"].map(places), theirs["published"], "x--", color=GRAY)
             axes.set_xticks(list(places.values()), list(map(parameter_value, places)))
             axes.set(xlabel=symbol(spec.parameter), title=metric_label(metric))
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=2)
+        labels = [fill(label, 60) for label in entries]
+        figure.legend(entries.values(), labels, loc="outside lower center", ncols=legend_columns)
 
-    caption = f"{dataset.label}. {spec.caption} Values of {symbol(spec.parameter)} are spaced evenly."
-    return Chart(file_stem(f"{spec.name}-{context.stem(dataset)}"), caption, (COLUMN, 0.3 + 1.45 * down), paint)
+    caption = (
+        f"{dataset.label}. {spec.caption} Values of {symbol(spec.parameter)} are spaced evenly. "
+        "Bars are standard deviations over seeds."
+    )
+    return Chart(
+        file_stem(f"{spec.name}-{context.stem(dataset)}"),
+        caption,
+        (COLUMN, 0.17 + 0.13 * legend_rows + 1.45 * down),
+        paint,
+    )

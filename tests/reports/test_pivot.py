@@ -109,3 +109,19 @@ def test_flags_stay_when_methods_are_the_columns_and_own_models_are_named():
     table = markdown(summary, metrics=["accuracy"], rows=["metric"], columns=["method"])
     assert "| 0.800 | 0.700 <sup>a</sup> |" in table
     assert "Classifier: logistic, except for Plain (own model)." in table
+
+
+def test_figures_on_synthetic_rows_are_named_as_such():
+    summary = summary_of(
+        figure("plain", "accuracy", [0.7, 0.7], setting="real-to-real"),
+        figure("gan", "accuracy", [0.9, 0.9], setting="syn-to-syn"),
+    )
+    assert "| GAN | syn-to-syn | 0.900 |" in markdown(
+        summary, metrics=["accuracy"], settings=["real-to-real", "syn-to-syn"]
+    )
+    assert "scored on synthetic rows" in markdown(summary, metrics=["accuracy"], settings=["syn-to-syn"])
+
+
+def test_a_grid_names_its_default_value_too():
+    summary = summary_of(*(figure("gan", "accuracy", [0.8, 0.8], f'{{"lambda1": {w}, "lambda2": 3}}') for w in (1, 2)))
+    assert "| GAN (λ₁=1) | 0.800 |\n| GAN (λ₁=2) | 0.800 |" in markdown(summary, metrics=["accuracy"])
