@@ -9,6 +9,7 @@ import cloudpickle
 from evenhand.bench.cells import Job
 from evenhand.bench.fingerprint import Fingerprints
 from evenhand.bench.job import run_job
+from evenhand.bench.packing import Packed
 from evenhand.bench.record import Record
 from evenhand.datasets import InputError
 
@@ -32,7 +33,7 @@ def on_cluster(jobs: Sequence[Job], address: str, timeout: float | None) -> Iter
         while True:
             room = 2 * max(sum(client.nthreads().values()), 1) - len(running)
             for job in islice(waiting, max(room, 0)):
-                future = client.submit(_run, cloudpickle.dumps(job), _installed_code(job), timeout, pure=False)
+                future = client.submit(_run, cloudpickle.dumps(Packed(job)), _installed_code(job), timeout, pure=False)
                 running[future] = job
                 finishing.add(future)
             if not running:

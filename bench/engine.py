@@ -14,6 +14,7 @@ from joblib.externals import loky
 
 from evenhand.bench.cells import Job
 from evenhand.bench.job import run_job
+from evenhand.bench.packing import Packed
 from evenhand.bench.record import Record
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -43,7 +44,7 @@ class _Worker:
         self.deadline = float("inf")
 
     def start(self, job: Job, timeout: float | None) -> None:
-        self.job, self.future = job, self.pool.submit(run_job, job)
+        self.job, self.future = job, self.pool.submit(run_job, Packed(job))
         self.deadline = time.monotonic() + (timeout or float("inf"))
 
     def stop(self) -> None:

@@ -58,6 +58,8 @@ class Fingerprints:
                 waiting += named or imports
                 if wanted and path.stem == "__init__" and not named:
                     waiting += [(f"{module}.{wanted}", None), *_lazy_export(module, wanted)]
+            elif wanted:  # A folder without an __init__.py.
+                waiting.append((f"{module}.{wanted}", None))
         return digest(sorted(parts.items()))
 
 

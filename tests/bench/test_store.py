@@ -2,6 +2,7 @@ import importlib
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -110,33 +111,57 @@ def test_editing_a_step_of_a_pipeline_recomputes(new_files, tmp_path, monkeypatc
 
 
 NOTEBOOK = """
-from evenhand.bench import Study, results, run
+from functools import cache, cached_property
+from pathlib import Path
 from evenhand.methods import Inprocessor
-import first
+from rules import first
+
+OLDEST = int(Path("oldest.txt").read_text())
+USED = {"age", "months", "amount", "job"}
+
+@cache
+def youngest():
+    return YOUNGEST
 
 class Mine(Inprocessor):
+    @cached_property
+    def ages(self):
+        return youngest(), OLDEST
+
     def learn(self, train):
         super().prepare(train)
 
     def scores(self, X, groups):
         from second import LONGEST
-        return (X["months"].between(first.SHORTEST, LONGEST) & ("a" in {"a", "b", "c"})).to_numpy(float)
-
-results.dataset_charts = lambda *args: []
-found = run(Study(name="s", datasets=["german"], methods=[Mine], seeds=1, frontiers=False), jobs=1, quiet=True)
-print(found.manifest.cells[0].key, found.failures)
+        X = X[sorted(USED)]
+        return (X["months"].between(first.SHORTEST, LONGEST) & X["age"].between(*self.ages)).to_numpy(float)
 """
 
 
-def test_a_notebooks_class_is_stored_once_and_follows_the_modules_that_it_uses(tmp_path):
-    def key(first, second):
-        (tmp_path / "first.py").write_text(f"SHORTEST = {first}")
-        (tmp_path / "second.py").write_text(f"LONGEST = {second}")
-        return subprocess.check_output([sys.executable, "-B", "-c", NOTEBOOK], cwd=tmp_path, text=True)
+@pytest.mark.parametrize("home", ["notebook", "plugin"])
+def test_a_class_without_a_package_is_stored_once_and_follows_all_that_it_uses(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rules").mkdir()
+    source = NOTEBOOK if home == "notebook" else "from evenhand.methods.plugins import load_plugins"
+    mine = "Mine" if home == "notebook" else "load_plugins(['mine.py'])['mine']"
 
-    keys = [key(6, 30), key(6, 30), key(12, 30), key(6, 20)]
-    assert all(found.endswith(" []\n") for found in keys)
-    assert (keys[0] == keys[1], len(set(keys))) == (True, 3)
+    def printed(code, shortest=6, longest=30, youngest=20, oldest=60):
+        Path("rules/first.py").write_text(f"SHORTEST = {shortest}")
+        Path("second.py").write_text(f"LONGEST = {longest}")
+        Path("oldest.txt").write_text(str(oldest))
+        Path("mine.py").write_text(NOTEBOOK.replace("YOUNGEST", str(youngest)))
+        program = f"{source.replace('YOUNGEST', str(youngest))}\n{code}"
+        return subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
+
+    key = f"from evenhand.bench.fingerprint import Fingerprints\nprint(Fingerprints().of_value({mine}))"
+    edits = [{}, {}, {"shortest": 9}, {"longest": 20}, {"youngest": 25}, {"oldest": 50}]
+    keys = [printed(key, **edit) for edit in edits]
+    assert (keys[0] == keys[1], len(set(keys))) == (True, 5)
+    in_a_worker = f"""
+from evenhand.bench import Study, results, run
+results.dataset_charts = lambda *args: []
+print(run(Study(name="s", datasets=["german"], methods=[{mine}], seeds=1, frontiers=False), quiet=True).failures)"""
+    assert printed(in_a_worker) == "[]\n"
 
 
 def test_classifiers_that_print_alike_stay_apart(make_loans, tmp_path, no_charts):
