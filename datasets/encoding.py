@@ -32,6 +32,9 @@ class OneHotEncoding:
     A column of 0s and 1s stays as it is. A missing number becomes the training mean and sets an indicator column.
     A missing category is a category. A category that training did not see sets no column.
 
+    Trees compare numbers in single precision, where one huge outlier's standard deviation would make all other values
+    equal. ``for_trees`` uses medians instead, which changes no split.
+
     Examples
     --------
     >>> X = pd.DataFrame({"age": [20, 40], "job": pd.Categorical(["cook", "judge"])})
@@ -40,7 +43,7 @@ class OneHotEncoding:
            [ 1.,  0.,  1.]])
     """
 
-    def __init__(self, X: pd.DataFrame) -> None:
+    def __init__(self, X: pd.DataFrame, *, for_trees: bool = False) -> None:
         self.columns = list(X)
         self.categories: dict[str, pd.Index] = {}
         self.scaling: dict[str, tuple[float, float, float]] = {}
@@ -53,8 +56,7 @@ class OneHotEncoding:
             else:
                 known = column.dropna().to_numpy(dtype=float)
                 mean = known.mean() if len(known) else 0.0
-                is_bit = ((known == 0) | (known == 1)).all()
-                self.scaling[name] = (mean, 0.0, 1.0) if is_bit else (mean, mean, known.std() if np.ptp(known) else 1.0)
+                self.scaling[name] = mean, *_center_and_scale(known, for_trees)
                 self.names.append(str(name))
             if name in self.with_gaps:
                 self.names.append(f"{name} is missing")
@@ -88,6 +90,17 @@ class OneHotEncoding:
     def dense(self, X: pd.DataFrame) -> np.ndarray:
         """Return the same matrix as an array."""
         return np.asarray(self.sparse(X).toarray())
+
+
+def _center_and_scale(known: np.ndarray, by_medians: bool) -> tuple[float, float]:
+    if ((known == 0) | (known == 1)).all():
+        return 0.0, 1.0
+    if not np.ptp(known):
+        return known.mean(), 1.0
+    if by_medians:
+        values = np.unique(known)  # A code for "none" may fill most rows.
+        return np.median(values), np.median(np.abs(values - np.median(values)))
+    return known.mean(), known.std()
 
 
 class OrdinalEncoding:

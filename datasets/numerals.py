@@ -38,6 +38,8 @@ class Numerals:
         self.index = texts.index
         self.written = texts[~texts.str.lower().isin(MISSING)]
         bare = self.written.str.replace(rf"[\s\xa0]*{_UNIT}[\s\xa0]*", "", regex=True).str.replace("−", "-")
+        foreign = bare[~bare.str.isascii()]  # Such as full-width or Arabic digits.
+        bare.loc[foreign.index] = foreign.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
         self.bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # An accountant's minus sign.
         self.fits = pd.DataFrame({mark: self.bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()})
         is_code = self.bare.str.fullmatch(r"0\d+").any()  # A postal code such as 02134 is no quantity.

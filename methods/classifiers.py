@@ -75,7 +75,7 @@ class Classifier:
             self.encoding = OrdinalEncoding(X)
             self.estimator.set_params(categorical_features=self.encoding.is_category)
         else:
-            self.encoding = OneHotEncoding(X)
+            self.encoding = OneHotEncoding(X, for_trees=hasattr(self.estimator, "max_leaf_nodes"))
         matrix = self.encode(X)
         return for_training(matrix) if isinstance(self.estimator, LogisticRegression) else matrix
 

@@ -51,7 +51,7 @@ class RbfSVM(_SVM):
     def fit(self, X: sparse.csr_matrix, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         X = sparse.csr_matrix(X)
         variance = X.power(2).mean() - X.mean() ** 2  # Of all rows, which merging would change.
-        named = {"scale": 1 / (X.shape[1] * variance) if variance else 1.0, "auto": 1 / X.shape[1]}
+        named = {"scale": 1 / (X.shape[1] * variance) if variance > 1e-12 else 1.0, "auto": 1 / X.shape[1]}
         self.gamma_ = named[self.gamma] if isinstance(self.gamma, str) else self.gamma
         rows, labels, weights = _merge_equal_rows(X, y, sample_weight)
         model = SVC(C=self.C, gamma=self.gamma_, shrinking=False, cache_size=1000)

@@ -44,7 +44,7 @@ class FairTree(Inprocessor):
         self.require("leaf_size", self.leaf_size is None or self.leaf_size >= 1, "1 or more")
 
     def learn(self, train: Dataset) -> None:
-        self.encoding_ = OneHotEncoding(train.X)
+        self.encoding_ = OneHotEncoding(train.X, for_trees=True)
         matrix = np.asfortranarray(self.encoding_.dense(train.X), np.float32)  # A tree reads it column by column.
         leaf_size = self.leaf_size or round(len(train) ** 0.5 / 2)
         self.tree_ = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf_size, random_state=self.seed_)

@@ -27,7 +27,8 @@ class RejectOption(Postprocessor):
     The paper leaves the margin to the user. This follows aif360: of 100 thresholds and 50 margins, take the pair
     within the gap that has the best *balanced* accuracy. Where one label is rare, as on Adult, that costs plain
     accuracy, and ``threshold=0.5`` keeps more. The search is written anew and finds aif360's pair, except when none is
-    within the gap: then this takes the smallest gap, and aif360 the one most against the worse-off group.
+    within the gap: then this takes the smallest gap, and aif360 the one most against the worse-off group. At each
+    threshold, the worse-off group is the one whose constrained rate is lower with no margin.
     """
 
     citation = "Kamiran, Karim and Zhang (2012), ICDM"
@@ -56,18 +57,24 @@ class RejectOption(Postprocessor):
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         require_both_labels(held_out, "its margin cannot be set", among="held-out")
         sizes = held_out.cell_sizes
-        worse_off = np.argmin(sizes[:, 1] / sizes.sum(axis=1))
+        labels = [0, 1] if self.constraint == "demographic-parity" else [1]
+
+        def accepted_at(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """Return the rows accepted by candidate, group and label, and the constraint's rates."""
+            accepted = np.empty((len(cuts), 2, 2))
+            for group, label in np.ndindex(2, 2):
+                cell = np.sort(scores[(held_out.group_codes == group) & (held_out.y == label)])
+                accepted[:, group, label] = len(cell) - np.searchsorted(cell, cuts[:, group], side="right")
+            return accepted, accepted[:, :, labels].sum(axis=2) / sizes[:, labels].sum(axis=1)
+
         thresholds = np.linspace(0.01, 0.99, 100) if self.threshold is None else np.array([self.threshold])
         margins = np.linspace(0, np.minimum(thresholds, 1 - thresholds), 50, axis=1)
+        middles = np.column_stack([thresholds, thresholds])
+        worse_off = accepted_at(middles)[1].argmin(axis=1, keepdims=True)
         sides = np.where(np.arange(2) == worse_off, -1, 1)
-        cuts = thresholds.repeat(50)[:, np.newaxis] + np.outer(margins, sides)  # By candidate and group.
-
-        accepted = np.empty((len(cuts), 2, 2))  # By candidate, group and label.
-        for group, label in np.ndindex(2, 2):
-            cell = np.sort(scores[(held_out.group_codes == group) & (held_out.y == label)])
-            accepted[:, group, label] = len(cell) - np.searchsorted(cell, cuts[:, group], side="right")
-        labels = [0, 1] if self.constraint == "demographic-parity" else [1]
-        gaps = np.ptp(accepted[:, :, labels].sum(axis=2) / sizes[:, labels].sum(axis=1), axis=1)
+        cuts = middles.repeat(50, axis=0) + margins.reshape(-1, 1) * sides.repeat(50, axis=0)  # By candidate and group.
+        accepted, rates = accepted_at(cuts)
+        gaps = np.ptp(rates, axis=1)
         fpr, tpr = (accepted.sum(axis=1) / sizes.sum(axis=0)).T
         self.cuts_ = cuts[np.argmax(np.where(gaps <= max(self.gap, gaps.min()), tpr + (1 - fpr), -1))]
 

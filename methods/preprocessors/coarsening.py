@@ -26,6 +26,7 @@ class Coarsening:
     def __init__(self, train: Dataset, features: int | list[str], levels: int) -> None:
         self.rates: dict[str, pd.Series] = {}
         self.fillers: dict[str, float] = {}
+        self.centers: dict[str, float] = {}
         self.cuts: dict[str, np.ndarray] = {}
         for name in train.X if isinstance(features, int) else features:
             column = train.X[name]
@@ -53,7 +54,8 @@ class Coarsening:
     def _numbers(self, column: pd.Series) -> np.ndarray:
         numbers = column.astype(object).map(self.rates[column.name]) if column.name in self.rates else column
         filled = numbers.astype(float).fillna(self.fillers[column.name])
-        return np.asarray(filled, dtype=np.float32)  # As trees have it.
+        center = self.centers.setdefault(column.name, float(np.median(filled.unique())))  # Training rows come first.
+        return np.asarray(filled - center, dtype=np.float32)  # As trees have it.
 
     def _levels(self, column: pd.Series) -> np.ndarray:
         return np.asarray(np.searchsorted(self.cuts[column.name], self._numbers(column)))

@@ -10,7 +10,17 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from evenhand.datasets import InputError
 from evenhand.datasets.encoding import OneHotEncoding
-from evenhand.methods import Aware, Baseline, ExponentiatedGradient, PrejudiceRemover, Reweighing, ThresholdOptimizer
+from evenhand.methods import (
+    Aware,
+    Baseline,
+    ExponentiatedGradient,
+    FairTree,
+    OptimizedPreprocessing,
+    PrejudiceRemover,
+    RejectOption,
+    Reweighing,
+    ThresholdOptimizer,
+)
 
 
 def test_a_method_works_in_grid_search(make_loans):
@@ -126,3 +136,26 @@ def test_random_decisions_repeat_and_keep_their_rate_one_row_at_a_time(make_loan
     model = fit(Lottery(), data)
     assert np.array_equal(model.predict(data.X), model.predict(data.X))
     assert 0.3 < np.mean([model.predict(data.X.iloc[[row]]) for row in range(100)]) < 0.7
+
+
+@pytest.mark.parametrize(
+    "model",
+    [Baseline(classifier="tree", random_state=0), FairTree(random_state=0), OptimizedPreprocessing(random_state=0)],
+)
+def test_a_huge_outlier_or_offset_does_not_blur_a_trees_column(model, make_loans, fit):
+    data = make_loans()
+    income = data.X["income"] + 1_700_000_000
+    changed = replace(data, X=data.X.assign(income=income.mask(income.index == income.idxmax(), 10**13)))
+    usual, found = (fit(model, rows).score(rows.X, rows.y, sensitive_features=rows.groups) for rows in (data, changed))
+    assert found == pytest.approx(usual, abs=0.02)
+
+
+def test_reject_option_helps_the_group_that_the_scores_disfavor_whatever_its_labels(gap):
+    rng = np.random.default_rng(0)
+    favored = rng.random(6000) < 0.5
+    y = (rng.random(6000) < np.where(favored, 0.47, 0.53)).astype(int)
+    X = pd.DataFrame({"x": 2 * y + rng.normal(size=6000) + favored})
+    decisions = (
+        RejectOption(random_state=0).fit(X, y, sensitive_features=favored).predict(X, sensitive_features=favored)
+    )
+    assert (np.mean(decisions == y) > 0.8, gap(decisions, favored) < 0.1) == (True, True)
