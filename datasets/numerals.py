@@ -39,6 +39,7 @@ class Numerals:
         self.written = texts[~texts.str.lower().isin(MISSING)]
         bare = self.written.str.replace(rf"[\s\xa0]*{_UNIT}[\s\xa0]*", "", regex=True).str.replace("−", "-")
         foreign = bare[~bare.str.isascii()]  # Such as full-width or Arabic digits.
+        foreign = foreign.str.translate(str.maketrans("\uff0e\uff0c\uff0d", ".,-"))
         bare.loc[foreign.index] = foreign.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
         self.bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # An accountant's minus sign.
         self.fits = pd.DataFrame({mark: self.bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()})

@@ -43,7 +43,7 @@ SAVED = {
     "tabs": EUROPEAN.replace(";", "\t"),
     "thousands marks": EUROPEAN.replace("1200", "1.200").replace("2500", "2.500"),
     "currency": CLEAN.replace("1200.5", '"$1,200.50"').replace("-3.25", "($3.25)"),
-    "full-width digits": CLEAN.replace("70", "\uff17\uff10"),
+    "full-width digits": CLEAN.replace("3.25", "\uff13\uff0e\uff12\uff15"),
     "a mark for missing": CLEAN.replace(",,", ",?,"),
     "title": "Loans, March\nby the credit office\n\n" + EUROPEAN,
     "padded title": "Loans,,,\n,,,\n" + CLEAN,
