@@ -45,14 +45,15 @@ class Batch(NamedTuple):
 
 
 class Feed:
-    """One phase's batches, with an entry for each pair of rows and seed.
+    """One phase's batches, for models given by their rows and seeds. Models that have both in common get the same.
 
     They are drawn on the CPU, by seed and phase alone, so a model gets the same ones in any stack and on any device.
-    ``batch`` is overwritten in place, because a CUDA graph reads fixed addresses.
+    They are overwritten in place, because a CUDA graph reads fixed addresses.
     """
 
-    def __init__(self, sources: Sequence[tuple[BinnedRows, int]], phase: int, device: torch.device) -> None:
-        self.sources = list(sources)
+    def __init__(self, models: Sequence[tuple[BinnedRows, int]], phase: int, device: torch.device) -> None:
+        self.sources = sources = list(dict.fromkeys(models))
+        self.entries = torch.tensor([sources.index(model) for model in models], device=device)
         self.rngs = [
             torch.Generator().manual_seed(int(np.random.default_rng([seed, phase]).integers(2**63)))
             for _, seed in sources
@@ -65,10 +66,15 @@ class Feed:
             for_bins=torch.full((*shape, width), -torch.inf),  # No bin of a narrower row's padding can be drawn.
             for_penalty=torch.empty(*shape, 1),
         )
-        self.batch = Batch(*(part.to(device) for part in self.drawn))
+        self.on_device = Batch(*(part.to(device) for part in self.drawn))
         self.advance()  # Otherwise the batch would hold leftover memory until the first step.
 
+    def batch(self) -> Batch:
+        """Return the current batch, with an entry for each model."""
+        return Batch(*(part.index_select(0, self.entries) for part in self.on_device))
+
     def advance(self) -> None:
+        """Draw the next batch."""
         for entry, ((rows, _), rng) in enumerate(zip(self.sources, self.rngs, strict=True)):
             codes, groups, z, for_bins, for_penalty = (part[entry] for part in self.drawn)
             chosen = torch.randint(len(rows.codes), (BATCH,), generator=rng)
@@ -77,5 +83,5 @@ class Feed:
             z.normal_(generator=rng)
             for_bins[:, -rows.blocks.width :] = gumbel((BATCH, rows.blocks.width), rng)
             for_penalty.uniform_(generator=rng)
-        for on_device, drawn in zip(self.batch, self.drawn, strict=True):
+        for on_device, drawn in zip(self.on_device, self.drawn, strict=True):
             on_device.copy_(drawn)

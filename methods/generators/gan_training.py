@@ -11,7 +11,7 @@ from torch import Tensor
 from evenhand.methods.generators.cuda_graph import replayed
 from evenhand.methods.generators.gan_game import PENALTY_EVERY, Game
 from evenhand.methods.generators.gan_networks import HIDDEN, Players, RowGenerator
-from evenhand.methods.generators.gan_rows import BATCH, Batch, BinnedRows, Feed
+from evenhand.methods.generators.gan_rows import BATCH, BinnedRows, Feed
 from evenhand.methods.generators.stacking import Dense, stacked, tensors, unstacked
 from evenhand.methods.neural import descend, one_thread, random_batches
 
@@ -45,25 +45,17 @@ def train_gans(
     """
     plans = list(plans)
     players = {start: _pretrained(start) for start in dict.fromkeys(plan.up_to(0) for plan in plans)}
-    losses: dict[Plan, list[np.ndarray]] = {start: [] for start in players}
+    losses = {start: np.empty((0, 3)) for start in players}
     for phase in range(len(steps)):
-        fed_together: dict[Plan | None, list[Plan]] = {}
-        for branch in dict.fromkeys(plan.up_to(phase + 1) for plan in plans):
-            fed_together.setdefault(None if stack else branch.up_to(0), []).append(branch)
-        for branches in fed_together.values():
-            feed = Feed(list(dict.fromkeys(branch[:2] for branch in branches)), phase, torch.device(device))
-            matches = [
-                _Match({branch: players[branch.up_to(phase)] for branch in some}, feed, graph=graph)
-                for some in ([branches] if stack else [[branch] for branch in branches])
-            ]
-            for done in range(sum(steps[:phase]), sum(steps[: phase + 1])):
-                feed.advance()
-                for match in matches:
-                    match.play(done, steps)
-            for branch, trained, recorded in (outcome for match in matches for outcome in match.outcomes()):
-                players[branch], losses[branch] = trained, [*losses[branch.up_to(phase)], *recorded]
+        branches = list(dict.fromkeys(plan.up_to(phase + 1) for plan in plans))
+        for some in [branches] if stack else [[branch] for branch in branches]:
+            before = [players[branch.up_to(phase)] for branch in some]
+            joined = stacked(before).to(device)
+            recorded = _play(joined, some, steps, phase, graph=graph)
+            for branch, single, curve in zip(some, unstacked(joined, before), recorded, strict=True):
+                players[branch], losses[branch] = single, np.vstack([losses[branch.up_to(phase)], curve])
     at = np.arange(0, sum(steps), RECORD_EVERY)
-    curves = {plan: dict(zip(("D1", "D2", "D3"), np.array(losses[plan], float).T, strict=True)) for plan in plans}
+    curves = {plan: dict(zip(("D1", "D2", "D3"), losses[plan].T, strict=True)) for plan in plans}
     return {plan: (players[plan].average, {"step": at, **curves[plan]}) for plan in plans}
 
 
@@ -84,48 +76,39 @@ def _pretrained(plan: Plan) -> Players:
     return players
 
 
-class _Match:
-    """A stack of models in the last phase of their plans. All that changes from step to step is in a tensor."""
+def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: int, *, graph: bool) -> np.ndarray:
+    """Train a stack through one phase, and return its losses: model × recorded step × discriminator."""
+    device = players.balance.device
+    game = Game(players, [plan.weights[phase] for plan in plans])
 
-    def __init__(self, entrants: dict[Plan, Players], feed: Feed, *, graph: bool) -> None:
-        device = feed.batch.z.device
-        self.entrants, self.feed = entrants, feed
-        self.entries = torch.tensor([feed.sources.index(plan[:2]) for plan in entrants], device=device)
-        self.players = players = stacked(list(entrants.values())).to(device)
-        self.game = Game(players, [plan.weights[-1] for plan in entrants])
-        self.rate, self.half_rate, self.averaging = (torch.zeros((), device=device) for _ in range(3))
-        discriminators = [*players.d1.parameters(), *players.d2.parameters(), *players.d3.parameters()]
-        sides = [
-            {"params": discriminators, "lr": self.rate},
-            {"params": players.generator.parameters(), "lr": self.half_rate},
-        ]
-        self.optimizer = torch.optim.Adam(sides, betas=(0.5, 0.99), fused=True, capturable=device.type == "cuda")
-        self.averaged = list(zip(tensors(players.average), tensors(players.generator), strict=True))
-        variants: list[Callable[[], Tensor]] = [partial(self._step, penalized) for penalized in (False, True)]
-        self.variants = [replayed(variant) for variant in variants] if graph else variants
-        self.recorded: list[np.ndarray] = []
+    # All that changes from step to step is written into these tensors, so that a CUDA graph sees it.
+    feed = Feed([(plan.rows, plan.seed) for plan in plans], phase, device)
+    rate, half_rate, averaging = (torch.zeros((), device=device) for _ in range(3))
+    sides = [
+        {"params": [*players.d1.parameters(), *players.d2.parameters(), *players.d3.parameters()], "lr": rate},
+        {"params": players.generator.parameters(), "lr": half_rate},
+    ]
+    optimizer = torch.optim.Adam(sides, betas=(0.5, 0.99), fused=True, capturable=device.type == "cuda")
+    averaged = list(zip(tensors(players.average), tensors(players.generator), strict=True))
 
-    def play(self, done: int, steps: Sequence[int]) -> None:
-        """Take one step, after ``done`` of all phases' ``steps``."""
-        self.rate.fill_(RATE * DECAY ** (done / sum(steps)))
-        self.half_rate.copy_(self.rate / 2)
-        self.averaging.fill_(1 / (1 + min(AVERAGED * steps[-1], done)))
-        losses = self.variants[done % PENALTY_EVERY == 0]()
-        if done % RECORD_EVERY == 0:
-            self.recorded.append(losses.T.cpu().numpy().copy())
-
-    def outcomes(self) -> Iterable[tuple[Plan, Players, list[np.ndarray]]]:
-        """Yield each plan with its trained players and its discriminators' losses at each recorded step."""
-        singles = unstacked(self.players, list(self.entrants.values()))
-        for model, (plan, single) in enumerate(zip(self.entrants, singles, strict=True)):
-            yield plan, single, [losses[model] for losses in self.recorded]
-
-    def _step(self, penalized: bool) -> Tensor:
-        batch = Batch(*(part.index_select(0, self.entries) for part in self.feed.batch))
-        losses = self.game.gradients(batch, penalized=penalized)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+    def step(penalized: bool) -> Tensor:
+        losses = game.gradients(feed.batch(), penalized=penalized)
+        optimizer.step()
+        optimizer.zero_grad()
         with torch.no_grad():
-            for kept, new in self.averaged:
-                kept.lerp_(new, self.averaging)
+            for kept, new in averaged:
+                kept.lerp_(new, averaging)
         return losses
+
+    variants: list[Callable[[], Tensor]] = [partial(step, penalized) for penalized in (False, True)]
+    variants = [replayed(variant) for variant in variants] if graph else variants
+    recorded = [torch.empty(0, 3, len(plans))]
+    for done in range(sum(steps[:phase]), sum(steps[: phase + 1])):
+        feed.advance()
+        rate.fill_(RATE * DECAY ** (done / sum(steps)))
+        half_rate.copy_(rate / 2)
+        averaging.fill_(1 / (1 + min(AVERAGED * steps[-1], done)))
+        losses = variants[done % PENALTY_EVERY == 0]()
+        if done % RECORD_EVERY == 0:
+            recorded.append(losses[None].to("cpu", copy=True))
+    return torch.cat(recorded).permute(2, 0, 1).numpy()
