@@ -15,8 +15,8 @@ TIMED_EPOCHS = 8
 """Of the 200 in tabfairgan's README, a quarter of them with its fairness loss. Multiply its time by 25."""
 
 
-def prepared(settings, train):
-    models = [ImpartialGAN(lambda1=first, lambda2=second, random_state=0) for first, second in settings]
+def prepared(settings, train, **params):
+    models = [ImpartialGAN(lambda1=first, lambda2=second, random_state=0, **params) for first, second in settings]
     for model in models:
         model.begin(train)
     ImpartialGAN.prepare_many(models, train)
@@ -54,7 +54,8 @@ def samples():
 @pytest.mark.parametrize("batches", [[THESIS], [[setting] for setting in THESIS]], ids=["together", "one by one"])
 def test_the_six_settings_give_the_same_rows(batches, benchmark, samples):
     train = load("adult-thesis")
-    models = benchmark.pedantic(lambda: [model for batch in batches for model in prepared(batch, train)], rounds=1)
+    prepared(THESIS[:1], train, steps=(1, 1, 1))  # Or the side that comes first would pay for torch's late imports.
+    models = benchmark.pedantic(lambda: [model for batch in batches for model in prepared(batch, train)], rounds=3)
     samples.append([model.sample(1000).digest() for model in models])
     assert len(set(samples[-1])) == 6
     assert samples[-1] == samples[0]
