@@ -29,7 +29,8 @@ def leaderboards(manifest: Manifest, records: Mapping[str, Record], tidy: pd.Dat
     """Return a board for each dataset, criterion and budget. A study without validation rows has none."""
     context = manifest.context
     regrets = tidy[tidy["metric"].str.startswith("frontier_regret")].set_index([*ENTRANT, "seed", "metric"])
-    judges = [_Judge(context, dataset, regrets["value"].to_dict()) for dataset in context.datasets]
+    by_setting = regrets["value"].to_dict()
+    judges = [_Judge(context, dataset, by_setting) for dataset in context.datasets]
     return [
         judge.board(field, name, budget, lacking(manifest, records, judge.dataset))
         for judge in judges
@@ -59,9 +60,8 @@ class _Judge:
             self.standing(trials, plain.get(contender.classifier, next(iter(plain.values()), None)), criterion, budget)
             for contender, trials in zip(field, chosen, strict=True)
         ]
-        shifts = {standing: self.shifts(trials, "accuracy") for standing, trials in zip(standings, chosen, strict=True)}
         standings.sort(key=lambda standing: (not standing.eligible, -standing.accuracy.mean))
-        comparisons = self.compare([standing for standing in standings if standing.eligible], shifts)
+        comparisons = self.compare([standing for standing in standings if standing.eligible])
         # What a perfectly fair rule shows on so few rows: the reason that small data can meet no budget.
         example = next(iter(plain.values()), chosen[0])[0].validation
         floor = noise_floors(Counts(example.table, example.names), draws=200).get(criterion.gap, np.nan)
@@ -87,6 +87,7 @@ class _Judge:
             chosen=[trial.entrant for trial in trials],
             validation_gap=on_validation,
             accuracies=accuracies,
+            shifts=shifts,
             accuracy=self.estimate(accuracies, shifts),
             gap=self.test_gap(trials, criterion),
             regret=float(np.mean(regrets)),
@@ -121,14 +122,14 @@ class _Judge:
         low, high = np.mean([self.interval(criterion.gap, trial.test) for trial in trials], axis=0)
         return Estimate(over_seeds.mean, float(low), float(high))
 
-    def compare(self, eligible: Sequence[Standing], shifts: Mapping[Standing, np.ndarray]) -> list[Comparison]:
+    def compare(self, eligible: Sequence[Standing]) -> list[Comparison]:
         """Test every pair. Testing only against the best would ignore that it was picked for looking best."""
         pairs = list(combinations(eligible, 2))
         if not pairs or len(eligible[0].accuracies) < 2:
             return []
         differences = np.array([ahead.accuracies - behind.accuracies for ahead, behind in pairs])
         overlap = self.context.test_to_train
-        unseen = np.array([np.square(shifts[ahead] - shifts[behind]).sum() for ahead, behind in pairs])
+        unseen = np.array([np.square(ahead.shifts - behind.shifts).sum() for ahead, behind in pairs])
         p_values = holm(paired_p_values(differences, overlap, unseen))
         smallest = detectable(differences.std(axis=1, ddof=1), differences.shape[1], overlap, len(pairs), unseen)
         return [

@@ -43,12 +43,7 @@ def plan_cells(
             on = device if "device" in method._get_param_names() else "cpu"
             setting = digest(rows, on, method.id, code.of_value(method), params, code.of_value(arguments))
             for contents, classifier in _contents(method, own_classifier or study.classifiers, study):
-                name = "" if classifier is None else names.of(classifier)
-                estimator = (
-                    make_estimator(classifier, **entry.classifier_params.get(name, {}))
-                    if classifier is not None
-                    else None
-                )
+                name, estimator = _classifier(classifier, entry.classifier_params, names)
                 behind = code.of_value(estimator)
                 recorder = code.of_module(RECORDERS.get(contents, predictions_record).__module__)
                 in_sample = study.split.protocol == "thesis" and (
@@ -124,3 +119,11 @@ class _Names:
         alike = self.hashes.setdefault(name, [])
         alike += [] if own in alike else [own]
         return f"{name} #{alike.index(own) + 1}" if own != alike[0] else name
+
+
+def _classifier(classifier: Any, tuned: Mapping[str, Mapping[str, Any]], names: _Names) -> tuple[str, Any]:
+    """Return a classifier's name, and what that stands for on one dataset."""
+    if classifier is None:
+        return "", None
+    name = names.of(classifier)
+    return name, make_estimator(classifier, **tuned.get(name, {}))

@@ -24,7 +24,7 @@ from evenhand.bench.store import Store
 from evenhand.bench.study import Study
 from evenhand.datasets import Dataset, InputError
 from evenhand.methods.plugins import load_plugins
-from evenhand.reports.files import file_stem
+from evenhand.reports.files import file_stem, without_folders
 from evenhand.reports.terminal import printable
 
 
@@ -114,16 +114,16 @@ def run(
 
 
 def _command() -> str:
-    """Return the command line, with each absolute path cut to its last part, since reports get passed around."""
-    program, *arguments = map(_without_folders, sys.argv)
+    """Return the command line, without the folders of its absolute paths."""
+    program, *arguments = map(_shown, sys.argv)
     if Path(program).stem != "evenhand":
         return "evenhand.bench.run() in Python, with the study that manifest.json holds"
     return shlex.join(["evenhand", *arguments])
 
 
-def _without_folders(word: str) -> str:
+def _shown(word: str) -> str:
     option, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
-    return option + equals + (Path(value).name if Path(value).is_absolute() else value)
+    return option + equals + without_folders(value)
 
 
 def _load(study: Study) -> list[Dataset]:

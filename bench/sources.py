@@ -7,6 +7,7 @@ from pydantic import Field, InstanceOf, field_serializer, model_validator
 
 from evenhand.datasets import Dataset, from_file, load
 from evenhand.methods.spec import parse_spec
+from evenhand.reports.files import without_folders
 from evenhand.reports.spec import Strict
 
 Value = str | bool | int | float
@@ -54,9 +55,8 @@ class DatasetEntry(Strict):
         return self
 
     @field_serializer("file")
-    def _without_folders(self, file: str | None) -> str | None:
-        """A manifest gets passed around with its results."""
-        return Path(file).name if file and Path(file).is_absolute() else file
+    def _file_in_manifest(self, file: str | None) -> str | None:
+        return file and without_folders(file)
 
     def load(self, folder: Path) -> Dataset:
         """Return the data. Relative paths start at ``folder``."""

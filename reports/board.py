@@ -30,6 +30,8 @@ class Standing:
         The mean absolute gap on validation rows.
     accuracies, accuracy, gap, regret
         Figures on test rows.
+    shifts : array
+        How far the chance in each group's base rate moves the accuracy.
     cost : Estimate or None
         The accuracy lost against ``plain_classifier`` with no fairness method, if the study has that.
     eligible : bool
@@ -39,6 +41,7 @@ class Standing:
     chosen: list[Entrant]
     validation_gap: float
     accuracies: np.ndarray
+    shifts: np.ndarray
     accuracy: Estimate
     gap: Estimate
     regret: float

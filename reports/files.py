@@ -31,6 +31,11 @@ def file_stem(text: str) -> str:
     return re.sub(r"[^a-z0-9._]+", "-", text.lower())[:100].strip("-.") or "unnamed"
 
 
+def without_folders(path: str) -> str:
+    """Cut an absolute path to its last part, since reports and manifests get passed around."""
+    return Path(path).name if Path(path).is_absolute() else path
+
+
 def spreadsheet_csv(table: pd.DataFrame) -> str:
     """Return CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     heading, body = pd.DataFrame([list(table)], dtype="str"), table.set_axis(range(table.shape[1]), axis="columns")

@@ -67,7 +67,7 @@ class Feed:
             for_penalty=torch.empty(*shape, 1),
         )
         self.on_device = Batch(*(part.to(device) for part in self.drawn))
-        self.advance()  # Otherwise the batch would hold leftover memory until the first step.
+        self.advance()  # No step uses this batch, but without its draws every seed's results would change.
 
     def batch(self) -> Batch:
         """Return the current batch, with an entry for each model."""

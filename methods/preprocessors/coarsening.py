@@ -34,6 +34,7 @@ class Coarsening:
                 labels = train.y.groupby(column.astype(object), dropna=False, sort=False)
                 self.rates[name] = labels.mean()[labels.size() >= RARE_BELOW]
             self.fillers[name] = train.y.mean() if name in self.rates else column.median() if column.count() else 0
+            self.centers[name] = float(np.median(self._filled(column).unique()))
             tree = DecisionTreeClassifier(
                 criterion="entropy", max_leaf_nodes=levels, min_samples_leaf=0.02, random_state=0
             )
@@ -51,11 +52,13 @@ class Coarsening:
         parts = zip(self.columns, np.unravel_index(cells, self.shape), self.shape, strict=True)
         return pd.DataFrame({name: pd.Categorical(levels, range(size)) for name, levels, size in parts})
 
-    def _numbers(self, column: pd.Series) -> np.ndarray:
+    def _filled(self, column: pd.Series) -> pd.Series:
         numbers = column.astype(object).map(self.rates[column.name]) if column.name in self.rates else column
-        filled = numbers.astype(float).fillna(self.fillers[column.name])
-        center = self.centers.setdefault(column.name, float(np.median(filled.unique())))  # Training rows come first.
-        return np.asarray(filled - center, dtype=np.float32)  # As trees have it.
+        return numbers.astype(float).fillna(self.fillers[column.name])
+
+    def _numbers(self, column: pd.Series) -> np.ndarray:
+        """Return single precision, as trees have it. Without the centering, a large offset would use it up."""
+        return np.asarray(self._filled(column) - self.centers[column.name], dtype=np.float32)
 
     def _levels(self, column: pd.Series) -> np.ndarray:
         return np.asarray(np.searchsorted(self.cuts[column.name], self._numbers(column)))
