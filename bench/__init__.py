@@ -7,23 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evenhand.bench.auditing import audit
-    from evenhand.bench.generation import generate
+    from evenhand.bench.analysis.results import Results, report
+    from evenhand.bench.auditing.audit import audit
     from evenhand.bench.listing import inventory
-    from evenhand.bench.results import Results, report
-    from evenhand.bench.runner import run
-    from evenhand.bench.study import Study
+    from evenhand.bench.running.runner import run
+    from evenhand.bench.study.definition import Study
+    from evenhand.bench.synthesis.generate import generate
 
 __all__ = ["Results", "Study", "audit", "generate", "inventory", "report", "run"]
 
 _HOMES = {
-    "Results": "results",
-    "Study": "study",
-    "audit": "auditing",
-    "generate": "generation",
+    "Results": "analysis.results",
+    "Study": "study.definition",
+    "audit": "auditing.audit",
+    "generate": "synthesis.generate",
     "inventory": "listing",
-    "report": "results",
-    "run": "runner",
+    "report": "analysis.results",
+    "run": "running.runner",
 }
 
 

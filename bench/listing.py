@@ -4,9 +4,9 @@ import inspect
 import re
 from typing import Any
 
-from evenhand.bench import fico
-from evenhand.bench.manifest import method_info
-from evenhand.bench.study import BUNDLED_STUDIES, Study
+from evenhand.bench.papers import fico
+from evenhand.bench.store.manifest import method_info
+from evenhand.bench.study.definition import BUNDLED_STUDIES, Study
 from evenhand.datasets import BUNDLED, InputError
 from evenhand.methods import get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS

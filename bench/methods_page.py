@@ -8,7 +8,7 @@ from typing import Any
 
 from evenhand.bench.listing import describe_method
 from evenhand.methods import get_method, method_ids
-from evenhand.reports.escape import markdown
+from evenhand.reports.formats.escape import markdown
 
 START, END = "<!-- Generated from the methods' classes: start -->", "<!-- Generated from the methods' classes: end -->"
 KINDS = {

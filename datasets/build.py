@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand.datasets.compas import COUNTS
+from evenhand.datasets.catalog.compas import COUNTS
+from evenhand.datasets.catalog.recipe import FILES
 from evenhand.datasets.errors import InputError
-from evenhand.datasets.recipe import FILES
 
 _SHA256 = {
     "adult.data": "5b00264637dbfec36bdeaab5676b0b309ff9eb788d63554ca0a249491c86603d",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evenhand.datasets.card import Card
+from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.layout import Layout
 

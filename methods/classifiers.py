@@ -17,8 +17,8 @@ from sklearn.utils.validation import has_fit_parameter
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
 from evenhand.datasets.errors import unknown
+from evenhand.methods.solvers.svm import LinearSVM, RbfSVM
 from evenhand.methods.spec import parse_spec
-from evenhand.methods.svm import LinearSVM, RbfSVM
 
 CLASSIFIERS = {
     # Newton's method reaches the optimum in under ten passes, where L-BFGS stops near it after a hundred.

@@ -1,5 +1,5 @@
 """Tidy results in; LaTeX, Markdown and terminal tables out. Nothing here trains."""
 
-from evenhand.reports.table import Table
+from evenhand.reports.tables.table import Table
 
 __all__ = ["Table"]

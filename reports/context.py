@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from evenhand.metrics import Counts
-from evenhand.reports.files import file_stem
-from evenhand.reports.spec import PlotSpec, TableSpec
+from evenhand.reports.formats.files import file_stem
+from evenhand.reports.tables.spec import PlotSpec, TableSpec
 
 
 def gap_rule(groups: Iterable[str], privileged: str | None) -> str:
@@ -65,7 +65,7 @@ class MethodInfo(BaseModel):
         return self.control and self.kind == "preprocessor" and not self.needs_group
 
 
-class PublishedFigure(BaseModel):
+class PublishedValue(BaseModel):
     """A figure from a paper. It stands beside the result whose names are these and whose parameters include these."""
 
     dataset: str
@@ -93,7 +93,7 @@ class Context(BaseModel):
     plots: list[PlotSpec] = []
     criteria: list[str] = []
     budgets: list[float] = []
-    published: list[PublishedFigure] = []
+    published: list[PublishedValue] = []
     published_in: str = ""
     datasets: list[DatasetInfo]
     methods: dict[str, MethodInfo]

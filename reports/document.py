@@ -8,12 +8,12 @@ import pandas as pd
 from evenhand.reports.board import Board
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.context import Context, DatasetInfo
-from evenhand.reports.leaderboard import leaderboard_table
-from evenhand.reports.pivot import pivot
-from evenhand.reports.shown import annotated
-from evenhand.reports.spec import TableSpec
-from evenhand.reports.table import Table
-from evenhand.reports.usual import audit_tables, detail_tables, main_tables
+from evenhand.reports.tables.default_tables import audit_tables, detail_tables, main_tables
+from evenhand.reports.tables.leaderboard import leaderboard_table
+from evenhand.reports.tables.pivot import pivot
+from evenhand.reports.tables.spec import TableSpec
+from evenhand.reports.tables.table import Table
+from evenhand.reports.tables.values import annotated
 from evenhand.reports.verdict import verdicts
 
 LIMITS = (

@@ -8,7 +8,7 @@ from evenhand.metrics.criteria import CRITERIA
 from evenhand.reports.board import Board, Estimate
 from evenhand.reports.context import Context
 from evenhand.reports.labels import standing_name
-from evenhand.reports.table import number
+from evenhand.reports.tables.table import number
 
 NAMED_AT_MOST = 4
 _OUTCOMES = {

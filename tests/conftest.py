@@ -74,7 +74,7 @@ def gap():
 @pytest.fixture
 def no_charts(monkeypatch):
     """Drawing takes most of a small run's time, so tests that look at no chart leave them out."""
-    monkeypatch.setattr("evenhand.bench.results.dataset_charts", lambda *args: [])
+    monkeypatch.setattr("evenhand.bench.analysis.results.dataset_charts", lambda *args: [])
 
 
 @pytest.fixture

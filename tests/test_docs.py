@@ -11,8 +11,8 @@ import sklearn
 from sklearn.linear_model import LogisticRegression
 
 from evenhand.bench import Study
-from evenhand.bench.job import run_job
-from evenhand.datasets.recipe import shipped
+from evenhand.bench.running.worker import run_job
+from evenhand.datasets.catalog.recipe import shipped
 from evenhand.reports.charts.gallery import dataset_charts
 
 ROOT = Path(__file__).parent.parent
@@ -46,7 +46,7 @@ def names(cli, monkeypatch):
     shipped("compas").to_csv("compas.csv", index=False)
     read = Study.read
     monkeypatch.setattr(Study, "read", lambda name: read(name).replace(**SMALL) if name == "default" else read(name))
-    monkeypatch.setattr("evenhand.bench.runner.execute", _in_this_process)
+    monkeypatch.setattr("evenhand.bench.running.runner.execute", _in_this_process)
     with sklearn.config_context():
         y = (table["repaid"] == "yes").astype(int)
         yield {"table": table, "model": LogisticRegression(), "X": table[["income"]], "y": y, "groups": table["sex"]}
@@ -59,9 +59,9 @@ def _in_this_process(jobs, **options):
 @pytest.mark.parametrize("page", BLOCKS)
 def test_a_pages_examples_run(page, names, cli, monkeypatch):
     # Plots exist for the examples to draw, but writing them all would take most of the time.
-    monkeypatch.setattr("evenhand.bench.results.dataset_charts", dataset_charts)
-    monkeypatch.setattr("evenhand.bench.results.Results._images", lambda *args, **named: {})
-    monkeypatch.setattr("evenhand.bench.results.render_files", lambda *args: {})
+    monkeypatch.setattr("evenhand.bench.analysis.results.dataset_charts", dataset_charts)
+    monkeypatch.setattr("evenhand.bench.analysis.results.Results._images", lambda *args, **named: {})
+    monkeypatch.setattr("evenhand.bench.analysis.results.render_files", lambda *args: {})
     for language, text in BLOCKS[page]:
         if language == "python":
             exec(text, names)

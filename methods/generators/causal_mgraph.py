@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets import Dataset
-from evenhand.methods.causal_graph import GROUP, CausalRepair, cell_counts, cell_numbers, learn_parents, refined
 from evenhand.methods.kinds import Generator
+from evenhand.methods.solvers.causal_graph import GROUP, CausalRepair, cell_counts, cell_numbers, learn_parents, refined
 
 
 class CausalMGraph(CausalRepair, Generator):

@@ -10,7 +10,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning, even_draws
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Generator
-from evenhand.methods.teacher import GAP, GAPS, Teacher, TeacherConstraint
+from evenhand.methods.solvers.teacher import GAP, GAPS, Teacher, TeacherConstraint
 
 
 class FairTeacher(Generator):
@@ -60,7 +60,7 @@ class FairTeacher(Generator):
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
         """Fit one teacher and one network for all settings that differ only in the constraint and the gap."""
-        from evenhand.methods.generators.made import train_made  # Loads torch.
+        from evenhand.methods.networks.made import train_made  # Loads torch.
 
         group_sizes = np.bincount(train.group_codes)
         for seed, bins in {(model.seed_, model.bins) for model in models}:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from evenhand.methods.base import Strength
 from evenhand.methods.generators.impartialgan import LABEL_SCALE, STEPS, ImpartialGAN
-from evenhand.methods.teacher import GAP, TeacherConstraint
+from evenhand.methods.solvers.teacher import GAP, TeacherConstraint
 
 
 class FairGAN(ImpartialGAN):

@@ -11,7 +11,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.binning import even_draws
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Generator
-from evenhand.methods.teacher import GAP, Teacher, TeacherConstraint
+from evenhand.methods.solvers.teacher import GAP, Teacher, TeacherConstraint
 
 STEPS = (1000, 300, 600)
 LABEL_SCALE = 6
@@ -104,8 +104,8 @@ class ImpartialGAN(Generator):
     @classmethod
     def prepare_splits(cls, batches: Iterable[tuple[Sequence[Self], Dataset]]) -> None:
         """Train each phase that settings have in common once, and on a GPU all models of a phase as one stack."""
-        from evenhand.methods.generators.gan_rows import BinnedRows  # Loads torch.
-        from evenhand.methods.generators.gan_training import Plan, train_gans
+        from evenhand.methods.generators.gan.rows import BinnedRows  # Loads torch.
+        from evenhand.methods.generators.gan.training import Plan, train_gans
 
         binned, teacher = cache(BinnedRows.of), cache(Teacher)
         alike: dict[tuple[tuple[int, ...], str], dict[Self, Plan]] = {}

@@ -74,7 +74,7 @@ class AdversarialDebiasing(Inprocessor):
         import torch
         from torch.nn import Parameter, functional
 
-        from evenhand.methods.neural import as_tensor, descend, one_thread, random_batches
+        from evenhand.methods.networks.training import as_tensor, descend, one_thread, random_batches
 
         if self.constraint != "demographic-parity":
             require_both_labels(train, "its error rates cannot be matched")

@@ -74,8 +74,8 @@ class DBVAE(Inprocessor):
         import torch
         from torch.nn import functional
 
-        from evenhand.methods.neural import as_tensor
-        from evenhand.methods.vae import BATCH, TableVAE
+        from evenhand.methods.networks.training import as_tensor
+        from evenhand.methods.networks.vae import BATCH, TableVAE
 
         vae = self.vae_ = TableVAE(train.X, self.seed_, latents=self.latents, logits=1)
         inputs, targets = vae.tensors(train.X)

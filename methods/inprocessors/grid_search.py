@@ -12,8 +12,8 @@ from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
-from evenhand.methods.inprocessors.reductions import Oracle, fitted_estimator, moment
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.solvers.reductions import Oracle, fitted_estimator, moment
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from scipy.special import expit
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.teacher import GAP, GAPS, Teacher, TeacherConstraint
+from evenhand.methods.solvers.teacher import GAP, GAPS, Teacher, TeacherConstraint
 
 
 class UnawareThreshold(Inprocessor):

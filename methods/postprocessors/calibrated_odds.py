@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Postprocessor
-from evenhand.methods.quiet import quiet_aif360
+from evenhand.methods.solvers.quiet_aif360 import quiet_aif360
 
 _COSTS = {"false-negative": "fnr", "false-positive": "fpr", "weighted": "weighted"}
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.datasets import Dataset
-from evenhand.methods.causal_graph import CausalRepair, cell_counts, cell_numbers
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.solvers.causal_graph import CausalRepair, cell_counts, cell_numbers
 
 
 class CausalMData(CausalRepair, Preprocessor):

@@ -78,8 +78,8 @@ class FFVAE(Preprocessor):
         import torch
         from torch.nn import functional
 
-        from evenhand.methods.neural import perceptron
-        from evenhand.methods.vae import HIDDEN, TableVAE
+        from evenhand.methods.networks.training import perceptron
+        from evenhand.methods.networks.vae import HIDDEN, TableVAE
 
         sensitive = len(self.groups_) - 1  # b holds the log-odds of each further group against the first.
         vae = self.vae_ = TableVAE(train.X, self.seed_, latents=self.latents, logits=sensitive, decode_logits=True)

@@ -16,7 +16,7 @@ from evenhand.methods.kinds import Preprocessor
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from evenhand.methods.vae import TableVAE
+    from evenhand.methods.networks.vae import TableVAE
 
 HYPERPLANE_ROWS = 10_000
 
@@ -94,7 +94,7 @@ class LatentDebiasing(Preprocessor):
         )
 
     def _generator(self, X: pd.DataFrame) -> "TableVAE":
-        from evenhand.methods.vae import TableVAE
+        from evenhand.methods.networks.vae import TableVAE
 
         vae = TableVAE(X, self.seed_, latents=self.latents)
         inputs, targets = vae.tensors(X)

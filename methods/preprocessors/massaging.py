@@ -8,8 +8,8 @@ import numpy as np
 from evenhand.datasets import Dataset
 from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.kinds import Preprocessor
-from evenhand.methods.preprocessors.borderline import borderline_first, rows_of_cell
-from evenhand.methods.preprocessors.parity_counts import parity_cell_sizes
+from evenhand.methods.solvers.borderline import borderline_first, rows_of_cell
+from evenhand.methods.solvers.parity_counts import parity_cell_sizes
 
 
 class Massaging(Preprocessor):

@@ -14,7 +14,7 @@ from evenhand.datasets.errors import unknown
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
-from evenhand.methods.preprocessors.coarsening import Coarsening
+from evenhand.methods.solvers.coarsening import Coarsening
 
 MOST_CELLS = 256
 """The most combinations of levels. The map has a number for each group and each pair of them."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart, looks, short
 from evenhand.reports.context import Context, DatasetInfo
-from evenhand.reports.files import file_stem
+from evenhand.reports.formats.files import file_stem
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

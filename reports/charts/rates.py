@@ -6,7 +6,7 @@ import pandas as pd
 
 from evenhand.reports.charts.chart import COLUMN, Chart, looks, short
 from evenhand.reports.context import Context, DatasetInfo
-from evenhand.reports.files import file_stem
+from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import method_label
 
 if TYPE_CHECKING:

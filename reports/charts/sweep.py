@@ -9,10 +9,10 @@ import pandas as pd
 
 from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks
 from evenhand.reports.context import Context, DatasetInfo
-from evenhand.reports.files import file_stem
+from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import method_label, metric_label, parameter_value, symbol
-from evenhand.reports.shown import published_values
-from evenhand.reports.spec import PlotSpec
+from evenhand.reports.tables.spec import PlotSpec
+from evenhand.reports.tables.values import published_values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

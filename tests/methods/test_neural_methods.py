@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 from evenhand.methods import DBVAE, FFVAE, AdversarialDebiasing, Baseline, LatentDebiasing, Unsupported
 from evenhand.methods.inprocessors.adversarial_debiasing import direction
 from evenhand.methods.inprocessors.db_vae import sampling_chances
+from evenhand.methods.networks.vae import Posterior, TableVAE
 from evenhand.methods.preprocessors.latent_debiasing import complement
-from evenhand.methods.vae import Posterior, TableVAE
 
 
 def test_the_autoencoders_two_losses_equal_torchs(make_loans):

@@ -10,7 +10,7 @@ from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import KFold, cross_val_score
 
 from evenhand import metrics
-from evenhand.bench.auditing import audit
+from evenhand.bench.auditing.audit import audit
 
 FUNCTIONS = [name for name in metrics.__all__ if name in metrics.METRICS]
 Y, DECIDED, GROUPS = [0, 1, 1, 1, 1, 0], [0, 1, 1, 0, 1, 1], list("HHHWWW")

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from evenhand.datasets import load
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods import ExponentiatedGradient, PrejudiceRemover
-from evenhand.methods.svm import LinearSVM, RbfSVM
+from evenhand.methods.solvers.svm import LinearSVM, RbfSVM
 
 SVMS = {"linear": (LinearSVM(), SVC(kernel="linear")), "rbf": (RbfSVM(gamma=0.001), SVC(gamma=0.001))}
 

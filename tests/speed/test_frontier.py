@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from evenhand.methods import Baseline
-from evenhand.methods.thresholds import best_thresholds
+from evenhand.methods.solvers.thresholds import best_thresholds
 from evenhand.metrics import Counts
 from evenhand.metrics.formulas import accuracy
 

@@ -6,9 +6,9 @@ import torch
 from evenhand.bench import Study
 from evenhand.datasets import load
 from evenhand.methods import ImpartialGAN
-from evenhand.methods.generators.gan_rows import BinnedRows
-from evenhand.methods.generators.gan_training import Plan, train_gans
-from evenhand.methods.neural import one_thread
+from evenhand.methods.generators.gan.rows import BinnedRows
+from evenhand.methods.generators.gan.training import Plan, train_gans
+from evenhand.methods.networks.training import one_thread
 
 THESIS = [(1, 0), (0, 1), (0, 2), (1, 1), (1, 2), (1, 3)]
 TIMED_EPOCHS = 8

@@ -1,0 +1,1 @@
+"""From stored predictions to tidy results, chosen settings and leaderboards. Nothing here trains."""

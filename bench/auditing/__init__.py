@@ -1,0 +1,1 @@
+"""``evenhand audit``: measuring decisions that a user already has."""

@@ -1,0 +1,45 @@
+"""The ``evenhand`` command. Commands import what they need when they run, so that ``--help`` is instant."""
+
+from typing import Annotated
+
+import typer
+
+from evenhand.bench.cli.audit import audit_command
+from evenhand.bench.cli.check import check_command
+from evenhand.bench.cli.generate import generate_command
+from evenhand.bench.cli.listing import list_command
+from evenhand.bench.cli.report import report_command
+from evenhand.bench.cli.run import run_command
+
+app = typer.Typer(
+    help="Benchmark fairness methods on tabular data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"evenhand {version('evenhand')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+app.command("run")(run_command)
+app.command("report")(report_command)
+app.command("audit")(audit_command)
+app.command("generate")(generate_command)
+app.command("list")(list_command)
+app.command("check")(check_command)

@@ -1,0 +1,33 @@
+"""Exit statuses: 0 when done, 1 when some job failed, 2 for bad input."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from evenhand.bench.analysis.results import Results
+
+
+@contextmanager
+def refusing_bad_input() -> Iterator[None]:
+    """Turn bad input, or a file that cannot be read or written, into one message and status 2."""
+    from evenhand.datasets import InputError
+
+    try:
+        yield
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(2) from None
+
+
+def show_and_exit(results: "Results") -> None:
+    """Print a run's main tables, say where its files are, and exit with 1 if a job failed."""
+    from evenhand.reports.formats.terminal import print_document, printable
+
+    print_document(results.document)
+    typer.echo(f"Tables and the report are in {results.folder}", err=True)
+    for failure in results.failures:
+        typer.echo(printable(f"Failed: {failure}"), err=True)
+    raise typer.Exit(1 if results.failures else 0)

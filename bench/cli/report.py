@@ -1,0 +1,17 @@
+"""``evenhand report``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from evenhand.bench.cli.exits import refusing_bad_input, show_and_exit
+
+
+def report_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result folder.")]) -> None:
+    """Render a run's tables again from its stored predictions."""
+    from evenhand.bench.analysis.results import report
+
+    with refusing_bad_input():
+        results = report(folder)
+    show_and_exit(results)

@@ -1,0 +1,1 @@
+"""From a study to stored results: the plan, the engines and the worker."""

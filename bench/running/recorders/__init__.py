@@ -1,0 +1,1 @@
+"""What a job measures about a prepared method, one file for each kind of record."""

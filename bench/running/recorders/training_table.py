@@ -1,0 +1,101 @@
+"""Figures about the table that a generator or a pre-processor gives its classifier."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evenhand.bench.store.record import Measurement, Record
+from evenhand.datasets import Dataset
+from evenhand.datasets.binning import Binning
+from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
+from evenhand.datasets.splits import Split, hold_out
+from evenhand.methods import Generator, Method, Preprocessor
+from evenhand.metrics import METRICS, Counts
+from evenhand.metrics.attacker import attacker_ber
+from evenhand.metrics.fidelity import detection_auc, marginal_distance, shares
+from evenhand.metrics.privacy import Distance, is_copy, membership_auc
+
+SAMPLED_ROWS = 50_000
+"""At least this many synthetic rows are measured. On 700, sampling alone moves a risk difference by 0.04."""
+AUDIT_BINS = 10
+
+
+def table_record(model: Method, data: Dataset, split: Split) -> Record:
+    """Return the figures of a prepared method's training table. A generator adds its audit and its curves."""
+    if isinstance(model, Preprocessor):
+        return Record(measurements=list(_fairness(model.repaired_, data.privileged, model.seed_)))
+    assert isinstance(model, Generator)
+    train = data.take(split.train).X
+    held_out = data.take(np.setdiff1d(split.test, split.train)).X
+    # Copies and distances depend on a table's size, so they are measured on as many rows as the classifier gets.
+    synthetic = model.sample(len(train))
+    many = synthetic if len(train) >= SAMPLED_ROWS else model.sample(SAMPLED_ROWS)
+    marginals = _marginals(train, many.X)
+    figures = [
+        *_fairness(many, data.privileged, model.seed_),
+        *marginals.measurements,
+        Measurement("distinct_ratio", _distinct_rows(synthetic.X) / _distinct_rows(train)),
+        *_against_real_rows(train, held_out, synthetic.X[list(train)], model.seed_),
+    ]
+    if model.is_useless is not None:
+        figures.append(Measurement("near_constant", float(model.is_useless)))
+    curves = {f"curves/{name}": curve for name, curve in getattr(model, "history_", {}).items()}
+    return Record(curves | marginals.arrays, figures)
+
+
+def _fairness(table: Dataset, privileged: str | None, seed: int) -> Iterator[Measurement]:
+    y = table.y.to_numpy()
+    weights = None if table.weights is None else table.weights.to_numpy()
+    counts = Counts.of(y, y, table.group_codes, table.group_names, privileged=privileged, weights=weights)
+    yield Measurement("dataset_risk_difference", *METRICS["dataset_risk_difference"].measure(counts))
+
+    known, new = (table.take(half) for half in hold_out(table, 0.5, seed))
+    encoding = OneHotEncoding(known.X)
+    matrix = for_training(encoding.sparse(known.X))
+    error = attacker_ber(matrix, known.group_codes, encoding.sparse(new.X), new.group_codes)
+    yield _figure("attacker_ber", error, "a group is too small to be in both halves")
+
+
+def _marginals(train: pd.DataFrame, synthetic: pd.DataFrame) -> Record:
+    binning = Binning(train, bins=AUDIT_BINS)
+    sizes = [size + 1 for size in binning.sizes]  # The last is for values that no training row has.
+    real, made = (binning.encode(rows) % sizes for rows in (train, synthetic))
+    one_way, two_way = (marginal_distance(real, made, sizes, ways=ways) for ways in (1, 2))
+    arrays = {
+        "real": np.concatenate([shares(real, sizes, [column]) for column in range(len(sizes))]),
+        "synthetic": np.concatenate([shares(made, sizes, [column]) for column in range(len(sizes))]),
+        "columns": np.repeat([str(name) for name in train], sizes),
+        "bins": np.concatenate([[*labels, "(new)"] for labels in binning.labels()]),
+    }
+    occurs = arrays["real"] + arrays["synthetic"] > 0
+    return Record(
+        {f"marginals/{name}": array[occurs] for name, array in arrays.items()},
+        [Measurement("one_way_distance", one_way), _figure("two_way_distance", two_way, "there is only one feature")],
+    )
+
+
+def _against_real_rows(
+    train: pd.DataFrame, held_out: pd.DataFrame, synthetic: pd.DataFrame, seed: int
+) -> Iterator[Measurement]:
+    distance = Distance(train, seed)
+    yield Measurement("copy_rate", is_copy(synthetic, train).mean())
+    yield Measurement("closest_distance", distance.to_closest(synthetic, train).mean())
+    if held_out.empty:
+        for metric in ("holdout_copy_rate", "holdout_closest_distance", "membership_auc", "detection_auc"):
+            yield Measurement(metric, np.nan, "no real rows were held out")
+        return
+    yield Measurement("holdout_copy_rate", is_copy(held_out, train).mean())
+    yield Measurement("holdout_closest_distance", distance.to_closest(held_out, train).mean())
+    yield Measurement("membership_auc", membership_auc(distance, train, held_out, synthetic))
+    encoding = OrdinalEncoding(train)
+    detection = detection_auc(encoding.dense(held_out), encoding.dense(synthetic), encoding.is_category, seed)
+    yield _figure("detection_auc", detection, "too few real rows were held out")
+
+
+def _figure(metric: str, value: float, why_undefined: str) -> Measurement:
+    return Measurement(metric, value, why_undefined if np.isnan(value) else "")
+
+
+def _distinct_rows(X: pd.DataFrame) -> int:
+    return len(X) - int(X.duplicated().sum())

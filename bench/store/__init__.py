@@ -1,0 +1,1 @@
+"""The result folder: records, the manifest, cache keys and migrations."""

@@ -1,0 +1,115 @@
+"""A hash of the code behind a result, so that the store never answers for code that has changed."""
+
+import ast
+import hashlib
+import inspect
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import Any
+
+from evenhand.bench.store.snapshot import snapshot
+from evenhand.datasets import InputError
+
+_INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("purelib", "platlib"))
+_FIRST_SEEN: dict[str, tuple[object, bytes]] = {}
+
+
+class Fingerprints:
+    """Hashes of modules with all that they import, by source for own code and by version for libraries.
+
+    It reads import statements, those inside functions too, and runs none. One instance serves one run.
+    """
+
+    def __init__(self) -> None:
+        self.libraries: dict[str, str] = {}
+        self._read = cache(_read)
+        self.of_module = cache(self._of_module)
+
+    def of_value(self, value: Any) -> str:
+        """Return the hash of a class or a parameter's value with all the code in it, such as a pipeline's steps."""
+        if isinstance(value, str | int | float | None):
+            return repr(value)
+        if isinstance(value, list | tuple | dict):
+            return digest([self.of_value(part) for part in (value.items() if isinstance(value, dict) else value)])
+        state, modules = snapshot(value)
+        return digest(state, [self.of_module(module) for module in sorted(modules)])
+
+    def _of_module(self, start: str) -> str:
+        parts: dict[str, str] = {}
+        seen: set[tuple[str, str | None]] = set()
+        waiting: list[tuple[str, str | None]] = [(start, None)]
+        while waiting:
+            module, wanted = step = waiting.pop()
+            top = module.partition(".")[0]
+            if step in seen or top in sys.stdlib_module_names:
+                continue
+            seen.add(step)
+            if top != "evenhand" and (version := _library_version(top)):
+                parts[top] = self.libraries[top] = version
+            elif path := _source_file(module):
+                parts[module], imports = self._read(module, path)
+                # Of a package's re-exports, follow only the one that was asked for.
+                named = [(source, name) for source, name in imports if name == wanted and path.stem == "__init__"]
+                waiting += named or imports
+                if wanted and path.stem == "__init__" and not named:
+                    waiting += [(f"{module}.{wanted}", None), *_lazy_export(module, wanted)]
+            elif wanted:  # A folder without an __init__.py.
+                waiting.append((f"{module}.{wanted}", None))
+        return digest(sorted(parts.items()))
+
+
+def digest(*parts: Any) -> str:
+    """Return a short hash of plain values."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _read(module: str, path: Path) -> tuple[str, list[tuple[str, str | None]]]:
+    source = path.read_bytes()
+    if spec := getattr(sys.modules.get(module), "__spec__", None):  # Reloading a module gives it a new spec.
+        if _FIRST_SEEN.get(module, (None,))[0] is not spec:
+            _FIRST_SEEN[module] = spec, source
+        elif _FIRST_SEEN[module][1] != source:
+            raise InputError(f"{path.name} has changed since Python imported it. Reload it or restart Python.")
+    package = module if path.stem == "__init__" else module.rpartition(".")[0]
+    imports: list[tuple[str, str | None]] = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            imports += [(alias.name, None) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            imports += [(origin, alias.name) for alias in node.names]
+    return digest(source), imports
+
+
+def _lazy_export(package: str, name: str) -> Iterator[tuple[str, None]]:
+    """Yield the home of a name that a package finds on demand, as ``evenhand.methods`` does with its classes."""
+    if home := inspect.getmodule(getattr(sys.modules.get(package), name, None)):
+        yield home.__name__, None
+
+
+def _source_file(module: str) -> Path | None:
+    try:
+        spec = find_spec(module)
+    except (ImportError, ValueError):
+        return None
+    return Path(spec.origin) if spec and spec.origin and spec.origin.endswith(".py") else None
+
+
+@cache
+def _library_version(top: str) -> str | None:
+    """Return the version of an installed library, or None for code that is edited in place."""
+    path = _source_file(top)
+    if path is not None and not any(path.is_relative_to(folder) for folder in _INSTALLED):
+        return None
+    try:
+        return metadata.version({"sklearn": "scikit-learn"}.get(top, top))
+    except metadata.PackageNotFoundError:
+        return " ".join(metadata.version(name) for name in _distributions().get(top, [])) or None
+
+
+_distributions = cache(metadata.packages_distributions)

@@ -1,0 +1,68 @@
+"""Where a study's data comes from."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, InstanceOf, field_serializer, model_validator
+
+from evenhand.datasets import Dataset, from_file, load
+from evenhand.methods.spec import parse_spec
+from evenhand.reports.formats.files import without_folders
+from evenhand.reports.tables.spec import Strict
+
+Value = str | bool | int | float
+
+
+class DatasetEntry(Strict):
+    """A dataset of a study: a bundled one by ``id``, or a ``file`` with the keywords of ``from_file``.
+
+    A file's ``id`` is what results call it, by default its stem. ``classifier_params`` holds settings that a
+    classifier has on this dataset alone.
+    """
+
+    id: str
+    file: str | None = None
+    label: str | None = None
+    favorable: Value | list[Value] | None = None
+    unfavorable: Value | list[Value] | None = None
+    drop: str | list[str] | None = None
+    protected: str | list[str] | None = None
+    privileged: Value | None = None
+    classifier_params: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    given: InstanceOf[Dataset] | None = Field(default=None, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_forms(cls, keys: Any) -> Any:
+        if isinstance(keys, Dataset):
+            return {"id": keys.name, "given": keys}
+        if isinstance(keys, str):
+            name, settings = parse_spec(keys)
+            keys = {"id": name, **settings}
+        if isinstance(keys, dict) and isinstance(file := keys.get("file"), str | Path):
+            return {"id": Path(file).stem, **keys, "file": str(file)}
+        return keys
+
+    @model_validator(mode="after")
+    def _has_the_keys_of_its_kind(self) -> Self:
+        if self.file is None:
+            if stray := [
+                key for key in ("label", "favorable", "unfavorable", "drop") if getattr(self, key) is not None
+            ]:
+                raise ValueError(f"{stray[0]!r} describes your own table. Name that with 'file'")
+        elif missing := [key for key in ("label", "favorable", "protected") if getattr(self, key) is None]:
+            raise ValueError(f"a file also needs {' and '.join(map(repr, missing))}")
+        return self
+
+    @field_serializer("file")
+    def _file_in_manifest(self, file: str | None) -> str | None:
+        return file and without_folders(file)
+
+    def load(self, folder: Path) -> Dataset:
+        """Return the data. Relative paths start at ``folder``."""
+        if self.given is not None:
+            return self.given
+        roles = self.model_dump(exclude={"id", "file", "classifier_params"}, exclude_none=True)
+        if self.file is None:
+            return load(self.id, **roles)
+        return from_file(folder / Path(self.file).expanduser(), name=self.id, **roles)

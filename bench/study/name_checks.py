@@ -1,0 +1,68 @@
+"""Checks on the names in a study's tables, plots and published figures. A typo would leave cells empty."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import get_args
+
+from evenhand.bench.study.definition import Study
+from evenhand.datasets import BUNDLED, InputError
+from evenhand.datasets.errors import listed, unknown
+from evenhand.methods import Method, get_method, method_ids
+from evenhand.methods.classifiers import CLASSIFIERS
+from evenhand.metrics import METRICS
+from evenhand.reports.context import Context
+from evenhand.reports.tables.spec import DIMENSIONS, Setting
+
+
+def check_declarations(written: Study, running: Study, plugins: Mapping[str, type[Method]]) -> None:
+    """Refuse a name that neither the study's file nor the options that replace parts of it have."""
+    if not (running.tables or running.plots):
+        return
+    entries = [*written.methods, *running.methods]
+    parameters: dict[str, list[str]] = {entry.id: [] for entry in entries}
+    for entry in entries:
+        with suppress(InputError):  # A method that an option replaced need not be installed.
+            parameters[entry.id] = (entry.given or get_method(entry.id, plugins))._get_param_names()
+    own_classifiers = [entry.params["classifier"] for entry in entries if "classifier" in entry.params]
+    known = {
+        "method": list(parameters),
+        "dataset": [entry.id for entry in [*written.datasets, *running.datasets]],
+        "classifier": [str(name) for name in [*written.classifiers, *running.classifiers, *own_classifiers]],
+        "dimension": [*DIMENSIONS, *(name for names in parameters.values() for name in names)],
+    }
+    named = [("method", plot.method) for plot in running.plots] + [("dimension", p.parameter) for p in running.plots]
+    for table in running.tables:
+        if twice := set(table.rows) & set(table.columns):
+            raise InputError(f"A table has {twice.pop()!r} in both rows and columns. Set both; rows default to method.")
+        kinds = {"method": table.methods, "dataset": table.datasets, "classifier": table.classifiers}
+        kinds["dimension"] = [*table.rows, *table.columns, *table.each]
+        named += [(kind, name) for kind, names in kinds.items() for name in names or ()]
+    for kind, name in named:
+        if name not in known[kind]:
+            raise InputError(f"In the study's tables or plots: {unknown(kind, name, dict.fromkeys(known[kind]))}")
+
+
+def check_published(context: Context, classifiers: Collection[str]) -> None:
+    """Refuse a published figure with a misspelled name, or one that would fit two protected attributes.
+
+    A name that is like no known one is fine: a paper's table may hold more than a study runs.
+    """
+    known = {
+        "dataset": [*(data.name for data in context.datasets), *BUNDLED],
+        "method": [*context.methods, *method_ids()],
+        "classifier": [*classifiers, *CLASSIFIERS],
+        "setting": ["data", *get_args(Setting)],
+        "metric": list(METRICS),
+    }
+    for kind, names in known.items():
+        for name in {getattr(figure, kind) for figure in context.published} - set(names):
+            if ":" not in name and get_close_matches(name, names, cutoff=0.85):
+                raise InputError(f"In the published figures: {unknown(kind, name, dict.fromkeys(names))}")
+    for figure in context.published:
+        attributes = [data.protected for data in context.datasets if data.name == figure.dataset]
+        if len(attributes) > 1 and not figure.protected:
+            raise InputError(
+                f"The study has {figure.dataset!r} by {listed(attributes)}. Say which one each published figure is "
+                "about, in a column 'protected'."
+            )

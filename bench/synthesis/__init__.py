@@ -1,0 +1,1 @@
+"""``evenhand generate``: synthetic tables to hand out."""

@@ -1,0 +1,1 @@
+"""The datasets that Evenhand knows by name, one file each."""

@@ -1,0 +1,87 @@
+"""Groups from protected columns: each value its own group, one value against the rest, or a cut."""
+
+import operator
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
+
+from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.limits import check_limit
+from evenhand.datasets.reading.spelling import find, folded
+
+SMALL_GROUP = 30
+"""With fewer rows than this, the 95% interval of a rate near one half is wider than ±0.18."""
+
+_CODES_AT_MOST = 12
+_RULE = re.compile(r"(?P<column>.+?)\s*(?P<sign><=|>=|<|>|==?)\s*(?P<value>.+)")
+_CUTS = {">": (operator.gt, "<="), ">=": (operator.ge, "<"), "<": (operator.lt, ">="), "<=": (operator.le, ">")}
+
+
+def column_of(attribute: str, columns: Iterable[str]) -> str:
+    """Return the column that an attribute such as ``sex``, ``race=White`` or ``age>25`` is about."""
+    return _parse(attribute, list(columns))[0]
+
+
+def form_groups(table: pd.DataFrame, protected: Sequence[str]) -> tuple[pd.Series, list[str]]:
+    """Return each row's group and the columns that went into it. Several attributes form their intersections.
+
+    The protected columns must have no missing values. The groups carry the attributes' title as their name.
+    """
+    parts = list({part.name: part for part in (_attribute(table, attribute) for attribute in protected)}.values())
+    groups = parts[0]
+    for part in parts[1:]:
+        width = len(part.cat.categories)
+        codes, pairs = pd.factorize(groups.cat.codes.astype("int64") * width + part.cat.codes)
+        names = groups.cat.categories[pairs // width] + " × " + part.cat.categories[pairs % width]
+        groups = _named(codes, names, table.index, f"{groups.name} × {part.name}")
+    return groups, list(dict.fromkeys(column_of(attribute, table) for attribute in protected))
+
+
+def _parse(attribute: str, columns: Sequence[str]) -> tuple[str, str, str]:
+    """Return an attribute's column, sign and value. A plain column has neither sign nor value."""
+    rule = _RULE.fullmatch(attribute.strip())
+    if rule is None or folded(attribute) in map(folded, columns):
+        return find("column", attribute, columns), "", ""
+    return find("column", rule["column"], columns), rule["sign"].replace("==", "="), rule["value"]
+
+
+def _attribute(table: pd.DataFrame, attribute: str) -> pd.Series:
+    name, sign, value = _parse(attribute, list(table))
+    column = table[name]
+    if sign in _CUTS:
+        return _cut(column, sign, value)
+    codes, values = pd.factorize(column)
+    is_numeric = is_any_real_numeric_dtype(column)
+    if is_numeric and not sign and len(values) > _CODES_AT_MOST:
+        raise InputError(
+            f"Column {name!r} holds {len(values):,} different numbers. Cut it in two, as in "
+            f"--protected '{name}>{column.median():g}', or make each number a group with --protected '{name}=*'."
+        )
+    names = values.astype("str").str.removesuffix(".0") if is_numeric else values.astype("str")
+    if (sign, value) in (("", ""), ("=", "*")):
+        return _named(codes, names, table.index, name)
+    value = find(f"{name!r} value", value, names)
+    return _named((names != value)[codes].astype(int), [value, f"not {value}"], table.index, f"{name}={value}")
+
+
+def _cut(column: pd.Series, sign: str, value: str) -> pd.Series:
+    title = f"{column.name}{sign}{value}"
+    if not re.fullmatch(r"[+-]?(\d+(\.\d*|,\d\d?)?|\.\d+)", value):
+        raise InputError(f"The cut {title!r} needs a plain number, such as 25 or 2.5, after {sign}.")
+    numbers = pd.to_numeric(column, errors="coerce")
+    if numbers.hasnans or column.dtype.kind in "Mm":
+        others = listed(column[numbers.isna()].unique()) or "dates"
+        raise InputError(f"The cut {title!r} needs numbers, but column {column.name!r} holds {others}.")
+    compare, opposite = _CUTS[sign]
+    inside = compare(numbers, float(value.replace(",", "."))).to_numpy(dtype=int)
+    return _named(inside, [f"{column.name}{opposite}{value}", title], column.index, title)
+
+
+def _named(codes: np.ndarray, names: Sequence[str], index: pd.Index, title: str) -> pd.Series:
+    """Return the groups as a categorical of the names that occur, in alphabetical order."""
+    check_limit("groups", len(names), f"{title!r} makes {len(names):,}. Join some values, or use COL=VALUE or a cut.")
+    groups = pd.Categorical(pd.array(names, dtype="str")).take(codes)
+    return pd.Series(groups, index=index, name=title).cat.remove_unused_categories()

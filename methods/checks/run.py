@@ -1,0 +1,92 @@
+"""Does a method keep the contract? This runs the checks and words what they find."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from inspect import getdoc
+from pathlib import Path
+from typing import Any, Literal
+
+from evenhand.datasets import InputError
+from evenhand.methods.base import Method
+from evenhand.methods.checks.contract import CHECKS, PREREQUISITES
+from evenhand.methods.checks.subject import Breach, Trial
+from evenhand.methods.inputs import Unsupported
+from evenhand.methods.parameters import check_parameters, require_known
+from evenhand.methods.registry import get_method
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of one check. ``message`` says what to change, or why the method declined the data."""
+
+    check: str
+    status: Literal["passed", "declined", "failed", "not run"]
+    message: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.status:8}  {self.check}" + (f": {self.message}" if self.message else "")
+
+
+def check_method(method: str | type[Method], /, **params: Any) -> list[Finding]:
+    """Raise AssertionError, saying what to change, unless a method keeps the contract. Return every finding.
+
+    The method is an id or a class. It is checked with its ``quick_params``, and ``params`` on top of those.
+
+    Examples
+    --------
+    >>> print(check_method("reweighing")[0])
+    passed    parameters
+    """
+    findings = list(run_checks(method, **params))
+    if failures := [str(finding) for finding in findings if finding.status == "failed"]:
+        raise AssertionError("\n".join(["The method breaks the contract.", *failures]))
+    return findings
+
+
+def run_checks(method: str | type[Method], /, **params: Any) -> Iterator[Finding]:
+    """Yield each check's finding. After a failure that would fail every later check, those are not run."""
+    method = get_method(method) if isinstance(method, str) else method
+    if not (isinstance(method, type) and issubclass(method, Method) and hasattr(method, "kind")):
+        raise InputError(f"{method!r} is not a subclass of Generator, Preprocessor, Inprocessor or Postprocessor.")
+    require_known(method, params)
+    if params:
+        check_parameters(method(**params))
+    trial = Trial(method, {**method.quick_params, **params})
+    blocked = False
+    for check in [*PREREQUISITES, *CHECKS]:
+        finding = Finding(_name(check), "not run") if blocked else _run(check, trial)
+        blocked |= check in PREREQUISITES and finding.status != "passed"
+        yield finding
+
+
+def _run(check: Callable[[Trial], None], trial: Trial) -> Finding:
+    try:
+        check(trial)
+    except Breach as breach:
+        return Finding(_name(check), "failed", f"{breach} {_advice(check)}")
+    except (Exception, SystemExit) as error:  # noqa: BLE001
+        if isinstance(error, Unsupported) and check not in PREREQUISITES:
+            return Finding(_name(check), "declined", str(error))
+        cause = " ".join(str(error).partition("\n")[0].split()).rstrip(".")
+        found = f"It raised {type(error).__name__}{_place(error, trial.method)}: {cause}."
+        return Finding(_name(check), "failed", f"{found} {_advice(check)}")
+    return Finding(_name(check), "passed")
+
+
+def _name(check: Callable[[Trial], None]) -> str:
+    return check.__name__.replace("_", "-")
+
+
+def _advice(check: Callable[[Trial], None]) -> str:
+    return " ".join((getdoc(check) or "").split())
+
+
+def _place(error: BaseException, method: type[Method]) -> str:
+    """Return the last line of the method's own module that an error passed through."""
+    places = [
+        f" at {Path(frame.f_code.co_filename).name}, line {line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == method.__module__
+    ]
+    return places[-1] if places else ""

@@ -1,0 +1,114 @@
+"""Training FairGAN and ImpartialGAN phase by phase, with shared phases trained once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from evenhand.methods.generators.gan.cuda_graph import as_cuda_graph
+from evenhand.methods.generators.gan.game import PENALTY_EVERY, Game
+from evenhand.methods.generators.gan.networks import HIDDEN, Players, RowGenerator
+from evenhand.methods.generators.gan.rows import BATCH, BinnedRows, Feed
+from evenhand.methods.generators.gan.stacking import Dense, stacked, tensors, unstacked
+from evenhand.methods.networks.training import descend, one_thread, random_batches
+
+AUTOENCODER_STEPS = 300
+RATE = 3e-3  # Of the discriminators. The generator's is half of it.
+DECAY = 0.03  # The share of the rate that is left at the last step.
+AVERAGED = 0.16  # Rows are sampled from a moving average of the generator, over this share of the last phase.
+RECORD_EVERY = 20
+
+
+class Plan(NamedTuple):
+    """A model's training rows and seed, and its (λ1, λ2) in each phase."""
+
+    rows: BinnedRows
+    seed: int
+    weights: tuple[tuple[float, float], ...]
+
+    def up_to(self, phases: int) -> "Plan":
+        return self._replace(weights=self.weights[:phases])
+
+
+@one_thread()
+def train_gans(
+    plans: Iterable[Plan], steps: Sequence[int], device: str, *, stack: bool, graph: bool
+) -> dict[Plan, tuple[RowGenerator, dict[str, np.ndarray]]]:
+    """Return each plan's averaged generator and its discriminators' loss curves. All rows come from one dataset.
+
+    With ``stack``, all models of a phase train as one, and with ``graph`` each step is replayed as a CUDA graph.
+    A GPU needs both, because launching its kernels takes longer than running them. On a CPU a stack saves a sixth
+    of the time but changes the rounding, which a GAN amplifies, so a result would depend on the rest of its batch.
+    """
+    plans = list(plans)
+    players = {start: _pretrained(start) for start in dict.fromkeys(plan.up_to(0) for plan in plans)}
+    losses = {start: np.empty((0, 3)) for start in players}
+    for phase in range(len(steps)):
+        branches = list(dict.fromkeys(plan.up_to(phase + 1) for plan in plans))
+        for some in [branches] if stack else [[branch] for branch in branches]:
+            before = [players[branch.up_to(phase)] for branch in some]
+            joined = stacked(before).to(device)
+            recorded = _play(joined, some, steps, phase, graph=graph)
+            for branch, single, curve in zip(some, unstacked(joined, before), recorded, strict=True):
+                players[branch], losses[branch] = single, np.vstack([losses[branch.up_to(phase)], curve])
+    at = np.arange(0, sum(steps), RECORD_EVERY)
+    curves = {plan: dict(zip(("D1", "D2", "D3"), losses[plan].T, strict=True)) for plan in plans}
+    return {plan: (players[plan].average, {"step": at, **curves[plan]}) for plan in plans}
+
+
+def _pretrained(plan: Plan) -> Players:
+    """Return new players whose decoder has learned to reconstruct rows, by their squared error."""
+    rng = torch.Generator().manual_seed(plan.seed)
+    blocks, codes = plan.rows.blocks, plan.rows.codes
+    players = Players(blocks, torch.bincount(plan.rows.groups), rng)
+    encoder, decoder = Dense(blocks.width, HIDDEN, rng), players.generator.decoder
+
+    def error(rows: Tensor) -> Tensor:
+        real = blocks.one_hot(codes[rows][None])
+        rebuilt = blocks.softmax(blocks.below_peak(decoder(encoder(real).tanh())))
+        return (rebuilt - real).square().sum(dim=-1).mean()
+
+    batches = random_batches(len(codes), size=BATCH, steps=AUTOENCODER_STEPS, rng=rng)
+    descend([*encoder.parameters(), *decoder.parameters()], error, batches, rate=RATE)
+    return players
+
+
+def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: int, *, graph: bool) -> np.ndarray:
+    """Train a stack through one phase, and return its losses: model × recorded step × discriminator."""
+    device = players.balance.device
+    game = Game(players, [plan.weights[phase] for plan in plans])
+
+    # All that changes from step to step is written into these tensors, so that a CUDA graph sees it.
+    feed = Feed([(plan.rows, plan.seed) for plan in plans], phase, device)
+    rate, half_rate, averaging = (torch.zeros((), device=device) for _ in range(3))
+    sides = [
+        {"params": [*players.d1.parameters(), *players.d2.parameters(), *players.d3.parameters()], "lr": rate},
+        {"params": players.generator.parameters(), "lr": half_rate},
+    ]
+    optimizer = torch.optim.Adam(sides, betas=(0.5, 0.99), fused=True, capturable=device.type == "cuda")
+    averaged = list(zip(tensors(players.average), tensors(players.generator), strict=True))
+
+    def step(penalized: bool) -> Tensor:
+        losses = game.gradients(feed.batch(), penalized=penalized)
+        optimizer.step()
+        optimizer.zero_grad()
+        with torch.no_grad():
+            for kept, new in averaged:
+                kept.lerp_(new, averaging)
+        return losses
+
+    variants: list[Callable[[], Tensor]] = [partial(step, penalized) for penalized in (False, True)]
+    variants = [as_cuda_graph(variant) for variant in variants] if graph else variants
+    recorded = [torch.empty(0, 3, len(plans))]
+    for done in range(sum(steps[:phase]), sum(steps[: phase + 1])):
+        feed.advance()
+        rate.fill_(RATE * DECAY ** (done / sum(steps)))
+        half_rate.copy_(rate / 2)
+        averaging.fill_(1 / (1 + min(AVERAGED * steps[-1], done)))
+        losses = variants[done % PENALTY_EVERY == 0]()
+        if done % RECORD_EVERY == 0:
+            recorded.append(losses[None].to("cpu", copy=True))
+    return torch.cat(recorded).permute(2, 0, 1).numpy()

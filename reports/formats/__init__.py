@@ -1,0 +1,1 @@
+"""Plain text as LaTeX, Markdown, HTML, CSV and terminal output."""

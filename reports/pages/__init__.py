@@ -1,0 +1,1 @@
+"""The reports on a study, an audit and a synthetic table."""

@@ -1,0 +1,62 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from evenhand.bench import run
+from evenhand.datasets import from_frame
+
+AWKWARD = Path(__file__).parents[2] / "inputs" / "awkward-table.csv"
+COLUMNS = ["--label", "pay_$", "--favorable", ">50K", "--protected", "site"]
+SMALL = ["--method", "baseline", "--seeds", 1, "--jobs", 1]
+STUDY = """
+methods = ["baseline"]
+frontiers = false
+[[datasets]]
+file = "awkward-table.csv"
+label = "pay_$"
+favorable = ">50K"
+protected = "site"
+"""
+
+
+def test_options_a_study_file_and_a_dataframe_give_the_same_figures(cli, compile_latex):
+    Path("study").mkdir()
+    Path("study/pay.toml").write_text(STUDY)
+    done = cli("run", "study/pay.toml", "--data", AWKWARD, *COLUMNS, *SMALL, "--out", "options")
+    assert done.exit_code == 0
+    for text in (done.stderr, compile_latex(Path("options/report.tex").absolute())):
+        said = " ".join(text.split())
+        assert all(part in said for part in ("240 used", "it is an identifier", "139 rows, 55.4% favorable", "<b>50%"))
+
+    assert str(AWKWARD.parent) not in Path("options/manifest.json").read_text()
+
+    shutil.copy(AWKWARD, "study")
+    assert cli("run", "study/pay.toml", *SMALL, "--out", "file").exit_code == 0
+
+    table = pd.read_csv(AWKWARD, keep_default_na=False, na_values=[""])
+    data = from_frame(table, label="pay_$", favorable=">50K", protected="site", name="awkward-table")
+    run("study/pay.toml", datasets=[data], seeds=1, jobs=1, out="frame", quiet=True)
+    assert len({Path(out, "results.csv").read_text() for out in ("options", "file", "frame")}) == 1
+
+
+@pytest.mark.parametrize(
+    ("args", "study", "message"),
+    [
+        (["--data", "nowhere.csv", *COLUMNS], "", "no file"),
+        (["--data", AWKWARD, *COLUMNS[:4]], "", "with --protected"),
+        (["--data", AWKWARD, *COLUMNS, "--drop", "scor"], "", "Did you mean 'score'"),
+        (["--dataset", "german", "--protected", "age>25"], "", "--protected describes your own table"),
+        (["s.toml"], STUDY.replace("label", "lable"), "'datasets.1.lable': there is no such key"),
+        (["s.toml"], STUDY.replace('favorable = ">50K"', ""), "also needs 'favorable'"),
+        (["s.toml"], STUDY.replace('file = "awkward-table.csv"', 'id = "german"'), "'label' describes your own"),
+        (["s.toml", "--dataset", "german"], "split = { test = 0.0001 }" + STUDY, "leaves german no test rows"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(cli, args, study, message):
+    Path("s.toml").write_text(study)
+    done = cli("run", *args, *SMALL)
+    assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
+    assert message in done.stderr
+    assert not Path("results").exists()

@@ -1,0 +1,42 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from evenhand.bench.running.recorders.training_table import table_record
+from evenhand.datasets.splits import Split, three_way
+from evenhand.methods import FairTeacher, ShuffledGroup
+
+
+@pytest.fixture
+def audit(german, fit):
+    def run(model, split):
+        record = table_record(fit(model, german.take(split.train)), german, split)
+        return {figure.metric: figure.value for figure in record.measurements}, record.arrays
+
+    return run
+
+
+def test_shuffling_the_group_passes_the_fairness_figures_and_fails_the_privacy_ones(german, audit):
+    figures, _ = audit(ShuffledGroup(random_state=0), three_way(german, test=0.3, validation=0, seed=0))
+    assert figures["dataset_risk_difference"] == pytest.approx(0, abs=0.02)
+    assert (figures["copy_rate"], figures["holdout_copy_rate"], figures["membership_auc"]) == (1, 0, 1)
+    assert figures["closest_distance"] == 0 < figures["holdout_closest_distance"]
+
+
+def test_fair_teacher_passes_the_privacy_figures_and_its_marginals_are_stored(german, audit):
+    split = three_way(german, test=0.3, validation=0, seed=0)
+    figures, arrays = audit(FairTeacher(random_state=0), split)
+    assert figures["copy_rate"] == 0
+    assert figures["membership_auc"] < 0.6
+    assert figures["one_way_distance"] < figures["two_way_distance"] < 0.1
+    bins = pd.DataFrame({name: arrays[f"marginals/{name}"] for name in ("columns", "bins", "real", "synthetic")})
+    assert np.allclose(bins.groupby("columns")[["real", "synthetic"]].sum(), 1)
+    purposes = bins[bins["columns"] == "purpose"].set_index("bins")["real"].to_dict()
+    assert purposes == pytest.approx(german.take(split.train).X["purpose"].value_counts(normalize=True).to_dict())
+
+
+def test_figures_that_need_held_out_rows_are_undefined_without_them(audit):
+    rows = np.arange(1000)
+    figures, _ = audit(ShuffledGroup(random_state=0), Split(rows, rows[:0], rows))
+    undefined = {metric for metric, value in figures.items() if np.isnan(value)}
+    assert undefined == {"holdout_copy_rate", "holdout_closest_distance", "membership_auc", "detection_auc"}

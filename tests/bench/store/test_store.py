@@ -1,0 +1,184 @@
+import importlib
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from evenhand.bench import Study, report, run
+from evenhand.datasets import InputError
+
+PLUGIN = """
+import numpy as np
+from evenhand.methods import Inprocessor
+from house_rule import CUTOFF
+
+class Cutoff(Inprocessor):
+    def learn(self, train):
+        pass
+
+    def scores(self, X, groups):
+        return np.asarray(X["income"] > CUTOFF, dtype=float)
+"""
+
+
+@pytest.fixture
+def new_files(make_loans, tmp_path, no_charts):
+    """Run a study in one folder, and return the methods whose results were computed."""
+
+    def run_again(**options):
+        store = tmp_path / "out" / "store"
+        before = {path.stem: path.stat().st_mtime_ns for path in store.glob("*")}
+        study = Study.read("smoke").replace(frontiers=False, split=options.pop("split", None))
+        usual = {"datasets": [make_loans(300)], "methods": ["baseline", "prejudice-remover"], "seeds": 1}
+        results = run(study, **usual | options, out=tmp_path / "out", jobs=1, quiet=True)
+        assert not results.failures
+        now = {path.stem: path.stat().st_mtime_ns for path in store.glob("*")}
+        return {cell.method for cell in results.manifest.cells if now[cell.key] != before.get(cell.key)}
+
+    return run_again
+
+
+def test_only_what_changed_is_computed_again(new_files, make_loans):
+    both = {"baseline", "prejudice-remover"}
+    assert new_files() == both
+    assert new_files() == set()
+    assert new_files(methods=["baseline", "prejudice-remover:eta=2"]) == {"prejudice-remover"}
+    assert new_files(classifiers=["logistic:C=0.1"]) == {"baseline"}
+    data = make_loans(300)
+    assert new_files(datasets=[replace(data, X=data.X.assign(skill=data.X["skill"].shift()))]) == both
+    assert new_files(datasets=[replace(data, y=1 - data.y)]) == both
+    assert new_files(split={"test": 0.4}) == both
+    assert new_files(datasets=[{"id": "loans", "given": data, "classifier_params": {"logistic": {"C": 3}}}]) == {
+        "baseline"
+    }
+
+
+def test_editing_a_plugin_or_its_own_module_recomputes_that_method_alone(new_files, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "house_rule", raising=False)
+    plugin, rule = tmp_path / "cutoff.py", tmp_path / "house_rule.py"
+    plugin.write_text(PLUGIN)
+    rule.write_text("CUTOFF = 45")
+    options = {"methods": ["baseline", "cutoff"], "plugins": [plugin]}
+    assert new_files(**options) == {"baseline", "cutoff"}
+    assert new_files(**options) == set()
+    plugin.write_text(PLUGIN.replace(" > ", " < "))
+    assert new_files(**options) == {"cutoff"}
+    rule.write_text("CUTOFF = 50.5")
+    with pytest.raises(InputError, match=r"house_rule\.py has changed since Python imported it"):
+        new_files(**options)
+    importlib.reload(sys.modules["house_rule"])
+    assert new_files(**options) == {"cutoff"}
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda old: old[: len(old) // 2], lambda old: b"", lambda old: old[:99] + old[:99:-1]]
+)
+def test_a_damaged_file_is_computed_again(damage, new_files, tmp_path):
+    new_files(methods=["constant"])
+    (path,) = (tmp_path / "out" / "store").iterdir()
+    path.write_bytes(damage(path.read_bytes()))
+    assert new_files(methods=["constant"]) == {"constant"}
+
+
+def test_tables_of_an_earlier_run_go_and_the_users_own_files_stay(new_files, german, tmp_path):
+    new_files(datasets=[german])
+    (tmp_path / "out" / "tables" / "mine.tex").write_text("mine")
+    new_files()
+    names = {path.name for path in (tmp_path / "out" / "tables").iterdir()}
+    assert {"mine.tex", "main-loans.tex"} <= names
+    assert "main-german.tex" not in names
+
+
+def test_editing_a_step_of_a_pipeline_recomputes(new_files, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "own_step.py").write_text("def step(X): return X")
+    module = importlib.import_module("own_step")
+
+    def recomputed():
+        pipeline = make_pipeline(FunctionTransformer(module.step), LogisticRegression())
+        return new_files(methods=["baseline"], classifiers=[pipeline])
+
+    assert (recomputed(), recomputed()) == ({"baseline"}, set())
+    (tmp_path / "own_step.py").write_text("def step(X): return X[:, :1]")
+    importlib.reload(module)
+    assert recomputed() == {"baseline"}
+
+
+NOTEBOOK = """
+from functools import cache, cached_property
+from pathlib import Path
+from evenhand.methods import Inprocessor
+from rules import first
+
+OLDEST = int(Path("oldest.txt").read_text())
+USED = {"age", "months", "amount", "job"}
+
+@cache
+def youngest():
+    return YOUNGEST
+
+class Mine(Inprocessor):
+    @cached_property
+    def ages(self):
+        return youngest(), OLDEST
+
+    def learn(self, train):
+        super().prepare(train)
+
+    def scores(self, X, groups):
+        from second import LONGEST
+        X = X[sorted(USED)]
+        return (X["months"].between(first.SHORTEST, LONGEST) & X["age"].between(*self.ages)).to_numpy(float)
+"""
+
+
+@pytest.mark.parametrize("home", ["notebook", "plugin"])
+def test_a_class_without_a_package_is_stored_once_and_follows_all_that_it_uses(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rules").mkdir()
+    source = NOTEBOOK if home == "notebook" else "from evenhand.methods.plugins import load_plugins"
+    mine = "Mine" if home == "notebook" else "load_plugins(['mine.py'])['mine']"
+
+    def printed(code, shortest=6, longest=30, youngest=20, oldest=60):
+        Path("rules/first.py").write_text(f"SHORTEST = {shortest}")
+        Path("second.py").write_text(f"LONGEST = {longest}")
+        Path("oldest.txt").write_text(str(oldest))
+        Path("mine.py").write_text(NOTEBOOK.replace("YOUNGEST", str(youngest)))
+        program = f"{source.replace('YOUNGEST', str(youngest))}\n{code}"
+        return subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
+
+    key = f"from evenhand.bench.store.fingerprint import Fingerprints\nprint(Fingerprints().of_value({mine}))"
+    edits = [{}, {}, {"shortest": 9}, {"longest": 20}, {"youngest": 25}, {"oldest": 50}]
+    keys = [printed(key, **edit) for edit in edits]
+    assert (keys[0] == keys[1], len(set(keys))) == (True, 5)
+    in_a_worker = f"""
+from evenhand.bench import Study, run
+from evenhand.bench.analysis import results
+results.dataset_charts = lambda *args: []
+print(run(Study(name="s", datasets=["german"], methods=[{mine}], seeds=1, frontiers=False), quiet=True).failures)"""
+    assert printed(in_a_worker) == "[]\n"
+
+
+def test_classifiers_that_print_alike_stay_apart(make_loans, tmp_path, no_charts):
+    steps = [FunctionTransformer(lambda X: X), FunctionTransformer(lambda X: 0 * X)]
+    classifiers = [make_pipeline(step, LogisticRegression()) for step in steps]
+    study = Study(name="s", datasets=[make_loans(300)], methods=["baseline"], classifiers=classifiers, seeds=2)
+    found = run(study.replace(frontiers=False), out=tmp_path, jobs=1, quiet=True).summary
+    accuracy = found.query("metric == 'accuracy' and split == 'test'")
+    assert accuracy["classifier"].iloc[1] == accuracy["classifier"].iloc[0] + " #2"
+    assert accuracy["mean"].iloc[0] > 0.75 > accuracy["mean"].iloc[1]
+
+
+def test_report_changes_nothing_in_a_folder_that_lost_its_store(new_files, tmp_path):
+    new_files()
+    before = (tmp_path / "out" / "results.csv").read_bytes()
+    (tmp_path / "out" / "store").rename(tmp_path / "elsewhere")
+    with pytest.raises(InputError, match="lacks 3 of 3 results"):
+        report(tmp_path / "out")
+    assert (tmp_path / "out" / "results.csv").read_bytes() == before

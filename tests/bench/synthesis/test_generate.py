@@ -1,0 +1,162 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evenhand.bench.running.recorders import training_table
+from evenhand.bench.synthesis import generate as generation
+from evenhand.bench.synthesis.generate import generate
+from evenhand.datasets import InputError, from_frame
+from evenhand.methods import FairTeacher, ShuffledGroup
+
+AWKWARD = Path(__file__).parents[2] / "inputs" / "awkward-table.csv"
+ROLES = ["--label", "pay_$", "--favorable", ">50K", "--protected", "site"]
+LOOSE = "fair-teacher:gap=0.3"
+
+
+@pytest.fixture(autouse=True)
+def _small_audit(monkeypatch):
+    monkeypatch.setattr(training_table, "SAMPLED_ROWS", 2000)
+
+
+@pytest.fixture(scope="module")
+def staff():
+    rng = np.random.default_rng(0)
+    salary = rng.integers(20_000, 900_000, 400)
+    return pd.DataFrame(
+        {
+            "promoted": salary + rng.normal(0, 100_000, 400) > 450_000,
+            "salary": salary,
+            "=job": pd.Categorical(["mayor", *rng.choice(["cook", "@home"], 399)]),
+            "wealth": rng.integers(1_000_000, size=400),
+            "origin": ["Tuvalu", *rng.choice(["Peru", "Chad", "Laos"], 399)],
+            "absences": pd.array(np.where(rng.random(400) < 0.2, None, rng.integers(-2, 3, 400)), dtype="Int64"),
+            "hired": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(4, size=400), unit="D"),
+            "rating": rng.normal(size=400).astype("float32"),
+        }
+    )
+
+
+def promotions(table, protected="origin=Peru"):
+    return from_frame(table, label="promoted", favorable=True, protected=protected)
+
+
+def test_an_awkward_table_comes_back_in_its_own_shape_and_the_same_for_a_seed(cli):
+    for out, seed in [("a.csv", 1), ("b.csv", 1), ("c.csv", 2)]:
+        done = cli(
+            "generate", "--data", AWKWARD, *ROLES, "--method", LOOSE, "--rows", 3000, "--seed", seed, "--out", out
+        )
+        assert done.exit_code == 0, done.output
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes() != Path("c.csv").read_bytes()
+    real, made = (pd.read_csv(path, keep_default_na=False, na_values="") for path in (AWKWARD, "a.csv"))
+    assert "customer_id" in done.stderr
+    assert made.dtypes.equals(real.dtypes.drop("customer_id"))
+    assert len(made) == 3000
+    assert set(made["commute"]) == {"bus", "bike", "NA", "'=1+1"}
+    assert set(made["children"]) == {0, 1, 2, 3, 4}
+    assert set(made["site"]) == set(real["site"])
+    assert made["score"].dropna().between(real["score"].min(), real["score"].max()).all()
+    assert made["score"].isna().mean() == pytest.approx(11 / 240, abs=0.02)
+    page = Path("a.csv.html").read_text(encoding="utf-8")
+    assert "not differential privacy" in page
+    assert "zeppelin" not in page
+
+
+def test_parquet_keeps_the_types_and_no_rare_value_gets_out(staff, tmp_path):
+    made = generate(promotions(staff, ["origin=Peru", "wealth>500000"]), method=LOOSE, rows=2000)
+    made.save(tmp_path / "staff.parquet")
+    read = pd.read_parquet(tmp_path / "staff.parquet")
+    assert read.dtypes.astype(str).equals(staff.dtypes.astype(str))
+    assert list(read["=job"].cat.categories) == ["@home", "cook"]
+    assert set(read["origin"]) == {"Peru", "Chad", "Laos"}
+    for name in ("salary", "wealth"):
+        assert read[name].isin(staff[name]).mean() < 0.01
+    made.save(tmp_path / "staff.csv")
+    text = pd.read_csv(tmp_path / "staff.csv")
+    assert set(text["'=job"]) == {"'@home", "cook"}
+    assert text["absences"].min() == -2
+
+
+def test_held_out_rows_change_the_report_and_not_the_table(staff):
+    data = promotions(staff)
+    changed = data.X.copy()
+    changed.loc[generation.three_way(data, test=0.2, validation=0, seed=0).test, "salary"] = 1
+    first, second = (generate(rows, method=LOOSE) for rows in (data, replace(data, X=changed)))
+    pd.testing.assert_frame_equal(first.table, second.table)
+    assert not first.quality.warnings
+    assert "easy to tell from real ones" in second.quality.to_html()
+
+
+def test_the_report_prints_names_as_text(staff):
+    data = from_frame(staff, label="promoted", favorable=True, protected="origin=Peru", name="<b>R&D")
+    page = generate(data, method=LOOSE).quality.to_html()
+    assert "&lt;b&gt;R&amp;D" in page
+    assert "<b>" not in page
+
+
+def test_a_useless_table_is_not_written_and_the_suggested_gap_works(cli):
+    done = cli("generate", "--dataset", "compas", "--out", "a.csv")
+    assert done.exit_code == 2
+    assert not list(Path().iterdir())
+    accuracies = dict(re.findall(r"^ +([\d.]+) +(0\.\d+)", done.stderr, re.MULTILINE))
+    assert float(accuracies["0.01"]) < 0.6 < 0.66 < float(accuracies["1"])
+    suggested = re.search(r"--method (\S+)", done.stderr)[1]
+    assert cli("generate", "--dataset", "compas", "--method", suggested, "--out", "a.csv").exit_code == 0
+
+
+def test_a_generator_that_copies_is_refused_even_if_it_is_no_control(staff, monkeypatch):
+    monkeypatch.setattr(ShuffledGroup, "control", False)
+    with pytest.raises(InputError, match="100% of the rows"):
+        generate(promotions(staff), method="shuffled-group")
+
+
+def test_a_column_of_names_that_repeat_a_little_is_refused(staff):
+    with pytest.raises(InputError, match=r"'name'.*--drop"):
+        generate(promotions(staff.assign(name=[f"Ann {row // 2}" for row in range(400)])))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--method", "shuffled-group"], "real rows"),
+        (["--method", "reweighing"], "no synthetic rows"),
+        (["--method", "fair-teacher:gaps=0.1"], "Did you mean 'gap'"),
+        (["--method", "fair-teacher:gap=2"], "from 0 to 1"),
+        (["--method", "fair-teacher:constraint=equalized-odds"], "equal-opportunity"),
+        (["--out", "a.xlsx"], ".csv or .parquet"),
+        (["--out", "./real.csv"], "would be lost"),
+        (["--dataset", "german"], "either --dataset"),
+    ],
+)
+def test_bad_input_is_refused_before_training_and_loses_nothing(cli, monkeypatch, options, words):
+    monkeypatch.setattr(FairTeacher, "prepare_many", None)
+    Path("real.csv").write_bytes(AWKWARD.read_bytes())
+    done = cli("generate", "--data", "real.csv", *ROLES, "--out", "a.csv", *options)
+    assert done.exit_code == 2
+    assert words in done.stderr
+    assert [path.read_bytes() for path in Path().iterdir()] == [AWKWARD.read_bytes()]
+
+
+def test_a_stray_group_is_named_when_it_leaves_no_useful_rule(staff):
+    mistyped = staff.assign(origin=staff["origin"].replace("Tuvalu", "Peru"))
+    mistyped.loc[staff["salary"].nsmallest(8).index, "origin"] = "Pru"
+    with pytest.raises(InputError, match="Group 'Pru' has only"):
+        generate(promotions(mistyped, "origin"))
+
+
+def test_a_column_from_pandas_cut_is_saved_as_parquet(make_loans, tmp_path):
+    data = make_loans(1000)
+    table = data.restore(data).assign(band=pd.cut(data.X["skill"], [-9, 0, 9]))
+    data = from_frame(table, label="loan", favorable="yes", protected="group")
+    generate(data, method="fair-teacher:gap=0.1", rows=200).save(tmp_path / "out.parquet")
+    assert set(pd.read_parquet(tmp_path / "out.parquet")["band"]) == {"(-9, 0]", "(0, 9]"}
+
+
+def test_a_rare_label_value_is_not_handed_out(staff):
+    outcome = staff["promoted"].map({True: "yes", False: "no"}).mask(staff.index == 3, "dismissed")
+    roles = {"favorable": "yes", "unfavorable": ["no", "dismissed"], "protected": "origin=Peru"}
+    data = from_frame(staff.assign(promoted=outcome), label="promoted", **roles)
+    assert set(generate(data, method=LOOSE, rows=5000).table["promoted"]) == {"yes", "no"}

@@ -1,0 +1,141 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evenhand.datasets import InputError, from_frame
+from evenhand.datasets.catalog.recipe import shipped
+
+ROLES = {"label": "loan", "favorable": "yes", "protected": "sex"}
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "sex": ["f", "m", "m", "m"] * 50,
+            "age": rng.integers(18, 70, 200),
+            "salary": rng.choice(np.arange(20_000, 90_000), 200, replace=False),
+            "loan": ["yes", "no", "no", "yes", "no"] * 40,
+        }
+    )
+
+
+def note(data, start):
+    return " ".join(text for text in data.notes if text.startswith(start))
+
+
+@pytest.mark.parametrize("index", [np.arange(200)[::-1], np.zeros(200)], ids=["shuffled", "repeated"])
+def test_rows_go_by_position_whatever_the_index(table, index):
+    given = table.set_axis(index)
+    data = from_frame(given, **ROLES)
+    pd.testing.assert_frame_equal(data.restore(data), table)
+    pd.testing.assert_frame_equal(given, table.set_axis(index))
+
+
+def test_pandas_types_come_back(table):
+    table = table.assign(
+        children=pd.array([0, None, 2, 1] * 50, dtype="Int8"),
+        owner=[True, False] * 100,
+        insured=pd.array([True, None] * 100, dtype="boolean"),
+        grade=pd.Categorical(["low", "high"] * 100, categories=["low", "high"], ordered=True),
+        district=["1", "2"] * 100,
+        day=pd.to_datetime(["2024-01-02", "2024-03-04"] * 100),
+        loan=table["loan"] == "yes",
+    )
+    data = from_frame(table, **{**ROLES, "favorable": True})
+    assert list(data.X.select_dtypes("number")) == ["age", "salary", "children"]
+    pd.testing.assert_frame_equal(data.restore(data), table)
+    assert data.restore(replace(data, X=data.X.assign(age=29.8)))["age"].eq(30).all()
+
+
+def test_identifiers_are_left_out_and_a_salary_is_not(table):
+    numbers = np.random.default_rng(0).permutation(200)
+    ids = {"row": numbers, "name": [f"p{n % 199}" for n in numbers], "client_id": 7 * numbers, "unused": np.nan}
+    ids |= {"Employee Number": 3 * numbers, "patient_id": 5 * (numbers % 190)}
+    data = from_frame(table.assign(**ids), **ROLES, drop="AGE")
+    assert list(data.X) == ["salary"]
+    assert all(repr(name) in note(data, "Columns dropped") for name in [*ids, "age"])
+
+
+def test_rows_without_a_label_or_a_group_are_left_out_and_counted(table):
+    table.loc[:3, "sex"] = None
+    table.loc[3:4, "loan"] = " "
+    data = from_frame(table, **ROLES)
+    assert note(data, "Rows") == "Rows: 195 used, 5 left out (2 without 'loan', 4 without 'sex')."
+    assert data.X["salary"].tolist() == table["salary"][5:].tolist()
+
+
+def test_several_attributes_form_intersections_and_small_ones_are_named(table):
+    data = from_frame(table, **{**ROLES, "protected": ["Sex", "age > 25"]})
+    expected = table["sex"] + np.where(table["age"] > 25, " × age>25", " × age<=25")
+    assert data.groups.tolist() == expected.tolist()
+    assert (data.protected, list(data.X)) == ("sex × age>25", ["salary"])
+    for name, size in expected.value_counts().items():
+        assert (f"{name!r} ({size} rows)" in note(data, "Too small")) == (size < 30)
+
+
+def test_each_of_many_label_values_is_named_and_comes_back(table):
+    table["loan"] = ["paid", "early", "late", "never"] * 50
+    data = from_frame(table, label="loan", favorable=["paid", "early"], unfavorable=["late", "never"], protected="sex")
+    assert data.y.tolist() == [1, 1, 0, 0] * 50
+    assert set(data.restore(data)["loan"][data.y == 0]) == {"late", "never"}
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [
+        ({"protected": "age"}, "Cut it in two, as in --protected 'age>"),
+        ({"protected": "age>old"}, "needs a plain number"),
+        ({"protected": "age>100"}, "only one group"),
+        ({"protected": "sex>1"}, "needs numbers"),
+        ({"protected": "sex=x"}, "no 'sex' value 'x'"),
+        ({"protected": "loan"}, "two roles"),
+        ({"protected": []}, "at least one protected"),
+        ({"privileged": "male"}, "no group 'male'"),
+        ({"unfavorable": "YES"}, "both favorable and unfavorable"),
+        ({"drop": "sex"}, "Cannot drop 'sex'"),
+        ({"drop": ["age", "salary"]}, "no feature"),
+    ],
+)
+def test_roles_that_make_no_sense_are_refused(table, roles, message):
+    with pytest.raises(InputError, match=message):
+        from_frame(table, **{**ROLES, **roles})
+
+
+def test_too_many_groups_or_categories_are_refused():
+    rows = np.arange(5000)
+    table = pd.DataFrame({"sex": rows % 2, "town": [f"t{row % 2001}" for row in rows], "loan": rows % 3 > 0})
+    with pytest.raises(InputError, match=r"more than 2,000 encoded columns.*'town' makes 2,001"):
+        from_frame(table, label="loan", favorable=True, protected="sex")
+    with pytest.raises(InputError, match="more than 200 groups"):
+        from_frame(table, label="loan", favorable=True, protected="town")
+    assert (
+        len(from_frame(table.assign(town=rows % 200), label="loan", favorable=1, protected="town=*").group_names) == 200
+    )
+
+
+def test_is_recid_is_named_as_a_leak_in_compas():
+    data = from_frame(shipped("compas"), label="two_year_recid", favorable=0, protected="race")
+    assert note(data, "Possible label leak").count("leak") == 1
+    assert "'is_recid'" in note(data, "Possible label leak")
+
+
+def test_an_amount_that_only_a_rare_outcome_has_is_a_leak(table):
+    table["loan"] = ["no"] * 15 + ["yes"] * 185
+    table["written off"] = table["salary"].where(table["loan"] == "no", 0)
+    assert "'written off'" in note(from_frame(table, **ROLES), "Possible label leak")
+
+
+def test_relationship_is_the_strongest_proxy_of_sex_in_adult(adult):
+    data = from_frame(adult.restore(adult), label="income", favorable=">50K", protected="sex")
+    shares = pd.crosstab(adult.X["relationship"], adult.groups, normalize="columns")
+    assert f"chance): 'relationship' {shares.max(axis='columns').sum() / 2:.0%}," in note(data, "Strongest proxies")
+    assert not note(data, "Possible label leak")
+
+
+def test_a_feature_with_many_values_is_no_proxy_by_chance(table):
+    table["branch"] = np.random.default_rng(0).integers(100, size=200).astype(str)
+    assert "no single feature stands out" in note(from_frame(table, **ROLES), "Proxies of sex")
