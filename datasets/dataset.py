@@ -12,6 +12,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.layout import Layout
 
+_BY_ROW = ("X", "y", "groups", "weights", "positions", "people", "extras")
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -37,6 +39,14 @@ class Dataset:
         Where the data comes from.
     notes : tuple of str
         Sentences on how the table was understood. Runs print them and reports repeat them.
+    warnings : tuple of str
+        What may make every result wrong, such as a feature that nearly is the label. Reports lead with these.
+    positions : Series or None
+        Each row's position in the table that it came from, counted from 0. Made-up rows have none.
+    people : Series or None
+        A whole number for the person that each row is about. None means that every row is another person.
+    extras : DataFrame or None
+        Columns that are no features and that a split can go by, such as a state or a date.
     """
 
     X: pd.DataFrame
@@ -49,6 +59,17 @@ class Dataset:
     layout: Layout | None = None
     card: Card | None = None
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    positions: pd.Series | None = None
+    people: pd.Series | None = None
+    extras: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        # A method may put other rows in a Dataset's place with ``replace``. Where the old ones came from is then moot.
+        for name in ("positions", "people", "extras"):
+            origin = getattr(self, name)
+            if origin is not None and len(origin) != len(self.y):
+                object.__setattr__(self, name, None)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -64,17 +85,20 @@ class Dataset:
         return np.asarray(self.groups.cat.codes, dtype=np.intp)
 
     @property
+    def person_codes(self) -> np.ndarray:
+        """Each row's person, numbered from 0 in the order in which they first appear."""
+        return np.arange(len(self)) if self.people is None else np.asarray(pd.factorize(self.people)[0])
+
+    @property
     def cell_sizes(self) -> np.ndarray:
         """How many rows each group has with the unfavorable and with the favorable label."""
         return np.bincount(2 * self.group_codes + self.y, minlength=2 * len(self.group_names)).reshape(-1, 2)
 
     def take(self, rows: ArrayLike) -> Self:
         """Return the rows at these positions, numbered from 0 again."""
-        X, y, groups, weights = (
-            None if part is None else part.iloc[rows].reset_index(drop=True)
-            for part in (self.X, self.y, self.groups, self.weights)
-        )
-        return replace(self, X=X, y=y, groups=groups, weights=weights)
+        parts = {name: getattr(self, name) for name in _BY_ROW}
+        taken = {name: part.iloc[rows].reset_index(drop=True) for name, part in parts.items() if part is not None}
+        return replace(self, **taken)
 
     def restore(self, rows: "Dataset", *, random_state: int = 0) -> pd.DataFrame:
         """Write rows, such as a generator's sample, with this table's columns, types and spellings.
@@ -87,18 +111,37 @@ class Dataset:
 
     def digest(self) -> str:
         """Return a hash of everything in the table that can change a result."""
-        parts = [self.X, self.y, self.groups, *([] if self.weights is None else [self.weights])]
+        parts = {name: getattr(self, name) for name in _BY_ROW if getattr(self, name) is not None}
         types = [list(dtype.categories) if dtype == "category" else str(dtype) for dtype in self.X.dtypes]
-        digest = hashlib.sha256(repr((list(self.X), types, self.group_names, self.privileged)).encode())
-        for part in parts:
+        names = list(parts), list(self.X), [] if self.extras is None else list(self.extras)
+        digest = hashlib.sha256(repr((names, types, self.group_names, self.privileged)).encode())
+        for part in parts.values():
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
         return digest.hexdigest()
 
 
 def as_features(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the table with each column numeric or categorical, and rows numbered from 0."""
+    """Return the table with each column numeric or categorical, and rows numbered from 0. Times become days."""
+    times = [name for name, dtype in table.dtypes.items() if dtype.kind in "Mm"]
+    if times:
+        table = table.copy()
+        for name in times:
+            table[name] = as_days(table[name])
     types = {name: kind for name, dtype in table.dtypes.items() if (kind := _feature_type(table, name, dtype))}
     return (table.astype(types) if types else table).reset_index(drop=True)
+
+
+def as_days(times: pd.Series) -> pd.Series:
+    """Return durations in days, and points in time in days since 1970 began. A time with no zone counts as UTC.
+
+    Examples
+    --------
+    >>> as_days(pd.Series(pd.to_datetime(["1970-01-03 12:00", None]))).tolist()
+    [2.5, nan]
+    """
+    if times.dtype.kind == "M":
+        times = pd.to_datetime(times, utc=True) - pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
+    return (times / pd.Timedelta(days=1).as_unit("s")).astype("float64")
 
 
 def _feature_type(table: pd.DataFrame, name: str, dtype: object) -> str:

@@ -1,8 +1,9 @@
 """The one interface that every method has."""
 
+import inspect
 import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -45,8 +46,15 @@ class Method(ClassifierMixin, BaseEstimator):
         Whether it is a yardstick. Tables set controls apart and never call one the best.
     max_groups : int or None
         The most groups that it can handle.
+    takes_weights : bool
+        Whether it honors ``train.weights``. If not, it declines weighted rows.
     own_model : str
         For a method that takes no classifier, the sort of model that it trains. Leaderboards name it.
+    shares_work : type or None
+        The class whose ``prepare_many`` this method has, unless that is the one here. A study prepares all settings
+        of such methods together. It is set when a class defines that hook.
+    stacks_seeds : bool
+        Whether it has a ``prepare_splits`` of its own. It is set in the same way.
     quick_params : mapping
         Parameters that make a fit short, for ``check_method``. The result need not be good.
     """
@@ -59,7 +67,10 @@ class Method(ClassifierMixin, BaseEstimator):
     needs_group: ClassVar[bool] = False
     control: ClassVar[bool] = False
     max_groups: ClassVar[int | None] = None
+    takes_weights: ClassVar[bool] = False
     own_model: ClassVar[str] = ""
+    shares_work: ClassVar[type | None] = None
+    stacks_seeds: ClassVar[bool] = False
     quick_params: ClassVar[Mapping[str, Any]] = {}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -67,6 +78,16 @@ class Method(ClassifierMixin, BaseEstimator):
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cls.__name__)
         cls.id = vars(cls).get("id", words.lower().replace(" ", "-"))
         cls.title = vars(cls).get("title", words.capitalize())
+        if "prepare_many" in vars(cls):
+            cls.shares_work = cls
+            cls.stacks_seeds = "prepare_splits" in vars(cls)
+
+    @classmethod
+    def parameter_names(cls) -> list[str]:
+        """Return the names of the constructor's arguments, in alphabetical order."""
+        arguments = list(inspect.signature(cls.__init__).parameters.values())[1:]
+        named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+        return sorted(argument.name for argument in arguments if argument.kind in named)
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, sensitive_features: ArrayLike) -> Self:
         """Train on features, labels (1 is favorable, 0 is not) and each row's group. Rows pair up by position."""
@@ -125,6 +146,8 @@ class Method(ClassifierMixin, BaseEstimator):
             raise Unsupported(
                 f"{self.title} handles at most {self.max_groups} groups, and the data has {len(train.group_names)}."
             )
+        if train.weights is not None and not self.takes_weights:
+            raise Unsupported(f"{self.title} cannot honor row weights, and these rows have some.")
         random_state = getattr(self, "random_state", 0)
         self.seed_ = int(np.random.default_rng().integers(2**31) if random_state is None else random_state)
         self.classes_ = np.array([0, 1])
@@ -136,6 +159,12 @@ class Method(ClassifierMixin, BaseEstimator):
         """Prepare several settings of one seed. Override it to share work; no result may depend on the batch."""
         for model in models:
             model.prepare(train)
+
+    @classmethod
+    def prepare_splits(cls, batches: Iterable[tuple[Sequence[Self], Dataset]]) -> None:
+        """Prepare the settings of several seeds, each on its own rows. Override it to stack them on a GPU."""
+        for models, train in batches:
+            cls.prepare_many(models, train)
 
     def prepare(self, train: Dataset) -> None:
         """Do the part of fitting that is the same for every downstream classifier."""

@@ -12,6 +12,7 @@ from scipy import sparse
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.dataset import as_features
 from evenhand.datasets.errors import listed
+from evenhand.metrics.groups import intersect_groups
 
 
 class Unsupported(InputError):
@@ -112,5 +113,5 @@ def _groups(sensitive_features: ArrayLike, rows: int) -> pd.Series:
         raise InputError(f"sensitive_features is missing in {missing:,} rows. Leave them out or give them a group.")
     first, *others = (column for _, column in table.items())
     if others:
-        first = first.astype("str").str.cat([column.astype("str") for column in others], sep=" × ")
+        return intersect_groups([first, *others])
     return first.astype("category").cat.remove_unused_categories().cat.rename_categories(str)

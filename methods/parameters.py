@@ -12,7 +12,7 @@ from evenhand.datasets.errors import unknown
 
 def require_known(method: Any, names: Iterable[str], *, without: Container[str] = ()) -> None:
     """Refuse a name that is not a parameter of a method's class, or that is among those the caller sets itself."""
-    known = [name for name in method._get_param_names() if name not in without]
+    known = [name for name in method.parameter_names() if name not in without]
     for name in names:
         if name not in known:
             raise unknown(f"{method.id} parameter", name, known)

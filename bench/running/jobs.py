@@ -45,7 +45,7 @@ class Cell:
         """Return the method, seeded and not yet fitted."""
         from_run = {"random_state": self.seed, "device": self.device}
         return self.method(
-            **self.arguments, **{k: v for k, v in from_run.items() if k in self.method._get_param_names()}
+            **self.arguments, **{k: v for k, v in from_run.items() if k in self.method.parameter_names()}
         )
 
 

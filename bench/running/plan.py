@@ -42,7 +42,7 @@ def plan_cells(
         )
         for method, arguments, own_classifier in settings:
             params = json.dumps(arguments, default=names.of, ensure_ascii=False)
-            on = device if "device" in method._get_param_names() else "cpu"
+            on = device if "device" in method.parameter_names() else "cpu"
             setting = digest(rows, on, method.id, code.of_value(method), params, code.of_value(arguments))
             for contents, classifier in _contents(method, own_classifier or study.classifiers, study):
                 name, estimator = _classifier(classifier, entry.classifier_params, names)
@@ -86,7 +86,7 @@ def _settings(
         if name in _FROM_RUN:
             raise InputError(f"{entry.id}: a run sets {name} itself, from {_FROM_RUN[name]}.")
     require_known(method, [*entry.params, *grid], without=_FROM_RUN)
-    kept = [name for name in method._get_param_names() if name not in (*_FROM_RUN, "classifier")]
+    kept = [name for name in method.parameter_names() if name not in (*_FROM_RUN, "classifier")]
     for values in product(*grid.values()):
         given = {**entry.params, **dict(zip(grid, values, strict=True))}
         arguments = check_parameters(method(**given))
@@ -103,7 +103,7 @@ def _contents(method: type[Method], classifiers: Sequence[Any], study: Study) ->
         yield "table", None
         if any("pearson" in table.metrics and method.id in (table.methods or [method.id]) for table in study.tables):
             yield "correlations", None
-    for classifier in classifiers if "classifier" in method._get_param_names() else [None]:
+    for classifier in classifiers if "classifier" in method.parameter_names() else [None]:
         yield "predictions", classifier
 
 

@@ -23,7 +23,7 @@ def check_declarations(written: Study, running: Study, plugins: Mapping[str, typ
     parameters: dict[str, list[str]] = {entry.id: [] for entry in entries}
     for entry in entries:
         with suppress(InputError):  # A method that an option replaced need not be installed.
-            parameters[entry.id] = (entry.given or get_method(entry.id, plugins))._get_param_names()
+            parameters[entry.id] = (entry.given or get_method(entry.id, plugins)).parameter_names()
     own_classifiers = [entry.params["classifier"] for entry in entries if "classifier" in entry.params]
     known = {
         "method": list(parameters),

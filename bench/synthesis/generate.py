@@ -120,7 +120,7 @@ def _generator(spec: str, seed: int) -> Generator:
     if not issubclass(method, Generator):
         raise InputError(f"{name} makes no synthetic rows. Use a generator such as fair-teacher.")
     require_known(method, settings, without=("classifier", "random_state"))
-    seeded = {"random_state": seed} if "random_state" in method._get_param_names() else {}
+    seeded = {"random_state": seed} if "random_state" in method.parameter_names() else {}
     return method(**check_parameters(method(**settings, **seeded)))
 
 

@@ -10,8 +10,7 @@ from evenhand.datasets.catalog.kamishima import ADULT_KAMISHIMA
 from evenhand.datasets.catalog.thesis import ADULT_THESIS, COMPAS_THESIS, GERMAN_THESIS
 from evenhand.datasets.dataset import Dataset
 from evenhand.datasets.errors import unknown
-from evenhand.datasets.reading.frame import assemble
-from evenhand.datasets.reading.roles import People, Roles
+from evenhand.datasets.reading.frame import from_trusted_frame
 from evenhand.datasets.reading.spelling import alike
 
 BUNDLED = {
@@ -50,7 +49,13 @@ def load(name: str, *, protected: str | Sequence[str] | None = None, privileged:
     attributes = [protected] if isinstance(protected, str) else list(protected or list(recipe.privileged)[:1])
     if privileged is None and len(attributes) == 1:
         privileged = next((group for usual, group in recipe.privileged.items() if alike(usual, attributes[0])), None)
-    table = recipe.table()
-    roles = Roles.of([recipe.label], recipe.favorable, (), attributes, privileged)
-    table = table.drop(columns=[column for column in recipe.never_features if column not in roles.columns(table)])
-    return replace(assemble(People.of(table, roles), name), card=recipe.card)
+    data = from_trusted_frame(
+        recipe.table(),
+        label=recipe.label,
+        favorable=recipe.favorable,
+        protected=attributes,
+        privileged=privileged,
+        name=name,
+        only_protected=recipe.never_features,
+    )
+    return replace(data, card=recipe.card)

@@ -74,6 +74,40 @@ def from_file(
     return _understand(table, roles, drop, name or path.stem, declares_types(path))
 
 
+def from_trusted_frame(
+    table: pd.DataFrame,
+    *,
+    label: str,
+    favorable: object,
+    protected: Sequence[str],
+    privileged: str | None,
+    name: str,
+    person: str | None = None,
+    weight: str | None = None,
+    extras: Sequence[str] = (),
+    only_protected: Sequence[str] = (),
+) -> Dataset:
+    """Return the Dataset of a table that a recipe of ours has typed and cleaned. Nothing is guessed or screened.
+
+    ``extras`` are kept for splits to go by. Like ``only_protected``, they are never features.
+    """
+    table = table.reset_index(drop=True)
+    roles = Roles.of([label], favorable, (), protected, privileged)
+    in_roles = roles.columns(table)
+    table = table.dropna(subset=in_roles)
+    no_features = [column for column in [person, weight, *extras, *only_protected] if column and column not in in_roles]
+    data = assemble(People.of(table.drop(columns=no_features), roles), name)
+    positions = pd.Series(table.index)
+    table = table.reset_index(drop=True)
+    return replace(
+        data,
+        positions=positions,
+        people=None if person is None else pd.Series(pd.factorize(table[person])[0]),
+        weights=None if weight is None else table[weight].astype("float64"),
+        extras=table[list(extras)] if extras else None,
+    )
+
+
 def assemble(people: People, name: str) -> Dataset:
     """Return the Dataset in which every column but the label and the protected ones is a feature."""
     label = people.outcomes.columns[0]

@@ -11,6 +11,7 @@ from pandas.api.types import is_any_real_numeric_dtype
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.limits import check_limit
 from evenhand.datasets.reading.spelling import find, folded
+from evenhand.metrics.groups import intersect_groups
 
 SMALL_GROUP = 30
 """With fewer rows than this, the 95% interval of a rate near one half is wider than ±0.18."""
@@ -31,12 +32,8 @@ def form_groups(table: pd.DataFrame, protected: Sequence[str]) -> tuple[pd.Serie
     The protected columns must have no missing values. The groups carry the attributes' title as their name.
     """
     parts = list({part.name: part for part in (_attribute(table, attribute) for attribute in protected)}.values())
-    groups = parts[0]
-    for part in parts[1:]:
-        width = len(part.cat.categories)
-        codes, pairs = pd.factorize(groups.cat.codes.astype("int64") * width + part.cat.codes)
-        names = groups.cat.categories[pairs // width] + " × " + part.cat.categories[pairs % width]
-        groups = _named(codes, names, table.index, f"{groups.name} × {part.name}")
+    groups = intersect_groups(parts).rename(" × ".join(part.name for part in parts))
+    _check_count(groups.cat.categories, groups.name)
     return groups, list(dict.fromkeys(column_of(attribute, table) for attribute in protected))
 
 
@@ -82,6 +79,10 @@ def _cut(column: pd.Series, sign: str, value: str) -> pd.Series:
 
 def _named(codes: np.ndarray, names: Sequence[str], index: pd.Index, title: str) -> pd.Series:
     """Return the groups as a categorical of the names that occur, in alphabetical order."""
-    check_limit("groups", len(names), f"{title!r} makes {len(names):,}. Join some values, or use COL=VALUE or a cut.")
+    _check_count(names, title)
     groups = pd.Categorical(pd.array(names, dtype="str")).take(codes)
     return pd.Series(groups, index=index, name=title).cat.remove_unused_categories()
+
+
+def _check_count(names: Sequence[str], title: str) -> None:
+    check_limit("groups", len(names), f"{title!r} makes {len(names):,}. Join some values, or use COL=VALUE or a cut.")

@@ -68,7 +68,7 @@ def use_of_group(trial: Trial) -> None:
 def strength(trial: Trial) -> None:
     """Write strength = Strength("an argument of __init__", grid=(values that it accepts))."""
     if (declared := trial.method.strength) is not None:
-        expect(declared.parameter in trial.method._get_param_names(), f"{declared.parameter!r} is not a parameter.")
+        expect(declared.parameter in trial.method.parameter_names(), f"{declared.parameter!r} is not a parameter.")
         expect(declared.grid, "The grid is empty.")
         for value in declared.grid:
             check_parameters(trial.method(**{declared.parameter: value}))
@@ -86,7 +86,7 @@ def different_seeds(trial: Trial) -> None:
     """Take random_state in __init__, and seed every draw with self.seed_ or the rng passed in."""
     for call in _fixed_seeds(trial.method):
         raise Breach(f"{call} fixes a seed, so the spread over seeds would look smaller than it is.")
-    if "random_state" not in trial.method._get_param_names():
+    if "random_state" not in trial.method.parameter_names():
         other = outcome(trial.fit(model=trial.new(1)))
         expect(same(trial.expected, other), "It is random and has no random_state, so every seed would be the same.")
     elif isinstance(trial.fitted, Generator):
@@ -131,7 +131,7 @@ def shared_work(trial: Trial) -> None:
     for model in batch:
         model.begin(train)
     trial.method.prepare_many(batch, train)
-    if "classifier" in trial.method._get_param_names() and trial.method.prepare is not Method.prepare:
+    if "classifier" in trial.method.parameter_names() and trial.method.prepare is not Method.prepare:
         copy(batch[-1]).set_params(classifier="tree").finish(train)
     batch[-1].finish(train)
     expect(same(trial.expected, outcome(batch[-1])), "Fitted in stages, as in a study, it gave other results than fit.")

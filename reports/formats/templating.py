@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evenhand.reports import escape
+from evenhand.reports.formats import escape
 
 TEMPLATES = Path(__file__).parent / "templates"
 

@@ -83,7 +83,7 @@ def test_fit_and_predict(name, data, german, fit, timed):
     fit(method(**method.quick_params), german)  # Its imports are not timed.
     split = three_way(data, test=0.3, validation=0.25, seed=0)
     train, test = data.take(split.train), data.take(split.test)
-    model = method(**{"random_state": 0} if "random_state" in method._get_param_names() else {})
+    model = method(**{"random_state": 0} if "random_state" in method.parameter_names() else {})
     rounds = 1 if method.quick_params else 2
     assert timed(lambda: fit(model, train).score(test.X, test.y, sensitive_features=test.groups), rounds) > 0.5
 

@@ -1,0 +1,26 @@
+"""Groups from several protected attributes."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+
+def intersect_groups(attributes: Sequence[pd.Series]) -> pd.Series:
+    """Return each row's combination of values, as a categorical of the names that occur, in alphabetical order.
+
+    No value may be missing. Rows pair up by position.
+
+    Examples
+    --------
+    >>> intersect_groups([pd.Series(["m", "f", "f"]), pd.Series([1, 2, 1])]).tolist()
+    ['m × 1', 'f × 2', 'f × 1']
+    """
+    first, *others = attributes
+    codes, values = pd.factorize(first)
+    names = [str(value) for value in values]
+    for attribute in others:
+        own_codes, own_values = pd.factorize(attribute)
+        width = len(own_values)
+        codes, pairs = pd.factorize(codes * width + own_codes)
+        names = [f"{names[pair // width]} × {own_values[pair % width]}" for pair in pairs]
+    return pd.Series(pd.Categorical(pd.array(names, dtype="str")).take(codes), index=first.index)
