@@ -1,9 +1,14 @@
-"""One step of the game of FairGAN and ImpartialGAN, for every model of a stack at once."""
+"""One step of the game of FairGAN and ImpartialGAN, for every model of a stack at once.
+
+The generator G is on the other side of every discriminator's loss, so one pass through a discriminator serves both.
+Each discriminator gets its own detached copy of the generated rows. Its backward pass fills in the gradient of its
+weights, and also the gradient at that copy. With the sign reversed, the latter is G's gradient at the generated rows.
+"""
 
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from evenhand.methods.generators.gan.networks import Players
@@ -14,55 +19,77 @@ PENALTY_EVERY = 4  # Every fourth step at four times the weight does as well as 
 
 
 class Game:
-    """V1 + λ1·V2 + λ2·V3, with one (λ1, λ2) for each model. A discriminator whose weight is 0 does not learn."""
+    """V1 + λ1·V2 + λ2·V3, with one (λ1, λ2) for each model. A discriminator whose λ is 0 does not learn."""
 
-    def __init__(self, players: Players, weights: Sequence[Sequence[float]]) -> None:
-        self.players = players
-        self.blocks = blocks = players.blocks
+    def __init__(self, players: Players, lambdas: Sequence[tuple[float, float]]) -> None:
         device = players.balance.device
-        self.one_hot = torch.eye(players.balance.shape[1], device=device)
-        self.warming_up = torch.tensor([[[not any(pair)]] for pair in weights], device=device)
-        sides = zip((players.d2, players.d3), (blocks.width, blocks.width - 2), zip(*weights, strict=True), strict=True)
-        self.adversaries = [
-            (position, network, width, torch.tensor(lambdas, device=device))
-            for position, (network, width, lambdas) in enumerate(sides, start=1)
-            if any(lambdas)
-        ]
+        self.players = players
+        self.one_hot_groups = torch.eye(players.balance.shape[1], device=device)
+        self.lambda1 = torch.tensor([lambda1 for lambda1, _ in lambdas], device=device)
+        self.lambda2 = torch.tensor([lambda2 for _, lambda2 in lambdas], device=device)
+        self.d2_plays = bool(self.lambda1.any())
+        self.d3_plays = bool(self.lambda2.any())
+        self.is_warming_up = ((self.lambda1 == 0) & (self.lambda2 == 0))[:, None, None]
 
-    def gradients(self, batch: Batch, *, penalized: bool) -> Tensor:
-        """Give every player its gradient, from one generated batch and one pass through each discriminator.
+    def backward(self, batch: Batch, *, penalized: bool) -> Tensor:
+        """Give every player its gradient, from one generated batch.
 
         Returns the losses of D1, D2 and D3 for each model, NaN for one that is not playing.
         """
-        group = self.one_hot[batch.groups]
-        real = torch.cat([self.blocks.shown(self.blocks.one_hot(batch.codes)), group], dim=-1)
-        fake = self.blocks.shown(self.blocks.draw(self.players.generator(batch.z, group), batch.for_bins))
+        players, blocks = self.players, self.players.blocks
+        group = self.one_hot_groups[batch.groups]
+        real = blocks.shown(blocks.one_hot(batch.codes))
+        logits = players.generator(batch.z, group)
+        fake = blocks.shown(blocks.draw(logits, batch.for_bins))
+
         losses = real.new_full((3, len(real)), torch.nan)
-
-        # Each discriminator gets its own copy of the batch, so that its gradient there can be handed on to G.
-        seen = torch.cat([fake.detach(), group], dim=-1).requires_grad_()
-        real_logit, fake_logit = self.players.d1(torch.cat([real, seen], dim=1)).clamp(-20, 20).chunk(2, dim=1)
-        loss = (functional.softplus(-real_logit) + functional.softplus(fake_logit)).mean(dim=(1, 2))
-        losses[0] = loss.detach()
-        (loss + self._penalty(real, seen.detach(), batch.for_penalty) if penalized else loss).sum().backward()
-        # D1 descended softplus(l), with slope σ(l). Until a fairness term joins, G descends softplus(−l), with slope
-        # −σ(l)·exp(−l), because that learns faster. From then on it plays V1 itself, whose slope is −σ(l).
-        assert seen.grad is not None
-        gradient = -seen.grad[..., : self.blocks.width] * (-fake_logit.detach() * self.warming_up).exp()
-
-        for position, network, width, lambdas in self.adversaries:
-            seen = fake.detach()[..., :width].requires_grad_()
-            errors = -(network(seen).log_softmax(dim=-1) * group).sum(dim=-1)
-            # V2 and V3 take one expectation per group, so each group counts alike whatever its size.
-            loss = (errors * self.players.balance.gather(1, batch.groups)).mean(dim=1)
-            losses[position] = torch.where(lambdas > 0, loss.detach(), torch.nan)
-            (loss * (lambdas > 0)).sum().backward()
-            assert seen.grad is not None
-            gradient[..., :width] -= lambdas[:, None, None] * seen.grad
+        losses[0], gradient = self._tell_real_from_fake(real, fake, group, batch.for_penalty if penalized else None)
+        if self.d2_plays:
+            losses[1], from_d2 = self._tell_group(players.d2, fake, batch.groups, self.lambda1)
+            gradient += from_d2
+        if self.d3_plays:
+            features = slice(0, -2)  # The label's two bins come last.
+            losses[2], from_d3 = self._tell_group(players.d3, fake[..., features], batch.groups, self.lambda2)
+            gradient[..., features] += from_d3
         fake.backward(gradient)
         return losses
 
-    def _penalty(self, real: Tensor, fake: Tensor, share: Tensor) -> Tensor:
-        between = torch.lerp(real, fake, share).requires_grad_()
+    def _tell_real_from_fake(
+        self, real: Tensor, fake: Tensor, group: Tensor, for_penalty: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Give D1 its gradient. Return its loss, which is −V1, and G's gradient at the generated rows."""
+        copy = fake.detach().requires_grad_()
+        real_with_group = torch.cat([real, group], dim=-1)
+        fake_with_group = torch.cat([copy, group], dim=-1)
+        logits = self.players.d1(torch.cat([real_with_group, fake_with_group], dim=1))
+        real_logit, fake_logit = logits.clamp(-20, 20).chunk(2, dim=1)
+        loss = (functional.softplus(-real_logit) + functional.softplus(fake_logit)).mean(dim=(1, 2))
+
+        objective = loss
+        if for_penalty is not None:
+            objective = loss + self._penalty(torch.lerp(real_with_group, fake_with_group.detach(), for_penalty))
+        objective.sum().backward()
+
+        # With l for a generated row's logit, G's side of V1 is −softplus(l). Until a fairness term joins, G descends
+        # the non-saturating softplus(−l) instead, which learns faster. Its slope is that of V1 times exp(−l).
+        boost = torch.where(self.is_warming_up, (-fake_logit.detach()).exp(), 1.0)
+        assert copy.grad is not None
+        return loss.detach(), -copy.grad * boost
+
+    def _penalty(self, between: Tensor) -> Tensor:
+        """Return the penalty on D1's slope, at points between real and generated rows."""
+        between.requires_grad_()
         (slope,) = torch.autograd.grad(self.players.d1(between).sum(), between, create_graph=True)
         return PENALTY * PENALTY_EVERY * slope.square().sum(dim=-1).mean(dim=1)
+
+    def _tell_group(self, network: nn.Module, fake: Tensor, groups: Tensor, lambdas: Tensor) -> tuple[Tensor, Tensor]:
+        """Give D2 or D3 its gradient. Return its loss, which is −V2 or −V3, and G's gradient at the generated rows."""
+        copy = fake.detach().requires_grad_()
+        log_likelihoods = (network(copy).log_softmax(dim=-1) * self.one_hot_groups[groups]).sum(dim=-1)
+        # V2 and V3 take one expectation per group, so each group counts alike whatever its size.
+        loss = (-log_likelihoods * self.players.balance.gather(1, groups)).mean(dim=1)
+
+        is_playing = lambdas > 0
+        (loss * is_playing).sum().backward()
+        assert copy.grad is not None
+        return torch.where(is_playing, loss.detach(), torch.nan), -lambdas[:, None, None] * copy.grad

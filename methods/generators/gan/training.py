@@ -92,7 +92,7 @@ def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: 
     averaged = list(zip(tensors(players.average), tensors(players.generator), strict=True))
 
     def step(penalized: bool) -> Tensor:
-        losses = game.gradients(feed.batch(), penalized=penalized)
+        losses = game.backward(feed.batch(), penalized=penalized)
         optimizer.step()
         optimizer.zero_grad()
         with torch.no_grad():

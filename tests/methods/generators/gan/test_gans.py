@@ -22,7 +22,7 @@ def test_one_pass_gives_the_generator_the_gradient_of_the_published_game(weights
     plain = deepcopy(players)
     noise = [torch.rand(1, 32, width, generator=rng) for width in (HIDDEN, 9, 1)]
     batch = Batch(codes[None], groups[None], *noise)
-    Game(players, [weights]).gradients(batch, penalized=True)
+    Game(players, [weights]).backward(batch, penalized=True)
 
     group = functional.one_hot(batch.groups).float()
     fake = blocks.shown(blocks.draw(plain.generator(batch.z, group), batch.for_bins))
@@ -41,8 +41,8 @@ def test_settings_fitted_together_equal_those_fitted_alone_and_share_phases(make
     data = make_loans(300)
     batch = [FairGAN(steps=QUICK), ImpartialGAN(steps=QUICK), ImpartialGAN(steps=QUICK, phase_order="d3-d2")]
     alone = [fit(deepcopy(model).set_params(random_state=0), data).sample(200) for model in batch]
-    steps, gradients = [], Game.gradients
-    monkeypatch.setattr(Game, "gradients", lambda *args, **named: steps.append(1) or gradients(*args, **named))
+    steps, backward = [], Game.backward
+    monkeypatch.setattr(Game, "backward", lambda *args, **named: steps.append(1) or backward(*args, **named))
     for model in batch:
         model.set_params(random_state=0).begin(data)
     ImpartialGAN.prepare_many(batch, data)
