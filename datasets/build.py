@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand.datasets.catalog.compas import COUNTS
+from evenhand.datasets.catalog.classic.compas import COUNTS
 from evenhand.datasets.catalog.recipe import FILES
 from evenhand.datasets.errors import InputError
 

@@ -1,6 +1,8 @@
-"""What a reader should know about a dataset before trusting a figure from it."""
+"""What a reader should know about a dataset before trusting a result from it."""
 
 from dataclasses import dataclass
+
+_NOT_STATED = "Not stated."
 
 
 @dataclass(frozen=True)
@@ -8,11 +10,11 @@ class Card:
     """A dataset's origin, roles and known faults, in sentences. ``warning`` goes under every table made from it."""
 
     title: str
-    source: str
-    license: str
-    label: str
-    favorable: str
-    protected: str
-    dropped: str
-    criticisms: str
+    source: str = _NOT_STATED
+    license: str = _NOT_STATED
+    label: str = _NOT_STATED
+    favorable: str = _NOT_STATED
+    protected: str = _NOT_STATED
+    dropped: str = _NOT_STATED
+    criticisms: str = _NOT_STATED
     warning: str = ""

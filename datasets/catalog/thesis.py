@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from evenhand.datasets.catalog.adult import ADULT
-from evenhand.datasets.catalog.compas import COMPAS, COUNTS
-from evenhand.datasets.catalog.german import GERMAN
+from evenhand.datasets.catalog.classic.adult import ADULT
+from evenhand.datasets.catalog.classic.compas import COMPAS, COUNTS
+from evenhand.datasets.catalog.classic.german import GERMAN
 from evenhand.datasets.catalog.recipe import Recipe, shipped
 
 # The thesis's name for each of German's attributes, and the column or the (column, code) behind it.
@@ -156,6 +156,7 @@ COMPAS_THESIS = Recipe(
     label="two_year_recid",
     favorable=1,
     privileged={"race=African-American": "African-American"},
+    rows=7214,
     card=replace(
         COMPAS.card,
         title="COMPAS (thesis)",

@@ -41,4 +41,5 @@ COMPAS = Recipe(
     label="reoffended",
     favorable="no",
     privileged={"race=African-American": "not African-American", "sex": "Female"},
+    rows=6172,
 )

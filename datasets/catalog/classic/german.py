@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.recipe import Recipe, shipped
+from evenhand.datasets.catalog.recipe import Recipe, name_codes, shipped
 
 # The meanings that UCI gives each column's codes.
 _MEANINGS: dict[str, dict[str | int, str]] = {
@@ -54,9 +54,7 @@ _MEANINGS: dict[str, dict[str | int, str]] = {
 
 
 def _table() -> pd.DataFrame:
-    loans = shipped("german")
-    readable = {column: loans[column].map(meanings) for column, meanings in _MEANINGS.items()}
-    return loans.assign(**readable).rename(columns={"personal-status": "sex"})
+    return name_codes(shipped("german"), _MEANINGS).rename(columns={"personal-status": "sex"})
 
 
 GERMAN = Recipe(
@@ -76,4 +74,5 @@ GERMAN = Recipe(
     favorable="good",
     privileged={"sex": "male", "age>25": "age>25"},
     never_features=("sex",),
+    rows=1000,
 )

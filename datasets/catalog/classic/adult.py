@@ -27,4 +27,5 @@ ADULT = Recipe(
     label="income",
     favorable=">50K",
     privileged={"sex": "Male", "race=White": "White"},
+    rows=45_222,
 )

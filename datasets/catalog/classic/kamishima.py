@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand.datasets.catalog.adult import ADULT
+from evenhand.datasets.catalog.classic.adult import ADULT
 from evenhand.datasets.catalog.recipe import shipped
 
 POOLED_UP_TO = 50
@@ -28,6 +28,7 @@ ADULT_KAMISHIMA = replace(
     ADULT,
     table=_table,
     privileged={"sex": "Male"},
+    rows=16_281,
     card=replace(
         ADULT.card,
         title="Adult (Kamishima)",

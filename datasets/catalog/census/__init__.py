@@ -1,0 +1,1 @@
+"""Datasets from the American Community Survey (ACS) and the Dutch census."""

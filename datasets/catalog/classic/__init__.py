@@ -1,0 +1,1 @@
+"""Adult, German Credit and COMPAS, which ship with the package."""

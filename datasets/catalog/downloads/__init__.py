@@ -1,0 +1,1 @@
+"""Getting the files of datasets that do not ship with the package."""

@@ -1,0 +1,1 @@
+"""Datasets that the authors of fairness papers prepared from other sources."""

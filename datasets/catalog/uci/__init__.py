@@ -1,0 +1,1 @@
+"""Datasets first published in the UCI Machine Learning Repository."""
