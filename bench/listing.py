@@ -7,21 +7,38 @@ from typing import Any
 from evenhand.bench.papers import fico
 from evenhand.bench.store.manifest import method_info
 from evenhand.bench.study.definition import BUNDLED_STUDIES, Study
-from evenhand.datasets import BUNDLED, InputError
+from evenhand.datasets import BUNDLED, InputError, dataset_ids
+from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.methods import get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
 from evenhand.metrics import METRICS
 
 
 def inventory() -> dict[str, list[dict[str, Any]]]:
-    """Return the methods, classifiers, datasets, metrics and studies. A method that fails to import has ``error``."""
+    """Return the methods, classifiers, datasets, metrics and studies. One that fails to import has ``error``."""
     return {
         "methods": [describe_method(method_id) for method_id in method_ids()],
         "classifiers": [{"id": name, "title": repr(make())} for name, make in CLASSIFIERS.items()],
-        "datasets": [{"id": name, **vars(recipe.card)} for name, recipe in BUNDLED.items()],
+        "datasets": [describe_dataset(name) for name in dataset_ids()],
         "metrics": [{"id": metric.id, "title": metric.title, "better": metric.better} for metric in METRICS.values()],
         "studies": [{"id": name, "title": Study.read(name).title} for name in BUNDLED_STUDIES]
         + [{"id": "fico", "title": fico.TITLE}],
+    }
+
+
+def describe_dataset(name: str) -> dict[str, Any]:
+    """Return a dataset's card and size, and whether it is on disk. Nothing is loaded or downloaded."""
+    try:
+        recipe = get_recipe(name)
+    except InputError as error:
+        return {"id": name, "error": str(error)}
+    return {
+        "id": name,
+        **vars(recipe.card),
+        "rows": recipe.rows,
+        "download_bytes": sum(file.size for file in recipe.files),
+        # Another package's table may get its data in a way that Evenhand cannot see.
+        "on_disk": all(file.is_on_disk() for file in recipe.files) if recipe.files or name in BUNDLED else None,
     }
 
 

@@ -27,9 +27,20 @@ def list_command(output: Annotated[Format, typer.Option("--format")] = Format.te
 
 
 def _describe(entry: dict[str, Any]) -> str:
+    if "on_disk" in entry:
+        return _describe_dataset(entry)
     if "kind" not in entry:
         return str(entry.get("error") or entry["title"])
     facts = ["control" if entry["control"] else entry["kind"]]
     facts += ["decides by group"] if entry["needs_group"] else []
     facts += [f"at most {entry['max_groups']} groups"] if entry["max_groups"] else []
+    return f"{entry['title']} ({', '.join(facts)})"
+
+
+def _describe_dataset(entry: dict[str, Any]) -> str:
+    facts = [f"{entry['rows']:,} rows"] if entry["rows"] else []
+    if entry["download_bytes"]:
+        facts += [f"{entry['download_bytes'] / 1e6:.1f} MB", "on disk" if entry["on_disk"] else "not downloaded"]
+    else:
+        facts += ["bundled" if entry["on_disk"] else "from another package"]
     return f"{entry['title']} ({', '.join(facts)})"
