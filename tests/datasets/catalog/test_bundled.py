@@ -3,7 +3,7 @@ import gzip
 import pandas as pd
 import pytest
 
-from evenhand.datasets import InputError, load
+from evenhand.datasets import BUNDLED, InputError, load
 from evenhand.datasets.catalog.recipe import FILES
 
 
@@ -65,3 +65,8 @@ def test_a_cut_is_restored_to_values_on_its_side():
 def test_a_mistyped_name_gets_the_near_match():
     with pytest.raises(InputError, match="Did you mean 'compas'"):
         load("compass")
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_the_listed_rows_are_the_loaded_rows(name):
+    assert BUNDLED[name].rows == len(load(name))
