@@ -8,6 +8,10 @@ import pandas as pd
 
 from evenhand.datasets.catalog.recipe import name_codes
 
+FAIRGROUND_SOURCE = (
+    "US Census Bureau, American Community Survey 2018, California and Michigan. The task is by Ding, Hardt, Miller "
+    "and Schmidt (2021), and the copy by the FairGround corpus."
+)
 LICENSE = "Public-use data, under the US Census Bureau's terms (as the copy reports them)."
 STATES = {6: "California", 26: "Michigan"}
 

@@ -4,7 +4,13 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.census.acs_codes import LICENSE, four_races, name_acs_columns, restore_codes
+from evenhand.datasets.catalog.census.acs_codes import (
+    FAIRGROUND_SOURCE,
+    LICENSE,
+    four_races,
+    name_acs_columns,
+    restore_codes,
+)
 from evenhand.datasets.catalog.downloads.addresses import FAIRGROUND
 from evenhand.datasets.catalog.downloads.files import RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
@@ -29,8 +35,7 @@ def _table() -> pd.DataFrame:
 ACS_INCOME = Recipe(
     card=Card(
         title="ACS Income",
-        source="US Census Bureau, American Community Survey 2018, California and Michigan. The task is by Ding, "
-        "Hardt, Miller and Schmidt (2021), and the copy by the FairGround corpus.",
+        source=FAIRGROUND_SOURCE,
         license=LICENSE,
         label="Yearly income, above $50,000 or not.",
         favorable="Income >50K.",

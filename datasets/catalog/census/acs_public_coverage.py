@@ -3,7 +3,14 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.census.acs_codes import LICENSE, STATES, four_races, name_acs_columns, restore_codes
+from evenhand.datasets.catalog.census.acs_codes import (
+    FAIRGROUND_SOURCE,
+    LICENSE,
+    STATES,
+    four_races,
+    name_acs_columns,
+    restore_codes,
+)
 from evenhand.datasets.catalog.downloads.addresses import FAIRGROUND
 from evenhand.datasets.catalog.downloads.files import RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
@@ -26,8 +33,7 @@ def _table() -> pd.DataFrame:
 ACS_PUBLIC_COVERAGE = Recipe(
     card=Card(
         title="ACS Public Coverage",
-        source="US Census Bureau, American Community Survey 2018, California and Michigan. The task is by Ding, "
-        "Hardt, Miller and Schmidt (2021), and the copy by the FairGround corpus.",
+        source=FAIRGROUND_SOURCE,
         license=LICENSE,
         label="Whether a person has public health insurance.",
         favorable="Being covered.",

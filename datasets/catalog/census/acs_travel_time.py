@@ -3,7 +3,14 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.census.acs_codes import LICENSE, STATES, four_races, name_acs_columns, restore_codes
+from evenhand.datasets.catalog.census.acs_codes import (
+    FAIRGROUND_SOURCE,
+    LICENSE,
+    STATES,
+    four_races,
+    name_acs_columns,
+    restore_codes,
+)
 from evenhand.datasets.catalog.downloads.addresses import FAIRGROUND
 from evenhand.datasets.catalog.downloads.files import RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
@@ -28,8 +35,7 @@ def _table() -> pd.DataFrame:
 ACS_TRAVEL_TIME = Recipe(
     card=Card(
         title="ACS Travel Time",
-        source="US Census Bureau, American Community Survey 2018, California and Michigan. The task is by Ding, "
-        "Hardt, Miller and Schmidt (2021), and the copy by the FairGround corpus.",
+        source=FAIRGROUND_SOURCE,
         license=LICENSE,
         label="The time that the way to work takes, over 20 minutes or not.",
         favorable="20 minutes or less.",
