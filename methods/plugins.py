@@ -1,4 +1,4 @@
-"""Methods from a Python file, with no package around it."""
+"""Methods and metrics from a Python file, with no package around it."""
 
 import sys
 import traceback
@@ -12,32 +12,49 @@ import cloudpickle
 from evenhand.datasets import InputError
 from evenhand.methods.base import Method
 from evenhand.methods.registry import method_ids
+from evenhand.metrics.conformance import MetricError
+from evenhand.metrics.declaration import Metric
+from evenhand.metrics.registry import METRICS, Registry
 
 
-def load_plugins(files: Iterable[str | Path]) -> dict[str, type[Method]]:
-    """Run each file and return the methods that it defines, by id. Names that start with ``_`` are left out."""
-    found: dict[str, type[Method]] = {}
+class Plugins(dict[str, type[Method]]):
+    """The methods that plugin files define, by id. ``metrics`` has their metrics, along with all the others."""
+
+    metrics: Registry = METRICS
+
+
+def load_plugins(files: Iterable[str | Path]) -> Plugins:
+    """Run each file and return what it defines. Names that start with ``_`` are left out. Nothing is registered."""
+    found = Plugins()
+    _add_metrics(found, [], "In an installed package")
     paths = list(dict.fromkeys(Path(file).resolve() for file in files))
     for path in paths:
         # They would be one module, and the store would miss an edit to the first.
         if sum(_module_name(other) == _module_name(path) for other in paths) > 1:
             raise InputError(f"Two plugin files are named {path.name}. Rename one.")
         module = _run(path)
-        defined = [
-            value
-            for name, value in vars(module).items()
-            if isinstance(value, type) and issubclass(value, Method)
-            if value.__module__ == module.__name__ and not name.startswith("_")
-        ]
-        if not defined:
+        public = [value for name, value in vars(module).items() if not name.startswith("_")]
+        classes = [value for value in public if isinstance(value, type) and value.__module__ == module.__name__]
+        methods = [value for value in classes if issubclass(value, Method)]
+        metrics = [value for value in public if isinstance(value, Metric) and value not in found.metrics.values()]
+        if not methods and not metrics:
             raise InputError(
-                f"{path.name} defines no method. Subclass Generator, Preprocessor, Inprocessor or Postprocessor."
+                f"{path.name} defines no method and no metric. Subclass Generator, Preprocessor, Inprocessor or "
+                "Postprocessor, or put @metric(...) on a function."
             )
-        for method in defined:
+        _add_metrics(found, dict.fromkeys(metrics), f"In {path.name}")
+        for method in methods:
             if method.id in found or method.id in method_ids():
                 raise InputError(f"The id {method.id!r} in {path.name} is taken. Rename the class, or set its id.")
             found[method.id] = method
     return found
+
+
+def _add_metrics(plugins: Plugins, metrics: Iterable[Metric], where: str) -> None:
+    try:
+        plugins.metrics = plugins.metrics.including(metrics)
+    except MetricError as error:
+        raise InputError(f"{where}: {error}") from error
 
 
 def _module_name(path: Path) -> str:

@@ -1,127 +1,168 @@
-"""Every metric's id, title and direction, and why it can be undefined."""
+"""The built-in metrics. Those of predictions take their meaning from their formula's docstring."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from operator import attrgetter
+from typing import Any
 
-import numpy as np
-
-from evenhand.metrics import formulas
+from evenhand.metrics import formulas, row_formulas
 from evenhand.metrics.counts import Counts
-
-Direction = Literal["higher", "lower", "zero", "one"]
-
-_EVIDENCE = {"tpr": "rows with the favorable label", "fpr": "rows with the unfavorable label"}
-_CONSTANT = "everyone gets the same decision"
-
-
-@dataclass(frozen=True)
-class Metric:
-    """A figure that results can hold.
-
-    Attributes
-    ----------
-    better : {"higher", "lower", "zero", "one"} or None
-        Where the best value lies. None is for figures that only describe.
-    formula : function of Counts, or None
-        None for metrics that need more than a count table.
-    rates : tuple of str
-        The per-group rates of ``Counts`` that a gap compares.
-    digits : int
-        The decimals that tables show.
-    of_table : bool
-        Whether it describes a training table instead of decisions.
-    """
-
-    id: str
-    title: str
-    better: Direction | None
-    formula: Callable[[Counts], np.ndarray] | None = None
-    rates: tuple[str, ...] = ()
-    digits: int = 3
-    of_table: bool = False
-
-    def is_unsigned(self, counts: Counts) -> bool:
-        """Whether this measures inequality without a sign, so that noise alone makes it look worse."""
-        fairness = self.formula is not None and self.better != "higher"
-        return fairness and (self.better == "lower" or counts.privileged is None)
-
-    def measure(self, counts: Counts) -> tuple[float, str]:
-        """Return the value on one count table and, if that is NaN, the reason."""
-        if self.formula is None:
-            raise ValueError(f"{self.id} needs more than a table of counts.")
-        value = float(self.formula(counts))
-        return value, self._why_undefined(counts) if np.isnan(value) else ""
-
-    def _why_undefined(self, counts: Counts) -> str:
-        for rate in self.rates:
-            for name, value in zip(counts.names, getattr(counts, rate), strict=True):
-                if np.isnan(value):
-                    return why_no_rate(rate, name)
-        if self.id == "disparate_impact":
-            compared_with = "" if counts.privileged is None else f" in group {counts.names[counts.privileged]}"
-            return f"nobody{compared_with} gets the favorable decision"
-        if not counts.confusion.sum(axis=-1).all() and self.id not in ("npi", "prejudice_index"):
-            return "every row has the same label"
-        if (counts.sizes > 0).sum() < 2 and self.id != "nmi":
-            return "every row is in the same group"
-        return "the decisions say nothing about the label" if counts.confusion.sum(axis=-2).all() else _CONSTANT
-
-
-def why_no_rate(rate: str, group: str) -> str:
-    """Return the reason that a group's rate is undefined."""
-    return f"group {group} has no {_EVIDENCE.get(rate, 'rows')}"
-
+from evenhand.metrics.declaration import Direction, Metric, Reads, metric, why_no_rate
 
 GROUP_RATES = ("selection_rate", "tpr", "fpr")
-"""The rates of ``Counts`` that results hold for each group."""
+"""The rates of ``Counts`` that tables show for each group."""
 
-_OF_COUNTS = [
-    Metric("accuracy", "Accuracy", "higher", formulas.accuracy),
-    Metric("balanced_accuracy", "Balanced accuracy", "higher", formulas.balanced_accuracy),
-    Metric(
-        "dataset_risk_difference", "Dataset RD", "zero", formulas.dataset_risk_difference, ("base_rate",), of_table=True
+_ONE_LABEL = "every row has the same label"
+_NOT_CHANCES = "the scores are not all between 0 and 1"
+
+
+def _always(reason: str) -> Callable[[Counts], str]:
+    return lambda counts: reason
+
+
+def _why_no_ratio(counts: Counts) -> str:
+    compared_with = "" if counts.privileged is None else f" in group {counts.names[counts.privileged]}"
+    return f"nobody{compared_with} gets the favorable decision"
+
+
+def _why_no_prejudice(counts: Counts) -> str:
+    return "every row is in the same group" if (counts.sizes > 0).sum() < 2 else "everyone gets the same decision"
+
+
+def _why_no_information(counts: Counts) -> str:
+    if not counts.confusion.sum(axis=-1).all():
+        return _ONE_LABEL
+    if not counts.confusion.sum(axis=-2).all():
+        return "everyone gets the same decision"
+    return "the decisions say nothing about the label" if (counts.sizes > 0).sum() > 1 else _why_no_prejudice(counts)
+
+
+def _why_no_group_auc(counts: Counts) -> str:
+    group, label = divmod(int(counts.table.sum(axis=-1).argmin()), 2)
+    return why_no_rate("tpr" if label else "fpr", counts.names[group])
+
+
+def _of_counts(formula: Callable[..., Any], title: str, better: Direction | None, **declared: Any) -> Metric:
+    return metric(title=title, better=better, vectorized=True, **declared)(formula)
+
+
+def _rate_gap(formula: Callable[..., Any], title: str, *rates: str, better: Direction = "zero", **more: Any) -> Metric:
+    return _of_counts(formula, title, better, gap=True, interval="rates", rates=rates, **more)
+
+
+def _information(formula: Callable[..., Any], title: str, **declared: Any) -> Metric:
+    return _of_counts(formula, title, "lower", gap=True, interval="information", **declared)
+
+
+def _group_rate(rate: str, title: str, meaning: str) -> Metric:
+    declared: dict[str, Any] = {"by_group": True, "vectorized": True, "uses_labels": rate != "selection_rate"}
+    return Metric(rate, title, None, meaning, function=attrgetter(rate), rates=(rate,), interval="share", **declared)
+
+
+def _of_scores(formula: Callable[..., Any], title: str, better: Direction, why: Any, **declared: Any) -> Metric:
+    declared = {"on_request": True, "why_undefined": why} | declared
+    return metric(title=title, better=better, reads="scores", **declared)(formula)
+
+
+def _of_table(
+    name: str, title: str, better: Direction | None, meaning: str, reads: Reads = "synthetic table"
+) -> Metric:
+    return Metric(name, title, better, meaning, reads, of_table=True)
+
+
+_QUALITY = [
+    _of_counts(formulas.accuracy, "Accuracy", "higher", interval="share", rates=("accuracy",)),
+    _of_counts(
+        formulas.balanced_accuracy, "Balanced accuracy", "higher", interval="pooled", why_undefined=_always(_ONE_LABEL)
     ),
-    Metric("risk_difference", "Risk difference", "zero", formulas.risk_difference, ("selection_rate",)),
-    Metric("joint_risk_difference", "Joint RD", "zero", formulas.joint_risk_difference, ("joint_rate",)),
-    Metric("disparate_impact", "Disparate impact", "one", formulas.disparate_impact, ("selection_rate",)),
-    Metric("equal_opportunity", "Equal opportunity", "zero", formulas.equal_opportunity, ("tpr",)),
-    Metric("equalized_odds", "Equalized odds", "lower", formulas.equalized_odds, ("tpr", "fpr")),
-    Metric("prejudice_index", "Prejudice index", "lower", formulas.prejudice_index, digits=4),
-    Metric("npi", "NPI", "lower", formulas.npi, digits=4),
-    Metric("nmi", "NMI", "higher", formulas.nmi),
-    Metric("pi_over_mi", "PI/MI", "lower", formulas.pi_over_mi),
+    _of_counts(formulas.precision, "Precision", "higher", interval="share", rates=("precision",)),
+    _of_counts(formulas.recall, "Recall", "higher", interval="share", rates=("tpr",)),
+    _of_counts(formulas.f1, "F1", "higher", interval="pooled", why_undefined=_always("nothing is favorable")),
+    _of_counts(
+        formulas.worst_group_accuracy, "Worst-group accuracy", "higher", interval="lowest rate", rates=("accuracy",)
+    ),
+    _of_counts(formulas.nmi, "NMI", "higher", interval="pooled", why_undefined=_why_no_information),
 ]
-_NOISE_FLOORS = [
-    Metric(f"{metric.id}_noise_floor", f"{metric.title}, noise floor", None, digits=metric.digits)
-    for metric in _OF_COUNTS
-    if metric.better != "higher"
+_FAIRNESS = [
+    _rate_gap(formulas.dataset_risk_difference, "Dataset RD", "base_rate", of_table=True),
+    _rate_gap(formulas.risk_difference, "Risk difference", "selection_rate", uses_labels=False),
+    _rate_gap(formulas.joint_risk_difference, "Joint RD", "joint_rate"),
+    _rate_gap(
+        formulas.disparate_impact,
+        "Disparate impact",
+        "selection_rate",
+        better="one",
+        uses_labels=False,
+        why_undefined=_why_no_ratio,
+    ),
+    _rate_gap(formulas.equal_opportunity, "Equal opportunity", "tpr", shuffle_within="labels"),
+    _rate_gap(formulas.equalized_odds, "Equalized odds", "tpr", "fpr", better="lower", shuffle_within="labels"),
+    _rate_gap(formulas.fpr_gap, "FPR gap", "fpr", shuffle_within="labels"),
+    _rate_gap(formulas.precision_gap, "Precision gap", "precision", shuffle_within="decisions"),
+    _information(
+        formulas.prejudice_index, "Prejudice index", digits=4, uses_labels=False, why_undefined=_why_no_prejudice
+    ),
+    _information(formulas.npi, "NPI", digits=4, uses_labels=False, why_undefined=_why_no_prejudice),
+    _information(formulas.pi_over_mi, "PI/MI", why_undefined=_why_no_information),
+    _of_counts(
+        formulas.generalized_entropy,
+        "Generalized entropy",
+        "lower",
+        interval="pooled",
+        why_undefined=_always("every row is wrongly refused"),
+    ),
 ]
-_OF_PREDICTIONS = [
-    Metric("auc", "AUC", "higher"),
-    Metric("near_constant", "Near-constant", "lower"),
-    Metric("selection_rate", "Selection rate", None),
-    Metric("tpr", "TPR", None),
-    Metric("fpr", "FPR", None),
-    Metric("frontier_regret", "Regret", "lower"),
-    Metric("frontier_regret_equal_opportunity", "Regret, equal opportunity", "lower"),
-    Metric("frontier_regret_equalized_odds", "Regret, equalized odds", "lower"),
-    Metric("profit_share", "Share of maximum profit", "higher", digits=4),
-    Metric("threshold", "Threshold", None, digits=1),
-    Metric("threshold_sure", "Always accepted from", None, digits=1),
+_BY_GROUP = [
+    _group_rate("selection_rate", "Selection rate", "Each group's share of favorable decisions."),
+    _group_rate("tpr", "TPR", "Each group's true positive rate."),
+    _group_rate("fpr", "FPR", "Each group's false positive rate."),
+]
+_OF_ROWS = [
+    _of_scores(
+        row_formulas.auc,
+        "AUC",
+        "higher",
+        _always(_ONE_LABEL),
+        interval="pooled",
+        on_request=False,
+        influence=row_formulas.auc_influence,
+    ),
+    _of_scores(row_formulas.group_auc, "Group AUC", "higher", _why_no_group_auc, by_group=True),
+    _of_scores(row_formulas.auc_gap, "AUC gap", "zero", _why_no_group_auc, gap=True, shuffle_within="labels"),
+    _of_scores(
+        row_formulas.calibration_error, "Calibration error", "lower", _always(_NOT_CHANCES), interval="distance"
+    ),
+    _of_scores(
+        row_formulas.group_calibration_error,
+        "Group calibration error",
+        "lower",
+        _always(_NOT_CHANCES),
+        by_group=True,
+        interval="distance",
+    ),
+    _of_scores(row_formulas.calibration_gap, "Calibration gap", "zero", _always(_NOT_CHANCES), gap=True),
+    _of_scores(row_formulas.score_distance, "Score distance", "lower", None, gap=True, uses_labels=False),
+    metric(better="higher", reads="neighbors", uses_labels=False, on_request=True)(row_formulas.consistency),
+]
+_OF_RULES = [
+    Metric("profit_share", "Share of maximum profit", "higher", "A rule's profit over the best's.", "rules", digits=4),
+    Metric("threshold", "Threshold", None, "The lowest score that a rule may accept.", "rules", digits=1),
+    Metric("threshold_sure", "Always accepted from", None, "The score from which a rule accepts.", "rules", digits=1),
 ]
 _OF_TABLES = [
-    Metric("attacker_ber", "Attacker BER", "higher", of_table=True),
-    Metric("distinct_ratio", "Distinct rows", "one", of_table=True),
-    Metric("one_way_distance", "1-way distance", "lower", of_table=True),
-    Metric("two_way_distance", "2-way distance", "lower", of_table=True),
-    Metric("detection_auc", "Detection AUC", "lower", of_table=True),
-    Metric("copy_rate", "Copy rate", "lower", of_table=True),
-    Metric("holdout_copy_rate", "Copy rate, real", None, of_table=True),
-    Metric("closest_distance", "Closest record", None, of_table=True),
-    Metric("holdout_closest_distance", "Closest record, real", None, of_table=True),
-    Metric("membership_auc", "Membership AUC", "lower", of_table=True),
-    Metric("pearson", "Correlation with the group", None, of_table=True),
+    _of_table("attacker_ber", "Attacker BER", "higher", "The balanced error at guessing the group.", "training table"),
+    _of_table("distinct_ratio", "Distinct rows", "one", "Distinct synthetic rows for each distinct real row."),
+    _of_table("one_way_distance", "1-way distance", "lower", "How far each feature's shares are from the real ones."),
+    _of_table("two_way_distance", "2-way distance", "lower", "The same distance for pairs of features."),
+    _of_table("detection_auc", "Detection AUC", "lower", "How well boosting tells synthetic rows from real ones."),
+    _of_table("copy_rate", "Copy rate", "lower", "The share of synthetic rows that equal a training row."),
+    _of_table("holdout_copy_rate", "Copy rate, real", None, "The copy rate of real held-out rows."),
+    _of_table("closest_distance", "Closest record", None, "The mean distance to the nearest training row."),
+    _of_table("holdout_closest_distance", "Closest record, real", None, "That distance for real held-out rows."),
+    _of_table("membership_auc", "Membership AUC", "lower", "How well an attack tells who was in the training rows."),
+    _of_table("pearson", "Correlation with the group", None, "A feature's correlation with the group.", "correlations"),
 ]
 
-METRICS = {metric.id: metric for metric in [*_OF_COUNTS, *_OF_PREDICTIONS, *_OF_TABLES, *_NOISE_FLOORS]}
+NEAR_CONSTANT = Metric("near_constant", "Near-constant", "lower", "1 if nearly everyone gets the same decision.")
+"""A flag and no estimate. What counts as nearly everyone depends on the study's objective."""
+
+BUILT_IN = [*_QUALITY, *_FAIRNESS, *_BY_GROUP, *_OF_ROWS, NEAR_CONSTANT, *_OF_RULES, *_OF_TABLES]

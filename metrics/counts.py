@@ -1,4 +1,7 @@
-"""The table of counts, group × label × prediction, from which nearly every metric follows."""
+"""The table of counts, group × label × prediction, from which nearly every metric follows.
+
+Methods import this file, so a change to it retrains them. Metrics are defined elsewhere.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +20,7 @@ _FRACTIONS = {
     "joint_rate": (_DECISION & _LABEL, _EVERYONE),
     "tpr": (_DECISION & _LABEL, _LABEL),
     "fpr": (_DECISION & ~_LABEL, ~_LABEL),
+    "precision": (_DECISION & _LABEL, _DECISION),
     "accuracy": (_DECISION == _LABEL, _EVERYONE),
 }
 
@@ -101,6 +105,11 @@ class Counts:
     def fpr(self) -> np.ndarray:
         """P(ŷ=1 | y=0, s)."""
         return ratio(*self.fraction("fpr"))
+
+    @property
+    def precision(self) -> np.ndarray:
+        """P(y=1 | ŷ=1, s)."""
+        return ratio(*self.fraction("precision"))
 
     @property
     def accuracy(self) -> np.ndarray:

@@ -1,22 +1,100 @@
-"""The fairness criteria by which methods are ranked."""
+"""The fairness criteria by which methods are ranked. Any gap can be one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evenhand.metrics.catalog import BUILT_IN
+from evenhand.metrics.counts import Counts
+from evenhand.metrics.declaration import Metric
+from evenhand.metrics.predictions import Predictions
+
+NAMED = {
+    "demographic-parity": "risk_difference",
+    "equal-opportunity": "equal_opportunity",
+    "equalized-odds": "equalized_odds",
+    "impact-ratio": "disparate_impact",
+}
+"""The criteria that have a name of their own, with their metrics. Any other is named after its metric."""
+
+_CONSTRAINTS = {"impact-ratio": "demographic-parity"}
+_WITH_FRONTIERS = ("demographic-parity", "equal-opportunity", "equalized-odds")
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """A criterion's ``gap`` and ``regret`` are metric ids, and ``rate`` is the rate that people want to be high."""
+    """A gap with budgets. A difference's budget is a ceiling on its size, and a ratio's is a floor, such as 0.8."""
 
-    title: str
-    gap: str
-    regret: str
-    rate: str
+    id: str
+    metric: Metric
+
+    @property
+    def title(self) -> str:
+        return self.id.replace("-", " ") if self.id in NAMED else self.metric.title
+
+    @property
+    def gap(self) -> str:
+        """The id of its metric."""
+        return self.metric.id
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.metric.better == "one"
+
+    @property
+    def constraint(self) -> str:
+        """The ``constraint`` of the settings that aim at it."""
+        return _CONSTRAINTS.get(self.id, self.id)
+
+    @property
+    def rate(self) -> str:
+        """The rate that people want to be high."""
+        return "tpr" if "tpr" in self.metric.rates else "selection_rate"
+
+    @property
+    def regret(self) -> str | None:
+        """The id of its regret, if it has frontiers."""
+        return f"frontier_regret{self._suffix}" if self.id in _WITH_FRONTIERS else None
+
+    @property
+    def tradeoff_score(self) -> str:
+        """The id of its trade-off score."""
+        return f"tradeoff_score{self._suffix}"
+
+    @property
+    def _suffix(self) -> str:
+        return "" if self.id == "demographic-parity" else f"_{self.id.replace('-', '_')}"
+
+    def orient(self, predictions: Predictions) -> Predictions:
+        """Return the predictions as it reads them. A ratio is the lowest rate over the highest, whoever has those."""
+        return replace(predictions, privileged=None) if self.is_ratio and predictions.privileged else predictions
+
+    def measure(self, data: Counts | Predictions) -> tuple[float, str]:
+        """Return the gap and, if that is NaN, the reason."""
+        return self.metric.measure(replace(data, privileged=None) if self.is_ratio else data)
+
+    def unfairness(self, values: ArrayLike) -> np.ndarray:
+        """Return how far gaps or budgets are from perfect fairness.
+
+        Examples
+        --------
+        >>> from evenhand.metrics import METRICS
+        >>> METRICS.criterion("impact-ratio").unfairness(0.75), METRICS.criterion("equal-opportunity").unfairness(-0.1)
+        (array(0.25), array(0.1))
+        """
+        return np.asarray(np.abs(np.asarray(values) - (1.0 if self.is_ratio else 0.0)))
+
+    def describe(self, budget: float) -> str:
+        """Return the criterion with a budget, for a sentence."""
+        return f"{self.title} of at least {budget:g}" if self.is_ratio else f"{self.title} within {budget:g}"
 
 
-CRITERIA = {
-    "demographic-parity": Criterion("demographic parity", "risk_difference", "frontier_regret", "selection_rate"),
-    "equal-opportunity": Criterion(
-        "equal opportunity", "equal_opportunity", "frontier_regret_equal_opportunity", "tpr"
-    ),
-    "equalized-odds": Criterion("equalized odds", "equalized_odds", "frontier_regret_equalized_odds", "tpr"),
-}
+def criterion_of(metric: Metric) -> Criterion:
+    """Return the criterion that ranks by a gap."""
+    names = {gap: name for name, gap in NAMED.items()}
+    return Criterion(names.get(metric.id, metric.id.replace("_", "-")), metric)
+
+
+CRITERIA = {criterion.id: criterion for criterion in map(criterion_of, BUILT_IN) if criterion.id in _WITH_FRONTIERS}
+"""The criteria that have frontiers."""

@@ -16,6 +16,28 @@ def balanced_accuracy(counts: Counts) -> np.ndarray:
     return np.asarray(recalls.mean(axis=-1))
 
 
+def precision(counts: Counts) -> np.ndarray:
+    """P(y=1 | ŷ=1)."""
+    return counts.pooled.precision[..., 0]
+
+
+def recall(counts: Counts) -> np.ndarray:
+    """P(ŷ=1 | y=1)."""
+    return counts.pooled.tpr[..., 0]
+
+
+def f1(counts: Counts) -> np.ndarray:
+    """The harmonic mean of precision and recall."""
+    confusion = counts.confusion
+    hits, errors = confusion[..., 1, 1], confusion[..., 0, 1] + confusion[..., 1, 0]
+    return ratio(2 * hits, 2 * hits + errors)
+
+
+def worst_group_accuracy(counts: Counts) -> np.ndarray:
+    """The lowest P(ŷ = y | s)."""
+    return np.asarray(counts.accuracy.min(axis=-1))
+
+
 def dataset_risk_difference(counts: Counts) -> np.ndarray:
     """The gap in P(y=1 | s)."""
     return counts.gap(counts.base_rate)
@@ -49,6 +71,23 @@ def equalized_odds(counts: Counts) -> np.ndarray:
     return np.asarray(np.maximum(np.ptp(counts.tpr, axis=-1), np.ptp(counts.fpr, axis=-1)))
 
 
+def fpr_gap(counts: Counts) -> np.ndarray:
+    """The gap in false positive rates."""
+    return counts.gap(counts.fpr)
+
+
+def precision_gap(counts: Counts) -> np.ndarray:
+    """The gap in P(y=1 | ŷ=1, s): predictive parity."""
+    return counts.gap(counts.precision)
+
+
+def generalized_entropy(counts: Counts) -> np.ndarray:
+    """The generalized entropy index, with α = 2, of the benefits ŷ − y + 1 (Speicher and others 2018)."""
+    benefits = np.array([[1, 2], [0, 1]])
+    rows, total, squares = ((counts.confusion * benefits**power).sum(axis=(-2, -1)) for power in (0.0, 1.0, 2.0))
+    return (ratio(squares * rows, total**2) - 1) / 2
+
+
 def prejudice_index(counts: Counts) -> np.ndarray:
     """I(ŷ; s), in nats."""
     several_groups = (counts.sizes > 0).sum(axis=-1) > 1
@@ -70,10 +109,11 @@ def pi_over_mi(counts: Counts) -> np.ndarray:
     return ratio(prejudice_index(counts), _information(counts.confusion))
 
 
-def auc(y: np.ndarray, scores: np.ndarray) -> float:
+def auc(y: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> float:
     """The chance that a favorable row outscores an unfavorable one, ties counting half."""
     _, level = np.unique(scores, return_inverse=True)
-    favorable, unfavorable = np.bincount(level, y), np.bincount(level, 1 - y)
+    weights = np.ones(len(y)) if weights is None else weights
+    favorable, unfavorable = np.bincount(level, weights * y), np.bincount(level, weights * (1 - y))
     wins = favorable @ (unfavorable.cumsum() - unfavorable / 2)
     return float(ratio(wins, favorable.sum() * unfavorable.sum()))
 

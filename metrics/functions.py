@@ -1,21 +1,23 @@
 """The metrics as functions in the style of ``sklearn.metrics``, and as scorers."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Protocol
 
-import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from evenhand.metrics.catalog import METRICS
-from evenhand.metrics.counts import Counts
+from evenhand.metrics.catalog import BUILT_IN
+from evenhand.metrics.inputs import as_matrix, as_predictions
+from evenhand.metrics.predictions import Predictions
+from evenhand.metrics.registry import METRICS
+
+_BUILT_IN = {metric.id: metric for metric in BUILT_IN}
 
 _PARAMETERS = """
 
     Parameters
     ----------
-    y_true, y_pred : array-like
-        Labels and decisions, in one coding with two values. Rows are matched by position.
+    {first}
     sensitive_features : array-like or DataFrame
         Each row's group. Several columns form their intersections.
     favorable : optional
@@ -30,6 +32,10 @@ _PARAMETERS = """
     float
         NaN, with a warning that gives the reason, where the metric is undefined.
     """
+_DECISIONS = """y_true, y_pred : array-like
+        Labels and decisions, in one coding with two values. Rows are matched by position."""
+_SCORES = """y_true, y_pred : array-like
+        Labels, and scores that rise with the chance of the favorable label. Rows are matched by position."""
 
 
 class MetricFunction(Protocol):
@@ -57,15 +63,30 @@ def _function(name: str) -> MetricFunction:
         privileged: object = None,
         sample_weight: ArrayLike | None = None,
     ) -> float:
-        counts = _count(y_true, y_pred, sensitive_features, favorable, privileged, sample_weight)
-        value, reason = METRICS[name].measure(counts)
-        if reason:
-            warnings.warn(f"{name} is undefined: {reason}.", RuntimeWarning, stacklevel=2)
-        return value
+        predictions = as_predictions(
+            y_true,
+            y_pred,
+            sensitive_features,
+            favorable=favorable,
+            privileged=privileged,
+            weights=sample_weight,
+            are_scores=METRICS[name].reads == "scores",
+        )
+        return _measure(name, predictions)
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"{METRICS[name].formula.__doc__}{_PARAMETERS}"
+    if metric := _BUILT_IN.get(name):
+        function.__doc__ = metric.meaning + _PARAMETERS.format(
+            first=_SCORES if metric.reads == "scores" else _DECISIONS
+        )
     return function
+
+
+def _measure(name: str, predictions: Predictions) -> float:
+    value, reason = METRICS[name].measure(predictions)
+    if reason:
+        warnings.warn(f"{name} is undefined: {reason}.", RuntimeWarning, stacklevel=3)
+    return value
 
 
 dataset_risk_difference = _function("dataset_risk_difference")
@@ -78,6 +99,51 @@ prejudice_index = _function("prejudice_index")
 npi = _function("npi")
 nmi = _function("nmi")
 pi_over_mi = _function("pi_over_mi")
+fpr_gap = _function("fpr_gap")
+precision_gap = _function("precision_gap")
+worst_group_accuracy = _function("worst_group_accuracy")
+auc_gap = _function("auc_gap")
+calibration_gap = _function("calibration_gap")
+score_distance = _function("score_distance")
+
+
+def generalized_entropy(
+    y_true: ArrayLike, y_pred: ArrayLike, *, favorable: object = None, sample_weight: ArrayLike | None = None
+) -> float:
+    """The generalized entropy index, with α = 2, of the benefits ŷ − y + 1. It needs no groups.
+
+    Examples
+    --------
+    >>> generalized_entropy([1, 0, 1, 0], [1, 0, 0, 1])
+    0.25
+    """
+    return _measure("generalized_entropy", as_predictions(y_true, y_pred, favorable=favorable, weights=sample_weight))
+
+
+def consistency(
+    X: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    n_neighbors: int = 5,
+    favorable: object = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """How alike the decisions of similar rows are, from 0 to 1.
+
+    Each row is compared with the ``n_neighbors`` rows of ``X`` that are nearest to it, itself among them. Distances
+    are Euclidean, so ``X`` must hold numbers on comparable scales.
+
+    Examples
+    --------
+    >>> consistency([[0], [1], [10], [11]], [1, 1, 0, 1], n_neighbors=2)
+    0.75
+    """
+    from sklearn.neighbors import NearestNeighbors
+
+    predictions = as_predictions(y_pred, y_pred, favorable=favorable, weights=sample_weight)
+    matrix = as_matrix(X, len(predictions))
+    neighbors = NearestNeighbors(n_neighbors=n_neighbors).fit(matrix).kneighbors(matrix, return_distance=False)
+    return _measure("consistency", replace(predictions, neighbors=neighbors))
 
 
 def fairness_scorer(metric: str, *, favorable: object = None) -> Any:
@@ -96,7 +162,7 @@ def fairness_scorer(metric: str, *, favorable: object = None) -> Any:
     """
     from sklearn.metrics import make_scorer
 
-    choices = [name for name, m in METRICS.items() if m.formula and m.better != "higher" and not m.of_table]
+    choices = [name for name, m in METRICS.items() if m.formula and m.gap and not m.of_table]
     if metric not in choices:
         raise ValueError(f"There is no fairness scorer {metric!r}. The choices are: {', '.join(choices)}.")
     scorer = make_scorer(_unfairness, greater_is_better=False, metric=metric, favorable=favorable)
@@ -117,47 +183,3 @@ def _unfairness(
         y_true, y_pred, sensitive_features=sensitive_features, favorable=favorable, sample_weight=sample_weight
     )
     return 1 - value if METRICS[metric].better == "one" else value
-
-
-def _count(y_true: Any, y_pred: Any, groups: Any, favorable: object, privileged: object, weights: Any) -> Counts:
-    given = {"y_true": y_true, "y_pred": y_pred, "sensitive_features": groups, "sample_weight": weights}
-    tables = {name: pd.DataFrame(values) for name, values in given.items() if values is not None}
-    for name, table in tables.items():
-        if table.empty or len(table) != len(tables["y_true"]):
-            raise ValueError(
-                f"{name} has {len(table):,} rows and y_true {len(tables['y_true']):,}. Give each row both."
-            )
-        if table.shape[1] > 1 and name != "sensitive_features":
-            raise ValueError(f"{name} must be one column, but it has {table.shape[1]}.")
-        if table.isna().any(axis=None):
-            raise ValueError(f"{name} has missing values. Leave those rows out, or fill them.")
-    if weights is not None:
-        weights = tables["sample_weight"].to_numpy(dtype=float).ravel()
-        if not (np.isfinite(weights) & (weights >= 0)).all():
-            raise ValueError("sample_weight must be finite and not negative.")
-    y, decided = _as_bits([tables[name].iloc[:, 0] for name in ("y_true", "y_pred")], favorable)
-    attributes = tables["sensitive_features"]
-    codes, keys = pd.factorize(
-        pd.MultiIndex.from_frame(attributes) if attributes.shape[1] > 1 else attributes.iloc[:, 0]
-    )
-    names = keys.tolist()
-    if len(names) < 2:
-        raise ValueError(f"sensitive_features has only one group, {names[0]!r}. A comparison needs two.")
-    if privileged is not None and (len(names) != 2 or privileged not in names):
-        raise ValueError(f"privileged={privileged!r} must be one of exactly two groups. The groups are {names[:12]}.")
-    table = Counts.of(y, decided, codes, names, weights=weights).table
-    return Counts(table, tuple(map(str, names)), None if privileged is None else names.index(privileged))
-
-
-def _as_bits(columns: list[pd.Series], favorable: object) -> list[np.ndarray]:
-    values = list(dict.fromkeys(value for column in columns for value in column.drop_duplicates().tolist()))
-    if len(values) > 2:
-        raise ValueError(
-            f"y_true and y_pred must share two values, but they hold {len(values):,}, such as {values[:6]}. "
-            "Pass decisions, not scores, in the labels' coding."
-        )
-    if favorable is None and not set(values) <= {0, 1}:
-        raise ValueError(f"The labels are {values}. Say which is good for a person, with favorable=.")
-    if favorable is not None and favorable not in values:
-        raise ValueError(f"favorable={favorable!r} never occurs. The values are {values}.")
-    return [(column == (1 if favorable is None else favorable)).to_numpy(dtype=np.intp) for column in columns]

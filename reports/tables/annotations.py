@@ -28,7 +28,7 @@ def caption(
         facts["classifier"] += f", except for {', '.join(owners)}"
     sentences = [f"{facts.pop('dataset')}."] if "dataset" in facts else []
     sentences += [spec.caption, *(f"{name.capitalize()}: {value}." for name, value in facts.items()), context.protocol]
-    if any(METRICS[metric].rates for metric in spec.metrics):
+    if any(METRICS[metric].gap and METRICS[metric].rates for metric in spec.metrics):
         sentences += dict.fromkeys(data.gap_rule for data in _datasets(figures, context))
     return " ".join(filter(None, sentences))
 

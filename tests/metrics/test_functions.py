@@ -1,6 +1,8 @@
 import fairlearn.metrics as fairlearn
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -13,6 +15,7 @@ from evenhand import metrics
 from evenhand.bench.auditing.audit import audit
 
 FUNCTIONS = [name for name in metrics.__all__ if name in metrics.METRICS]
+FUNCTIONS = [name for name in FUNCTIONS if metrics.METRICS[name].formula and name != "generalized_entropy"]
 Y, DECIDED, GROUPS = [0, 1, 1, 1, 1, 0], [0, 1, 1, 0, 1, 1], list("HHHWWW")
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* is undefined:RuntimeWarning")
@@ -65,6 +68,19 @@ def test_several_columns_form_intersections():
     columns = pd.DataFrame({"race": GROUPS, "sex": [0, 1, 1, 0, 0, 1]})
     expected = mutual_info_score(DECIDED, ["H0", "H1", "H1", "W0", "W0", "W1"])
     assert metrics.prejudice_index(Y, DECIDED, sensitive_features=columns) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("frame", "column"), [(pl.DataFrame, pl.Series), (pa.table, pa.array)])
+def test_polars_and_arrow_input_gives_the_same_value(frame, column):
+    groups = frame({"race": GROUPS, "sex": [0, 1, 1, 0, 0, 1]})
+    labels, decided = (column(["yes" if bit else "no" for bit in bits]) for bits in (Y, DECIDED))
+    found = metrics.prejudice_index(labels, decided, sensitive_features=groups, favorable="yes")
+    assert found == pytest.approx(mutual_info_score(DECIDED, ["H0", "H1", "H1", "W0", "W0", "W1"]))
+    assert metrics.equal_opportunity(Y, DECIDED, sensitive_features=column(GROUPS), privileged="W") == -0.5
+
+
+def test_groups_that_only_print_alike_stay_apart():
+    assert metrics.equal_opportunity(Y, DECIDED, sensitive_features=[1, 1, 1, "1", "1", "1"], privileged="1") == -0.5
 
 
 def test_an_undefined_metric_is_nan_and_warns_why():

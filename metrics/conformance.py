@@ -1,0 +1,77 @@
+"""Trying a third party's metric on made-up rows, so that a fault shows before any training."""
+
+import re
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+
+from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, Rows
+from evenhand.metrics.predictions import Predictions
+
+_ROWS = 240
+
+
+class MetricError(ValueError):
+    """A metric that cannot be used, or a name that none has. The message says what to change."""
+
+
+def check_metric(metric: Metric) -> Metric:
+    """Return a metric that keeps the contract, or raise MetricError."""
+    if fault := _fault_in_declaration(metric) or _fault_in_function(metric):
+        raise MetricError(f"The metric {metric.id!r} {fault}")
+    return metric
+
+
+def _fault_in_declaration(metric: Metric) -> str:
+    choices = {
+        "reads": get_args(FromPredictions),
+        "better": (*get_args(Direction), None),
+        "interval": get_args(Interval),
+        "shuffle_within": ("rows", "labels", "decisions"),
+    }
+    for keyword, allowed in choices.items():
+        if getattr(metric, keyword) not in allowed:
+            return f"has {keyword}={getattr(metric, keyword)!r}. The choices are: {', '.join(map(repr, allowed))}."
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", metric.id):
+        return "needs an id of small letters, digits and underscores."
+    if metric.function is None or not metric.meaning:
+        return "needs a function, with a docstring that says in a sentence what it means."
+    if metric.gap and (metric.by_group or metric.better not in ("zero", "one", "lower")):
+        return "is a gap, so it is one value with better='zero' (signed), 'lower' (unsigned) or 'one' (a ratio)."
+    if metric.interval in ("share", "rates", "lowest rate") and not metric.rates:
+        return f"has interval={metric.interval!r}, which needs rates=."
+    return ""
+
+
+def _fault_in_function(metric: Metric) -> str:
+    rng = np.random.default_rng(0)
+    labels, decisions, groups = rng.integers(2, size=(3, _ROWS))
+    rows = Predictions(
+        labels=labels,
+        decisions=decisions,
+        groups=groups,
+        group_names=("a", "b"),
+        scores=rng.random(_ROWS),
+        neighbors=rng.integers(_ROWS, size=(_ROWS, 5)),
+    )
+    # A row of weight 2 must count as two rows.
+    twice = np.flatnonzero(rng.random(_ROWS) < 0.2 + 0.6 * labels * decisions * groups)
+    repeated = np.concatenate([np.arange(_ROWS), twice])
+    columns = ("labels", "decisions", "groups", "scores", "neighbors")
+    longer = replace(rows, **{name: getattr(rows, name)[repeated] for name in columns})
+    heavier = replace(rows, weights=np.bincount(repeated).astype(float))
+    try:
+        plain, weighted, expected = (_on_every_row(metric, data) for data in (rows, heavier, longer))
+    except Exception as error:  # noqa: BLE001  It is the user's code.
+        return f"failed on made-up rows: {type(error).__name__}: {error}"
+    if plain.shape != ((2,) if metric.by_group else ()):
+        wanted = "one value for each group" if metric.by_group else "one value, unless it has by_group=True"
+        return f"must return {wanted}. On two groups it returned an array of shape {plain.shape}."
+    if np.array_equal(plain, weighted) and not np.allclose(plain, expected):
+        return "must count each row by rows.weights, as np.average(..., weights=) and sample_weight= do."
+    return ""
+
+
+def _on_every_row(metric: Metric, predictions: Predictions) -> np.ndarray:
+    return metric.call(predictions.counts if metric.reads == "counts" else Rows.of(predictions, metric.reads))

@@ -1,0 +1,233 @@
+"""What a metric declares, and how it is measured."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from evenhand.metrics.counts import Counts
+from evenhand.metrics.predictions import Predictions
+
+Direction = Literal["higher", "lower", "zero", "one"]
+FromPredictions = Literal["counts", "rows", "scores", "neighbors"]
+Reads = FromPredictions | Literal["training table", "synthetic table", "correlations", "frontier", "sweep", "rules"]
+Interval = Literal["resampled", "pooled", "share", "rates", "lowest rate", "information", "distance"]
+
+_EVIDENCE = {
+    "tpr": "rows with the favorable label",
+    "fpr": "rows with the unfavorable label",
+    "precision": "rows with the favorable decision",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """What a metric of rows is given: one array entry for each row, as in ``Predictions``.
+
+    ``weights`` is always there, and must count: resampling changes nothing else. ``scores`` and ``neighbors`` are
+    empty unless the metric reads them.
+    """
+
+    labels: np.ndarray
+    decisions: np.ndarray
+    groups: np.ndarray
+    weights: np.ndarray
+    group_names: tuple[str, ...]
+    privileged: int | None = None
+    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
+    neighbors: np.ndarray = field(default_factory=lambda: np.empty((0, 0), dtype=int))
+
+    @classmethod
+    def of(cls, predictions: Predictions, reads: Reads) -> Self:
+        """Return what a metric that ``reads`` so much may see."""
+        further = {reads: getattr(predictions, reads)} if reads in ("scores", "neighbors") else {}
+        return cls(
+            labels=predictions.labels.astype(np.intp),
+            decisions=predictions.decisions.astype(np.intp),
+            groups=predictions.groups,
+            weights=np.ones(len(predictions)) if predictions.weights is None else predictions.weights,
+            group_names=predictions.group_names,
+            privileged=predictions.counts.privileged,
+            **further,
+        )
+
+    @classmethod
+    def of_cells(cls, table: np.ndarray, like: Counts, scores: np.ndarray | None = None) -> Self:
+        """Return one weighted row for each filled cell of a table of group × label × decision × level of score."""
+        groups, labels, decisions, levels = cells = np.nonzero(table)
+        rows = cls(labels, decisions, groups, table[cells].astype(float), like.names, like.privileged)
+        return rows if scores is None else replace(rows, scores=scores[levels])
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The weights by group, label and decision."""
+        counts = Counts.of(self.labels, self.decisions, self.groups, self.group_names, weights=self.weights)
+        return replace(counts, privileged=self.privileged)
+
+    def gap(self, values: Any) -> float:
+        """Return the privileged group's value minus the other's, or the largest minus the smallest."""
+        return float(self.counts.gap(np.asarray(values)))
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """A value that results can hold. ``metric`` makes one of a function.
+
+    Attributes
+    ----------
+    better : {"higher", "lower", "zero", "one"} or None
+        Where the best value lies. None is for values that only describe.
+    meaning : str
+        One sentence for a reader.
+    reads : str
+        ``counts`` gives ``function`` a ``Counts``. ``rows``, ``scores`` and ``neighbors`` give it ``Rows``. The others
+        say which part of a study measures it, and have no function.
+    gap : bool
+        Whether it measures how differently groups are treated. It can then be a criterion, and has a noise floor.
+    by_group : bool
+        Whether it has a value for each group.
+    interval : str
+        How its interval is made. ``docs/metrics.md`` explains each way.
+    rates : tuple of str
+        The rates of ``Counts`` that it is made of.
+    shuffle_within : {"rows", "labels", "decisions"}
+        Among which rows groups are shuffled, to see what a fair rule scores.
+    digits : int
+        The decimals that tables show.
+    of_table : bool
+        Whether it describes a training table instead of decisions.
+    uses_labels : bool
+        False if decisions, scores and groups are enough.
+    on_request : bool
+        Whether a study measures it only when it names it.
+    vectorized : bool
+        Whether ``function`` takes many tables of counts at once, along leading axes.
+    why_undefined : function of Counts, or None
+        Gives the reason for a NaN.
+    influence : function of Rows, or None
+        Gives each row's part in the error, which is quicker than resampling.
+    """
+
+    id: str
+    title: str
+    better: Direction | None
+    meaning: str = ""
+    reads: Reads = "counts"
+    function: Callable[[Any], Any] | None = None
+    gap: bool = False
+    by_group: bool = False
+    interval: Interval = "resampled"
+    rates: tuple[str, ...] = ()
+    shuffle_within: Literal["rows", "labels", "decisions"] = "rows"
+    digits: int = 3
+    of_table: bool = False
+    uses_labels: bool = True
+    on_request: bool = False
+    vectorized: bool = False
+    why_undefined: Callable[[Counts], str] | None = None
+    influence: Callable[[Rows], np.ndarray] | None = None
+
+    @property
+    def follows_from_counts(self) -> bool:
+        """Whether a table of counts is enough to measure it."""
+        return self.function is not None and self.reads in ("counts", "rows")
+
+    @property
+    def formula(self) -> Callable[[Counts], np.ndarray] | None:
+        """``on_counts``, if counts give one value that can be better or worse. Otherwise None."""
+        return self.on_counts if self.follows_from_counts and self.better and not self.by_group else None
+
+    def is_unsigned(self, counts: Counts) -> bool:
+        """Whether this measures inequality without a sign, so that noise alone makes it look worse."""
+        return self.gap and (self.better == "lower" or counts.privileged is None)
+
+    def can_measure(self, predictions: Predictions) -> bool:
+        """Whether the predictions hold what it reads."""
+        if self.function is None:
+            return False
+        return self.follows_from_counts or getattr(predictions, self.reads) is not None
+
+    def on_counts(self, counts: Counts) -> np.ndarray:
+        """Return the value on each table along the leading axes. Values by group add a last axis."""
+        if self.function is None or not self.follows_from_counts:
+            raise ValueError(f"{self.id} needs more than a table of counts.")
+        if self.vectorized:
+            return np.asarray(self.function(counts))
+        tables = counts.table.reshape(-1, *counts.table.shape[-3:])
+        if self.reads == "counts":
+            values = np.array([self.call(replace(counts, table=table)) for table in tables])
+        else:
+            values = np.array([self.call(Rows.of_cells(table[..., np.newaxis], counts)) for table in tables])
+        return values.reshape(counts.table.shape[:-3] + values.shape[1:])
+
+    def call(self, data: Counts | Rows) -> np.ndarray:
+        """Return the function's value. Dividing by zero, or averaging nothing, makes it undefined."""
+        assert self.function is not None
+        try:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                values = np.asarray(self.function(data), dtype=float)
+        except ZeroDivisionError:
+            groups = data.names if isinstance(data, Counts) else data.group_names
+            values = np.full(len(groups) if self.by_group else (), np.nan)
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def values(self, data: Counts | Predictions) -> np.ndarray:
+        """Return the value, or each group's."""
+        if isinstance(data, Counts):
+            return self.on_counts(data)
+        if not self.can_measure(data):
+            raise ValueError(f"{self.id} cannot be measured on these predictions: it reads {self.reads}.")
+        return self.on_counts(data.counts) if self.follows_from_counts else self.call(Rows.of(data, self.reads))
+
+    def measure(self, data: Counts | Predictions) -> tuple[float, str]:
+        """Return the one value and, if that is NaN, the reason."""
+        value = float(self.values(data))
+        return value, self.reason(data if isinstance(data, Counts) else data.counts) if np.isnan(value) else ""
+
+    def reason(self, counts: Counts, group: str | None = None) -> str:
+        """Return why the value, or one group's, is undefined."""
+        if group is not None:
+            counts = Counts(counts.table[[counts.names.index(group)]], (group,))
+        elif self.interval == "share":
+            return f"there are no {_EVIDENCE.get(self.rates[0], 'rows')}"
+        rates = self.rates or (("selection_rate",) if self.gap or self.by_group else ())
+        for rate in rates:
+            for name, value in zip(counts.names, getattr(counts, rate), strict=True):
+                if np.isnan(value):
+                    return why_no_rate(rate, name)
+        return self.why_undefined(counts) if self.why_undefined else "its formula has no value on these rows"
+
+
+def why_no_rate(rate: str, group: str) -> str:
+    """Return the reason that a group's rate is undefined."""
+    return f"group {group} has no {_EVIDENCE.get(rate, 'rows')}"
+
+
+def metric(
+    *, better: Direction | None, reads: FromPredictions = "counts", title: str = "", **declared: Any
+) -> Callable[[Callable[[Any], Any]], Metric]:
+    """Make a metric of a function. Its name is the id, and its docstring's first paragraph the meaning.
+
+    Nothing is registered: a study finds the metric in a plugin file, or through an entry point. The keywords are the
+    attributes of ``Metric``.
+
+    Examples
+    --------
+    >>> @metric(better="zero", gap=True)
+    ... def accuracy_gap(counts):
+    ...     '''The gap between the groups' accuracies.'''
+    ...     return counts.gap(counts.accuracy)
+    >>> accuracy_gap.measure(Counts.of([1, 0, 0, 0], [1, 0, 0, 1], [0, 0, 1, 1], ["a", "b"]))
+    (0.5, '')
+    """
+
+    def declare(function: Callable[[Any], Any]) -> Metric:
+        name = function.__name__
+        meaning = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
+        named = {"id": name, "title": title or name.replace("_", " ").capitalize(), "meaning": meaning}
+        return Metric(better=better, reads=reads, function=function, **(named | declared))
+
+    return declare

@@ -1,0 +1,230 @@
+"""Intervals and noise floors for one set of decisions."""
+
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from evenhand.metrics.counts import Counts, ratio
+from evenhand.metrics.declaration import Metric, Rows
+from evenhand.metrics.intervals.rates import LEVEL, Fraction, effective_fraction, unsigned_gap_ends
+from evenhand.metrics.intervals.resampling import (
+    DRAWS,
+    Cells,
+    bootstrap,
+    resample_people,
+    shuffle_groups,
+    unseen_people,
+)
+from evenhand.metrics.predictions import Predictions
+from evenhand.metrics.registry import METRICS
+
+SCORE_DRAWS, NEIGHBOR_DRAWS = 400, 60
+_BIAS_TO_NOISE = 6
+"""Resampling multiplies a distance that is all noise by √2, so on average its draws stand at 3.4 times their rise.
+
+An unlucky sample shows less of a rise. With 6, simulated intervals of a calibration error hold a true 0.
+"""
+
+
+class Intervals:
+    """The intervals of any metric and rate on one set of decisions. They resample people and honor weights.
+
+    ``data`` may also be the counts of unweighted, independent rows. Draws are made once and shared by all metrics.
+
+    Examples
+    --------
+    >>> decisions = np.repeat([1, 1, 1, 0, 1, 0, 0, 0], 12)  # Eight people, each with twelve equal rows.
+    >>> people = np.arange(96) // 12
+    >>> rows = Predictions(decisions, decisions, people // 4, ("a", "b"), people=people)
+    >>> np.round(Intervals(rows).of_rate("selection_rate"), 2)
+    array([[0.24, 0.01],
+           [0.99, 0.76]])
+    """
+
+    def __init__(self, data: Counts | Predictions, *, level: float = LEVEL, draws: int = DRAWS, seed: int = 0) -> None:
+        self.data, self.level, self.draws, self.seed = data, level, draws, seed
+        self.counts = data if isinstance(data, Counts) else data.counts
+        self._cells = cache(lambda with_scores: Cells.of(data, with_scores=with_scores))
+        self._drawn = cache(self._draw)
+        self._shuffled = cache(self._shuffle)
+        self.fraction = cache(self._fraction)
+
+    def of(self, metric: Metric) -> tuple[float, float]:
+        """Return the ends for a metric with one value. They are undefined where it is."""
+        low, high = self.ends(metric)
+        return float(low), float(high)
+
+    def of_rate(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends for each group's rate. ``pooled`` gives those of everyone's."""
+        return self.fraction(rate).ends(self.level)
+
+    def ends(self, metric: Metric) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends for a metric's value, or for each group's."""
+        values = metric.values(self.data)
+        if np.isnan(values).all():
+            return values, values
+        low, high = self._ends(metric, values)
+        return np.minimum(low, values).reshape(values.shape), np.maximum(high, values).reshape(values.shape)
+
+    def noise_floor(self, metric: Metric) -> float:
+        """Return a gap's mean when groups are shuffled: what a perfectly fair rule would score."""
+        values = self._if_fair(metric)
+        return float(values.mean()) if len(values) else np.nan
+
+    def noise_floors(self, metrics: list[Metric] | None = None) -> dict[str, float]:
+        """Return the noise floor of each unsigned gap that is defined, among ``metrics`` or else those of counts."""
+        metrics = [metric for metric in METRICS.declared if metric.formula] if metrics is None else metrics
+        unsigned = [metric for metric in metrics if metric.is_unsigned(self.counts)]
+        floors = {metric.id: self.noise_floor(metric) for metric in unsigned if ~np.isnan(metric.values(self.data))}
+        return {name: floor for name, floor in floors.items() if not np.isnan(floor)}
+
+    @cached_property
+    def pooled(self) -> "Intervals":
+        """The same rows as one group."""
+        if isinstance(self.data, Counts):
+            data: Counts | Predictions = self.data.pooled
+        else:
+            data = replace(self.data, groups=np.zeros_like(self.data.groups), group_names=("all",), privileged=None)
+        return Intervals(data, level=self.level, draws=self.draws, seed=self.seed)
+
+    def _ends(self, metric: Metric, values: np.ndarray) -> tuple[np.ndarray | float, np.ndarray | float]:
+        unsigned = metric.is_unsigned(self.counts)
+        if metric.interval == "share":
+            return (self if metric.by_group else self.pooled).of_rate(metric.rates[0])
+        if metric.interval == "rates" and unsigned:
+            fractions = [self.fraction(rate) for rate in metric.rates]
+            return unsigned_gap_ends(fractions, self.level, is_ratio=metric.better == "one")
+        if metric.interval == "lowest rate":
+            # The lowest of many rates is too low by chance, so the upper ends must all hold at once.
+            all_at_once = self.level ** (1 / len(self.counts.names))
+            return self.of_rate(metric.rates[0])[0].min(), self.fraction(metric.rates[0]).ends(all_at_once)[1].min()
+        if metric.reads == "neighbors":
+            half = stdtrit(NEIGHBOR_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
+            return values - half, values + half
+        drawn = (self.pooled if metric.interval == "pooled" else self)._resampled(metric)
+        tails = [(1 - self.level) / 2, (1 + self.level) / 2]
+        low, high = pd.DataFrame(drawn).quantile(tails, interpolation="nearest").to_numpy()
+        if metric.interval == "distance":
+            rise = (np.nanmean(drawn, axis=0) - values).clip(min=0)
+            low = (low - _BIAS_TO_NOISE * rise).clip(min=0)
+        return self._widen_toward_fairness(metric, float(values), low, high) if unsigned else (low, high)
+
+    def _widen_toward_fairness(
+        self, metric: Metric, value: float, low: np.ndarray, high: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Noise alone makes an unsigned gap look unfair, by as much as shuffled groups show."""
+        fair = self._if_fair(metric)
+        if not len(fair):
+            return low, high
+        if metric.better == "one":
+            return low, np.maximum(high, min(value + np.quantile(1 - fair, self.level), 1))
+        power = 2 if metric.interval == "information" else 1  # The root of an information grows like a distance.
+        noise = np.quantile(np.abs(fair), self.level)
+        return np.minimum(low, max(abs(value) ** (1 / power) - noise ** (1 / power), 0) ** power), high
+
+    def _resampled(self, metric: Metric) -> np.ndarray:
+        with_scores = metric.reads == "scores"
+        cells = self._cells(with_scores)
+        tables = self._drawn(with_scores, metric.gap or metric.by_group)
+        drawn = cells.values(metric, tables)
+        if with_scores:  # Coarse scores give the spread, and the exact ones the center.
+            return np.asarray(drawn + metric.values(self.data) - cells.values(metric, cells.table[np.newaxis]))
+        if metric.better == "one":  # A draw that selects only from the other group puts no bound on the ratio.
+            return np.where(np.isnan(drawn) & tables[..., 1, :].any(axis=(1, 2, 3)), np.inf, drawn)
+        return drawn
+
+    def _draw(self, with_scores: bool, about_groups: bool) -> np.ndarray:
+        if self._is_plain and not with_scores and (about_groups or len(self.counts.names) == 1):
+            return bootstrap(self.counts, draws=self.draws, seed=self.seed).table[..., np.newaxis]
+        cells, rng = self._cells(with_scores), np.random.default_rng([self.seed, 1])
+        draws = min(self.draws, SCORE_DRAWS) if with_scores else self.draws
+        if isinstance(self.data, Counts):
+            tables = rng.gamma(cells.table, size=(draws, *cells.table.shape))
+        else:
+            tables = resample_people(cells, self._people, self._weights, draws, rng)
+        share = 1 if about_groups else 1 / len(self.counts.names)  # Many groups' half people would add up.
+        person_weights = np.nan_to_num(ratio(self.counts.sizes, self._whole_people))
+        return np.asarray(tables + unseen_people(cells, person_weights, share, draws, self.seed))
+
+    def _reweighted(self, metric: Metric) -> np.ndarray:
+        """Rows with neighbors cannot be merged, so each draw goes over all of them."""
+        assert isinstance(self.data, Predictions)
+        rows, rng = Rows.of(self.data, metric.reads), np.random.default_rng(self.seed)
+        factors = (rng.standard_exponential(self._people.max() + 1)[self._people] for _ in range(NEIGHBOR_DRAWS))
+        return np.array([metric.call(replace(rows, weights=rows.weights * factor)) for factor in factors])
+
+    def _if_fair(self, metric: Metric) -> np.ndarray:
+        if metric.reads == "neighbors":
+            return np.empty(0)
+        with_scores = metric.reads == "scores"
+        rates = ("fpr", "tpr") if metric.shuffle_within == "labels" else metric.rates[:1] or ("selection_rate",)
+        tables = self._shuffled(with_scores, metric.shuffle_within, () if self._is_plain or with_scores else rates)
+        values = self._cells(with_scores).values(metric, tables)
+        return np.asarray(values[~np.isnan(values)])
+
+    def _shuffle(self, with_scores: bool, within: str, rates: tuple[str, ...]) -> np.ndarray:
+        """Shuffle as many rows as the ``rates`` are worth, or else one for each person."""
+        worth = [ratio(self.fraction(rate).rows, self.counts.fraction(rate)[1]) for rate in rates]
+        per_weight = np.nan_to_num(np.column_stack(worth or [ratio(self._whole_people, self.counts.sizes)]))
+        draws = min(self.draws, SCORE_DRAWS) if with_scores else self.draws
+        return shuffle_groups(self._cells(with_scores).table, per_weight, within, draws, self.seed)
+
+    def _fraction(self, rate: str) -> Fraction:
+        if self._is_plain:
+            return Fraction(*self.counts.fraction(rate))
+        groups, by_person = self._by_person
+        by_row = ratio(self.counts.fraction(rate)[1] ** 2, self._squared_weights.fraction(rate)[1])
+        return effective_fraction(*by_person.fraction(rate), groups, np.nan_to_num(by_row))
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether rows are independent and count alike."""
+        if isinstance(self.data, Counts):
+            return True
+        return self.data.weights is None and (self.data.people is None or self._people.max() + 1 == len(self.data))
+
+    @cached_property
+    def _people(self) -> np.ndarray:
+        assert isinstance(self.data, Predictions)
+        return np.arange(len(self.data)) if self.data.people is None else pd.factorize(self.data.people)[0]
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        assert isinstance(self.data, Predictions)
+        return np.ones(len(self.data)) if self.data.weights is None else self.data.weights
+
+    @cached_property
+    def _squared_weights(self) -> Counts:
+        assert isinstance(self.data, Predictions)
+        return replace(self.data, weights=self._weights**2).counts
+
+    @cached_property
+    def _by_person(self) -> tuple[np.ndarray, Counts]:
+        """Each person's group and own table. Someone with rows in two groups has a table in each."""
+        assert isinstance(self.data, Predictions)
+        groups = len(self.counts.names)
+        member, members = pd.factorize(self._people * groups + self.data.groups)
+        table = np.bincount(4 * member + 2 * self.data.labels + self.data.decisions, self._weights, 4 * len(members))
+        return members % groups, Counts(table.reshape(-1, 2, 2), ())
+
+    @cached_property
+    def _whole_people(self) -> np.ndarray:
+        """How many people of equal weight each group is worth (Kish's effective size)."""
+        if self._is_plain:
+            return self.counts.sizes
+        groups, by_person = self._by_person
+        squares = np.bincount(groups, by_person.sizes**2, minlength=len(self.counts.names))
+        return np.nan_to_num(ratio(self.counts.sizes**2, squares))
+
+
+def interval(metric: Metric, counts: Counts, drawn: Counts, *, level: float = LEVEL) -> tuple[float, float]:
+    """Return a metric's interval on unweighted, independent rows, with as many draws as ``drawn`` has."""
+    return Intervals(counts, level=level, draws=len(drawn.table)).of(metric)
+
+
+def noise_floors(counts: Counts, *, draws: int = DRAWS, seed: int = 0) -> dict[str, float]:
+    """Return the noise floor of each unsigned gap, on unweighted, independent rows."""
+    return Intervals(counts, draws=draws, seed=seed).noise_floors()

@@ -1,0 +1,106 @@
+"""Intervals of rates, and of the gaps between them, that keep their level on few rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc, ndtri, stdtrit
+
+from evenhand.metrics.counts import Counts, ratio
+
+LEVEL = 0.95
+
+
+class Fraction(NamedTuple):
+    """Each group's rate as so many ``hits`` among so many independent ``rows``. Neither need be whole."""
+
+    hits: np.ndarray
+    rows: np.ndarray
+
+    @property
+    def rates(self) -> np.ndarray:
+        return ratio(self.hits, self.rows)
+
+    def ends(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends of each mid-p binomial interval."""
+        low, rest = _lower_end(np.stack([self.hits, self.rows - self.hits]), self.rows, (1 - level) / 2)
+        return np.where(self.rows > 0, low, np.nan), np.where(self.rows > 0, 1 - rest, np.nan)
+
+
+def rate_intervals(counts: Counts, rate: str, *, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends of each group's interval for a rate, from unweighted counts of independent rows.
+
+    Examples
+    --------
+    >>> none_of_ten = Counts(np.array([[[10, 0], [0, 0]]]), ("a",))
+    >>> np.round(rate_intervals(none_of_ten, "selection_rate"), 3).ravel()
+    array([0.   , 0.259])
+    """
+    return Fraction(*counts.fraction(rate)).ends(level)
+
+
+def effective_fraction(hits: np.ndarray, among: np.ndarray, groups: np.ndarray, by_row: np.ndarray) -> Fraction:
+    """Return each group's rate among as many independent rows as would be as precise (Korn and Graubard 1998).
+
+    ``hits`` and ``among`` are the weights of each person of ``groups``. ``by_row`` is what each group's rows would be
+    worth if they were independent, which is the most that they can be.
+    """
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(groups, values, minlength=len(by_row))
+
+    weight = total(among)
+    rates = np.nan_to_num(ratio(total(hits), weight)).clip(0, 1)
+    variance = ratio(total((hits - rates[groups] * among) ** 2), weight**2)
+    by_person = np.nan_to_num(ratio(weight**2, total(among**2)))  # If all of a person's rows agree.
+    measured = np.where(rates * (1 - rates) > 1e-12, ratio(rates * (1 - rates), variance.clip(min=1e-300)), by_person)
+    # Few people give a rough variance, so any claim to be worth more than one row each is discounted.
+    discount = (ndtri(0.975) / stdtrit(np.maximum(by_person - 1, 1e-3), 0.975)) ** 2
+    rows = np.minimum.reduce([measured, by_row, np.maximum(by_person, measured * discount)])
+    return Fraction(rates * rows, rows)
+
+
+def unsigned_gap_ends(fractions: Sequence[Fraction], level: float, *, is_ratio: bool) -> tuple[float, float]:
+    """Bound the largest difference, or the smallest ratio, by intervals that hold for all pairs of groups at once.
+
+    Each pair's interval is put together from its two rates' intervals (the method of variance estimates recovery),
+    at Šidák's level. Resampling would fail here: a small group's draws say little about the tails of its rate.
+    """
+    groups = len(fractions[0].rows)
+    each = level_of_each(level, groups, len(fractions))
+    rates = np.stack([fraction.rates for fraction in fractions])
+    lows, highs = np.stack([fraction.ends(each) for fraction in fractions], axis=1)
+    return combine_rates(rates, lows, highs, is_ratio=is_ratio)
+
+
+def level_of_each(level: float, groups: int, rates: int) -> float:
+    """Return the level at which each pair of groups must be compared, in each rate, for all to hold at once."""
+    return float(level ** (2 / (groups * (groups - 1)) / rates))
+
+
+def combine_rates(rates: np.ndarray, lows: np.ndarray, highs: np.ndarray, *, is_ratio: bool) -> tuple[float, float]:
+    """Return the ends of an unsigned gap from those of its rates, all of shape (rates, groups)."""
+    first, second = np.nonzero(~np.eye(rates.shape[1], dtype=bool))
+    a, b = rates[:, first], rates[:, second]
+    up, down = highs[:, first] - a, b - lows[:, second]
+    if is_ratio:
+        # The largest r with r·b − a ≤ √(up² + r²·down²) is the upper end of a / b.
+        curvature = b**2 - down**2
+        root = np.sqrt(((a * down) ** 2 + curvature * up**2).clip(min=0))
+        largest = np.nan_to_num(ratio(a * b + root, curvature), nan=np.inf, posinf=np.inf)
+        return float(1 / largest.max()), float(min(largest.min(), 1))
+    largest = a - b + np.hypot(up, down)
+    return float(max(0, -largest.min())), float(min(largest.max(), 1))
+
+
+def _lower_end(hits: np.ndarray, rows: np.ndarray, tail: float) -> np.ndarray:
+    """Return the rate at which P(X > hits) + P(X = hits) / 2 equals the tail, or 0 if there is none."""
+    from scipy.optimize.elementwise import find_root
+
+    def excess(rate: np.ndarray, hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
+        at_least = np.where(hits > 0, betainc(hits, misses + 1, rate), 1)
+        more = np.where(misses > 0, betainc(hits + 1, misses, rate), 0)
+        return np.asarray((at_least + more) / 2 - tail)
+
+    found = find_root(excess, (0.0, 1.0), args=(hits.astype(float), rows - hits), tolerances={"xatol": 1e-13})
+    return np.where(hits > 0, found.x, 0)

@@ -1,0 +1,132 @@
+"""Tables of rows as chance might have given them: with other people, or with groups assigned at random.
+
+Whole tables are drawn, so the cost hardly depends on the number of rows.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from evenhand.metrics.counts import Counts, ratio
+from evenhand.metrics.declaration import Metric, Rows
+from evenhand.metrics.predictions import Predictions
+
+DRAWS = 1000
+BLOCKS = 2000
+"""More people than this are dealt into so many blocks at random. Resampling those gives the same variance."""
+_CELLS, _FEWEST_LEVELS, _MOST_LEVELS = 8192, 16, 128
+_STRATA = {"rows": (0, 1, 2, 3), "labels": (0, 1, 2, 3), "decisions": (0, 2, 1, 3)}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Rows merged by group, label, decision and level of score. ``cell`` is each row's place in the flat ``table``."""
+
+    counts: Counts
+    table: np.ndarray
+    cell: np.ndarray
+    scores: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, data: Counts | Predictions, *, with_scores: bool = False) -> Self:
+        if isinstance(data, Counts):
+            return cls(data, data.table[..., np.newaxis], np.empty(0, dtype=np.intp))
+        groups = len(data.group_names)
+        cell, scores = 4 * data.groups.astype(np.intp) + 2 * data.labels + data.decisions, None
+        if with_scores:
+            assert data.scores is not None
+            level, scores = _coarsen(data.scores, int(np.clip(_CELLS // (4 * groups), _FEWEST_LEVELS, _MOST_LEVELS)))
+            cell = cell * len(scores) + level
+        shape = (groups, 2, 2, 1 if scores is None else len(scores))
+        return cls(data.counts, np.bincount(cell, data.weights, np.prod(shape)).reshape(shape), cell, scores)
+
+    def values(self, metric: Metric, tables: np.ndarray) -> np.ndarray:
+        """Return a metric on each of some tables like ``table``."""
+        if metric.follows_from_counts:
+            return metric.on_counts(replace(self.counts, table=tables.sum(axis=-1)))
+        return np.array([metric.call(Rows.of_cells(table, self.counts, self.scores)) for table in tables])
+
+
+def bootstrap(counts: Counts, *, draws: int = DRAWS, seed: int = 0) -> Counts:
+    """Return multinomial draws of a table of independent rows, each group keeping its size.
+
+    Half a row is added to each cell's chance. Otherwise a group with 0 of 5 selected would look certain.
+    """
+    chances = counts.table.reshape(-1, 4) + 0.5
+    chances /= chances.sum(axis=-1, keepdims=True)
+    drawn = np.random.default_rng(seed).multinomial(counts.sizes, chances, size=(draws, len(chances)))
+    return replace(counts, table=drawn.reshape(draws, -1, 2, 2))
+
+
+def deal_into_blocks(people: int, rng: np.random.Generator) -> np.ndarray:
+    """Return a block for each of so many people."""
+    return np.asarray(rng.permutation(people) % BLOCKS)
+
+
+def resample_people(
+    cells: Cells, people: np.ndarray, weights: np.ndarray, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Return tables in which each person's rows count by one random factor (Rubin's Bayesian bootstrap).
+
+    ``people`` numbers each row's person from 0.
+    """
+    block = deal_into_blocks(people.max() + 1, rng)[people]
+    by_block = sparse.coo_array((weights, (cells.cell, block)), shape=(cells.table.size, block.max() + 1)).tocsr()
+    factors = rng.standard_exponential((by_block.shape[1], draws))
+    return np.asarray((by_block @ factors).T.reshape(draws, *cells.table.shape))
+
+
+def unseen_people(cells: Cells, person_weights: np.ndarray, share: float, draws: int, seed: int) -> np.ndarray:
+    """Return random weights worth ``share`` of half a person for each group, label and decision.
+
+    They do for ``resample_people`` what the half rows do in ``bootstrap``.
+    """
+    rng = np.random.default_rng(seed)
+    amounts = rng.gamma(share / 2, size=(draws, *cells.table.shape[:-1], 1)) * person_weights.reshape(-1, 1, 1, 1)
+    levels = cells.table.shape[-1]
+    return np.asarray(amounts * (rng.integers(levels, size=amounts.shape) == np.arange(levels)))
+
+
+def shuffle_groups(table: np.ndarray, worth: np.ndarray, within: str, draws: int, seed: int) -> np.ndarray:
+    """Return the tables that shuffling the groups gives, among all rows, or among those of each label or decision.
+
+    ``worth`` is the number of independent rows that a unit of weight is worth, for each group or for each of its
+    two labels or decisions.
+    """
+    rng = np.random.default_rng(seed)
+    turned = table.transpose(_STRATA[within])
+    strata = turned.reshape(len(table), 1 if within == "rows" else 2, -1)
+    weights = strata.sum(axis=-1)
+    rows = np.where(weights > 0, np.maximum(np.round(weights * worth.reshape(len(table), -1)), 1), 0).astype(np.int64)
+    drawn = np.stack([_shuffle(strata[:, at], rows[:, at], draws, rng) for at in range(strata.shape[1])], axis=2)
+    weighted = drawn * np.nan_to_num(ratio(weights, rows))[..., np.newaxis]
+    return weighted.reshape(draws, *turned.shape).transpose(0, *(axis + 1 for axis in _STRATA[within]))
+
+
+def _shuffle(table: np.ndarray, rows: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """Deal so many ``rows`` to each group, from a pool with the table's own shares of each kind of row."""
+    from scipy.stats import random_table
+
+    drawn = np.zeros((draws, *table.shape), dtype=np.int64)
+    if not rows.any():
+        return drawn
+    pool = table.sum(axis=0).cumsum()
+    kinds = np.diff(np.round(pool / pool[-1] * rows.sum()), prepend=0).astype(np.int64)
+    filled = np.ix_(np.arange(draws), rows > 0, kinds > 0)
+    rows, kinds = rows[rows > 0], kinds[kinds > 0]
+    if min(len(rows), len(kinds)) == 1:  # There is one such table, and SciPy 1.17 gets it wrong.
+        drawn[filled] = np.minimum.outer(rows, kinds)
+    else:
+        drawn[filled] = random_table.rvs(rows, kinds, size=draws, random_state=rng)
+    return drawn
+
+
+def _coarsen(scores: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's level and each level's mean score. Few distinct scores stay as they are."""
+    distinct, level, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+    if len(distinct) <= most:
+        return level, distinct
+    _, merged = np.unique((sizes.cumsum() - sizes) * most // len(scores), return_inverse=True)
+    return merged[level], np.bincount(merged, distinct * sizes) / np.bincount(merged, sizes)

@@ -1,0 +1,131 @@
+"""Finding metrics by id: the built-in ones, those of the entry-point group ``evenhand.metrics``, and a run's own."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from functools import cached_property
+from importlib.metadata import entry_points
+
+from evenhand.metrics.catalog import BUILT_IN
+from evenhand.metrics.conformance import MetricError, check_metric
+from evenhand.metrics.criteria import Criterion, criterion_of
+from evenhand.metrics.declaration import Metric
+
+
+class UnknownName(MetricError, KeyError):
+    """No metric or criterion has this name. The message gives the choices."""
+
+    def __init__(self, kind: str, name: str, choices: Iterable[str]) -> None:
+        choices = list(choices)
+        near = get_close_matches(name, choices, n=1)
+        way_out = f"Try {near[0]!r}." if near else f"The choices are: {', '.join(choices)}."
+        super().__init__(f"There is no {kind} {name!r}. {way_out} Name a file that defines one with --plugin.")
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class Registry(Mapping[str, Metric]):
+    """The metrics by id, with each gap's noise floor, regret and trade-off score. It never changes.
+
+    A run that has metrics of its own makes its own registry, so nothing is left behind for the next.
+
+    Examples
+    --------
+    >>> METRICS["fpr_gap"].meaning
+    'The gap in false positive rates.'
+    """
+
+    def __init__(self, added: Iterable[Metric] | None = None) -> None:
+        self._added = None if added is None else list(added)
+
+    def including(self, metrics: Iterable[Metric]) -> "Registry":
+        """Return a registry that has these too. One that is faulty, or whose id is taken, raises MetricError."""
+        registry = Registry([*self.added, *map(check_metric, metrics)])
+        len(registry)  # Duplicates are refused now, not at the first look-up.
+        return registry
+
+    @cached_property
+    def added(self) -> list[Metric]:
+        """The metrics from installed packages and plugin files."""
+        return list(_installed()) if self._added is None else self._added
+
+    @cached_property
+    def criteria(self) -> dict[str, Criterion]:
+        """A criterion for each gap between decisions."""
+        gaps = [metric for metric in self.declared if metric.gap and not metric.of_table]
+        return {criterion.id: criterion for criterion in map(criterion_of, gaps)}
+
+    def criterion(self, name: str) -> Criterion:
+        """Return a criterion by its id or by its metric's."""
+        for criterion in self.criteria.values():
+            if name in (criterion.id, criterion.metric.id):
+                return criterion
+        if name in self:
+            raise MetricError(f"The metric {name!r} is no gap between groups' decisions, so it cannot be a criterion.")
+        raise UnknownName("criterion", name, self.criteria)
+
+    @cached_property
+    def declared(self) -> list[Metric]:
+        """The metrics that are not derived from another."""
+        return [*BUILT_IN, *self.added]
+
+    @cached_property
+    def _by_id(self) -> dict[str, Metric]:
+        found: dict[str, Metric] = {}
+        for metric in self.declared:
+            for one in [metric, *_derived_from(metric)]:
+                if found.setdefault(one.id, one) is not one:
+                    raise MetricError(f"The metric id {one.id!r} is taken. Rename the function, or set its id.")
+        return found
+
+    def __getitem__(self, name: str) -> Metric:
+        if name not in self._by_id:
+            raise UnknownName("metric", name, self._by_id)
+        return self._by_id[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_id
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_id)
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+
+def noise_floor_id(metric: Metric) -> str:
+    """Return the id under which results hold a gap's noise floor."""
+    return f"{metric.id}_noise_floor"
+
+
+def _derived_from(metric: Metric) -> Iterator[Metric]:
+    if not metric.gap:
+        return
+    meaning = f"The mean of {metric.id} when groups are assigned at random."
+    yield Metric(
+        noise_floor_id(metric), f"{metric.title}, noise floor", None, meaning, metric.reads, digits=metric.digits
+    )
+    if metric.of_table:
+        return
+    criterion = criterion_of(metric)
+    which = "" if criterion.tradeoff_score == "tradeoff_score" else f", {criterion.title}"
+    meaning = f"How much of the best possible trade-off a method's settings reach, for {criterion.title}."
+    yield Metric(criterion.tradeoff_score, f"Trade-off score{which}", "higher", meaning, "sweep", digits=2)
+    if criterion.regret:
+        meaning = f"What a method gives up against the frontier, at its own gap in {criterion.title}."
+        yield Metric(criterion.regret, f"Regret{which}", "lower", meaning, "frontier")
+
+
+def _installed() -> Iterator[Metric]:
+    for entry in sorted(set(entry_points(group="evenhand.metrics")), key=lambda entry: entry.name):
+        try:
+            metric = entry.load()
+        except Exception as error:
+            raise MetricError(f"The metric {entry.name!r} failed to import: {type(error).__name__}: {error}") from error
+        if not isinstance(metric, Metric) or metric.id != entry.name:
+            raise MetricError(f"{entry.value} must be made by evenhand.metrics.metric, with the id {entry.name!r}.")
+        yield check_metric(metric)
+
+
+METRICS = Registry()
+"""The built-in metrics and those of installed packages."""

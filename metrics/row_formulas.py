@@ -1,0 +1,91 @@
+"""The metrics that need more than counts: each row's score, or its neighbors. Undefined is NaN."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evenhand.metrics import formulas
+from evenhand.metrics.counts import ratio
+from evenhand.metrics.declaration import Rows
+
+CALIBRATION_BINS = 10
+
+
+def auc(rows: Rows) -> float:
+    """The chance that a favorable row outscores an unfavorable one, ties counting half."""
+    return formulas.auc(rows.labels, rows.scores, rows.weights)
+
+
+def auc_influence(rows: Rows) -> np.ndarray:
+    """Return each row's part in the error of the AUC (DeLong, DeLong and Clarke-Pearson 1988)."""
+    levels, level = np.unique(rows.scores, return_inverse=True)
+    weights = np.bincount(2 * level + rows.labels, rows.weights, minlength=2 * len(levels)).reshape(-1, 2)
+    totals = weights.sum(axis=0)
+    shares = ratio(weights, totals)
+    below = shares.cumsum(axis=0) - shares / 2
+    wins = np.column_stack([1 - below[:, 1], below[:, 0]])  # The share of its pairs that a row has in the right order.
+    area = shares[:, 1] @ wins[:, 1]
+    return np.asarray(rows.weights * ratio(wins - area, totals)[level, rows.labels])
+
+
+def group_auc(rows: Rows) -> np.ndarray:
+    """Each group's AUC."""
+    return _by_group(formulas.auc, rows)
+
+
+def auc_gap(rows: Rows) -> float:
+    """The gap between the groups' AUCs."""
+    return rows.gap(group_auc(rows))
+
+
+def calibration_error(rows: Rows) -> float:
+    """The mean distance between score and favorable share, over ten bins of equal width."""
+    return _calibration_error(rows.labels, rows.scores, rows.weights)
+
+
+def group_calibration_error(rows: Rows) -> np.ndarray:
+    """Each group's calibration error."""
+    return _by_group(_calibration_error, rows)
+
+
+def calibration_gap(rows: Rows) -> float:
+    """The gap between the groups' calibration errors."""
+    return rows.gap(group_calibration_error(rows))
+
+
+def score_distance(rows: Rows) -> float:
+    """The Kolmogorov–Smirnov distance between groups' scores: the largest risk difference that any cut-off gives."""
+    levels, level = np.unique(rows.scores, return_inverse=True)
+    lowest, highest = np.ones(len(levels)), np.zeros(len(levels))
+    for members in _members(rows):
+        weights = np.bincount(level[members], rows.weights[members], minlength=len(levels))
+        share_below = ratio(weights.cumsum(), weights.sum())
+        lowest, highest = np.minimum(lowest, share_below), np.maximum(highest, share_below)
+    return float((highest - lowest).max())
+
+
+def consistency(rows: Rows) -> float:
+    """One minus the mean distance between a row's decision and its nearest rows' mean decision (Zemel et al. 2013)."""
+    counted = rows.weights > 0
+    neighbors = rows.neighbors[counted]
+    weights = rows.weights[neighbors]
+    nearby = ratio((rows.decisions[neighbors] * weights).sum(axis=1), weights.sum(axis=1))
+    return float(1 - np.average(np.abs(rows.decisions[counted] - nearby), weights=rows.weights[counted]))
+
+
+def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    if ((scores < 0) | (scores > 1)).any():
+        return np.nan
+    inner_edges = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
+    excess = np.bincount(np.searchsorted(inner_edges, scores), weights * (labels - scores))
+    return float(ratio(np.abs(excess).sum(), weights.sum()))
+
+
+def _by_group(formula: Callable[[np.ndarray, np.ndarray, np.ndarray], float], rows: Rows) -> np.ndarray:
+    return np.array([formula(rows.labels[own], rows.scores[own], rows.weights[own]) for own in _members(rows)])
+
+
+def _members(rows: Rows) -> list[np.ndarray]:
+    """Return the positions of each group's rows."""
+    sizes = np.bincount(rows.groups, minlength=len(rows.group_names))
+    return np.split(np.argsort(rows.groups, kind="stable"), sizes.cumsum()[:-1])
