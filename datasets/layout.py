@@ -1,12 +1,14 @@
 """The way back from features, 0/1 labels and group names to the user's own table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_integer_dtype
+
+from evenhand.datasets.forms import Form, Library, from_days, time_step
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,16 +23,27 @@ class Layout:
         For 0 and for 1, how many rows hold each value of the label column.
     members : mapping
         For each group, how many rows hold each combination of values of the protected columns.
+    steps : mapping
+        For each feature that is a time, the step in microseconds that all its values are multiples of.
+    forms : mapping
+        For each column that was given in another type than it was read as, the way back.
+    library : Library or None
+        Where the table came from, if not from pandas or a file.
     """
 
     dtypes: Mapping[str, object]
     outcomes: Mapping[int, pd.Series]
     members: Mapping[str, pd.Series]
+    steps: Mapping[str, int] = field(default_factory=dict)
+    forms: Mapping[str, Form] = field(default_factory=dict)
+    library: Library | None = None
 
     @classmethod
     def of(cls, table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str]) -> Self:
         """Return the layout of a table whose label column gave ``y`` and whose ``sources`` gave the groups."""
-        return cls(dict(table.dtypes), _tally(table[[y.name]], y), _tally(table[sources], groups))
+        features = table.drop(columns=[y.name, *sources])
+        steps = {name: time_step(column) for name, column in features.items() if column.dtype.kind in "Mm"}
+        return cls(dict(table.dtypes), _tally(table[[y.name]], y), _tally(table[sources], groups), steps)
 
     @property
     def label(self) -> str:
@@ -41,7 +54,17 @@ class Layout:
         """Return one table with the original columns."""
         table = X.reset_index(drop=True).join([_draw(self.members, groups, rng), _draw(self.outcomes, y, rng)])
         whole = {name: 0 for name, dtype in self.dtypes.items() if is_integer_dtype(dtype) and name in X}
-        return table.round(whole)[list(self.dtypes)].astype(self.dtypes)
+        table = table.round(whole)[list(self.dtypes)]
+        for name, step in self.steps.items():
+            table[name] = from_days(table[name], self.dtypes[name], step)
+        table = table.astype(self.dtypes)
+        for name, form in self.forms.items():
+            table[name] = form.write(table[name])
+        return table
+
+    def in_own_library(self, table: pd.DataFrame) -> Any:
+        """Return a restored table as a polars or Arrow table if the original was one, and otherwise as it is."""
+        return table if self.library is None else self.library.convert(table)
 
 
 def _tally(columns: pd.DataFrame, codes: pd.Series) -> dict[Any, pd.Series]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from evenhand.datasets.errors import listed
-from evenhand.datasets.reading.column_types import infer_types, tidy_table
-from evenhand.datasets.reading.files import declares_types, read_table
-from evenhand.datasets.reading.groups import SMALL_GROUP
-from evenhand.datasets.reading.notes import describe_people
-from evenhand.datasets.reading.roles import People, Roles
+from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.reading.groups import SMALL_GROUP, form_groups, privileged_group
+from evenhand.datasets.reading.notes import describe_groups, describe_rows
+from evenhand.datasets.reading.options import Options
+from evenhand.datasets.reading.outcomes import code_outcomes
+from evenhand.datasets.reading.people import find_people
+from evenhand.datasets.reading.rows import open_table, select_rows
 from evenhand.metrics import METRICS, Counts, Metric
 from evenhand.metrics.catalog import why_no_rate
 from evenhand.metrics.counts import ratio
@@ -23,14 +23,7 @@ FOUR_FIFTHS = 0.8
 
 
 def audit(
-    table: pd.DataFrame | str | Path,
-    *,
-    label: str,
-    prediction: str,
-    favorable: object,
-    unfavorable: object = (),
-    protected: str | Sequence[str],
-    privileged: object = None,
+    table: Any, *, label: str, prediction: str, favorable: object, protected: str | Sequence[str], **keywords: Any
 ) -> Audit:
     """Return every metric of the decisions in a DataFrame or a file, with intervals.
 
@@ -38,27 +31,40 @@ def audit(
 
     Examples
     --------
+    >>> import pandas as pd
     >>> table = pd.DataFrame({"sex": list("MMMFFF"), "paid": [1, 1, 0, 1, 1, 0], "lent": [1, 1, 0, 1, 0, 0]})
     >>> found = audit(table, label="paid", prediction="lent", favorable=1, protected="sex", privileged="M")
     >>> found.metrics["equal_opportunity"].value, found.four_fifths.value
     (0.5, 0.5)
     """
-    roles = Roles.of([label, prediction], favorable, unfavorable, protected, privileged)
-    declared = isinstance(table, pd.DataFrame) or declares_types(Path(table))
-    rows = tidy_table(table if isinstance(table, pd.DataFrame) else read_table(Path(table), roles.named))
-    rows, readings = infer_types(rows, declared=declared, only=roles.columns(rows))
-    people = People.of(rows, roles)
-    y, decided = people.outcomes.to_numpy().T
-    counts = Counts.of(
-        y, decided, people.groups.cat.codes, list(people.groups.cat.categories), privileged=people.privileged
-    )
+    options = Options.of(label=label, favorable=favorable, protected=protected, **keywords)
+    if options.weight is not None:
+        raise InputError("An audit counts every row alike, so it takes no --weight.")
+    source = open_table(table, options, [label, prediction])
+    rows = select_rows(source, options, [label, prediction])
+    columns, used = rows.columns, list(rows.typed)
+    coded = code_outcomes(columns[used[:2]], options.favorable, options.unfavorable)
+    y, decided = coded[used[0]], coded[used[1]]
+    members = form_groups(columns, options.protected)[0]
+    privileged = privileged_group(members, options.privileged)
+    people = find_people(source, options, members, used)
+    names = list(members.cat.categories)
+    counts = Counts.of(y.to_numpy(), decided.to_numpy(), members.cat.codes, names, privileged=privileged)
     drawn = bootstrap(counts)
-    notes = [*describe_people(people), *readings.values()]
+    attributes = [form_groups(columns, [attribute])[0] for attribute in options.protected]
+    notes = [
+        *describe_rows(rows, {"Label": y, "Decision": decided}, people),
+        *describe_groups(members, privileged, attributes),
+        *(column.note for column in rows.typed.values() if column.note),
+        *source.notes,
+    ]
+    if people is not None and not people.is_unique:
+        notes.insert(0, "The intervals resample rows, not people, so they are too narrow.")
     if counts.near_constant:
         notes.append("Nearly everyone gets the same decision. That closes most gaps, whatever the rule.")
     groups = dict(zip(counts.names, _group_figures(counts), strict=True))
     return Audit(
-        dropped_rows=people.left_out,
+        dropped_rows=rows.left_out,
         groups=groups,
         overall=replace(_group_figures(counts.pooled)[0], impact_ratio=np.nan),
         metrics={name: _figure(metric, counts, drawn) for name, metric in METRICS.items() if metric.formula},

@@ -1,24 +1,46 @@
 """The options that say what the columns of a user's table mean. ``run``, ``audit`` and ``generate`` share them."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-Data = Annotated[Path | None, Option(metavar="FILE", help="Your own table: CSV, TSV, Parquet or xlsx.")]
-Label = Annotated[str | None, Option(metavar="COL", help="The column with the true outcome.")]
-Favorable = Annotated[list[str] | None, Option(metavar="VALUE", help="An outcome that is good for the person.")]
-Unfavorable = Annotated[
-    list[str] | None, Option(metavar="VALUE", help="Another outcome. Needed when there are more than two.")
+Data = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Your own table: CSV, TSV, xlsx, Parquet and more, or - for standard input."),
 ]
-Protected = Annotated[
-    list[str] | None,
-    Option(metavar="COL", help="A column, COL=VALUE or a cut such as 'age>25'. Several form intersections."),
-]
-Privileged = Annotated[
-    str | None, Option(metavar="VALUE", help="Of two groups, the one that comes first in signed differences.")
-]
-Drop = Annotated[list[str] | None, Option(metavar="COL", help="A column that is no feature.")]
+
+_One, _Many = str | None, list[str] | None
+COLUMN_OPTIONS: dict[str, tuple[Any, str, str]] = {
+    "label": (_One, "COL", "The column with the true outcome."),
+    "favorable": (_Many, "VALUE", "An outcome that is good for the person."),
+    "unfavorable": (_Many, "VALUE", "Another outcome. Needed when there are more than two."),
+    "protected": (_Many, "COL", "A column, COL=VALUE or a cut such as 'age>25'. Several form intersections."),
+    "privileged": (_One, "VALUE", "Of two groups, the one that comes first in signed differences."),
+    "person": (_One, "COL|none", "Who a row is about, or none if every row is another person."),
+    "weight": (_One, "COL", "The column with each row's weight."),
+    "drop": (_Many, "COL", "A column that is no feature."),
+    "keep": (_Many, "COL", "A feature, though it looks like an identifier or gives the label away."),
+    "missing": (_Many, "VALUE", "What stands for a missing value. With '', nothing else does."),
+    "type": (_Many, "COL=TYPE", "A column's type: number, category, date or date:PATTERN."),
+    "decimal": (_One, "MARK", "The decimal mark: a point or a comma."),
+    "encoding": (_One, "NAME", "A text file's encoding, such as cp1252. By default it is detected."),
+}
+"""Each option's type, placeholder and help, by its name, which is also its keyword in ``from_file``."""
+
+
+def with_column_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Declare the column options for a command that takes them as ``**columns``."""
+    signature = inspect.signature(command)
+    own = [parameter for parameter in signature.parameters.values() if parameter.kind != parameter.VAR_KEYWORD]
+    for name, (kind, metavar, text) in COLUMN_OPTIONS.items():
+        option = Option(f"--{name}", metavar=metavar, help=text, rich_help_panel="The columns of your table")
+        command.__annotations__[name] = annotation = Annotated[kind, option]
+        own.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    command.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+    return command
 
 
 def column_roles(file: Path | None, **options: Any) -> dict[str, Any]:

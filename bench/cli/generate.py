@@ -1,27 +1,23 @@
 """``evenhand generate``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, echo
 
-from evenhand.bench.cli import columns
+from evenhand.bench.cli.columns import Data, column_roles, with_column_options
 from evenhand.bench.cli.exits import refusing_bad_input
 
 
+@with_column_options
 def generate_command(
     out: Annotated[Path, Option(metavar="FILE", help="The .csv or .parquet file. The report goes to FILE.html.")],
     dataset: Annotated[str | None, Option(metavar="ID[:protected=COL]", help="A bundled dataset.")] = None,
-    data: columns.Data = None,
-    label: columns.Label = None,
-    favorable: columns.Favorable = None,
-    unfavorable: columns.Unfavorable = None,
-    protected: columns.Protected = None,
-    privileged: columns.Privileged = None,
-    drop: columns.Drop = None,
+    data: Data = None,
     method: Annotated[str, Option(metavar="ID[:KEY=VALUE,...]", help="A generator.")] = "fair-teacher",
     rows: Annotated[int | None, Option(metavar="N", min=1, help="Default: as many as the real table has.")] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same file.")] = 0,
+    **columns: Any,
 ) -> None:
     """Write a synthetic table that trains fair classifiers, and a report on its fairness, fidelity and privacy.
 
@@ -36,18 +32,10 @@ def generate_command(
     with refusing_bad_input():
         if (dataset is None) == (data is None):
             raise InputError("Name the real table with either --dataset ID or --data FILE.")
-        roles = columns.column_roles(
-            data,
-            label=label,
-            favorable=favorable,
-            unfavorable=unfavorable,
-            protected=protected,
-            privileged=privileged,
-            drop=drop,
-        )
+        roles = column_roles(data, **columns)
         report_path(out, source=data and data.expanduser())
         real = validated(DatasetEntry, dataset or {"file": data, **roles}, "In the options").load(Path())
-        for note in real.notes:
+        for note in [*real.warnings, *real.notes]:
             echo(printable(note), err=True)
         synthetic = generate(real, method=method, rows=rows, seed=seed)
         report = synthetic.save(out)

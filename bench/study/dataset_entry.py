@@ -6,11 +6,15 @@ from typing import Any, Self
 from pydantic import Field, InstanceOf, field_serializer, model_validator
 
 from evenhand.datasets import Dataset, from_file, load
+from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
 from evenhand.methods.spec import parse_spec
 from evenhand.reports.formats.files import without_folders
 from evenhand.reports.tables.spec import Strict
 
 Value = str | bool | int | float
+Names = str | list[str]
+
+_FOR_ANY_DATASET = {"id", "protected", "privileged", "classifier_params"}
 
 
 class DatasetEntry(Strict):
@@ -25,9 +29,17 @@ class DatasetEntry(Strict):
     label: str | None = None
     favorable: Value | list[Value] | None = None
     unfavorable: Value | list[Value] | None = None
-    drop: str | list[str] | None = None
-    protected: str | list[str] | None = None
+    drop: Names | None = None
+    protected: Names | None = None
     privileged: Value | None = None
+    person: str | None = None
+    weight: str | None = None
+    keep: Names | None = None
+    extras: Names | None = None
+    missing: Value | list[Value] | None = None
+    type: dict[str, str] | Names | None = None
+    decimal: str | None = None
+    encoding: str | None = None
     classifier_params: dict[str, dict[str, Any]] = Field(default_factory=dict)
     given: InstanceOf[Dataset] | None = Field(default=None, exclude=True)
 
@@ -40,15 +52,13 @@ class DatasetEntry(Strict):
             name, settings = parse_spec(keys)
             keys = {"id": name, **settings}
         if isinstance(keys, dict) and isinstance(file := keys.get("file"), str | Path):
-            return {"id": Path(file).stem, **keys, "file": str(file)}
+            return {"id": table_name(file), **keys, "file": str(file)}
         return keys
 
     @model_validator(mode="after")
     def _has_the_keys_of_its_kind(self) -> Self:
         if self.file is None:
-            if stray := [
-                key for key in ("label", "favorable", "unfavorable", "drop") if getattr(self, key) is not None
-            ]:
+            if stray := list(self.model_dump(exclude=_FOR_ANY_DATASET, exclude_none=True)):
                 raise ValueError(f"{stray[0]!r} describes your own table. Name that with 'file'")
         elif missing := [key for key in ("label", "favorable", "protected") if getattr(self, key) is None]:
             raise ValueError(f"a file also needs {' and '.join(map(repr, missing))}")
@@ -65,4 +75,5 @@ class DatasetEntry(Strict):
         roles = self.model_dump(exclude={"id", "file", "classifier_params"}, exclude_none=True)
         if self.file is None:
             return load(self.id, **roles)
-        return from_file(folder / Path(self.file).expanduser(), name=self.id, **roles)
+        path = self.file if self.file == STANDARD_INPUT else folder / Path(self.file).expanduser()
+        return from_file(path, name=self.id, **roles)

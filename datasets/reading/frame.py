@@ -3,33 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from evenhand.datasets.dataset import Dataset, as_features
-from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.errors import InputError
+from evenhand.datasets.forms import Form
 from evenhand.datasets.layout import Layout
-from evenhand.datasets.limits import check_limit
-from evenhand.datasets.reading.column_types import infer_types, tidy_table
-from evenhand.datasets.reading.files import declares_types, read_table
-from evenhand.datasets.reading.notes import describe_dataset, describe_people
-from evenhand.datasets.reading.roles import People, Roles, as_list
-from evenhand.datasets.reading.screening import why_no_feature
+from evenhand.datasets.reading.cells.column_types import type_column
+from evenhand.datasets.reading.features import check_width, read_features
+from evenhand.datasets.reading.files.formats import table_name
+from evenhand.datasets.reading.groups import column_of, form_groups, privileged_group
+from evenhand.datasets.reading.leaks import check_leaks
+from evenhand.datasets.reading.notes import describe_dataset, describe_groups, describe_rows
+from evenhand.datasets.reading.options import Options, two_roles
+from evenhand.datasets.reading.outcomes import code_outcomes
+from evenhand.datasets.reading.people import find_people
+from evenhand.datasets.reading.rows import open_table, read_weights, select_rows
 from evenhand.datasets.reading.spelling import find
 
 
 def from_frame(
-    table: pd.DataFrame,
-    *,
-    label: str,
-    favorable: object,
-    unfavorable: object = (),
-    protected: str | Sequence[str],
-    privileged: object = None,
-    drop: str | Sequence[str] = (),
-    name: str = "data",
+    table: Any, *, label: str, favorable: object, protected: str | Sequence[str], name: str = "data", **options: Any
 ) -> Dataset:
-    """Return the Dataset of a table. Its ``notes`` say how the table was understood.
+    """Return the Dataset of a pandas, polars or Arrow table. Its ``notes`` say how the table was understood.
 
     Parameters
     ----------
@@ -42,8 +40,22 @@ def from_frame(
         Several form their intersections. These columns leave the features.
     privileged : optional
         Of two groups, the one that comes first in signed differences.
+    person : str, optional
+        The column that says who a row is about, or ``"none"`` if every row is another person.
+    weight : str, optional
+        The column with each row's weight.
     drop : str or list of str
         Columns that are no features. Identifiers are left out without being named.
+    keep : str or list of str
+        Columns that are features though they look like identifiers or give the label away.
+    extras : str or list of str
+        Columns for a split to go by, in ``Dataset.extras``. They are no features unless ``keep`` names them.
+    missing : value or list of values
+        What stands for a missing value, in any column. With ``""`` among them, nothing else does.
+    type : dict, optional
+        By column: ``"number"``, ``"category"``, ``"date"`` or a pattern such as ``"date:%d/%m/%Y"``.
+    decimal : str, optional
+        The decimal mark of numbers that are written as text.
     name : str
         What results call the data.
 
@@ -54,7 +66,7 @@ def from_frame(
     >>> list(data.X), data.y.tolist(), data.group_names
     (['debt'], [0, 1, 0], ('age<=25', 'age>25'))
     """
-    return _understand(table, Roles.of([label], favorable, unfavorable, protected, privileged), drop, name, True)
+    return _understand(table, Options.of(label=label, favorable=favorable, protected=protected, **options), name)
 
 
 def from_file(
@@ -62,16 +74,16 @@ def from_file(
     *,
     label: str,
     favorable: object,
-    unfavorable: object = (),
     protected: str | Sequence[str],
-    privileged: object = None,
-    drop: str | Sequence[str] = (),
     name: str | None = None,
+    **options: Any,
 ) -> Dataset:
-    """Return the Dataset of a CSV, TSV, Parquet or xlsx file, named after it. See ``from_frame`` for the keywords."""
-    path, roles = Path(path), Roles.of([label], favorable, unfavorable, protected, privileged)
-    table = read_table(path, roles.named)
-    return _understand(table, roles, drop, name or path.stem, declares_types(path))
+    """Return the Dataset of a file, named after it. ``"-"`` is standard input.
+
+    The keywords are those of ``from_frame``, and ``encoding`` overrules the guess at a text file's encoding.
+    """
+    said = Options.of(label=label, favorable=favorable, protected=protected, **options)
+    return _understand(path, said, name or table_name(path))
 
 
 def from_trusted_frame(
@@ -91,67 +103,76 @@ def from_trusted_frame(
 
     ``extras`` are kept for splits to go by. Like ``only_protected``, they are never features.
     """
-    table = table.reset_index(drop=True)
-    roles = Roles.of([label], favorable, (), protected, privileged)
-    in_roles = roles.columns(table)
-    table = table.dropna(subset=in_roles)
-    no_features = [column for column in [person, weight, *extras, *only_protected] if column and column not in in_roles]
-    data = assemble(People.of(table.drop(columns=no_features), roles), name)
-    positions = pd.Series(table.index)
-    table = table.reset_index(drop=True)
-    return replace(
-        data,
-        positions=positions,
+    options = Options.of(label=label, favorable=favorable, protected=protected, privileged=privileged)
+    used = [find("column", label, table), *(column_of(attribute, table) for attribute in options.protected)]
+    if used[0] in used[1:]:
+        raise two_roles(used[0])
+    table = table.reset_index(drop=True).dropna(subset=used)
+    no_features = [column for column in [person, weight, *extras, *only_protected] if column and column not in used]
+    y = code_outcomes(table[used[:1]], options.favorable, ())[used[0]]
+    groups, sources = form_groups(table, options.protected)
+    return _assemble(
+        table.drop(columns=no_features),
+        y,
+        groups,
+        sources,
+        name=name,
+        privileged=privileged_group(groups, privileged),
         people=None if person is None else pd.Series(pd.factorize(table[person])[0]),
         weights=None if weight is None else table[weight].astype("float64"),
         extras=table[list(extras)] if extras else None,
     )
 
 
-def assemble(people: People, name: str) -> Dataset:
-    """Return the Dataset in which every column but the label and the protected ones is a feature."""
-    label = people.outcomes.columns[0]
-    y = people.outcomes[label]
-    return Dataset(
-        X=as_features(people.table.drop(columns=[label, *people.sources])),
-        y=y,
-        groups=people.groups,
-        privileged=people.privileged,
+def _understand(source: Any, options: Options, name: str) -> Dataset:
+    if options.label is None:
+        raise InputError("Name the column with the true outcome as the label.")
+    table = open_table(source, options, [options.label])
+    rows = select_rows(table, options, [options.label])
+    columns, used = rows.columns, list(rows.typed)
+    y = code_outcomes(columns[used[:1]], options.favorable, options.unfavorable)[used[0]]
+    groups, sources = form_groups(columns, options.protected)
+    privileged = privileged_group(groups, options.privileged)
+    people = find_people(table, options, groups, used)
+    weights = read_weights(table, options, groups, used if people is None else [*used, str(people.name)])
+    features, dropped = read_features(table, options, groups, people, used)
+    typed = rows.typed | features
+    extras = {name: type_column(table, name, options, y.index).values for name in map(table.find, options.extras)}
+    data = _assemble(
+        pd.DataFrame({name: typed[name].values for name in table.names if name in typed}),
+        y,
+        groups,
+        sources,
         name=name,
-        protected=str(people.groups.name),
-        layout=Layout.of(people.table, y, people.groups, people.sources),
+        privileged=privileged,
+        people=people,
+        weights=weights,
+        extras=pd.DataFrame(extras) if extras else None,
     )
-
-
-def _understand(table: pd.DataFrame, roles: Roles, drop: str | Sequence[str], name: str, declared: bool) -> Dataset:
-    table = tidy_table(table)
-    in_roles = roles.columns(table)
-    dropped = {find("column", column, table): "as asked" for column in as_list(drop)}
-    if needed := [column for column in dropped if column in in_roles]:
-        raise InputError(f"Cannot drop {listed(needed)}. The label and the protected columns are never features.")
-    check_limit("encoded columns", table.shape[1] - len(in_roles) - len(dropped), "Leave some out with --drop.")
-    is_person = table[in_roles].notna().any(axis="columns")  # A row of totals or units must not decide a type.
-    for column in table.select_dtypes("str"):
-        table[column] = table[column].where(is_person)
-    table, readings = infer_types(table.drop(columns=list(dropped)), declared=declared)
-    reasons = {column: why_no_feature(table[column]) for column in table if column not in in_roles}
-    dropped |= {column: reason for column, reason in reasons.items() if reason}
-    people = People.of(table[[column for column in table if column not in dropped]], roles)
-    data = assemble(people, name)
-    _check_width(data.X, dropped)
-    notes = (*describe_people(people), *describe_dataset(data, people, roles.protected, dropped))
-    return replace(data, notes=(*notes, *(note for column, note in readings.items() if column not in dropped)))
-
-
-def _check_width(X: pd.DataFrame, dropped: dict[str, str]) -> None:
-    if X.columns.empty:
-        reasons = "".join(f" {column!r} is left out: {reason}." for column, reason in dropped.items())
-        raise InputError(f"The table has no feature to learn from, beside the label and the groups.{reasons}")
-    widths = {
-        name: (column.nunique() if column.dtype == "category" else 1) + column.hasnans for name, column in X.items()
-    }
-    widest = max(widths, key=widths.__getitem__)
-    way_out = (
-        f"Each category is one, and {widest!r} makes {widths[widest]:,}. Leave it out with --drop, or join values."
+    check_width(data.X)
+    warnings = check_leaks(data, kept=[table.find(name) for name in options.keep])
+    attributes = [form_groups(columns, [attribute])[0] for attribute in options.protected]
+    notes = (
+        *describe_rows(rows, {"Label": y}, people),
+        *describe_groups(groups, privileged, attributes),
+        *describe_dataset(data, attributes, dropped),
+        *(column.note for column in typed.values() if column.note),
+        *table.notes,
     )
-    check_limit("encoded columns", sum(widths.values()), way_out)
+    assert data.layout is not None
+    forms = {name: column.form for name, column in typed.items() if column.form != Form()}
+    layout = replace(data.layout, forms=forms, library=table.library)
+    return replace(data, layout=layout, notes=notes, warnings=tuple(warnings))
+
+
+def _assemble(table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str], **fields: Any) -> Dataset:
+    """Return the Dataset of rows that are indexed by position. All but the label and ``sources`` are features."""
+    by_row = {"y": y, "groups": groups} | {name: fields.pop(name) for name in ("people", "weights", "extras")}
+    return Dataset(
+        X=as_features(table.drop(columns=[y.name, *sources])),
+        protected=str(groups.name),
+        layout=Layout.of(table, y, groups, sources),
+        positions=pd.Series(table.index, dtype="int64"),
+        **{name: part.reset_index(drop=True) for name, part in by_row.items() if part is not None},
+        **fields,
+    )

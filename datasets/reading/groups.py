@@ -18,12 +18,12 @@ SMALL_GROUP = 30
 
 _CODES_AT_MOST = 12
 _RULE = re.compile(r"(?P<column>.+?)\s*(?P<sign><=|>=|<|>|==?)\s*(?P<value>.+)")
-_CUTS = {">": (operator.gt, "<="), ">=": (operator.ge, "<"), "<": (operator.lt, ">="), "<=": (operator.le, ">")}
+CUTS = {">": (operator.gt, "<="), ">=": (operator.ge, "<"), "<": (operator.lt, ">="), "<=": (operator.le, ">")}
 
 
 def column_of(attribute: str, columns: Iterable[str]) -> str:
     """Return the column that an attribute such as ``sex``, ``race=White`` or ``age>25`` is about."""
-    return _parse(attribute, list(columns))[0]
+    return parse_attribute(attribute, list(columns))[0]
 
 
 def form_groups(table: pd.DataFrame, protected: Sequence[str]) -> tuple[pd.Series, list[str]]:
@@ -37,7 +37,15 @@ def form_groups(table: pd.DataFrame, protected: Sequence[str]) -> tuple[pd.Serie
     return groups, list(dict.fromkeys(column_of(attribute, table) for attribute in protected))
 
 
-def _parse(attribute: str, columns: Sequence[str]) -> tuple[str, str, str]:
+def privileged_group(groups: pd.Series, privileged: object) -> str | None:
+    """Return the privileged group's own name, if one is named, and refuse groups that leave nothing to compare."""
+    names = groups.cat.categories
+    if len(names) < 2:
+        raise InputError(f"{groups.name!r} makes only one group, {listed(names)}. A comparison needs two.")
+    return None if privileged is None else find("group", privileged, names)
+
+
+def parse_attribute(attribute: str, columns: Sequence[str]) -> tuple[str, str, str]:
     """Return an attribute's column, sign and value. A plain column has neither sign nor value."""
     rule = _RULE.fullmatch(attribute.strip())
     if rule is None or folded(attribute) in map(folded, columns):
@@ -46,16 +54,17 @@ def _parse(attribute: str, columns: Sequence[str]) -> tuple[str, str, str]:
 
 
 def _attribute(table: pd.DataFrame, attribute: str) -> pd.Series:
-    name, sign, value = _parse(attribute, list(table))
+    name, sign, value = parse_attribute(attribute, list(table))
     column = table[name]
-    if sign in _CUTS:
+    if sign in CUTS:
         return _cut(column, sign, value)
     codes, values = pd.factorize(column)
     is_numeric = is_any_real_numeric_dtype(column)
-    if is_numeric and not sign and len(values) > _CODES_AT_MOST:
+    if not sign and len(values) > _CODES_AT_MOST and (is_numeric or _are_decimals(values)):
+        middle = column.astype("str").str.replace(",", ".").astype(float).median()
         raise InputError(
             f"Column {name!r} holds {len(values):,} different numbers. Cut it in two, as in "
-            f"--protected '{name}>{column.median():g}', or make each number a group with --protected '{name}=*'."
+            f"--protected '{name}>{middle:g}', or make each number a group with --protected '{name}=*'."
         )
     names = values.astype("str").str.removesuffix(".0") if is_numeric else values.astype("str")
     if (sign, value) in (("", ""), ("=", "*")):
@@ -64,16 +73,27 @@ def _attribute(table: pd.DataFrame, attribute: str) -> pd.Series:
     return _named((names != value)[codes].astype(int), [value, f"not {value}"], table.index, f"{name}={value}")
 
 
+def _are_decimals(values: pd.Index) -> bool:
+    texts = values.astype("str")
+    return bool(texts.str.fullmatch(r"-?[0-9]+([.,][0-9]+)?").all() and not texts.str.isdigit().all())
+
+
 def _cut(column: pd.Series, sign: str, value: str) -> pd.Series:
     title = f"{column.name}{sign}{value}"
-    if not re.fullmatch(r"[+-]?(\d+(\.\d*|,\d\d?)?|\.\d+)", value):
-        raise InputError(f"The cut {title!r} needs a plain number, such as 25 or 2.5, after {sign}.")
-    numbers = pd.to_numeric(column, errors="coerce")
-    if numbers.hasnans or column.dtype.kind in "Mm":
-        others = listed(column[numbers.isna()].unique()) or "dates"
-        raise InputError(f"The cut {title!r} needs numbers, but column {column.name!r} holds {others}.")
-    compare, opposite = _CUTS[sign]
-    inside = compare(numbers, float(value.replace(",", "."))).to_numpy(dtype=int)
+    compare, opposite = CUTS[sign]
+    if column.dtype.kind == "M":
+        day = pd.to_datetime(value, format="%Y-%m-%d", errors="coerce")
+        if pd.isna(day):
+            raise InputError(f"The cut {title!r} needs a date, such as 1990-01-31, after {sign}.")
+        inside = compare(column.dt.tz_localize(None).dt.normalize(), day).to_numpy(dtype=int)
+    else:
+        if not re.fullmatch(r"[+-]?(\d+(\.\d*|,\d\d?)?|\.\d+)", value):
+            raise InputError(f"The cut {title!r} needs a plain number, such as 25 or 2.5, after {sign}.")
+        numbers = pd.to_numeric(column, errors="coerce")
+        if numbers.hasnans or column.dtype.kind == "m":
+            others = listed(column[numbers.isna()].unique()) or "times"
+            raise InputError(f"The cut {title!r} needs numbers, but column {column.name!r} holds {others}.")
+        inside = compare(numbers, float(value.replace(",", "."))).to_numpy(dtype=int)
     return _named(inside, [f"{column.name}{opposite}{value}", title], column.index, title)
 
 

@@ -1,18 +1,19 @@
 """How a user's table was understood, in sentences."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
 
 from evenhand.datasets.dataset import Dataset
 from evenhand.datasets.errors import listed
-from evenhand.datasets.reading.groups import SMALL_GROUP, form_groups
-from evenhand.datasets.reading.roles import People
-from evenhand.datasets.reading.screening import telling_features
-
-LEAK = 0.9
-"""A feature nearly is the label when it alone predicts it with this balanced accuracy."""
+from evenhand.datasets.limits import FEWEST_PEOPLE
+from evenhand.datasets.reading.groups import SMALL_GROUP
+from evenhand.datasets.reading.leaks import distinct_people, telling_features
+from evenhand.datasets.reading.rows import Rows
+from evenhand.datasets.reading.spelling import folded
 
 PROXY = 0.1
 """A feature is a proxy when it alone gets this share of the way from guessing the group to knowing it."""
@@ -20,47 +21,77 @@ PROXY = 0.1
 PROXIES_NAMED = 3
 
 
-def describe_people(people: People) -> Iterator[str]:
-    """Yield the rows used and left out, what counts as favorable, and how the groups are compared."""
-    lacking = ", ".join(f"{count:,} without {name!r}" for name, count in people.lacking.items())
-    yield f"Rows: {len(people.table):,} used, {people.left_out:,} left out" + (f" ({lacking})." if lacking else ".")
-    for role, (name, coded) in zip(("Label", "Decision"), people.outcomes.items(), strict=False):
-        good, bad = (listed(sorted(people.table[name][coded == code].unique(), key=str)) or "none" for code in (1, 0))
-        yield f"{role}: {name!r}. Favorable: {good}. Unfavorable: {bad}."
-    sizes = people.groups.value_counts(sort=False)
-    if people.privileged is not None and len(sizes) == 2:
-        gaps = f"Differences are {people.privileged!r} (privileged) minus the other group."
+def describe_rows(rows: Rows, outcomes: Mapping[str, pd.Series], people: pd.Series | None) -> Iterator[str]:
+    """Yield the rows used and left out, and what is favorable in the coded ``outcomes``, which go by their role."""
+    columns = rows.columns
+    lacking = ", ".join(f"{count:,} without {name!r}" for name, count in rows.lacking.items())
+    yield f"Rows: {len(columns):,} used, {rows.left_out:,} left out" + (f" ({lacking})." if lacking else ".")
+    if people is not None:
+        yield f"People: {people.nunique():,}, by {people.name!r}. A row without one counts as another person."
+    for role, coded in outcomes.items():
+        values = columns[coded.name]
+        good, bad = (listed(sorted(values[coded == code].unique(), key=str)) or "none" for code in (1, 0))
+        yield f"{role}: {coded.name!r}. Favorable: {good}. Unfavorable: {bad}."
+
+
+def describe_groups(groups: pd.Series, privileged: str | None, attributes: Sequence[pd.Series]) -> Iterator[str]:
+    """Yield how the groups are compared, which are small, and which values of the ``attributes`` look misspelled."""
+    sizes = groups.value_counts(sort=False)
+    if privileged is not None and len(sizes) == 2:
+        gaps = f"Differences are {privileged!r} (privileged) minus the other group."
     else:
         gaps = "Differences are the largest group rate minus the smallest."
-        gaps += "" if people.privileged is None else " A privileged group has an effect only with two groups."
-    yield f"Protected: {people.groups.name}, with {len(sizes)} groups. {gaps}"
+        gaps += "" if privileged is None else " A privileged group has an effect only with two groups."
+    yield f"Protected: {groups.name}, with {len(sizes)} groups. {gaps}"
     if small := [f"{name!r} ({_count(size, 'row')})" for name, size in sizes.items() if size < SMALL_GROUP]:
         yield f"Too small to support a rate, with under {SMALL_GROUP} rows: {', '.join(small)}."
+    for attribute in attributes:
+        yield from _misspellings(attribute.value_counts())
 
 
-def describe_dataset(
-    data: Dataset, people: People, protected: Sequence[str], dropped: Mapping[str, str]
-) -> Iterator[str]:
-    """Yield the groups' base rates, the features' types, the columns dropped, and any leaks and proxies."""
-    groups = [
-        f"{name!r}: {_count(bad + good, 'row')}, {good / (bad + good):.1%} favorable"
-        for name, (bad, good) in zip(data.group_names, data.cell_sizes, strict=True)
-    ]
-    yield f"Groups and base rates: {'; '.join(groups)}."
-    yield f"Features: {', '.join(f'{name!r} ({_kind(column)})' for name, column in data.X.items())}."
+def describe_dataset(data: Dataset, attributes: Sequence[pd.Series], dropped: Mapping[str, str]) -> Iterator[str]:
+    """Yield the groups' base rates, the features' types, the columns dropped, and the proxies of each attribute."""
+    yield f"Groups and base rates: {'; '.join(_base_rates(data))}."
+    assert data.layout is not None
+    kinds = [f"{name!r} ({_kind(column, name in data.layout.steps)})" for name, column in data.X.items()]
+    yield f"Features: {', '.join(kinds)}."
     if dropped:
-        yield f"Columns dropped: {', '.join(f'{name!r} ({reason})' for name, reason in dropped.items())}."
-    attributes = [form_groups(people.table, [attribute])[0] for attribute in protected]
-    targets = [data.y.to_numpy(), *(np.asarray(groups.cat.codes, dtype=np.intp) for groups in attributes)]
-    varied = [position for position, target in enumerate(targets) if target.any()]
-    of_label, *of_groups = telling_features(data.X, [targets[position] for position in varied])
-    for name, score in of_label[of_label >= LEAK].items():
-        yield (
-            f"Possible label leak: {name!r} alone predicts the label with a balanced accuracy of {score:.0%}. "
-            "If it is not known when the decision is made, leave it out with --drop."
-        )
-    for position, scores in zip(varied[1:], of_groups, strict=True):
-        yield _proxies(attributes[position - 1], scores)
+        columns = ", ".join(f"{name!r} ({reason})" for name, reason in dropped.items())
+        has_guess = any("identifier" in reason for reason in dropped.values())
+        yield f"Columns dropped: {columns}." + (" --keep overrules a guess." if has_guess else "")
+    for groups in attributes:
+        codes = np.asarray(groups.cat.codes, dtype=np.intp)
+        if codes.any():
+            rows = distinct_people(data, codes)
+            yield _proxies(groups, telling_features(data.X.iloc[rows], [codes[rows]])[0])
+
+
+def _base_rates(data: Dataset) -> Iterator[str]:
+    weights = np.ones(len(data)) if data.weights is None else data.weights.to_numpy()
+    codes = data.group_codes
+    rates = np.bincount(codes, weights * data.y) / np.bincount(codes, weights)
+    people = pd.Series(data.person_codes)[weights > 0].groupby(codes[weights > 0]).nunique()
+    for name, size, rate, count in zip(data.group_names, np.bincount(codes), rates, people, strict=True):
+        shown = f"{rate:.1%} favorable" + ("" if data.weights is None else " by weight")
+        yield f"{name!r}: {_count(size, 'row')}, {shown if count >= FEWEST_PEOPLE else 'too few people to show a rate'}"
+
+
+def _misspellings(sizes: pd.Series) -> Iterator[str]:
+    for name, size in sizes[sizes < SMALL_GROUP].items():
+        if usual := [other for other in sizes.index[sizes >= 5 * size] if _looks_like(name, other)]:
+            yield (
+                f"The group {name!r} ({_count(size, 'row')}) looks like a misspelling of {usual[0]!r}. "
+                "If it is one, correct it in the table."
+            )
+
+
+def _looks_like(rare: str, usual: str) -> bool:
+    """Whether one name is another with other punctuation, cut to its initial, or with a slip of one letter."""
+    rare, usual = (re.sub(r"[\W_]", "", folded(name)) for name in (rare, usual))
+    if re.search(r"\d", rare + usual):
+        return False
+    is_slip = abs(len(rare) - len(usual)) <= 1 and SequenceMatcher(None, rare, usual).ratio() >= 0.75
+    return is_slip or rare == usual[:1]
 
 
 def _proxies(groups: pd.Series, scores: pd.Series) -> str:
@@ -74,8 +105,10 @@ def _proxies(groups: pd.Series, scores: pd.Series) -> str:
     )
 
 
-def _kind(column: pd.Series) -> str:
-    if column.dtype == "category":
+def _kind(column: pd.Series, is_time: bool) -> str:
+    if is_time:
+        kind = "times, in days"
+    elif column.dtype == "category":
         kind = _count(column.nunique(), "category", "categories")
     else:
         kind = "whole numbers" if (column.dropna() % 1 == 0).all() else "numbers"

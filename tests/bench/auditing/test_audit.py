@@ -131,3 +131,20 @@ def test_a_column_that_plays_no_part_settles_a_decimal_mark(tmp_path):
     path.write_text("income;rate;paid;lent\n1.200;0,25;1;1\n950;1;0;0\n1.500;2;0;1\n")
     found = audit(path, label="paid", prediction="lent", favorable=1, protected="income>1000")
     assert {name: group.rows for name, group in found.groups.items()} == {"income<=1000": 1, "income>1000": 2}
+
+
+def test_a_marker_among_the_groups_stops_the_audit_until_it_is_named(cli):
+    args = ["audit", INPUTS / "traps" / "missing-group-from-r.csv", "--label", "repaid", "--favorable", "yes"]
+    args += ["--protected", "sex", "--prediction", "lent", "--privileged", "male", "--format", "json"]
+    done = cli(*args)
+    assert (done.exit_code, "--missing 'NA'" in done.stderr) == (2, True)
+    found = json.loads(cli(*args, "--missing", "NA").stdout)
+    assert (found["metrics"]["risk_difference"]["value"], found["dropped_rows"]) == (pytest.approx(0.1), 4)
+
+
+def test_repeated_people_stop_the_audit():
+    table = decisions(A=(8, 20), B=(2, 20)).rename_axis("ref").reset_index()
+    table = table.loc[table.index.repeat(12)]
+    with pytest.raises(InputError, match="--person 'ref'"):
+        audit(table, **ROLES)
+    assert audit(table, **ROLES, person="none").groups["A"].rows == 240

@@ -1,11 +1,18 @@
 import shutil
+from contextlib import chdir
+from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from evenhand.bench import run
+from evenhand.bench.cli import app
+from evenhand.bench.cli.columns import COLUMN_OPTIONS
+from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.datasets import from_frame
+from evenhand.datasets.reading.options import Options
 
 AWKWARD = Path(__file__).parents[2] / "inputs" / "awkward-table.csv"
 COLUMNS = ["--label", "pay_$", "--favorable", ">50K", "--protected", "site"]
@@ -60,3 +67,17 @@ def test_bad_input_exits_with_2_and_writes_nothing(cli, args, study, message):
     assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
     assert not Path("results").exists()
+
+
+def test_the_command_line_study_files_and_python_have_the_same_options():
+    keywords = {option.name for option in fields(Options)}
+    assert set(COLUMN_OPTIONS) == keywords - {"extras"}
+    assert keywords < set(DatasetEntry.model_fields)
+
+
+def test_a_table_comes_through_standard_input(tmp_path):
+    args = ["run", "--data", "-", *COLUMNS, "--type", "children=category", "--missing", "zeppelin", *map(str, SMALL)]
+    with chdir(tmp_path):
+        done = CliRunner().invoke(app, args, input=AWKWARD.read_bytes())
+    assert done.exit_code == 0
+    assert "'children' (5 categories)" in " ".join(done.stderr.split())

@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -102,6 +103,10 @@ def test_parquet_and_workbooks_read_as_the_clean_file(saved, tmp_path):
         (CLEAN.replace("70", "$70").replace("2500", "€2500"), "a.csv", "mixes currencies"),
         ('city,debt,loan\na,"1,200",yes\nb,950,no\n', "a.csv", "'1,200' may have a decimal mark or a thousands"),
         ("city;debt;loan\na;1.200;yes\nb;950;no\n", "a.csv", "'1.200' may have a decimal mark or a thousands"),
+        (CLEAN + "Genève,8,no\n", "a.csv", "has 3 of the header's 4 cells: 'Genève', '8', 'no'"),
+        (CLEAN + "Genève,8,cook,no\n" * 200 + "a,1,b,no,c,d,e\n", "a.csv", "a,1,b,no,c,d,e"),
+        (CLEAN.replace("70", "70 USD").replace("2500", "EUR 2500"), "a.csv", "mixes currencies"),
+        ('[{"city": "a", "loan": "yes"}]', "a.json", r"\.json is not a format that is read"),
         (CLEAN, "a.xlsx", "as a workbook"),
         (CLEAN, "a.parquet", "as Parquet"),
         (np.random.default_rng(0).bytes(999), "a.csv", "not text"),
@@ -121,14 +126,14 @@ def test_another_column_settles_what_a_mark_means(saved):
 def test_a_typo_among_numbers_does_not_turn_them_into_categories(saved):
     rows = "".join(f"{'ab'[row % 2]},{row}.5,{'yes' if row % 3 else 'no'}\n" for row in range(40))
     path = saved("city,debt,loan\n" + rows.replace(",7.5", ",7.S"))
-    with pytest.raises(InputError, match=r"'debt' holds numbers, but also '7.S'"):
+    with pytest.raises(InputError, match=r"'debt' should hold numbers, but it also holds '7.S'.*--missing.*--type"):
         from_file(path, **ROLES)
 
 
 def test_a_long_file_is_refused_and_a_far_longer_one_before_it_is_parsed(saved, monkeypatch):
     monkeypatch.setitem(LIMITS, "rows", 300)
     header, _, six_rows = CLEAN.partition("\n")
-    assert len(from_file(saved(f"{header}\n{six_rows * 50}"), **ROLES)) == 300
+    assert len(from_file(saved(f"{header}\n{six_rows * 50}"), **ROLES, keep="debt")) == 300
     for repeats in (51, 80, 101):
         if repeats > 100:
             monkeypatch.delattr("duckdb.connect")
@@ -150,7 +155,8 @@ def test_the_awkward_table_is_understood_and_restored():
 @pytest.mark.parametrize(
     ("columns", "expected"),
     [
-        ('"1,200",3.5\n950,4', [1200, 950]),
+        ('"1,200",3.25\n950,4', [1200, 950]),
+        ('"1,200",3.5\n950,4', "--decimal"),
         ('3.125,"1,2"\n4,3', "may have a decimal mark"),
         ('3.125,"1,2"\n4.250,3', "may have a decimal mark"),
         ("1.200 €,1.1\n950 €,2", "may have a decimal mark"),
@@ -174,14 +180,87 @@ def test_a_workbooks_numbers_keep_their_value_beside_a_word_for_missing(tmp_path
     np.testing.assert_equal(from_file(tmp_path / "loans.xlsx", **ROLES).X["rate"].to_numpy(), [1.234, 2, 2.125, np.nan])
 
 
-@pytest.mark.parametrize(("people", "rows"), [(20, 20), (60, 120)], ids=["dropped", "kept"])
-def test_notes_on_spellings_name_no_person(people, rows):
-    names = [f"Person {row % people}" for row in range(rows - 1)]
-    table = pd.DataFrame({"name": [*names, "PERSON 0"], "job": ["Cook", "cook", "cook", "judge"] * (rows // 4)})
-    notes = " ".join(
-        from_frame(
-            table.assign(city=["a", "b"] * (rows // 2), loan=table["job"] == "judge"), **ROLES | {"favorable": True}
-        ).notes
-    )
+def test_notes_on_spellings_quote_no_value_that_few_people_have():
+    jobs = ["Cook", "cook", "cook", "judge"] * 10 + ["astronaut"] * 7 + ["ASTRONAUT"]
+    table = pd.DataFrame({"job": jobs, "city": list("aab") * 16, "loan": ["yes", "no", "no"] * 16})
+    table["who"] = [*range(40), *[40] * 8]
+    notes = " ".join(from_frame(table, **ROLES, person="who").notes)
     assert "'Cook' as 'cook'" in notes
-    assert "person 0" not in notes.lower()
+    assert "astronaut" not in notes.lower()
+
+
+def test_the_decimal_mark_and_the_encoding_can_be_named(saved):
+    path = saved("city;debt;loan\nMálaga;1.200;yes\nBesançon;950;no\n".encode("cp850"))
+    for mark, debt in {",": 1200, ".": 1.2}.items():
+        data = from_file(path, **ROLES, decimal=mark, encoding="cp850")
+        assert (data.X["debt"].tolist(), data.group_names) == ([debt, 950], ("Besançon", "Málaga"))
+    assert "Encoding: cp850." in data.notes
+    for encoding, message in {"utf-8": "is not text in utf-8", "klingon": "no encoding 'klingon'"}.items():
+        with pytest.raises(InputError, match=message):
+            from_file(path, **ROLES, encoding=encoding)
+    with pytest.raises(InputError, match="is no number with --decimal ','"):
+        from_file(saved(CLEAN), **ROLES, decimal=",")
+
+
+def test_an_accent_far_down_a_file_is_decoded(saved):
+    text = "city,debt,loan\n" + "a,1,yes\na,1,no\n" * 20_000 + "Zürich,2,no\n"
+    assert from_file(saved(text), **ROLES).group_names == ("Zürich", "a")
+
+
+def write_archive(table, path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("data/loans.csv", CLEAN)
+        archive.writestr("data/codes.csv", "code,meaning\n1,cook\n")
+        archive.writestr("about.pdf", np.random.default_rng(0).bytes(999))
+
+
+def write_parts(table, path):
+    path.mkdir()
+    table[:3].to_parquet(path / "0.parquet")
+    table[3:].to_parquet(path / "1.parquet")
+    (path / "_SUCCESS").touch()
+
+
+WRITERS = {
+    "loans.csv.gz": lambda table, path: table.to_csv(path, index=False),
+    "loans.tsv.gz": lambda table, path: table.to_csv(path, index=False, sep="\t"),
+    "loans.zip": write_archive,
+    "loans.feather": pd.DataFrame.to_feather,
+    "loans.jsonl": lambda table, path: table.to_json(path, orient="records", lines=True, force_ascii=False),
+    "loans.dta": lambda table, path: table.to_stata(path, write_index=False, version=118),
+    "loans": write_parts,
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_other_formats_read_as_the_clean_file_and_damaged_ones_are_refused(saved, tmp_path, name):
+    path = tmp_path / name
+    WRITERS[name](pd.read_csv(saved(CLEAN)), path)
+    data = from_file(path, **ROLES)
+    assert_is_the_clean_table(data)
+    assert data.name == "loans"
+    file = path / "0.parquet" if path.is_dir() else path
+    whole = file.read_bytes()
+    for content in (whole[: len(whole) // 2 + 3], b"", b"\x00\x01 not a table"):
+        file.write_bytes(content)
+        with pytest.raises(InputError):
+            from_file(path, **ROLES)
+
+
+def test_positions_join_to_what_pandas_reads(saved):
+    path = saved(CLEAN.replace("no\n", 'no\n\n  \n,,,\nBern,1,"two\nlines",\n', 2))
+    data = from_file(path, **ROLES)
+    assert data.positions.tolist() == [0, 1, 4, 5, 8, 9]
+    np.testing.assert_array_equal(pd.read_csv(path)["debt"][data.positions], data.X["debt"])
+    assert "Rows: 6 used, 2 left out (2 without 'loan')." in data.notes
+
+
+def test_a_repeated_name_matters_only_if_the_copies_differ_and_are_used(saved):
+    assert list(from_file(saved("city,debt,debt,loan\na,1,1,yes\nb,2,2,no\n"), **ROLES).X) == ["debt"]
+    path = saved("city,age,debt,debt,loan\na,30,1,3,yes\nb,40,2,2,no\n")
+    assert list(from_file(path, **ROLES, drop="debt").X) == ["age"]
+
+
+def test_the_separator_is_the_one_that_sets_the_named_columns_apart(saved):
+    path = saved("city;a, b, c, d, e;loan\nx;1,2,3,4,5;yes\ny;5,4,3,2,1;no\n")
+    assert from_file(path, **ROLES).X.to_dict("list") == {"a, b, c, d, e": ["1,2,3,4,5", "5,4,3,2,1"]}

@@ -46,7 +46,7 @@ def test_pandas_types_come_back(table):
         loan=table["loan"] == "yes",
     )
     data = from_frame(table, **{**ROLES, "favorable": True})
-    assert list(data.X.select_dtypes("number")) == ["age", "salary", "children"]
+    assert list(data.X.select_dtypes("number")) == ["age", "salary", "children", "day"]
     pd.testing.assert_frame_equal(data.restore(data), table)
     assert data.restore(replace(data, X=data.X.assign(age=29.8)))["age"].eq(30).all()
 
@@ -96,6 +96,14 @@ def test_each_of_many_label_values_is_named_and_comes_back(table):
         ({"protected": []}, "at least one protected"),
         ({"privileged": "male"}, "no group 'male'"),
         ({"unfavorable": "YES"}, "both favorable and unfavorable"),
+        ({"keep": "age", "drop": "age"}, "Cannot keep 'age'"),
+        ({"person": "sex"}, "two roles"),
+        ({"person": "age", "weight": "age"}, "two roles"),
+        ({"type": "age=integer"}, "--type takes"),
+        ({"type": {"aeg": "number"}}, "no column 'aeg'"),
+        ({"type": {"age": "date"}}, "should hold dates"),
+        ({"decimal": ";"}, "--decimal takes"),
+        ({"wieght": "age"}, "Did you mean 'weight'"),
         ({"drop": "sex"}, "Cannot drop 'sex'"),
         ({"drop": ["age", "salary"]}, "no feature"),
     ],
@@ -106,9 +114,9 @@ def test_roles_that_make_no_sense_are_refused(table, roles, message):
 
 
 def test_too_many_groups_or_categories_are_refused():
-    rows = np.arange(5000)
-    table = pd.DataFrame({"sex": rows % 2, "town": [f"t{row % 2001}" for row in rows], "loan": rows % 3 > 0})
-    with pytest.raises(InputError, match=r"more than 2,000 encoded columns.*'town' makes 2,001"):
+    rows = np.arange(7000)
+    table = pd.DataFrame({"sex": rows % 2, "town": [f"t{row % 3001}" for row in rows], "loan": rows % 3 > 0})
+    with pytest.raises(InputError, match=r"more than 3,000 encoded columns.*'town' makes 3,001"):
         from_frame(table, label="loan", favorable=True, protected="sex")
     with pytest.raises(InputError, match="more than 200 groups"):
         from_frame(table, label="loan", favorable=True, protected="town")
@@ -119,23 +127,82 @@ def test_too_many_groups_or_categories_are_refused():
 
 def test_is_recid_is_named_as_a_leak_in_compas():
     data = from_frame(shipped("compas"), label="two_year_recid", favorable=0, protected="race")
-    assert note(data, "Possible label leak").count("leak") == 1
-    assert "'is_recid'" in note(data, "Possible label leak")
+    (warning,) = data.warnings
+    assert warning.startswith("Possible label leak: 'is_recid'")
 
 
 def test_an_amount_that_only_a_rare_outcome_has_is_a_leak(table):
     table["loan"] = ["no"] * 15 + ["yes"] * 185
     table["written off"] = table["salary"].where(table["loan"] == "no", 0)
-    assert "'written off'" in note(from_frame(table, **ROLES), "Possible label leak")
+    with pytest.raises(InputError, match="--drop 'written off'"):
+        from_frame(table, **ROLES)
+
+
+@pytest.mark.parametrize("cut", [0.3, 0.41, 0.5, 0.77])
+def test_a_number_that_the_label_is_a_cut_of_is_refused(table, cut):
+    table["loan"] = np.where(table["salary"] < table["salary"].quantile(cut), "yes", "no")
+    with pytest.raises(InputError, match=r"given away by 'salary'.* 100.0%"):
+        from_frame(table, **ROLES)
 
 
 def test_relationship_is_the_strongest_proxy_of_sex_in_adult(adult):
     data = from_frame(adult.restore(adult), label="income", favorable=">50K", protected="sex")
     shares = pd.crosstab(adult.X["relationship"], adult.groups, normalize="columns")
     assert f"chance): 'relationship' {shares.max(axis='columns').sum() / 2:.0%}," in note(data, "Strongest proxies")
-    assert not note(data, "Possible label leak")
+    assert not data.warnings
 
 
 def test_a_feature_with_many_values_is_no_proxy_by_chance(table):
     table["branch"] = np.random.default_rng(0).integers(100, size=200).astype(str)
     assert "no single feature stands out" in note(from_frame(table, **ROLES), "Proxies of sex")
+
+
+def test_weights_and_extras_follow_their_rows_and_are_no_features(table):
+    table = table.assign(w=np.arange(200) / 4, opened=["2024-01-31", "2023-12-01"] * 100).set_axis(range(200, 0, -1))
+    table.iloc[1, 0] = None
+    data = from_frame(table, **ROLES, weight="w", extras=["opened", "age"], keep="age")
+    assert list(data.X) == ["age", "salary"]
+    assert (data.positions[:3].tolist(), data.weights[:3].tolist()) == ([0, 2, 3], [0, 0.5, 0.75])
+    assert data.extras["opened"][:3].dt.year.tolist() == [2024, 2024, 2023]
+
+
+@pytest.mark.parametrize(
+    ("weight", "message"),
+    [(-1, "negative weight -1"), (np.inf, "infinite"), (None, "no weight in 50 "), ("x", "'x'"), (0, "of 'f' is 0")],
+)
+def test_bad_weights_are_refused(table, weight, message):
+    with pytest.raises(InputError, match=message):
+        from_frame(table.assign(w=[weight, 1, 2, 3] * 50), **ROLES, weight="w")
+
+
+@pytest.mark.parametrize(("column", "attribute"), [("sex", "sex"), ("sex", "sex=f"), ("age", "age>25"), ("loan", "sex")])
+@pytest.mark.parametrize("marker", ["NA", "?", "Unknown"])
+def test_a_marker_in_a_label_or_protected_column_needs_an_option(table, column, attribute, marker):
+    table[column] = [marker] * 3 + table[column][3:].tolist()
+    roles = ROLES | {"protected": attribute}
+    with pytest.raises(InputError, match="--missing"):
+        from_frame(table, **roles)
+    assert from_frame(table, **roles, missing=marker).positions.tolist() == list(range(3, 200))
+
+
+@pytest.mark.parametrize("option", [{"missing": ""}, {"privileged": "NA"}, {"protected": "sex=NA"}])
+def test_a_marker_that_an_option_names_is_a_group(table, option):
+    assert "NA" in from_frame(table.replace({"f": "NA"}), **ROLES | option).group_names
+
+
+def test_a_number_can_stand_for_missing(table):
+    table.loc[0, "age"], table.loc[1, "salary"] = -9, -9
+    data = from_frame(table, **ROLES | {"protected": "age>25"}, missing="-9")
+    assert (len(data), data.X["salary"].isna().tolist()[:2]) == (199, [True, False])
+
+
+def test_notes_show_no_rate_of_under_five_people(table):
+    table["who"] = [0, 1, 2, 3] * 3 + list(range(4, 192))
+    table.loc[:11, "sex"], table.loc[12:16, "sex"] = "x", "y"
+    rates = note(from_frame(table, **ROLES, person="who"), "Groups and base rates")
+    assert "'x': 12 rows, too few people to show a rate; 'y': 5 rows, 40.0% favorable" in rates
+
+
+def test_what_is_no_table_is_refused():
+    with pytest.raises(InputError, match="Give a pandas, polars or Arrow table"):
+        from_frame(np.zeros((3, 3)), **ROLES)

@@ -1,0 +1,141 @@
+"""Giving a column of a user's table its type: whole numbers, numbers, points in time or categories."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
+
+from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.forms import Form
+from evenhand.datasets.limits import FEWEST_PEOPLE
+from evenhand.datasets.reading.cells.cleaning import clean_cells, form_of, whole_if_possible
+from evenhand.datasets.reading.cells.dates import read_dates
+from evenhand.datasets.reading.cells.missing import is_marker, without_missing
+from evenhand.datasets.reading.cells.names import Name
+from evenhand.datasets.reading.cells.numerals import Numerals
+from evenhand.datasets.reading.options import Options
+from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """A column's values, indexed by position, how to write them as they were given, and a note on any guess."""
+
+    values: pd.Series
+    form: Form = field(default_factory=Form)
+    note: str = ""
+
+
+def type_column(
+    table: Table, name: str, options: Options, rows: pd.Index, *, kind: str = "", people: pd.Series | None = None
+) -> Typed:
+    """Return a column's values in these rows.
+
+    Parameters
+    ----------
+    kind : str
+        The type, unless ``--type`` names one: ``number``, ``date``, ``category``, or ``as written`` for values
+        that are compared and never measured. By default it is guessed.
+    people : Series, optional
+        Each row's person. A note quotes no value that only a few people have.
+    """
+    kind = options.types_of(table.names).get(name, kind)
+    column = without_missing(table.column(name).loc[rows], options.missing)
+    if _needs_reading(column, kind):
+        typed = _read_text(_as_text(column), table, options, kind, people)
+    else:
+        typed = Typed(column.astype("category") if kind == "category" else column)
+    values = typed.values.rename(name)
+    if is_any_real_numeric_dtype(values):
+        values = without_missing(values, options.missing)  # -999 may have been written as -999.00.
+        if np.isinf(values).any():
+            raise InputError(f"Column {name!r} holds an infinite number. Correct or empty those cells.")
+    given = table.given(name)
+    if typed.form.pattern:
+        return Typed(
+            values, replace(typed.form, dtype="category" if given.dtype == "category" else given.dtype), typed.note
+        )
+    return Typed(values, form_of(given, values) if table.declares_types else Form(), typed.note)
+
+
+def _needs_reading(column: pd.Series, kind: str) -> bool:
+    is_number = is_any_real_numeric_dtype(column)
+    if column.dtype == "str" or (kind == "number" and not is_number):
+        return True
+    if kind.startswith("date"):
+        return column.dtype.kind not in "Mm"
+    return not kind and column.dtype.kind in "iuf" and bool(column.dropna().between(19000101, 20991231).all())
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    return (whole_if_possible(column) if column.dtype.kind == "f" else column).astype("str")
+
+
+def _read_text(column: pd.Series, table: Table, options: Options, kind: str, people: pd.Series | None) -> Typed:
+    name = str(column.name)
+    codes, distinct = pd.factorize(column)
+    texts = pd.Series(distinct)
+
+    def by_row(values: pd.Series) -> pd.Series:
+        return pd.Series(values.reindex(texts.index).array.take(codes, allow_fill=True), index=column.index)
+
+    is_asked = kind == "number" or kind.startswith("date")
+    keeps_markers = kind == "as written" or ("" in options.missing and not is_asked)
+    known = texts if keeps_markers else texts[~is_marker(texts)]
+    if kind != "category" and len(known):
+        if kind not in ("number", "as written") and (dates := read_dates(name, known, kind)):
+            return Typed(by_row(dates[0]), Form(pattern=dates[1]), f"{name!r} holds times, written as {dates[1]}.")
+        numerals = Numerals(name, known, is_asked=is_asked)
+        is_text = table.declares_types and not is_any_real_numeric_dtype(table.column(name))
+        if numerals.marks and (is_asked or _are_quantities(numerals, kind, is_text)):
+            decimal = "." if kind == "as written" else options.decimal
+            mark, note = numerals.mark(decimal, partial(_all_numerals, table))
+            return Typed(whole_if_possible(by_row(numerals.values(mark))), note=note)
+        if not numerals.marks and kind != "as written":
+            numerals.check_for_strays(is_asked=is_asked)
+    usual = _usual_spellings(texts, np.bincount(codes[codes >= 0], minlength=len(texts)))
+    values = by_row(usual)
+    return Typed(values, note=_spelling_note(name, texts, usual, values, people))
+
+
+def _are_quantities(numerals: Numerals, kind: str, is_declared_text: bool) -> bool:
+    """Whether texts that all read as numbers are meant as numbers."""
+    texts = numerals.written
+    if kind == "as written":  # Only where nothing is lost: the jobs 1.1 and 1.10 are two.
+        is_plain = texts.str.fullmatch(r"-?(0|[1-9]\d*)(\.0|\.\d*[1-9])?").all()
+        return bool(is_plain and not is_declared_text and texts.str.removesuffix(".0").is_unique)
+    if numerals.is_padded:
+        return Name(numerals.name).is_amount
+    return not (is_declared_text and texts.str.isdigit().all())
+
+
+def _all_numerals(table: Table) -> Iterator[Numerals]:
+    for name in table.names:
+        given = table.given(name)
+        if given.dtype == "str":
+            texts = clean_cells(pd.Series(given.unique())).dropna()
+            yield Numerals(name, texts[~is_marker(texts)])
+
+
+def _usual_spellings(texts: pd.Series, uses: np.ndarray) -> pd.Series:
+    """Return, for each text, the most used of those that fold to the same. Ties go by the alphabet, not by row."""
+    spellings = pd.DataFrame({"text": texts, "key": list(map(folded, texts.tolist())), "uses": uses})
+    if spellings["key"].is_unique:
+        return texts
+    ranked = spellings.sort_values(["uses", "text"], ascending=[False, True])
+    return ranked.groupby("key")["text"].transform("first").sort_index()
+
+
+def _spelling_note(name: str, texts: pd.Series, usual: pd.Series, values: pd.Series, people: pd.Series | None) -> str:
+    """Say which spellings count as one. Notes go into reports, so they quote no rare value."""
+    is_joined = usual != texts
+    if not is_joined.any():
+        return ""
+    holders = values.value_counts() if people is None else people.groupby(values).nunique()
+    is_shown = is_joined & (usual.map(holders) >= FEWEST_PEOPLE)
+    pairs = f": {listed(texts[is_shown])} as {listed(usual[is_shown].unique())}" if is_shown.any() else ""
+    return f"Spellings in {name!r} that differ only in case or spacing count as one{pairs}."

@@ -1,0 +1,113 @@
+"""Numbers as people write them: with a decimal point or comma, thousands marks, and a currency or another unit."""
+
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from evenhand.datasets.errors import InputError, listed
+
+MANY_VALUES = 20
+NEARLY_ALL = 0.9
+
+_CURRENCY_CODES = (
+    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW KWD LKR "
+    "MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD TZS UAH UGX USD VND ZAR"
+)
+_SIGNS = rf"(?:US|[ACRS]|NZ|HK)?\$|[€£¥₹₩₽₺₪₦₫฿%]|zł|Kč|kr\.?|Rs\.?|{_CURRENCY_CODES.replace(' ', '|')}"
+_GAP = "[ \u00a0\u202f]*"
+_SPACE = "[ '’\u00a0\u202f]"
+_WORD_AFTER = rf"{_GAP}[A-Za-z][A-Za-z/²³]{{0,7}}$"
+_PATTERNS = {
+    mark: rf"[+-]?((\d{{1,15}}|[1-9]\d{{0,2}}(({other}\d\d)*({other}\d{{3}})+|({_SPACE}\d{{3}})+))([{mark}]\d*)?"
+    rf"|[{mark}]\d+)([eE][+-]?\d+)?"
+    for mark, other in ((".", ","), (",", r"\."))
+}
+
+
+class Numerals:
+    """The distinct texts of a column, and the decimal marks with which all of them read as numbers.
+
+    Examples
+    --------
+    >>> numerals = Numerals("debt", pd.Series(["1.200,50 EUR", "7 EUR"]))
+    >>> numerals.marks, numerals.values(",").tolist()
+    ({','}, [1200.5, 7.0])
+    """
+
+    def __init__(self, name: str, texts: pd.Series, *, is_asked: bool = False) -> None:
+        self.name = name
+        self.written = texts
+        bare = texts.str.replace(rf"{_GAP}(?:{_SIGNS}){_GAP}", "", regex=True)
+        has_word = bare.str.contains(rf"\d{_WORD_AFTER}")
+        if (is_asked or len(texts) > MANY_VALUES) and has_word.all():  # Such as 70.5 kg, if all have the same word.
+            shorter = bare.str.replace(_WORD_AFTER, "", regex=True)
+            bare = shorter if bare.str.replace(r"^.*\d\W*", "", regex=True).nunique() == 1 else bare
+        self.has_unit = bare != texts
+        bare = bare.str.replace("−", "-")
+        foreign = bare[~bare.str.isascii()]  # Such as full-width or Arabic digits.
+        foreign = foreign.str.translate(str.maketrans("\uff0e\uff0c\uff0d", ".,-"))
+        bare.loc[foreign.index] = foreign.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
+        self.bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # An accountant's minus sign.
+        self.fits = pd.DataFrame({mark: self.bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()})
+        self.marks = {mark for mark in _PATTERNS if len(texts) and self.fits[mark].all()}
+        self.is_number = self.fits.any(axis="columns")
+        self.is_padded = bool(self.bare.str.fullmatch(r"0\d+").any())  # As the postal code 02134 is.
+
+    def check_for_strays(self, *, is_asked: bool = False) -> None:
+        """Refuse numbers that a few other cells would turn into as many categories."""
+        if self.is_number.all():
+            examples = [self.written[~self.fits[mark]].iloc[0] for mark in _PATTERNS]
+            raise InputError(
+                f"Column {self.name!r} mixes decimal commas and points ({listed(examples)}). "
+                f"Use one, or say --type '{self.name}=category'."
+            )
+        strays = self.written[~self.is_number]
+        is_code = strays.str.fullmatch(r"[A-Z]{1,2}\d[\d.]*|\d+[A-Z]")  # Diagnoses mix 428 and V57.
+        are_codes = self.is_padded or (is_code.sum() > 2 and is_code.mean() >= NEARLY_ALL)
+        are_few = self.is_number.sum() > MANY_VALUES and self.is_number.mean() >= NEARLY_ALL
+        if is_asked or (are_few and not are_codes):
+            raise stray_cells(self.name, "numbers", strays)
+
+    def values(self, mark: str) -> pd.Series:
+        """Return the numbers, read with this decimal mark."""
+        units = self.written[self.has_unit].str.replace(r"[^A-Za-z$%€£¥₹₩₽₺₪₦₫฿]", "", regex=True).unique()
+        if len(units) > 1:
+            raise InputError(f"Column {self.name!r} mixes currencies or units ({listed(units)}). Convert it to one.")
+        digits = self.bare.str.replace(rf"[^\deE+\-{mark}]", "", regex=True).str.replace(",", ".")
+        numbers = digits.astype("double[pyarrow]").astype("float64")
+        if "%" in units and len(shares := self.written[~self.has_unit & numbers.between(0, 1, "neither")]):
+            raise InputError(f"Column {self.name!r} mixes percentages with {listed(shares[:3])}. Write all with a %.")
+        return numbers
+
+    def mark(self, decimal: str | None, others: Callable[[], Iterable["Numerals"]]) -> tuple[str, str]:
+        """Return the decimal mark, and a note if only the ``others`` in the table settle what ``1,234`` is."""
+        if decimal is not None and decimal not in self.marks:
+            example = self.written[~self.fits[decimal]].iloc[0]
+            raise InputError(
+                f"In column {self.name!r}, {example!r} is no number with --decimal {decimal!r}. "
+                f"Correct it, or say --type '{self.name}=category'."
+            )
+        in_doubt = self.written[self.bare.str.contains("[.,]")]
+        if decimal is not None or len(self.marks) == 1 or in_doubt.empty:
+            return decimal or max(self.marks), ""
+        shown = {mark for column in others() if column.shows_mark for mark in column.marks}
+        if len(shown) != 1:
+            raise InputError(
+                f"In column {self.name!r}, {in_doubt.iloc[0]!r} may have a decimal mark or a thousands mark. "
+                "Name the decimal mark with --decimal . or --decimal ,"
+            )
+        (mark,) = shown
+        return mark, f"In {self.name!r} the decimal mark is taken as {mark!r}, as in other columns. See --decimal."
+
+    @property
+    def shows_mark(self) -> bool:
+        """Whether this column shows the table's decimal mark. The likes of ``1,2`` may be answers to a question."""
+        return len(self.marks) == 1 and not self.bare.str.fullmatch(r"\d+|[1-9][.,][1-9]").all()
+
+
+def stray_cells(name: str, kind: str, strays: Iterable[str]) -> InputError:
+    """Return the error for a column of numbers or dates that also holds something else."""
+    return InputError(
+        f"Column {name!r} should hold {kind}, but it also holds {listed(strays)}. Correct those cells, name them "
+        f"with --missing, or say --type '{name}=category' or --drop {name!r}."
+    )

@@ -1,0 +1,1 @@
+"""From a file, in any format that is read, to its cells."""

@@ -1,0 +1,172 @@
+"""The table in a user's file, by the file's format. Each format is read by one library call."""
+
+import gzip
+import io
+import struct
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+
+from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.limits import check_limit
+from evenhand.datasets.reading.cells.cleaning import from_arrow
+from evenhand.datasets.reading.files.delimited import decode, read_delimited
+from evenhand.datasets.reading.files.header import (
+    HEADER_WITHIN,
+    NoHeaderError,
+    header_width,
+    is_header,
+    long_row,
+    no_header,
+)
+from evenhand.datasets.reading.table import Table
+
+STANDARD_INPUT = "-"
+
+_TEXT = ("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_FORMATS = "CSV, TSV, xlsx, Parquet, Feather, JSON Lines and Stata files, also inside .gz or .zip"
+_DAMAGE = (pa.ArrowException, ValueError, OSError, EOFError, struct.error, zlib.error, zipfile.BadZipFile)
+
+
+def table_name(path: str | Path) -> str:
+    """Return what results call the table in a file.
+
+    Examples
+    --------
+    >>> table_name("data/loans.csv.gz"), table_name("-")
+    ('loans', 'stdin')
+    """
+    file = Path(path).absolute()
+    if file.suffix.lower() in (".gz", ".zip") and Path(file.stem).suffix[1:].isalpha():
+        file = file.with_suffix("")
+    return "stdin" if str(path) == STANDARD_INPUT else file.stem
+
+
+def read_table(path: str | Path, named: Sequence[str], encoding: str | None = None) -> Table:
+    """Return the table that holds the ``named`` columns in a file, a folder of Parquet parts or standard input."""
+    if str(path) == STANDARD_INPUT:
+        return read_delimited(io.BytesIO(sys.stdin.buffer.read()), "standard input", named, encoding)
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
+    try:
+        if path.is_dir():
+            return _parquet_parts(path)
+        with path.open("rb") as stream:
+            return _read(stream if stream.seekable() else io.BytesIO(stream.read()), str(path), named, encoding)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        kind = "Parquet" if path.is_dir() or path.suffix == ".parquet" else f"a {path.suffix or 'text'} file"
+        raise InputError(f"Cannot read {path} as {kind}: {' '.join(str(error).split())}") from error
+
+
+def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> Table:
+    suffix = Path(file).suffix.lower()
+    match suffix:
+        case ".gz":
+            with gzip.open(stream) as unpacked:
+                return _read(unpacked, file[: -len(suffix)], named, encoding)  # type: ignore[arg-type]
+        case ".zip":
+            return _archive(stream, file, named, encoding)
+        case ".parquet" | ".pq":
+            from pyarrow import parquet
+
+            parts = parquet.ParquetFile(stream)
+            check_limit("rows", parts.metadata.num_rows, "Take a sample.")
+            return Table.of(from_arrow(parts.read()))
+        case ".feather" | ".arrow":
+            return Table.of(from_arrow(pa.ipc.open_file(stream).read_all()))
+        case ".jsonl" | ".ndjson":
+            lines = io.StringIO(decode(stream, file, encoding or "utf-8")[0])
+            return Table.of(pd.read_json(lines, lines=True, dtype=False, convert_dates=False, precise_float=True))
+        case ".dta":
+            return Table.of(pd.read_stata(stream))
+        case _ if suffix in _WORKBOOKS:
+            return _workbook(stream, file, named)
+    try:
+        return read_delimited(stream, file, named, encoding)
+    except NoHeaderError as error:
+        if suffix in _TEXT:
+            raise
+        raise NoHeaderError(
+            f"Cannot read {file}: {suffix} is not a format that is read. Those are {_FORMATS}."
+        ) from error
+
+
+def _parquet_parts(folder: Path) -> Table:
+    from pyarrow import dataset
+
+    parts = dataset.dataset(folder, format="parquet", partitioning="hive")
+    if not parts.files:
+        raise InputError(f"The folder {folder} holds no Parquet parts.")
+    check_limit("rows", parts.count_rows(), "Take a sample.")
+    # Left alone, Arrow goes by the first part and drops the columns that only later parts have.
+    schemas = [parts.schema, *(part.physical_schema for part in parts.get_fragments())]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    return Table.of(from_arrow(dataset.dataset(folder, schema, format="parquet", partitioning="hive").to_table()))
+
+
+def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> Table:
+    def read_member(member: zipfile.ZipInfo) -> Table:
+        try:
+            unpacked = archive.open(member)
+        except RuntimeError as error:  # A password, or a kind of compression that Python lacks.
+            raise InputError(f"Cannot unpack {member.filename} in {file}. Unpack it first.") from error
+        with unpacked:
+            table = _read(unpacked, f"{file}/{member.filename}", named, encoding)
+        if not is_header(table.names, named):
+            raise no_header(file, [table.names], named)
+        return table
+
+    with zipfile.ZipFile(stream) as archive:
+        members = [member for member in archive.infolist() if not member.is_dir() and "__MACOSX" not in member.filename]
+        members.sort(key=lambda member: -member.file_size)
+        return _only_table({member.filename: partial(read_member, member) for member in members}, file, "files")
+
+
+def _workbook(stream: IO[bytes], file: str, named: Sequence[str]) -> Table:
+    from python_calamine import CalamineError
+
+    try:
+        options = {"header": None, "dtype": object, "keep_default_na": False, "na_values": [""]}
+        sheets = pd.read_excel(stream, sheet_name=None, engine="calamine", **options)
+    except CalamineError as error:
+        raise InputError(f"Cannot read {file} as a workbook: {error}") from error
+    by_size = sorted(sheets, key=lambda name: -sheets[name].size)
+    return _only_table({name: partial(_sheet, sheets[name], file, named) for name in by_size}, file, "sheets")
+
+
+def _sheet(cells: pd.DataFrame, file: str, named: Sequence[str]) -> Table:
+    top = [[str(cell) for cell in row] for row in cells.head(HEADER_WITHIN).fillna("").to_numpy()]
+    for place, header in enumerate(top):
+        if is_header(header, named):
+            body, width = cells.iloc[place + 1 :], header_width(header)
+            beyond = body.iloc[:, width:].fillna("").map(lambda cell: bool(str(cell).strip())).any(axis="columns")
+            if beyond.any():
+                raise long_row(file, body.loc[beyond.idxmax()].dropna())
+            return Table(body.iloc[:, :width].set_axis(header[:width], axis="columns"), declares_types=False)
+    raise no_header(file, top, named)
+
+
+def _only_table(readers: Mapping[str, Callable[[], Table]], file: str, parts: str) -> Table:
+    """Return the one part that holds the named columns. If none does, the first part says why."""
+    tables, errors = {}, []
+    for name, read in readers.items():
+        try:
+            tables[name] = read()
+        except NoHeaderError as error:
+            errors.append(error)
+    if len(tables) > 1:
+        raise InputError(f"In {file}, the {parts} {listed(tables)} all have these columns. Save one by itself.")
+    if not tables:
+        raise errors[0] if errors else InputError(f"{file} is empty.")
+    return tables.popitem()[1]

@@ -1,0 +1,87 @@
+"""Which columns of a user's table cannot be features."""
+
+import re
+
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
+
+from evenhand.datasets.errors import InputError
+from evenhand.datasets.reading.cells.names import Name
+from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
+
+_PEOPLE_TO_TELL = 10
+_DIGITS_OF_A_CODE = 8
+
+
+def why_no_feature_by_name(column: pd.Series, people: pd.Series | None) -> str:
+    """Return why a column is left out whatever its type, or nothing. Its cells need not be typed."""
+    hint = Name(column.name)
+    if column.isna().all():
+        return "it is empty"
+    if re.fullmatch(r"Unnamed: \d+", str(column.name)):
+        return "it has no name"
+    if not (hint.is_identifier or hint.is_part_of_name) or column.dtype.kind in "Mm":
+        return ""
+    held = _once_per_person(column, people)
+    texts = pd.Series(held.unique()).astype("str")
+    if texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").mean() > 0.5:
+        return ""
+    is_name = hint.is_part_of_name and texts.str.contains("[A-Za-z]{2}|[^ -~]").mean() > 0.5
+    if len(texts) >= MANY_VALUES and (hint.is_person or is_name):
+        return "it is an identifier, by its name and its many values"
+    if hint.is_identifier and _hardly_repeat(held):
+        return "it is an identifier, by its name and because its values hardly ever repeat"
+    return ""
+
+
+def why_no_feature(column: pd.Series, people: pd.Series | None) -> str:
+    """Return why a typed column is left out, or nothing if it can be a feature."""
+    held = _once_per_person(column, people)
+    if held.empty:
+        return "it is empty"
+    if column.dtype.kind in "Mmb":
+        return ""
+    is_number = is_any_real_numeric_dtype(column)
+    if not _hardly_repeat(held):
+        is_one_each = people is not None and 2 < len(held) == held.nunique() == people.nunique()
+        return "it is an identifier: each person has a value of their own" if is_one_each and not is_number else ""
+    if not is_number:
+        _check_for_amounts(held)
+        return "it is an identifier: its values hardly ever repeat"
+    if Name(column.name).is_amount or (held != held.round()).any():
+        return ""
+    if _counts_up(held):
+        return f"it is an identifier: it numbers the {'rows' if people is None else 'people'}"
+    fewest, most = (len(str(int(end))) for end in (held.min(), held.max()))
+    if held.min() > 0 and fewest == most >= _DIGITS_OF_A_CODE and (held % 10 != 0).any():
+        return f"it is an identifier: its numbers all have {most} digits and hardly ever repeat"
+    return ""
+
+
+def _once_per_person(column: pd.Series, people: pd.Series | None) -> pd.Series:
+    """Return the known values, without those that repeat within one person."""
+    if people is not None:
+        column = column[~pd.DataFrame({"person": people, "value": column}).duplicated()]
+    return column.dropna()
+
+
+def _hardly_repeat(values: pd.Series) -> bool:
+    return len(values) >= _PEOPLE_TO_TELL and bool(values.nunique() > NEARLY_ALL * len(values))
+
+
+def _counts_up(numbers: pd.Series) -> bool:
+    return bool(int(numbers.max()) - int(numbers.min()) + 1 == numbers.nunique() == len(numbers))
+
+
+def _check_for_amounts(values: pd.Series) -> None:
+    """Refuse text that may as well be amounts as identifiers, since dropping amounts would change every result."""
+    name, texts = values.name, values.astype("str")
+    if texts.str.fullmatch(rf"[0-9]{{1,{_DIGITS_OF_A_CODE - 1}}}").all():
+        in_doubt = not _counts_up(texts.astype("int64")) and not Name(name).is_shared
+    else:
+        in_doubt = Name(name).is_amount and texts.str.contains(r"\d").mean() > NEARLY_ALL
+    if in_doubt:
+        raise InputError(
+            f"Column {name!r} holds text such as {texts.iloc[0]!r} that hardly ever repeats. It may be amounts, dates "
+            f"or identifiers. Say which, with --type '{name}=number', --type '{name}=date' or --drop {name!r}."
+        )

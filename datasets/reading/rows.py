@@ -1,0 +1,135 @@
+"""The rows of a table that have an outcome and a group, and their weights. Benchmarks and audits start from these."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
+
+from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.reading.cells.column_types import Typed, type_column
+from evenhand.datasets.reading.cells.missing import check_markers, without_missing
+from evenhand.datasets.reading.files.formats import read_table
+from evenhand.datasets.reading.groups import CUTS, parse_attribute
+from evenhand.datasets.reading.options import Options, two_roles
+from evenhand.datasets.reading.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows in use.
+
+    Attributes
+    ----------
+    typed : dict
+        The outcome columns, in the order in which they were asked for, and then the protected ones.
+    left_out : int
+        How many rows lack a value that is needed. Empty rows do not count.
+    lacking : dict
+        How many rows lack each needed column.
+    """
+
+    typed: dict[str, Typed]
+    left_out: int
+    lacking: dict[str, int]
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """The typed columns, indexed by each row's position in the user's table."""
+        return pd.DataFrame({name: column.values for name, column in self.typed.items()})
+
+
+def open_table(source: Any, options: Options, outcomes: Sequence[str]) -> Table:
+    """Return the table in a frame or a file. A file's header holds the ``outcomes`` and the protected columns."""
+    if isinstance(source, str | PathLike):
+        return read_table(Path(source), [*map(str, outcomes), *options.protected], options.encoding)
+    return Table.of(source)
+
+
+def select_rows(
+    table: Table,
+    options: Options,
+    outcomes: Sequence[str],
+    *,
+    optional: Collection[str] = (),
+    named: Iterable[object] = (),
+) -> Rows:
+    """Return the rows that have a value in each outcome column and each protected column.
+
+    Parameters
+    ----------
+    outcomes : list of str
+        The columns of labels, decisions or scores.
+    optional : list of str
+        Those of these columns, or of the protected ones, in which a row may have no value.
+    named : list
+        Values that options other than ``options`` name, so that they are no markers for missing ones.
+    """
+    attributes = [parse_attribute(attribute, table.names) for attribute in options.protected]
+    kinds = {name: "as written" for name, _, _ in attributes}
+    kinds |= {name: "" for name, sign, _ in attributes if sign in CUTS}
+    names = [*map(table.find, outcomes), *kinds]
+    for name in names:
+        if names.count(name) > 1:
+            raise two_roles(name)
+    cells = pd.DataFrame({name: table.column(name) for name in names})
+    empty_rows = table.count_empty(cells.index[cells.isna().all(axis="columns")])
+    if empty_rows == len(cells):
+        raise InputError("The table has no rows.")
+    cells = pd.DataFrame({name: without_missing(cells[name], options.missing) for name in names})
+    needed = [name for name in names if name not in set(map(table.find, optional))]
+    named = [*named, *options.favorable, *options.unfavorable]
+    for name in names:
+        in_groups = [value for column, _, value in attributes if column == name]
+        in_groups += [] if options.privileged is None else str(options.privileged).split(" × ")
+        check_markers(cells[name], options.missing, in_groups if name in kinds else named)
+        if name in needed:
+            _check_for_blanks(table.column(name), empty_rows)
+    rows = cells.dropna(subset=needed).index
+    typed = {name: type_column(table, name, options, rows, kind=kinds.get(name, "")) for name in names}
+    # Only a number's type shows that -999.0 is the -999 which the user calls missing.
+    is_lacking = pd.DataFrame({name: typed[name].values.reindex(rows).isna() for name in needed}, index=rows)
+    lacking = {name: int(cells[name].isna().sum() + is_lacking[name].sum()) - empty_rows for name in needed}
+    if is_lacking.any(axis=None):
+        rows = rows[~is_lacking.any(axis="columns")]
+        typed = {name: type_column(table, name, options, rows, kind=kinds.get(name, "")) for name in names}
+    if rows.empty:
+        raise InputError(f"No row has a value in each of the columns {listed(needed)}.")
+    return Rows(typed, len(cells) - empty_rows - len(rows), {name: count for name, count in lacking.items() if count})
+
+
+def read_weights(table: Table, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
+    """Return the weight of each row of ``groups``, or None if the options name no weight column."""
+    if options.weight is None:
+        return None
+    name = table.find(options.weight)
+    if name in used:
+        raise two_roles(name)
+    weights = type_column(table, name, options, groups.index, kind="number").values
+    if weights.hasnans:
+        raise InputError(
+            f"Column {name!r} has no weight in {weights.isna().sum():,} of the rows, first in row "
+            f"{weights.isna().idxmax() + 1:,} under the header. --weight needs a number, 0 or more, in each."
+        )
+    if not is_any_real_numeric_dtype(weights):
+        raise InputError(f"--weight needs numbers, but --type gives column {name!r} another type.")
+    weights = weights.astype("float64")
+    if (weights < 0).any():
+        raise InputError(f"Column {name!r} holds the negative weight {weights.min():g}. --weight needs 0 or more.")
+    if weights.max() > 1e100:
+        raise InputError(f"Column {name!r} holds the weight {weights.max():g}, too large to add up. Scale it down.")
+    totals = weights.groupby(groups, observed=True).sum()
+    if (totals == 0).any():
+        raise InputError(f"In column {name!r}, every weight of {listed(totals.index[totals == 0])} is 0. See --weight.")
+    return weights
+
+
+def _check_for_blanks(column: pd.Series, empty_rows: int) -> None:
+    if column.isna().sum() > empty_rows and len(values := column.dropna().unique()) == 1:
+        raise InputError(
+            f"Column {column.name!r} holds only {listed(values)} and empty cells. If an empty cell stands for "
+            "another value, write that value."
+        )

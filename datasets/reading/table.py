@@ -1,0 +1,100 @@
+"""A user's table as it was given. A column is cleaned when it is first used, so the others raise no doubt."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.forms import Library
+from evenhand.datasets.limits import check_limit
+from evenhand.datasets.reading.cells.cleaning import clean_cells, from_arrow
+from evenhand.datasets.reading.spelling import find, folded
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The cells under a table's header.
+
+    Attributes
+    ----------
+    cells : DataFrame
+        As given, in the order of the user's rows. Names may repeat.
+    declares_types : bool
+        Whether the source itself says which columns are text, as a DataFrame does and a CSV file does not.
+    notes : tuple of str
+        How the file was read.
+    library : Library or None
+        Where a frame came from, if not from pandas.
+    """
+
+    cells: pd.DataFrame
+    declares_types: bool
+    notes: tuple[str, ...] = ()
+    library: Library | None = None
+    _cleaned: dict[str, pd.Series] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        check_limit("rows", len(self.cells), "Take a sample.")
+
+    @classmethod
+    def of(cls, frame: Any) -> Self:
+        """Return the table in a pandas, polars or Arrow frame."""
+        if isinstance(frame, pd.DataFrame):
+            return cls(frame, declares_types=True)
+        try:
+            wrapped = nw.from_native(frame).lazy().collect()
+        except (TypeError, AttributeError, nw.exceptions.NarwhalsError) as error:
+            raise InputError(
+                f"Cannot read this {type(frame).__name__}. Give a pandas, polars or Arrow table: {error}"
+            ) from error
+        arrow = wrapped.to_arrow()
+        return cls(from_arrow(arrow), declares_types=True, library=Library(wrapped.implementation.value, arrow.schema))
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Where each name occurs in the header. A column with no name is ``Unnamed: <position>``, as in pandas."""
+        spellings: dict[str, str] = {}
+        places: dict[str, list[int]] = {}
+        for place, written in enumerate(self.cells.columns):
+            name = str(written).strip() or f"Unnamed: {place}"
+            places.setdefault(spellings.setdefault(folded(name), name), []).append(place)
+        return places
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names, each once."""
+        return list(self.places)
+
+    def find(self, name: object) -> str:
+        """Return the table's own spelling of a column's name."""
+        return find("column", name, self.places)
+
+    def given(self, name: str) -> pd.Series:
+        """Return a column as it was given, indexed by position. Of several with this name, it is the first."""
+        return self._at(self.places[name][0]).rename(name)
+
+    def column(self, name: str) -> pd.Series:
+        """Return a column without stray spaces and with empty cells missing, indexed by position."""
+        if name not in self._cleaned:
+            first, *copies = (clean_cells(self._at(place).rename(name)) for place in self.places[name])
+            if not all(first.equals(copy) for copy in copies):
+                raise InputError(
+                    f"Columns that differ have the same name: {listed(self.cells.columns[self.places[name]])}. "
+                    "Rename one, or leave them out with --drop."
+                )
+            self._cleaned[name] = first
+        return self._cleaned[name]
+
+    def count_empty(self, positions: pd.Index) -> int:
+        """Return how many of these rows have nothing in any cell."""
+        for place in range(self.cells.shape[1]):
+            cells = self._at(place).loc[positions]
+            positions = positions[cells.isna() | np.array([not str(cell).strip() for cell in cells], dtype=bool)]
+        return len(positions)
+
+    def _at(self, place: int) -> pd.Series:
+        return self.cells.iloc[:, place].reset_index(drop=True)
