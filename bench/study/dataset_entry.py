@@ -1,5 +1,6 @@
 """Where a study's data comes from."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -7,6 +8,7 @@ from pydantic import Field, InstanceOf, field_serializer, model_validator
 
 from evenhand.datasets import Dataset, from_file, load
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
+from evenhand.datasets.reading.options import Options
 from evenhand.methods.spec import parse_spec
 from evenhand.reports.formats.files import without_folders
 from evenhand.reports.tables.spec import Strict
@@ -14,14 +16,14 @@ from evenhand.reports.tables.spec import Strict
 Value = str | bool | int | float
 Names = str | list[str]
 
-_FOR_ANY_DATASET = {"id", "protected", "privileged", "classifier_params"}
+_ONLY_FOR_FILES = {option.name for option in fields(Options)} - {"protected", "privileged"}
 
 
 class DatasetEntry(Strict):
     """A dataset of a study: a bundled one by ``id``, or a ``file`` with the keywords of ``from_file``.
 
     A file's ``id`` is what results call it, by default its stem. ``classifier_params`` holds settings that a
-    classifier has on this dataset alone.
+    classifier has on this dataset alone. ``weighted`` makes a bundled dataset's survey weights count.
     """
 
     id: str
@@ -40,6 +42,7 @@ class DatasetEntry(Strict):
     type: dict[str, str] | Names | None = None
     decimal: str | None = None
     encoding: str | None = None
+    weighted: bool | None = None
     classifier_params: dict[str, dict[str, Any]] = Field(default_factory=dict)
     given: InstanceOf[Dataset] | None = Field(default=None, exclude=True)
 
@@ -58,8 +61,10 @@ class DatasetEntry(Strict):
     @model_validator(mode="after")
     def _has_the_keys_of_its_kind(self) -> Self:
         if self.file is None:
-            if stray := list(self.model_dump(exclude=_FOR_ANY_DATASET, exclude_none=True)):
+            if stray := list(self.model_dump(include=_ONLY_FOR_FILES, exclude_none=True)):
                 raise ValueError(f"{stray[0]!r} describes your own table. Name that with 'file'")
+        elif self.weighted is not None:
+            raise ValueError("'weighted' is for a bundled dataset. Name a file's column of weights with 'weight'")
         elif missing := [key for key in ("label", "favorable", "protected") if getattr(self, key) is None]:
             raise ValueError(f"a file also needs {' and '.join(map(repr, missing))}")
         return self

@@ -55,10 +55,11 @@ def type_column(
         if np.isinf(values).any():
             raise InputError(f"Column {name!r} holds an infinite number. Correct or empty those cells.")
     given = table.given(name)
-    if typed.form.pattern:
-        return Typed(
-            values, replace(typed.form, dtype="category" if given.dtype == "category" else given.dtype), typed.note
-        )
+    if pattern := typed.form.pattern:
+        dtype = "category" if given.dtype == "category" else given.dtype
+        if pattern == "%Y%m%d" and not table.declares_types:  # In a file, 20210430 is a number.
+            dtype = "Int64" if values.hasnans else "int64"
+        return Typed(values, Form(dtype, pattern), typed.note)
     return Typed(values, form_of(given, values) if table.declares_types else Form(), typed.note)
 
 

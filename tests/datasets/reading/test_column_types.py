@@ -67,7 +67,7 @@ def test_a_date_in_doubt_needs_its_pattern():
 
 def test_a_stray_cell_does_not_turn_dates_into_identifiers():
     cells = [*pd.date_range("2020-01-01", periods=40).astype(str), "pending", "n/a"]
-    with pytest.raises(InputError, match="also holds 'pending'. "):
+    with pytest.raises(InputError, match=r"also holds 'pending'\. "):
         read(cells)
     assert read(cells, missing="pending").X["x"].isna().sum() == 2
 
@@ -93,7 +93,7 @@ def test_padded_digits_that_never_repeat_need_a_type():
 
 
 def test_codes_that_mix_digits_and_letters_are_categories():
-    cells = [*map(str, range(400, 440)), "V57", "V45", "E880", "250.8"] * 3
+    cells = [*map(str, range(400, 441)), "V57", "V45", "E880", "250.8"] * 3
     assert read(cells).X["x"].tolist() == cells
 
 

@@ -175,7 +175,9 @@ def test_bad_weights_are_refused(table, weight, message):
         from_frame(table.assign(w=[weight, 1, 2, 3] * 50), **ROLES, weight="w")
 
 
-@pytest.mark.parametrize(("column", "attribute"), [("sex", "sex"), ("sex", "sex=f"), ("age", "age>25"), ("loan", "sex")])
+@pytest.mark.parametrize(
+    ("column", "attribute"), [("sex", "sex"), ("sex", "sex=f"), ("age", "age>25"), ("loan", "sex")]
+)
 @pytest.mark.parametrize("marker", ["NA", "?", "Unknown"])
 def test_a_marker_in_a_label_or_protected_column_needs_an_option(table, column, attribute, marker):
     table[column] = [marker] * 3 + table[column][3:].tolist()

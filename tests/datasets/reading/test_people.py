@@ -85,5 +85,10 @@ def test_the_bundled_tables_have_no_repeated_people(name):
     bundled = load(name)
     table = bundled.restore(bundled).assign(group=bundled.groups)
     label = bundled.layout.label
-    data = from_frame(table[[*bundled.X, label, "group"]], label=label, favorable=table[label][bundled.y == 1].unique(), protected="group")
+    data = from_frame(
+        table[[*bundled.X, label, "group"]],
+        label=label,
+        favorable=table[label][bundled.y == 1].unique(),
+        protected="group",
+    )
     assert list(data.X) == list(bundled.X)
