@@ -92,14 +92,19 @@ class OneHotEncoding:
         return np.asarray(self.sparse(X).toarray())
 
 
+def tree_center(numbers: np.ndarray) -> float:
+    """Return what to subtract, so that a large offset does not use up the single precision in which trees compare."""
+    return float(np.median(np.unique(numbers)))  # Of the distinct values, since a code for "none" may fill most rows.
+
+
 def _center_and_scale(known: np.ndarray, by_medians: bool) -> tuple[float, float]:
     if ((known == 0) | (known == 1)).all():
         return 0.0, 1.0
     if not np.ptp(known):
         return known.mean(), 1.0
     if by_medians:
-        values = np.unique(known)  # A code for "none" may fill most rows.
-        return np.median(values), np.median(np.abs(values - np.median(values)))
+        center = tree_center(known)
+        return center, np.median(np.abs(np.unique(known) - center))
     return known.mean(), known.std()
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import traceback
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +11,26 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand.datasets import Dataset, InputError
-from evenhand.methods.inputs import Unsupported, checked_groups, checked_labels, checked_rows, training_set
+from evenhand.datasets.errors import listed
+from evenhand.datasets.splits import hold_out
+from evenhand.methods.inputs import (
+    Unsupported,
+    checked_groups,
+    checked_labels,
+    checked_rows,
+    checked_weights,
+    training_set,
+)
 from evenhand.methods.parameters import check_parameters
+from evenhand.methods.rows.draws import RowDraws
+from evenhand.methods.rows.tables import as_table
+from evenhand.methods.rows.weights import cell_weights
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,8 @@ class Method(ClassifierMixin, BaseEstimator):
         The most groups that it can handle.
     takes_weights : bool
         Whether it honors ``train.weights``. If not, it declines weighted rows.
+    retrains : bool
+        Whether it works by training its classifier. If so, it declines one that is frozen.
     own_model : str
         For a method that takes no classifier, the sort of model that it trains. Leaderboards name it.
     shares_work : type or None
@@ -68,10 +85,17 @@ class Method(ClassifierMixin, BaseEstimator):
     control: ClassVar[bool] = False
     max_groups: ClassVar[int | None] = None
     takes_weights: ClassVar[bool] = False
+    retrains: ClassVar[bool] = True
     own_model: ClassVar[str] = ""
     shares_work: ClassVar[type | None] = None
     stacks_seeds: ClassVar[bool] = False
     quick_params: ClassVar[Mapping[str, Any]] = {}
+
+    # With scikit-learn's metadata routing on, these arrive without any call of set_fit_request or its like.
+    __metadata_request__fit: ClassVar = {"sensitive_features": True, "sample_weight": True}
+    __metadata_request__score: ClassVar = {"sensitive_features": True, "sample_weight": True}
+    __metadata_request__predict: ClassVar = {"sensitive_features": True}
+    __metadata_request__predict_proba: ClassVar = {"sensitive_features": True}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -89,10 +113,45 @@ class Method(ClassifierMixin, BaseEstimator):
         named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
         return sorted(argument.name for argument in arguments if argument.kind in named)
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, sensitive_features: ArrayLike) -> Self:
-        """Train on features, labels (1 is favorable, 0 is not) and each row's group. Rows pair up by position."""
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        accepted = tags.input_tags
+        accepted.allow_nan = accepted.categorical = accepted.string = accepted.sparse = True
+        return tags
+
+    @property
+    def uses_group(self) -> bool:
+        """Whether ``predict`` needs ``sensitive_features``, for this method or for one that is its classifier."""
+        from evenhand.methods.classifiers import make_estimator  # That module imports this one.
+
+        if self.needs_group or not hasattr(self, "classifier"):
+            return self.needs_group
+        inner = make_estimator(self.classifier) if isinstance(self.classifier, str) else self.classifier
+        return isinstance(inner, Method) and inner.uses_group
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        sensitive_features: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Train on features, labels (1 is favorable, 0 is not) and each row's group. Rows pair up by position.
+
+        Only the ratios of the weights count. A method that cannot honor them raises Unsupported.
+        """
+        if self.uses_group:
+            _require_routing_in_a_search(self.title)
+        table, attributes = as_table(X, "X"), as_table(sensitive_features, "sensitive_features")
+        train = training_set(table, y, attributes, sample_weight)
+        self.given_types_, self.group_columns_ = dict(table.dtypes), list(attributes)
+        return self.fit_dataset(train)
+
+    def fit_dataset(self, train: Dataset) -> Self:
+        """Train on a Dataset, with its weights. Rows that the method holds out keep each of its people together."""
         check_parameters(self)
-        train = training_set(X, y, sensitive_features)
         self.begin(train)
         self.prepare_many([self], train)
         self.finish(train)
@@ -113,19 +172,29 @@ class Method(ClassifierMixin, BaseEstimator):
         """Return the decisions and the scores of the favorable outcome, from one pass over the rows."""
         check_is_fitted(self)
         rows = checked_rows(X, self.feature_types_)
-        groups = checked_groups(sensitive_features, self.groups_, len(rows)) if self.needs_group else None
+        groups = None
+        if self.uses_group:
+            groups = checked_groups(sensitive_features, self.groups_, len(rows), getattr(self, "group_columns_", ()))
         scores = np.asarray(self.scores(rows, groups), dtype=float)
         if scores.shape != (len(rows),) or not ((scores >= 0) & (scores <= 1)).all():
             raise ValueError(f"{self.title} must give one score from 0 to 1 for each row, and no NaN.")
-        decisions = np.asarray(self.decide(scores, groups, self._rng_for(rows)))
+        decisions = np.asarray(self.decide(scores, groups, self.row_draws(rows, groups, "decide")))
         if decisions.shape != scores.shape or not ((decisions == 0) | (decisions == 1)).all():
             raise ValueError(f"{self.title} must give one decision, 0 or 1, for each row.")
         return decisions.astype(np.int64), scores
 
-    def score(self, X: ArrayLike, y: ArrayLike, *, sensitive_features: ArrayLike | None = None) -> float:
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        sensitive_features: ArrayLike | None = None,
+    ) -> float:
         """Return the accuracy."""
         decisions = self.predict(X, sensitive_features=sensitive_features)
-        return float(np.mean(decisions == checked_labels(y, len(decisions))))
+        is_right = decisions == checked_labels(y, len(decisions))
+        return float(np.average(is_right, weights=checked_weights(sample_weight, len(decisions))))
 
     @property
     def is_useless(self) -> bool | None:
@@ -148,11 +217,18 @@ class Method(ClassifierMixin, BaseEstimator):
             )
         if train.weights is not None and not self.takes_weights:
             raise Unsupported(f"{self.title} cannot honor row weights, and these rows have some.")
+        if train.weights is not None and len(absent := np.flatnonzero(~cell_weights(train).any(axis=1))):
+            raise Unsupported(f"No training row of {listed(np.take(train.group_names, absent))} has any weight.")
         random_state = getattr(self, "random_state", 0)
+        self.require("random_state", random_state is None or 0 <= random_state < 2**32, "from 0 to 2³² − 1")
         self.seed_ = int(np.random.default_rng().integers(2**31) if random_state is None else random_state)
         self.classes_ = np.array([0, 1])
         self.groups_ = train.group_names
         self.feature_types_ = dict(train.X.dtypes)
+        self.n_features_in_ = train.X.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in train.X):
+            self.feature_names_in_ = train.X.columns.to_numpy(dtype=object)
 
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
@@ -177,10 +253,32 @@ class Method(ClassifierMixin, BaseEstimator):
         raise NotImplementedError(f"{type(self).__name__} must define scores(X, groups).")
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
-        """Turn scores into decisions."""
+        """Turn scores into decisions. Draw one number for each row from ``rng``, as in ``rng.random(len(scores))``."""
         return scores > 0.5
 
-    def _rng_for(self, rows: pd.DataFrame) -> np.random.Generator:
-        """Return a generator seeded by the rows too. Otherwise people passed one call at a time would draw alike."""
-        people = pd.util.hash_pandas_object(rows, index=False).to_numpy()
-        return np.random.default_rng([self.seed_, zlib.crc32(people.tobytes())])
+    def row_draws(self, X: pd.DataFrame, groups: pd.Series | None, purpose: str) -> np.random.Generator:
+        """Return a generator whose draws for a row do not depend on the other rows. Each purpose gets its own draws."""
+        return RowDraws([self.seed_, zlib.crc32(f"{self.id} {purpose}".encode())], X, groups)
+
+    def split_for_stopping(self, train: Dataset, share: float = 0.1) -> tuple[Dataset, Dataset]:
+        """Return the rows to train on and the rows to stop early on.
+
+        Both are training rows, so the rows that choose a study's setting stay unseen. A person is in one part only.
+        """
+        if not 0 < share < 1:
+            raise InputError(f"{self.id}: the share of rows to stop on must be between 0 and 1, not {share!r}.")
+        kept, stopping = hold_out(train, share, self.seed_)
+        if not len(stopping):
+            raise Unsupported(f"{len(train)} training rows are too few to spare any to stop early on.")
+        return train.take(kept), train.take(stopping)
+
+
+def _require_routing_in_a_search(title: str) -> None:
+    """Refuse the fit, because a search turns an error in scoring into NaN and then returns its first candidate."""
+    callers = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(None))
+    in_search = any(caller.startswith("sklearn.model_selection") for caller in callers)
+    if in_search and not get_config()["enable_metadata_routing"]:
+        raise InputError(
+            f"{title} decides by group, and scikit-learn passes the groups of the rows that it scores only by metadata "
+            "routing. Call sklearn.set_config(enable_metadata_routing=True) first."
+        )

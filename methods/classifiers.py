@@ -1,22 +1,32 @@
-"""The downstream classifiers, each with the encoding that suits it. None of them sees the group."""
+"""The downstream classifiers, each with the encoding that suits it. Only a method among them sees the group."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from scipy.special import expit
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.validation import has_fit_parameter
 
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
-from evenhand.datasets.errors import unknown
+from evenhand.datasets.errors import listed, unknown
+from evenhand.methods.base import Method
+from evenhand.methods.estimators.encodings import Encoding, TableEncoding, encodings_for
+from evenhand.methods.estimators.parts import cuts_margins, is_frozen, own_cutoff
+from evenhand.methods.estimators.settings import apply_settings, require_valid_settings
+from evenhand.methods.estimators.training import stopping_rows, train_estimator, unweighted_part
+from evenhand.methods.inputs import Unsupported
+from evenhand.methods.parameters import check_parameters
+from evenhand.methods.registry import get_method, method_ids
+from evenhand.methods.rows.weights import normalize_weights
 from evenhand.methods.solvers.svm import LinearSVM, RbfSVM
 from evenhand.methods.spec import parse_spec
 
@@ -30,16 +40,23 @@ CLASSIFIERS = {
 }
 _CUT_AT_ONE_HALF = {make.func for make in CLASSIFIERS.values()}
 _TAKE_SPARSE = (LogisticRegression, LinearSVM, RbfSVM)
+TRIAL_ROWS = 20
+"""How many rows an estimator must predict before it counts as taking a DataFrame."""
 
 
 def make_estimator(classifier: Any, **settings: Any) -> Any:
-    """Return a new scikit-learn classifier from an id or import path with settings (``svm-rbf:C=10``), or an object."""
+    """Return a new scikit-learn classifier from an object, or from a name with settings (``svm-rbf:C=10``).
+
+    The name is a classifier's id, a method's id or an import path.
+    """
     name, typed = parse_spec(classifier) if isinstance(classifier, str) else (classifier, {})
     settings |= typed
     if not isinstance(classifier, str):
         estimator = clone(classifier, safe=False)
     elif name in CLASSIFIERS:
         estimator = CLASSIFIERS[name]()
+    elif name in method_ids():
+        estimator = get_method(name)()
     elif "." in name:
         try:
             estimator = resolve_name(name)()
@@ -49,72 +66,153 @@ def make_estimator(classifier: Any, **settings: Any) -> Any:
         raise unknown("classifier", name, CLASSIFIERS)
     if isinstance(estimator, type) or not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
         raise InputError(f"{name!r} is not a scikit-learn classifier.")
-    for key in settings.keys() - estimator.get_params().keys():
-        raise unknown(f"{name} parameter", key, estimator.get_params())
-    estimator.set_params(**settings)
-    if hasattr(estimator, "_parameter_constraints"):
-        try:
-            estimator._validate_params()
-        except ValueError as error:
-            raise InputError(str(error)) from error
+    apply_settings(estimator, str(name), settings)
+    if isinstance(estimator, Method):
+        check_parameters(estimator)
+    elif isinstance(estimator, LinearSVM | RbfSVM):
+        estimator.check_params()
+    elif settings or not isinstance(classifier, str):
+        require_valid_settings(estimator)
     return estimator
 
 
 class Classifier:
-    """A seeded scikit-learn classifier together with its encoding of a feature table."""
+    """A seeded scikit-learn classifier together with its encoding of a feature table.
 
-    def __init__(self, classifier: Any, seed: int) -> None:
+    Parameters
+    ----------
+    may_be_frozen : bool
+        Whether a model that is fitted already will do.
+    given_types : mapping
+        The columns' types as the user gave them, for an estimator that takes a DataFrame.
+    """
+
+    encoding: Encoding
+
+    def __init__(
+        self, classifier: Any, seed: int, *, may_be_frozen: bool = False, given_types: Mapping[str, Any] | None = None
+    ) -> None:
         self.estimator = make_estimator(classifier)
+        self.seed, self.given_types = seed, given_types or {}
+        self.is_frozen = is_frozen(self.estimator)
+        if self.is_frozen and not may_be_frozen:
+            raise Unsupported(
+                "This method works by training the classifier, and a frozen one cannot be trained. "
+                "Pass it unfrozen, or choose a post-processor."
+            )
         unseeded = [key for key, value in self.estimator.get_params().items() if value is None]
         self.estimator.set_params(**{key: seed for key in unseeded if key.split("__")[-1] == "random_state"})
 
+    @classmethod
+    def of(cls, method: Method) -> Self:
+        """Return the classifier that a method names, not yet trained."""
+        given_types = getattr(method, "given_types_", None)
+        return cls(method.classifier, method.seed_, may_be_frozen=not method.retrains, given_types=given_types)
+
+    @property
+    def cutoff(self) -> float:
+        """The chance above which the estimator accepts a row: one half, unless it has a threshold of its own."""
+        return float(np.clip(own_cutoff(self.estimator), 1e-9, 1 - 1e-9))
+
+    def fit(self, train: Dataset, *, normalize: bool = True) -> Self:
+        """Train on the features and labels, and on the weights if there are any.
+
+        Weights are scaled to a mean of 1, unless ``normalize`` is off because a method chose their scale.
+        """
+        train = normalize_weights(train) if normalize else train
+        weights = None if train.weights is None or self.is_frozen else train.weights.to_numpy()
+        if weights is not None:
+            self.require_weights()
+        if train.y.nunique() == 1 and not self.is_frozen:
+            self.estimator = DummyClassifier()  # A collapse is a result to show, and most estimators would raise.
+        if isinstance(self.estimator, Method):
+            self.estimator.given_types_ = self.given_types
+            self.estimator.fit_dataset(train)
+            return self
+        y, stopping = train.y.to_numpy(), stopping_rows(self.estimator, train, self.seed)
+        self.estimator = self._try_encodings(train.X, lambda new, X: train_estimator(new, X, y, weights, stopping))
+        if self.is_frozen and set(self.estimator.classes_) != {0, 1}:
+            raise InputError(
+                f"The frozen classifier's classes are {listed(self.estimator.classes_)}. "
+                "It must be fitted with 1 for the favorable outcome and 0 for the other."
+            )
+        return self
+
     def learn_encoding(self, X: pd.DataFrame) -> Any:
-        """Fit the encoding alone and return the matrix, for methods that fit ``estimator`` themselves."""
-        self.encoding: OrdinalEncoding | OneHotEncoding
-        if isinstance(self.estimator, HistGradientBoostingClassifier):
-            self.encoding = OrdinalEncoding(X)
-            self.estimator.set_params(categorical_features=self.encoding.is_category)
-        else:
-            self.encoding = OneHotEncoding(X, for_trees=hasattr(self.estimator, "max_leaf_nodes"))
-        matrix = self.encode(X)
-        return for_training(matrix) if isinstance(self.estimator, LogisticRegression) else matrix
+        """Fit the encoding alone and return the features in it, for methods that fit ``estimator`` themselves."""
+        if isinstance(self.estimator, Method):
+            raise Unsupported("This method retrains its classifier many times, so that cannot be another method.")
+        self.encoding, *others = encodings_for(self.estimator, X, self.given_types)
+        if others:
+            self._try_encodings(X, lambda new, features: new.fit(features, np.arange(len(X)) % 2))
+        return self._training_features(self.estimator, X)
 
     def encode(self, X: pd.DataFrame) -> Any:
-        """Return the matrix that ``estimator`` takes."""
+        """Return the features as ``estimator`` takes them."""
         if isinstance(self.encoding, OneHotEncoding) and isinstance(self.estimator, _TAKE_SPARSE):
             return self.encoding.sparse(X)
         return self.encoding.dense(X)
 
     def require_weights(self) -> None:
         """Refuse an estimator that would ignore row weights."""
-        if not has_fit_parameter(self.estimator, "sample_weight"):
-            name = type(self.estimator).__name__
-            raise InputError(f"This method weights rows, and {name} takes no sample_weight. Choose another classifier.")
+        if (part := unweighted_part(self.estimator)) is not None:
+            name = type(part).__name__
+            raise InputError(f"The rows have weights, and {name} takes no sample_weight. Choose another classifier.")
 
-    def fit(self, train: Dataset) -> Self:
-        """Train on the features and labels, with the weights if there are any."""
-        matrix = self.learn_encoding(train.X)
-        weights = {}
-        if train.weights is not None:
-            self.require_weights()
-            weights["sample_weight"] = train.weights.to_numpy()
-        if train.y.nunique() == 1:  # A method that collapsed is a result to show, and most estimators would raise.
-            self.estimator = DummyClassifier()
-        self.estimator.fit(matrix, train.y.to_numpy(), **weights)
-        return self
+    def chances(self, X: pd.DataFrame) -> np.ndarray:
+        """Return the estimator's chances of the favorable outcome, which it compares with ``cutoff``."""
+        return self._chances(self.encode(X))
 
-    def scores(self, X: pd.DataFrame) -> np.ndarray:
+    def scores(self, X: pd.DataFrame, groups: pd.Series | None = None) -> np.ndarray:
         """Return scores from 0 to 1 that are above one half where the estimator predicts the favorable outcome."""
-        matrix = self.encode(X)
-        if hasattr(self.estimator, "predict_proba"):
-            scores = self.estimator.predict_proba(matrix) @ self.estimator.classes_
-        elif hasattr(self.estimator, "decision_function"):
-            scores = expit(self.estimator.decision_function(matrix))
+        if isinstance(self.estimator, Method):
+            decisions, scores = self.estimator.predict_with_scores(X, sensitive_features=groups)
         else:
-            return np.asarray(self.estimator.predict(matrix), dtype=float)
-        if type(self.estimator) in _CUT_AT_ONE_HALF:
-            return np.asarray(scores)
+            features = self.encode(X)
+            scores = self._chances(features)
+            if type(self.estimator) in _CUT_AT_ONE_HALF:
+                return scores
+            decisions = self.estimator.predict(features)
         # An estimator may have a threshold of its own. Scores on the wrong side move just across, in their order.
-        favorable = self.estimator.predict(matrix) == 1
+        favorable = decisions == 1
         moved = 0.5 + 1e-6 * np.where(favorable, 1 + scores, scores - 1)
         return np.asarray(np.where(favorable == (scores > 0.5), scores, moved))
+
+    def _chances(self, features: Any) -> np.ndarray:
+        try:
+            if not cuts_margins(self.estimator):
+                return np.asarray(self.estimator.predict_proba(features) @ self.estimator.classes_, dtype=float)
+            if hasattr(self.estimator, "decision_function"):
+                return np.asarray(expit(self.estimator.decision_function(features)))
+            return np.asarray(self.estimator.predict(features), dtype=float)
+        except ValueError as error:
+            raise InputError(f"{type(self.estimator).__name__} cannot score these rows: {error}") from error
+
+    def _training_features(self, estimator: Any, X: pd.DataFrame) -> Any:
+        if isinstance(self.encoding, OrdinalEncoding):
+            estimator.set_params(categorical_features=self.encoding.is_category)
+        features = self.encode(X)
+        return for_training(features) if isinstance(estimator, LogisticRegression) and issparse(features) else features
+
+    def _try_encodings(self, X: pd.DataFrame, train: Callable[[Any, Any], Any]) -> Any:
+        """Keep the first encoding in which a copy of the estimator trains and predicts, and return that copy."""
+        errors: list[Exception] = []
+        for encoding in encodings_for(self.estimator, X, self.given_types):
+            self.encoding = encoding
+            new = clone(self.estimator, safe=False)
+            try:
+                train(new, self._training_features(new, X))
+                if isinstance(encoding, TableEncoding):
+                    new.predict(self.encode(X.head(TRIAL_ROWS)))
+            except Exception as error:  # Each library has its own error for a table that it cannot read.
+                if not errors and not isinstance(encoding, TableEncoding) and not isinstance(error, ValueError):
+                    raise
+                errors.append(error)
+            else:
+                return new
+        causes = " With the features in another form: ".join(dict.fromkeys(map(_describe, errors)))
+        raise InputError(f"{type(self.estimator).__name__} cannot work on these features. {causes}") from errors[0]
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300].rstrip('.')}."

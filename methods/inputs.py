@@ -1,18 +1,22 @@
 """Checks on what callers hand to ``fit`` and ``predict``."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import infer_dtype, is_numeric_dtype
-from scipy import sparse
 
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.dataset import as_features
 from evenhand.datasets.errors import listed
+from evenhand.methods.rows.tables import as_table
+from evenhand.methods.rows.weights import normalize_weights
 from evenhand.metrics.groups import intersect_groups
+
+LARGEST = float(np.finfo(np.float32).max)
+"""Trees and networks compute in single precision, where a larger number is infinite."""
 
 
 class Unsupported(InputError):
@@ -26,66 +30,94 @@ def require_both_labels(rows: Dataset, consequence: str, *, among: str = "traini
         raise Unsupported(f"Group {rows.group_names[group]!r} has no {outcome} {among} row, so {consequence}.")
 
 
-def training_set(X: ArrayLike, y: ArrayLike, sensitive_features: ArrayLike) -> Dataset:
+def training_set(X: pd.DataFrame, y: ArrayLike, attributes: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:
     """Return the Dataset of the arguments of ``fit``, or say what is wrong with them."""
     features = _features(X)
-    labels = checked_labels(y, len(features), needs_both=True)
-    groups = _groups(sensitive_features, len(features))
+    labels, groups = checked_labels(y, len(X)), _groups(attributes, len(X))
+    train = normalize_weights(Dataset(features, labels, groups, checked_weights(sample_weight, len(X))))
+    if train.y.nunique() < 2:
+        raise InputError(
+            f"y holds {listed(train.y.unique())} in every row that counts, and one class cannot be learned."
+        )
+    groups = train.groups.cat.remove_unused_categories()
     if len(groups.cat.categories) < 2:
         raise InputError(f"sensitive_features holds one group, {listed(groups.cat.categories)}. Fairness needs two.")
-    return Dataset(features, labels, groups)
+    return Dataset(train.X, train.y, groups, train.weights)
 
 
-def checked_labels(y: ArrayLike, rows: int, *, needs_both: bool = False) -> pd.Series:
+def checked_labels(y: ArrayLike, rows: int) -> pd.Series:
     """Return one label, 0 or 1, for each row."""
-    labels = pd.Series(np.asarray(y).ravel())
-    if len(labels) != rows:
-        raise InputError(f"X has {rows:,} rows and y has {len(labels):,}.")
-    found = set(labels.unique())
-    if not found <= {0, 1} or (needs_both and len(found) < 2):
+    labels = _column(y, "y", rows)
+    if labels.hasnans or not set(labels.unique()) <= {0, 1}:
         raise InputError(
             f"y must hold 1 for the favorable outcome and 0 for the other, but it holds {listed(labels.unique())}. "
-            "evenhand.datasets.from_frame turns any coding into that."
+            "Only binary classification is supported. evenhand.datasets.from_frame turns any coding into that."
         )
     return labels.astype("int64")
 
 
-def checked_rows(X: ArrayLike, types: Mapping[str, object]) -> pd.DataFrame:
-    """Return new rows with the training columns, in the training order."""
-    features = _features(X)
-    if not isinstance(X, pd.DataFrame) and features.shape[1] != len(types):
-        raise InputError(f"X has {features.shape[1]} columns, and the method was fitted on {len(types)}.")
-    if absent := [name for name in types if name not in features]:
+def checked_weights(sample_weight: ArrayLike | None, rows: int) -> pd.Series | None:
+    """Return one weight for each row, if there are weights."""
+    if sample_weight is None:
+        return None
+    given = _column(sample_weight, "sample_weight", rows)
+    weights = pd.to_numeric(given, errors="coerce").astype(float)
+    if len(bad := given[~weights.between(0, np.inf, "left")]):
+        raise InputError(f"sample_weight must hold finite numbers, 0 or more, but it holds {listed(bad.unique())}.")
+    if not weights.any():
+        raise InputError("sample_weight is zero in every row. At least one weight must be positive.")
+    return weights
+
+
+def checked_rows(X: ArrayLike, types: Mapping[Any, object]) -> pd.DataFrame:
+    """Return new rows with the training columns, in the training order. Other columns are ignored."""
+    table = as_table(X, "X", used=types)
+    is_unnamed = not isinstance(X, pd.DataFrame) and isinstance(table.columns, pd.RangeIndex)
+    if is_unnamed and table.shape[1] != len(types):
+        raise InputError(f"X has {table.shape[1]} columns, and the method was fitted on {len(types)}.")
+    if absent := [name for name in types if name not in table]:
         raise InputError(f"X lacks the columns {listed(absent)}, which the method was fitted on.")
+    features = _features(table[list(types)])
     for name, trained in types.items():
         if (trained == "category") != (features[name].dtype == "category"):
             features[name] = _as_trained(features[name], trained)
         elif isinstance(trained, pd.CategoricalDtype):
             _require_same_kind(name, trained.categories, features[name].cat.categories)
-    return features[list(types)]
+    return features
 
 
-def checked_groups(sensitive_features: ArrayLike | None, known: tuple[str, ...], rows: int) -> pd.Series:
-    """Return new rows' groups, coded as in training."""
+def checked_groups(
+    sensitive_features: ArrayLike | None, known: tuple[str, ...], rows: int, columns: Sequence[Hashable] = ()
+) -> pd.Series:
+    """Return new rows' groups, coded as in training. Several attributes are matched to ``columns`` by name."""
     if sensitive_features is None:
         raise InputError("This method decides by group. Pass sensitive_features to predict as well.")
-    groups = _groups(sensitive_features, rows)
+    attributes = as_table(sensitive_features, "sensitive_features")
+    groups = _groups(attributes[list(columns)] if set(columns) == set(attributes) else attributes, rows)
     if new := [name for name in groups.cat.categories if name not in known]:
         raise InputError(f"The training rows had no group {listed(new)}, only {listed(known)}.")
     return groups.cat.set_categories(known)
 
 
-def _features(X: Any) -> pd.DataFrame:
-    X = X.toarray() if sparse.issparse(X) else X
-    table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).infer_objects()
+def _column(given: ArrayLike, argument: str, rows: int) -> pd.Series:
+    table = as_table(given, argument)
+    if len(table) != rows:
+        raise InputError(f"X has {rows:,} rows and {argument} has {len(table):,}.")
+    if table.shape[1] != 1:
+        raise InputError(f"{argument} must be one column, and it has {table.shape[1]}.")
+    return table.iloc[:, 0].rename(None)
+
+
+def _features(table: pd.DataFrame) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"X has {table.shape[0]} rows and {table.shape[1]} columns. It needs at least one of each.")
-    if table.columns.has_duplicates:
-        raise InputError(f"X has two columns named {listed(table.columns[table.columns.duplicated()])}.")
     features = as_features(table)
-    if infinite := [name for name, column in features.items() if column.dtype.kind == "f" and np.isinf(column).any()]:
-        raise InputError(f"X holds infinite numbers in {listed(infinite)}. Make them finite or missing.")
-    return features
+    fractions = features.select_dtypes("floating")
+    if huge := [name for name, column in fractions.items() if (np.abs(column.to_numpy(dtype=float)) > LARGEST).any()]:
+        raise InputError(
+            f"X holds infinite numbers, or ones beyond {LARGEST:.0e}, in {listed(huge)}. Make them smaller or missing."
+        )
+    return features.astype(dict.fromkeys(fractions.select_dtypes("float16"), "float64"))
 
 
 def _as_trained(column: pd.Series, trained: object) -> pd.Series:
@@ -93,6 +125,8 @@ def _as_trained(column: pd.Series, trained: object) -> pd.Series:
         return pd.Series(np.nan, index=column.index).astype(trained if trained == "category" else float)
     if isinstance(trained, pd.CategoricalDtype) and is_numeric_dtype(trained.categories):
         return column.astype("category")
+    if trained != "category" and infer_dtype(column.cat.categories) == "boolean":
+        return column.astype(float)
     was, now = ("categories", "numbers") if trained == "category" else ("numbers", "text")
     raise InputError(f"Column {column.name!r} held {was} in training and holds {now} now.")
 
@@ -105,13 +139,18 @@ def _require_same_kind(name: str, trained: pd.Index, new: pd.Index) -> None:
         raise InputError(f"Column {name!r} held {was} in training and holds {now} now. Give it its old type.")
 
 
-def _groups(sensitive_features: ArrayLike, rows: int) -> pd.Series:
-    table = pd.DataFrame(sensitive_features).reset_index(drop=True)
+def _groups(table: pd.DataFrame, rows: int) -> pd.Series:
     if len(table) != rows:
         raise InputError(f"X has {rows:,} rows and sensitive_features has {len(table):,}.")
+    if table.columns.empty:
+        raise InputError("sensitive_features has no column.")
     if missing := table.isna().any(axis="columns").sum():
         raise InputError(f"sensitive_features is missing in {missing:,} rows. Leave them out or give them a group.")
     first, *others = (column for _, column in table.items())
     if others:
         return intersect_groups([first, *others])
-    return first.astype("category").cat.remove_unused_categories().cat.rename_categories(str)
+    groups = first.astype("category").cat.remove_unused_categories()
+    names = groups.cat.categories.map(str)
+    if names.has_duplicates:
+        raise InputError(f"sensitive_features holds {listed(names[names.duplicated()])} as text and as a number.")
+    return groups.cat.rename_categories(str)

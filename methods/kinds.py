@@ -1,28 +1,42 @@
 """The four kinds of method. Each base holds the common work, so that a plugin writes only its own step."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from evenhand.datasets import Dataset
+from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.base import Method
 from evenhand.methods.classifiers import Classifier
+from evenhand.methods.inputs import Unsupported
+from evenhand.methods.rows.weights import normalize_weights
 
 HELD_OUT = 0.25
 """The share of its training rows on which a post-processor adjusts the classifier."""
 
 
-class Generator(Method):
+class _TrainsClassifier(Method):
+    """What the kinds that always have a downstream classifier share."""
+
+    classifier: Any
+
+    def begin(self, train: Dataset) -> None:
+        super().begin(train)
+        Classifier.of(self)  # One that will not do is refused before any training.
+
+    def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+        return np.asarray(self.classifier_.scores(X, groups))
+
+
+class Generator(_TrainsClassifier):
     """Learns to make rows, and trains a classifier on as many of them as there were real rows.
 
     Write ``learn`` and ``generate``. A ``history_`` of curves by name, if ``learn`` leaves one, is stored.
     """
 
     kind = "generator"
-    classifier: Any
 
     def learn(self, train: Dataset) -> None:
         """Fit the model of the rows."""
@@ -35,27 +49,25 @@ class Generator(Method):
     def sample(self, rows: int, *, random_state: int | None = None) -> Dataset:
         """Return synthetic rows. They are the same each time unless ``random_state`` changes."""
         check_is_fitted(self)
+        if not isinstance(rows, int | np.integer) or rows < 1:
+            raise InputError(f"The number of rows must be a whole number, 1 or more, not {rows!r}.")
         stream = [self.seed_] if random_state is None else [self.seed_, 1 + random_state]
         return self.generate(rows, np.random.default_rng(stream))
 
     def prepare(self, train: Dataset) -> None:
-        self.learn(train)
+        self.learn(normalize_weights(train))
 
     def finish(self, train: Dataset) -> None:
-        self.classifier_ = Classifier(self.classifier, self.seed_).fit(self.sample(len(train)))
-
-    def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return self.classifier_.scores(X)
+        self.classifier_ = Classifier.of(self).fit(self.sample(len(train)))
 
 
-class Preprocessor(Method):
+class Preprocessor(_TrainsClassifier):
     """Repairs the training set, and trains a classifier on the result.
 
     Write ``repair``, and ``transform_rows`` if new rows must change in the same way.
     """
 
     kind = "preprocessor"
-    classifier: Any
 
     def repair(self, train: Dataset) -> Dataset:
         """Return the training set with other features, labels, rows or weights."""
@@ -66,13 +78,19 @@ class Preprocessor(Method):
         return X
 
     def prepare(self, train: Dataset) -> None:
-        self.repaired_ = self.repair(train)
+        self.repaired_ = self.repair(normalize_weights(train))
 
     def finish(self, train: Dataset) -> None:
-        self.classifier_ = Classifier(self.classifier, self.seed_).fit(self.repaired_)
+        classifier = Classifier.of(self)
+        try:
+            self.classifier_ = classifier.fit(self.repaired_, normalize=False)
+        except InputError as error:
+            if list(self.repaired_.X) == list(train.X):
+                raise
+            raise Unsupported(f"{self.title} gives its classifier other columns than the data has. {error}") from error
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return self.classifier_.scores(self.transform_rows(X, groups))
+        return self.classifier_.scores(self.transform_rows(X, groups if self.needs_group else None), groups)
 
 
 class Inprocessor(Method):
@@ -88,27 +106,43 @@ class Inprocessor(Method):
         raise NotImplementedError(f"{type(self).__name__} must define learn(train).")
 
     def finish(self, train: Dataset) -> None:
-        self.learn(train)
+        self.learn(normalize_weights(train))
 
 
-class Postprocessor(Method):
+class Postprocessor(_TrainsClassifier):
     """Changes how a classifier's scores become decisions, on rows that the classifier did not train on.
 
-    Write ``adjust`` and ``decide``.
+    Write ``adjust`` and ``decide``. A frozen classifier trains on nothing, so all training rows adjust it.
+
+    Attributes
+    ----------
+    follows_cutoff : bool
+        Whether it works from the classifier's own cut-off, which it finds in ``cutoff_``. It then gets the
+        probabilities as they are. Otherwise it gets scores that are above one half where the classifier accepts.
     """
 
     kind = "postprocessor"
     needs_group = True
-    classifier: Any
+    retrains = False
+    follows_cutoff: ClassVar[bool] = False
 
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         """Fit the decision rule to the classifier's scores of the held-out rows."""
         raise NotImplementedError(f"{type(self).__name__} must define adjust(scores, held_out).")
 
     def finish(self, train: Dataset) -> None:
-        kept, held_out = (train.take(rows) for rows in hold_out(train, HELD_OUT, self.seed_))
-        self.classifier_ = Classifier(self.classifier, self.seed_).fit(kept)
-        self.adjust(self.classifier_.scores(held_out.X), held_out)
+        train = held_out = normalize_weights(train)
+        self.classifier_ = Classifier.of(self)
+        if not self.classifier_.is_frozen:
+            train, held_out = (train.take(rows) for rows in hold_out(train, HELD_OUT, self.seed_))
+        if not len(held_out):
+            raise Unsupported(f"{len(train)} training rows are too few to hold any out.")
+        self.classifier_.fit(train)
+        self.cutoff_ = self.classifier_.cutoff if self.follows_cutoff else 0.5
+        self.adjust(self._classifier_scores(held_out.X, held_out.groups), held_out)
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return self.classifier_.scores(X)
+        return self._classifier_scores(X, groups)
+
+    def _classifier_scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+        return self.classifier_.scores(X, groups) if self.cutoff_ == 0.5 else self.classifier_.chances(X)

@@ -1,4 +1,7 @@
-"""The contract, one check a function. Each docstring is the advice that follows a failure of its check."""
+"""The contract, one check a function. Each docstring is the advice that follows a failure of its check.
+
+After a double colon come lines of code that mend it.
+"""
 
 import ast
 import inspect
@@ -21,13 +24,20 @@ from sklearn.base import clone
 from evenhand.datasets import Dataset
 from evenhand.datasets.errors import listed
 from evenhand.methods.base import Method
+from evenhand.methods.checks.rows import batch_independence, weights
 from evenhand.methods.checks.subject import SAMPLED, Breach, Trial, expect, made_up, outcome, same
 from evenhand.methods.kinds import Generator, Inprocessor, Preprocessor
 from evenhand.methods.parameters import check_parameters
 
 
 def parameters(trial: Trial) -> None:
-    """Give each argument of __init__ a default, and store it unchanged under its own name."""
+    """Give each argument of __init__ a default, and store it unchanged under its own name::
+
+    def __init__(self, *, share=0.5, classifier="logistic", random_state=None):
+        self.share = share
+        self.classifier = classifier
+        self.random_state = random_state
+    """
     names = list(trial.method().get_params(deep=False))
     expect(issubclass(trial.method, Inprocessor) or "classifier" in names, "This kind needs the argument classifier.")
     expect("random_state" in names or "classifier" not in names, "A classifier needs the argument random_state.")
@@ -39,12 +49,21 @@ def parameters(trial: Trial) -> None:
 
 
 def fitting(trial: Trial) -> None:
-    """Make it fit a small table of numbers and a category. OneHotEncoding turns such a table into a matrix."""
+    """Make it fit a small table of numbers and a category. OneHotEncoding turns such a table into a matrix::
+
+    from evenhand.datasets.encoding import OneHotEncoding
+
+    self.encoding_ = OneHotEncoding(train.X)
+    matrix = self.encoding_.dense(train.X)
+    """
     expect(isinstance(trial.fitted, trial.method), "fit did not return self.")
 
 
 def returned_rows(trial: Trial) -> None:
-    """Return a Dataset like the one received. train.take(positions) and dataclasses.replace keep its form."""
+    """Return a Dataset like the one received. train.take(positions) and dataclasses.replace keep its form::
+
+    return dataclasses.replace(train, y=pd.Series(new_labels))
+    """
     _check_rows(trial.fitted, made_up())
 
 
@@ -56,10 +75,11 @@ def predicting(trial: Trial) -> None:
 
 def use_of_group(trial: Trial) -> None:
     """Set needs_group = True, which tables report, or leave the group out of predictions."""
-    if not trial.method.needs_group:
+    if not trial.fitted.uses_group:
         rows, told = made_up(seed=1), copy(trial.fitted)
         trial.fitted.predict(rows.X)
         told.__dict__["needs_group"] = True  # This finds code that skips a step when groups is None.
+        told.__dict__["row_draws"] = lambda X, _, purpose: trial.fitted.row_draws(X, None, purpose)
         swapped = replace(rows, groups=rows.groups.cat.rename_categories(rows.group_names[::-1]))
         for model in (trial.fitted, told):
             expect(same(outcome(model, rows), outcome(model, swapped)), "Its predictions change with the group.")
@@ -75,7 +95,12 @@ def strength(trial: Trial) -> None:
 
 
 def same_seed(trial: Trial) -> None:
-    """Draw only from self.seed_ or the rng passed in, and start each fit and each prediction afresh."""
+    """Draw only from self.seed_ or the rng passed in, and start each fit and each prediction afresh::
+
+    rng = np.random.default_rng(self.seed_)
+    with torch.random.fork_rng():  # For torch, around all that builds and trains a network.
+        torch.manual_seed(self.seed_)
+    """
     expect(same(trial.expected, outcome(trial.fitted)), "One fitted model gave two answers for the same rows.")
     again = trial.fit()
     expect(same(trial.expected, outcome(again)), "Two fits with one seed gave different results.")
@@ -83,7 +108,10 @@ def same_seed(trial: Trial) -> None:
 
 
 def different_seeds(trial: Trial) -> None:
-    """Take random_state in __init__, and seed every draw with self.seed_ or the rng passed in."""
+    """Take random_state in __init__, and seed every draw with self.seed_ or the rng passed in::
+
+    rng = np.random.default_rng(self.seed_)
+    """
     for call in _fixed_seeds(trial.method):
         raise Breach(f"{call} fixes a seed, so the spread over seeds would look smaller than it is.")
     if "random_state" not in trial.method.parameter_names():
@@ -95,7 +123,13 @@ def different_seeds(trial: Trial) -> None:
 
 
 def global_state(trial: Trial) -> None:
-    """Use np.random.default_rng(self.seed_) or torch.Generator().manual_seed(self.seed_), and no global generator."""
+    """Use a generator of your own. torch's layers, dropout and loaders draw from the global one, so fork that::
+
+    rng = np.random.default_rng(self.seed_)
+    with torch.random.fork_rng():
+        torch.manual_seed(self.seed_)
+        ...  # Build and train the network here.
+    """
     # One draw each, or a method that seeds them would leave them just where its last fit did.
     random.random()
     np.random.random()  # noqa: NPY002
@@ -109,12 +143,13 @@ def global_state(trial: Trial) -> None:
 
 
 def unchanged_inputs(trial: Trial) -> None:
-    """Build new objects, with X.assign or dataclasses.replace, and keep what is learned in names that end in _."""
+    """Build new objects, with X.assign or dataclasses.replace, and keep what is learned in names that end in _::
+
+    return dataclasses.replace(train, X=train.X.assign(income=new_income))
+    """
     train, model = made_up(), trial.new()
     before = {name: joblib.hash(value) for name, value in model.get_params(deep=False).items()}
-    model.begin(train)
-    model.prepare_many([model], train)
-    model.finish(train)
+    model.fit_dataset(train)
     expect(train.digest() == made_up().digest(), "It changed the training set, which a study shares between fits.")
     outcome(model, train)
     expect(train.digest() == made_up().digest(), "It changed the rows that it was asked to predict.")
@@ -192,14 +227,20 @@ def constant_columns(trial: Trial) -> None:
 
 
 def pickling(trial: Trial) -> None:
-    """Keep no lambda, inner function, open file or lock on the fitted model."""
+    """Keep no lambda, inner function, open file or lock on the fitted model::
+
+    self.transform_ = functools.partial(function_at_top_level, scale=scale)
+    """
     # Plain pickle finds a class by its name, which a class defined in a function lacks.
     dumps = cloudpickle.dumps if "<locals>" in trial.method.__qualname__ else pickle.dumps
     expect(same(trial.expected, outcome(pickle.loads(dumps(trial.fitted)))), "Its unpickled copy gave other results.")
 
 
 def silence(trial: Trial) -> None:
-    """Print nothing, because standard output carries the results. Use logging instead."""
+    """Print nothing, because standard output carries the results. Use logging instead::
+
+    logging.getLogger(__name__).info("epoch %d", epoch)
+    """
     with redirect_stdout(io.StringIO()) as printed:
         outcome(trial.fit())
     expect(not printed.getvalue(), f"It printed {printed.getvalue().strip()[:40]!r}.")
@@ -214,6 +255,8 @@ CHECKS = (
     unchanged_inputs,
     shared_work,
     shuffled_index,
+    batch_independence,
+    weights,
     three_groups,
     missing_values,
     unseen_categories,

@@ -1,5 +1,6 @@
 """Does a method keep the contract? This runs the checks and words what they find."""
 
+import textwrap
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,14 +19,19 @@ from evenhand.methods.registry import get_method
 
 @dataclass(frozen=True)
 class Finding:
-    """The outcome of one check. ``message`` says what to change, or why the method declined the data."""
+    """The outcome of one check. ``message`` says what to change, or why the method declined the data.
+
+    ``mend`` holds lines of code that mend a failure of this kind, where there are such.
+    """
 
     check: str
     status: Literal["passed", "declined", "failed", "not run"]
     message: str = ""
+    mend: str = ""
 
     def __str__(self) -> str:
-        return f"{self.status:8}  {self.check}" + (f": {self.message}" if self.message else "")
+        line = f"{self.status:8}  {self.check}" + (f": {self.message}" if self.message else "")
+        return f"{line}\n\n{textwrap.indent(self.mend, ' ' * 14)}\n" if self.mend else line
 
 
 def check_method(method: str | type[Method], /, **params: Any) -> list[Finding]:
@@ -64,13 +70,13 @@ def _run(check: Callable[[Trial], None], trial: Trial) -> Finding:
     try:
         check(trial)
     except Breach as breach:
-        return Finding(_name(check), "failed", f"{breach} {_advice(check)}")
+        return _failure(check, str(breach))
     except (Exception, SystemExit) as error:  # noqa: BLE001
         if isinstance(error, Unsupported) and check not in PREREQUISITES:
             return Finding(_name(check), "declined", str(error))
         cause = " ".join(str(error).partition("\n")[0].split()).rstrip(".")
         found = f"It raised {type(error).__name__}{_place(error, trial.method)}: {cause}."
-        return Finding(_name(check), "failed", f"{found} {_advice(check)}")
+        return _failure(check, found)
     return Finding(_name(check), "passed")
 
 
@@ -78,8 +84,9 @@ def _name(check: Callable[[Trial], None]) -> str:
     return check.__name__.replace("_", "-")
 
 
-def _advice(check: Callable[[Trial], None]) -> str:
-    return " ".join((getdoc(check) or "").split())
+def _failure(check: Callable[[Trial], None], found: str) -> Finding:
+    advice, _, mend = (getdoc(check) or "").partition("::")
+    return Finding(_name(check), "failed", f"{found} {' '.join(advice.split()).rstrip('.')}.", mend.strip())
 
 
 def _place(error: BaseException, method: type[Method]) -> str:

@@ -10,6 +10,8 @@ class Baseline(Preprocessor):
     """The classifier on the real rows, without the group."""
 
     control = True
+    takes_weights = True
+    retrains = False
 
     def __init__(self, *, classifier: Any = "logistic", random_state: int | None = None) -> None:
         self.classifier = classifier

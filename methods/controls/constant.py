@@ -11,9 +11,10 @@ class Constant(Inprocessor):
     """The majority label for everyone."""
 
     control = True
+    takes_weights = True
 
     def learn(self, train: Dataset) -> None:
-        self.base_rate_ = float(train.y.mean())
+        self.base_rate_ = float(np.average(train.y, weights=train.weights))
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return np.full(len(X), self.base_rate_)

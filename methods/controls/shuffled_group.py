@@ -6,16 +6,20 @@ from typing import Any
 import numpy as np
 
 from evenhand.datasets import Dataset
+from evenhand.datasets.binning import even_draws
+from evenhand.methods.classifiers import Classifier
 from evenhand.methods.kinds import Generator
 
 
 class ShuffledGroup(Generator):
     """The real rows with their groups permuted. Its classifier is the baseline's.
 
-    A sample larger than the training set goes through the rows again, with a new permutation.
+    A sample larger than the training set goes through the rows again, with a new permutation. Rows that have weights
+    are drawn in proportion to them, since a sample has none.
     """
 
     control = True
+    takes_weights = True
 
     def __init__(self, *, classifier: Any = "logistic", random_state: int | None = None) -> None:
         self.classifier = classifier
@@ -24,8 +28,14 @@ class ShuffledGroup(Generator):
     def learn(self, train: Dataset) -> None:
         self.train_ = train
 
+    def finish(self, train: Dataset) -> None:
+        self.classifier_ = Classifier.of(self).fit(self.train_)
+
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
-        passes, rest = divmod(rows, len(self.train_))
-        everyone = np.arange(len(self.train_))
-        chosen = np.concatenate([np.tile(everyone, passes), rng.choice(everyone, rest, replace=False)])
-        return replace(self.train_.take(chosen), groups=self.train_.take(rng.permutation(chosen)).groups)
+        if self.train_.weights is None:
+            passes, rest = divmod(rows, len(self.train_))
+            everyone = np.arange(len(self.train_))
+            chosen = np.concatenate([np.tile(everyone, passes), rng.choice(everyone, rest, replace=False)])
+        else:
+            chosen = even_draws(self.train_.weights.to_numpy(), rows, rng)
+        return replace(self.train_.take(chosen), groups=self.train_.take(rng.permutation(chosen)).groups, weights=None)

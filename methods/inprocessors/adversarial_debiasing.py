@@ -52,6 +52,7 @@ class AdversarialDebiasing(Inprocessor):
     strength = Strength("alpha", grid=(0.03, 0.3, 3))
     own_model = "logistic"
     quick_params: ClassVar = {"steps": 20}
+    takes_weights = True
 
     def __init__(
         self,
@@ -82,7 +83,8 @@ class AdversarialDebiasing(Inprocessor):
         rows = as_tensor(np.column_stack([self.encoding_.dense(train.X), np.ones(len(train))]))
         y, groups = as_tensor(train.y), torch.as_tensor(train.group_codes)
         views = torch.stack([torch.ones_like(y), *([y, 1 - y] if self.constraint == "equalized-odds" else [])], dim=1)
-        watched = y / y.mean() if self.constraint == "equal-opportunity" else torch.ones_like(y)
+        favorable_share = y.mean() if train.weights is None else float(np.average(train.y, weights=train.weights))
+        watched = y / favorable_share if self.constraint == "equal-opportunity" else torch.ones_like(y)
         weights, c = Parameter(torch.zeros(rows.shape[1])), Parameter(torch.ones(1))
         guesser = Parameter(torch.zeros(2 * views.shape[1], len(self.groups_)))
         progress = iter(np.arange(1, self.steps + 1) / self.steps)
@@ -99,9 +101,8 @@ class AdversarialDebiasing(Inprocessor):
                 step = direction(step, slope @ x, self.alpha * done**0.5)
             return adversary + weights @ step  # Its gradient in the weights is the step.
 
-        batches = random_batches(
-            len(train), size=BATCH, steps=self.steps, rng=torch.Generator().manual_seed(self.seed_)
-        )
+        rng = torch.Generator().manual_seed(self.seed_)
+        batches = random_batches(len(train), size=BATCH, steps=self.steps, rng=rng, weights=train.weights)
         with one_thread():
             descend([weights], loss, batches, rate=RATE, fade_over=self.steps, adversary=[c, guesser])
         self.weights_ = weights.detach().numpy().astype(float)

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.rows.weights import row_weights
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -56,6 +57,7 @@ class DBVAE(Inprocessor):
     strength = Strength("alpha", grid=(0.1, 0.3, 1))
     own_model = "network"
     quick_params: ClassVar = {"steps": 10}
+    takes_weights = True
 
     def __init__(
         self, *, alpha: float = 1, latents: int = 4, steps: int = 1000, random_state: int | None = None
@@ -80,13 +82,15 @@ class DBVAE(Inprocessor):
         vae = self.vae_ = TableVAE(train.X, self.seed_, latents=self.latents, logits=1)
         inputs, targets = vae.tensors(train.X)
         y, favorable = as_tensor(train.y), np.flatnonzero(train.y)
+        weights = row_weights(train)
         self.draws_ = np.zeros(len(train), dtype=int)
 
         def batches() -> Iterator["Tensor"]:
-            rng, chances = np.random.default_rng(self.seed_), np.full(len(train), 1 / len(train))
+            rng, chances = np.random.default_rng(self.seed_), weights / weights.sum()
             for start in range(0, self.steps, EPOCH):
                 z = vae.encode(inputs[favorable]).mean.detach().numpy()
-                chances[favorable] = sampling_chances(z, self.alpha) * len(favorable) / len(train)
+                among_favorable = sampling_chances(z, self.alpha, weights[favorable])
+                chances[favorable] = among_favorable * weights[favorable].sum() / weights.sum()
                 drawn = rng.choice(len(train), (min(EPOCH, self.steps - start), BATCH), p=chances)
                 np.add.at(self.draws_, drawn, 1)
                 yield from torch.as_tensor(drawn)
@@ -103,10 +107,11 @@ class DBVAE(Inprocessor):
         return self.vae_.posterior(X).logits[:, 0].sigmoid().numpy()
 
 
-def sampling_chances(z: np.ndarray, alpha: float) -> np.ndarray:
-    """Return ∏_i 1 / (Q_i(z_i) + α) for each row of latent variables, scaled to a sum of 1."""
-    log_weights = np.zeros(len(z))
+def sampling_chances(z: np.ndarray, alpha: float, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return ∏_i 1 / (Q_i(z_i) + α) for each row of latent variables, times its weight and scaled to a sum of 1."""
+    weights = np.ones(len(z)) if weights is None else weights
+    log_weights = np.log(weights)
     for variable in z.T.astype(float):
         bins = np.digitize(variable, np.histogram_bin_edges(variable, BINS)[1:-1])
-        log_weights -= np.log(np.bincount(bins)[bins] / len(z) + alpha)
+        log_weights -= np.log(np.bincount(bins, weights)[bins] / weights.sum() + alpha)
     return np.asarray(softmax(log_weights))

@@ -27,6 +27,7 @@ class ExponentiatedGradient(Inprocessor):
 
     citation = "Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), ICML"
     strength = Strength("bound", grid=(0.005, 0.01, 0.025, 0.05))
+    takes_weights = True
 
     def __init__(
         self,
@@ -47,9 +48,10 @@ class ExponentiatedGradient(Inprocessor):
     def learn(self, train: Dataset) -> None:
         from fairlearn import reductions
 
-        self.classifier_ = Classifier(self.classifier, self.seed_)
+        self.classifier_ = Classifier.of(self)
         oracle = Oracle(self.classifier_, train)
-        game = reductions.ExponentiatedGradient(oracle, moment(self.constraint, train, difference_bound=self.bound))
+        constraint = moment(self.constraint, train, oracle.cutoff, difference_bound=self.bound)
+        game = reductions.ExponentiatedGradient(oracle, constraint)
         game.fit(oracle.row_numbers, train.y, sensitive_features=train.group_codes)
         self.mixture_ = [(share, fitted_estimator(game.predictors_[i])) for i, share in game.weights_.items() if share]
 

@@ -8,6 +8,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.rows.weights import group_contrast, row_weights
 
 
 class FairTree(Inprocessor):
@@ -33,6 +34,7 @@ class FairTree(Inprocessor):
     strength = Strength("gap", grid=(0.01, 0.05, 0.1))
     own_model = "tree"
     max_groups = 2
+    takes_weights = True
 
     def __init__(self, *, gap: float = 0.01, leaf_size: int | None = None, random_state: int | None = None) -> None:
         self.gap = gap
@@ -46,14 +48,14 @@ class FairTree(Inprocessor):
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X, for_trees=True)
         matrix = np.asfortranarray(self.encoding_.dense(train.X), np.float32)  # A tree reads it column by column.
-        leaf_size = self.leaf_size or round(len(train) ** 0.5 / 2)
+        leaf_size = self.leaf_size or max(1, round(len(train) ** 0.5 / 2))
         self.tree_ = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf_size, random_state=self.seed_)
-        leaves = self.tree_.fit(matrix, train.y).apply(matrix)
+        leaves = self.tree_.fit(matrix, train.y, sample_weight=train.weights).apply(matrix)
 
-        sizes, favorable = np.bincount(leaves), np.bincount(leaves, train.y)
+        weights = row_weights(train)
+        sizes, favorable = np.bincount(leaves, weights), np.bincount(leaves, weights * train.y)
         shares = favorable / (sizes + 0.5)  # The half keeps a tied leaf off the boundary, where relabeling is void.
-        first = train.group_codes == 0
-        gap_if_favorable = np.bincount(leaves, first / first.sum() - ~first / (~first).sum())
+        gap_if_favorable = np.bincount(leaves, group_contrast(train))
         gap = gap_if_favorable @ (shares > 0.5)
         removed = np.sign(gap) * np.where(shares > 0.5, gap_if_favorable, -gap_if_favorable)  # −Δdisc
         lost = np.abs(2 * favorable - sizes)  # −Δacc, in rows

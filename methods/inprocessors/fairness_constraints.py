@@ -10,6 +10,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.rows.weights import row_weights, weighted_gram
 
 
 class FairnessConstraints(Inprocessor):
@@ -31,6 +32,7 @@ class FairnessConstraints(Inprocessor):
     citation = "Zafar, Valera, Gomez Rodriguez and Gummadi (2017), AISTATS"
     strength = Strength("covariance", grid=(0, 0.1, 0.25, 0.5))
     own_model = "logistic"
+    takes_weights = True
 
     def __init__(self, *, covariance: float = 0, l2: float = 1) -> None:
         self.covariance = covariance
@@ -43,16 +45,18 @@ class FairnessConstraints(Inprocessor):
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X)
         design, y = self._design(train.X), train.y.to_numpy()
+        weights = row_weights(train)
         penalty = np.append(np.full(design.shape[1] - 1, self.l2), 0)
         # The search is over points with θ = basis @ point, where the loss curves about equally in every direction.
-        curvature = ((design.T @ design).toarray() / 8 + np.diag(penalty)) / len(y)
+        curvature = (weighted_gram(design, weights).toarray() / 8 + np.diag(penalty)) / len(y)
         basis = linalg.inv(linalg.cholesky(curvature))
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
             theta = basis @ point
             margin = design @ theta
-            value = np.logaddexp(0, margin).sum() - y @ margin + penalty @ theta**2 / 2
-            return value / len(y), (design.T @ (expit(margin) - y) + penalty * theta) @ basis / len(y)
+            value = (weights * np.logaddexp(0, margin)).sum() - (weights * y) @ margin + penalty @ theta**2 / 2
+            gradient = design.T @ (weights * (expit(margin) - y)) + penalty * theta
+            return value / len(y), gradient @ basis / len(y)
 
         def solve(*constraints: LinearConstraint) -> np.ndarray:
             options = {"maxiter": 1000, "ftol": 1e-10}
@@ -64,7 +68,8 @@ class FairnessConstraints(Inprocessor):
             return np.asarray(found.x)
 
         indicators = np.eye(len(self.groups_))[train.group_codes]
-        covariances = (design.T @ (indicators - indicators.mean(axis=0))).T @ basis / len(y)
+        centered = indicators - np.average(indicators, axis=0, weights=weights)
+        covariances = (design.T @ (weights[:, np.newaxis] * centered)).T @ basis / len(y)
         # The groups' covariances sum to 0. As equalities they would be redundant, which SLSQP refuses.
         bound = self.covariance * np.abs(covariances @ solve()) + 1e-8
         self.weights_ = basis @ solve(LinearConstraint(covariances, -bound, bound))

@@ -11,6 +11,7 @@ from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.rows.weights import row_weights, weighted_gram
 
 
 class GerryFair(Inprocessor):
@@ -47,6 +48,7 @@ class GerryFair(Inprocessor):
     strength = Strength("gamma", grid=(0.001, 0.002, 0.005))
     own_model = "linear"
     needs_group = True
+    takes_weights = True
 
     def __init__(
         self,
@@ -74,19 +76,22 @@ class GerryFair(Inprocessor):
         design = self._design(train.X, train.groups)
         label = int(self.error == "false-negative")
         audited = np.eye(len(self.groups_))[train.group_codes] * (train.y.to_numpy() == label)[:, np.newaxis]
-        sizes = audited.sum(axis=0)
+        weights = row_weights(train)
+        audited_weights = weights[:, np.newaxis] * audited
+        sizes = audited_weights.sum(axis=0)
 
         # A round's costs are 1 − 2y plus a price for each group's audited rows. Least squares is linear in its
         # target, so one regression on each of those parts serves all rounds.
         parts = np.column_stack([1 - 2 * train.y, audited])
-        self.regressions_ = linalg.pinvh((design.T @ design).toarray(), rtol=1e-11) @ (design.T @ parts)
+        inverse = linalg.pinvh(weighted_gram(design, weights).toarray(), rtol=1e-11)
+        self.regressions_ = inverse @ (design.T @ (weights[:, np.newaxis] * parts))
         fitted = design @ self.regressions_
 
         self.mixture_ = np.ones((self.rounds, parts.shape[1]))
         prices, accepted = np.zeros(len(sizes)), np.zeros(len(sizes))
         for played, costs in enumerate(self.mixture_, start=1):
             costs[1:] = prices / max(played - 1, 1)
-            accepted += (fitted @ costs < 0) @ audited
+            accepted += (fitted @ costs < 0) @ audited_weights
             surplus = (accepted - sizes * accepted.sum() / sizes.sum()) / played
             subgroup = surplus > 0  # No union of groups is further from the overall rate, weighted by its size.
             if surplus @ subgroup / len(train) >= self.gamma:

@@ -46,6 +46,7 @@ class GridSearch(Inprocessor):
     citation = "Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), ICML"
     strength = Strength("constraint_weight", grid=(0.1, 0.25, 0.5))
     max_groups = 2
+    takes_weights = True
     _searches: dict[str, list[_Candidate]]
 
     def __init__(
@@ -78,7 +79,7 @@ class GridSearch(Inprocessor):
             model._searches = searches
 
     def learn(self, train: Dataset) -> None:
-        self.classifier_ = Classifier(self.classifier, self.seed_)
+        self.classifier_ = Classifier.of(self)
         oracle = Oracle(self.classifier_, train)
         key = joblib.hash((self.classifier_.estimator, self.constraint, self.grid_size, self.grid_limit))
         if key not in self._searches:
@@ -93,10 +94,8 @@ class GridSearch(Inprocessor):
     def _search(self, oracle: Oracle, train: Dataset) -> list[_Candidate]:
         from fairlearn import reductions
 
-        search = reductions.GridSearch(
-            oracle, moment(self.constraint, train), grid_size=self.grid_size, grid_limit=self.grid_limit
-        )
+        constraint = moment(self.constraint, train, oracle.cutoff)
+        search = reductions.GridSearch(oracle, constraint, grid_size=self.grid_size, grid_limit=self.grid_limit)
         search.fit(oracle.row_numbers, train.y, sensitive_features=train.group_codes)
-        return list(
-            map(_Candidate, map(fitted_estimator, search.predictors_), search.objectives_, search.gammas_.max())
-        )
+        found = zip(search.predictors_, search.objectives_, search.gammas_.max(), strict=True)
+        return [_Candidate(fitted_estimator(predictor), error, violation) for predictor, error, violation in found]

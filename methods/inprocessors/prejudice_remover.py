@@ -10,6 +10,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.rows.weights import row_weights, weighted_gram
 
 
 class PrejudiceRemover(Inprocessor):
@@ -29,6 +30,7 @@ class PrejudiceRemover(Inprocessor):
     strength = Strength("eta", grid=(1, 5, 15, 30, 100))
     own_model = "logistic"
     needs_group = True
+    takes_weights = True
 
     def __init__(self, *, eta: float = 30, l2: float = 1) -> None:
         self.eta = eta
@@ -41,17 +43,18 @@ class PrejudiceRemover(Inprocessor):
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X)
         design = self._design(train.X, train.group_codes)
-        y, groups = train.y.to_numpy(), train.group_codes
+        y, groups, counts = train.y.to_numpy(), train.group_codes, row_weights(train)
         # The search runs in coordinates where the likelihood's curvature is about even, w = A·v with Aᵀ·H·A = I.
         # Otherwise the columns of a category, which nearly repeat the intercept, slow it down as rows grow.
-        curvature = sparse.csr_matrix(design.T @ design) / 8 + self.l2 * sparse.identity(design.shape[1], format="csr")
+        penalty = self.l2 * sparse.identity(design.shape[1], format="csr")
+        curvature = sparse.csr_matrix(weighted_gram(design, counts)) / 8 + penalty
         blocks = np.split(np.arange(design.shape[1]), len(self.groups_))
         basis = sparse.block_diag(
             [np.linalg.inv(np.linalg.cholesky(curvature[block][:, block].toarray())).T for block in blocks], "csr"
         )
 
         def scaled(point: np.ndarray) -> tuple[float, np.ndarray]:
-            loss, gradient = objective(basis @ point, design, y, groups, self.eta, self.l2)
+            loss, gradient = objective(basis @ point, design, y, groups, self.eta, self.l2, counts)
             return loss, basis.T @ gradient
 
         options = {"maxiter": 5000, "maxcor": 30, "ftol": 1e-9}
@@ -73,16 +76,24 @@ class PrejudiceRemover(Inprocessor):
 
 
 def objective(
-    weights: np.ndarray, design: sparse.csr_matrix, y: np.ndarray, groups: np.ndarray, eta: float, l2: float
+    weights: np.ndarray,
+    design: sparse.csr_matrix,
+    y: np.ndarray,
+    groups: np.ndarray,
+    eta: float,
+    l2: float,
+    counts: np.ndarray | None = None,
 ) -> tuple[float, np.ndarray]:
-    """Return −L + η·R + (λ/2)‖w‖² and its exact gradient."""
+    """Return −L + η·R + (λ/2)‖w‖² and its exact gradient. ``counts`` says how much each row counts, by default 1."""
+    counts = np.ones(len(y)) if counts is None else counts
     margin = design @ weights
     chance = expit(margin)
-    sizes = np.bincount(groups)
-    by_group = (np.bincount(groups, chance) / sizes).clip(1e-12, 1 - 1e-12)  # P̂(y=1 | s)
-    overall = sizes @ by_group / len(y)  # P̂(y=1)
+    sizes = np.bincount(groups, counts)
+    by_group = (np.bincount(groups, counts * chance) / sizes).clip(1e-12, 1 - 1e-12)  # P̂(y=1 | s)
+    overall = sizes @ by_group / sizes.sum()  # P̂(y=1)
     prejudice = sizes @ (xlogy(by_group, by_group / overall) + xlogy(1 - by_group, (1 - by_group) / (1 - overall)))
-    likelihood = y @ margin - (margin.clip(min=0) + np.log1p(np.exp(-np.abs(margin)))).sum()
+    softplus = margin.clip(min=0) + np.log1p(np.exp(-np.abs(margin)))
+    likelihood = (counts * y) @ margin - (counts * softplus).sum()
     # The terms through P̂ cancel in R's derivative, which leaves ∂R/∂M_i = logit P̂(y=1 | s_i) − logit P̂(y=1).
     slope = chance - y + eta * (logit(by_group) - logit(overall))[groups] * chance * (1 - chance)
-    return float(eta * prejudice - likelihood + l2 / 2 * weights @ weights), design.T @ slope + l2 * weights
+    return float(eta * prejudice - likelihood + l2 / 2 * weights @ weights), design.T @ (counts * slope) + l2 * weights

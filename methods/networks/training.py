@@ -58,10 +58,19 @@ def descend(
         optimizer.zero_grad()
 
 
-def random_batches(rows: int, *, size: int, steps: int, rng: torch.Generator) -> Iterator[Tensor]:
-    """Yield row numbers drawn with replacement, so a table smaller than a batch trains like any other."""
+def random_batches(
+    rows: int, *, size: int, steps: int, rng: torch.Generator, weights: ArrayLike | None = None
+) -> Iterator[Tensor]:
+    """Yield row numbers drawn with replacement, so a table smaller than a batch trains like any other.
+
+    With weights, rows are drawn in proportion to them, and a plain mean over a batch estimates the weighted mean.
+    """
+    ends = None if weights is None else torch.from_numpy(np.asarray(weights, dtype=float).cumsum())
     for _ in range(steps):
-        yield torch.randint(rows, (size,), generator=rng)
+        if ends is None:
+            yield torch.randint(rows, (size,), generator=rng)
+        else:
+            yield torch.searchsorted(ends, ends[-1] * torch.rand(size, generator=rng, dtype=ends.dtype))
 
 
 @contextmanager

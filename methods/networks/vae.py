@@ -71,9 +71,11 @@ class TableVAE(nn.Module):
         return self.bins.surprise(self.decoder(code), targets)
 
     @one_thread()
-    def minimize(self, loss: Callable[[Tensor], Tensor], rows: int, steps: int, **options: Any) -> None:
-        """Train on uniform batches of the rows. The options replace those of ``descend``."""
-        batches = random_batches(rows, size=BATCH, steps=steps, rng=self.rng)
+    def minimize(
+        self, loss: Callable[[Tensor], Tensor], rows: int, steps: int, weights: pd.Series | None = None, **options: Any
+    ) -> None:
+        """Train on batches drawn by the weights. The options replace those of ``descend``."""
+        batches = random_batches(rows, size=BATCH, steps=steps, rng=self.rng, weights=weights)
         descend(self.parameters(), loss, **{"batches": batches, "rate": RATE, "fade_over": steps, **options})
 
     @one_thread()

@@ -9,6 +9,7 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Postprocessor
+from evenhand.methods.rows.weights import cell_weights, row_weights
 from evenhand.methods.solvers.quiet_aif360 import quiet_aif360
 
 _COSTS = {"false-negative": "fnr", "false-positive": "fpr", "weighted": "weighted"}
@@ -37,6 +38,8 @@ class CalibratedOdds(Postprocessor):
 
     citation = "Pleiss, Raghavan, Wu, Kleinberg and Weinberger (2017), NeurIPS"
     max_groups = 20
+    takes_weights = True
+    follows_cutoff = True
 
     def __init__(
         self,
@@ -55,11 +58,14 @@ class CalibratedOdds(Postprocessor):
             from aif360.algorithms.postprocessing import CalibratedEqOddsPostprocessing
             from aif360.datasets import BinaryLabelDataset
 
-        table = pd.DataFrame({"group": held_out.group_codes, "y": held_out.y})
-        truth = BinaryLabelDataset(df=table, label_names=["y"], protected_attribute_names=["group"])
+        table = pd.DataFrame({"group": held_out.group_codes, "y": held_out.y, "weight": row_weights(held_out)})
+        truth = BinaryLabelDataset(
+            df=table, label_names=["y"], protected_attribute_names=["group"], instance_weights_name="weight"
+        )
         scored = truth.copy()
         scored.scores = scores[:, np.newaxis]
-        self.base_rates_ = table.groupby("group")["y"].mean().to_numpy()
+        cells = cell_weights(held_out)
+        self.base_rates_ = cells[:, 1] / cells.sum(axis=1)
         self.shares_ = np.zeros(len(self.groups_))
         for pair in map(list, combinations(range(len(self.groups_)), 2)):
             mixing = CalibratedEqOddsPostprocessing(*([{"group": group}] for group in pair), _COSTS[self.error])
@@ -71,4 +77,5 @@ class CalibratedOdds(Postprocessor):
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         assert groups is not None
         codes = groups.cat.codes.to_numpy()
-        return np.where(rng.random(len(scores)) < self.shares_[codes], self.base_rates_[codes], scores) > 0.5
+        is_replaced = rng.random(len(scores)) < self.shares_[codes]
+        return np.where(is_replaced, self.base_rates_[codes], scores) > self.cutoff_

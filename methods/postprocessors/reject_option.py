@@ -9,6 +9,7 @@ from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Postprocessor
+from evenhand.methods.rows.weights import cell_weights, row_weights
 
 
 class RejectOption(Postprocessor):
@@ -20,7 +21,8 @@ class RejectOption(Postprocessor):
     gap : float
         The gap allowed on the held-out rows.
     threshold : float, optional
-        The middle of the critical region. The paper has 0.5. By default it is searched, as in aif360.
+        The middle of the critical region. The paper has 0.5. By default it is searched, as in aif360, unless the
+        classifier has a cut-off of its own. That is then the middle, and its costs of errors choose the margin.
 
     Notes
     -----
@@ -34,6 +36,8 @@ class RejectOption(Postprocessor):
     citation = "Kamiran, Karim and Zhang (2012), ICDM"
     strength = Strength("gap", grid=(0.01, 0.05, 0.1))
     max_groups = 2
+    takes_weights = True
+    follows_cutoff = True
 
     def __init__(
         self,
@@ -56,18 +60,23 @@ class RejectOption(Postprocessor):
 
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         require_both_labels(held_out, "its margin cannot be set", among="held-out")
-        sizes = held_out.cell_sizes
+        sizes, weights = cell_weights(held_out), row_weights(held_out)
         labels = [0, 1] if self.constraint == "demographic-parity" else [1]
 
         def accepted_at(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             """Return the rows accepted by candidate, group and label, and the constraint's rates."""
             accepted = np.empty((len(cuts), 2, 2))
             for group, label in np.ndindex(2, 2):
-                cell = np.sort(scores[(held_out.group_codes == group) & (held_out.y == label)])
-                accepted[:, group, label] = len(cell) - np.searchsorted(cell, cuts[:, group], side="right")
+                cell = np.flatnonzero((held_out.group_codes == group) & (held_out.y == label))
+                cell = cell[np.argsort(scores[cell])]
+                rejected = np.append(0, weights[cell].cumsum())
+                below = np.searchsorted(scores[cell], cuts[:, group], side="right")
+                accepted[:, group, label] = rejected[-1] - rejected[below]
             return accepted, accepted[:, :, labels].sum(axis=2) / sizes[:, labels].sum(axis=1)
 
-        thresholds = np.linspace(0.01, 0.99, 100) if self.threshold is None else np.array([self.threshold])
+        has_own_cutoff = self.cutoff_ != 0.5
+        middle = self.cutoff_ if self.threshold is None and has_own_cutoff else self.threshold
+        thresholds = np.linspace(0.01, 0.99, 100) if middle is None else np.array([middle])
         margins = np.linspace(0, np.minimum(thresholds, 1 - thresholds), 50, axis=1)
         middles = np.column_stack([thresholds, thresholds])
         worse_off = accepted_at(middles)[1].argmin(axis=1, keepdims=True)
@@ -75,8 +84,12 @@ class RejectOption(Postprocessor):
         cuts = middles.repeat(50, axis=0) + margins.reshape(-1, 1) * sides.repeat(50, axis=0)  # By candidate and group.
         accepted, rates = accepted_at(cuts)
         gaps = np.ptp(rates, axis=1)
-        fpr, tpr = (accepted.sum(axis=1) / sizes.sum(axis=0)).T
-        self.cuts_ = cuts[np.argmax(np.where(gaps <= max(self.gap, gaps.min()), tpr + (1 - fpr), -1))]
+        false, true = accepted.sum(axis=1).T
+        if has_own_cutoff:
+            merits = (1 - self.cutoff_) * true - self.cutoff_ * false
+        else:
+            merits = true / sizes[:, 1].sum() + (1 - false / sizes[:, 0].sum())
+        self.cuts_ = cuts[np.argmax(np.where(gaps <= max(self.gap, gaps.min()), merits, -np.inf))]
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         assert groups is not None

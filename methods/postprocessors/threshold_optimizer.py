@@ -11,6 +11,8 @@ from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Postprocessor
+from evenhand.methods.rows.weights import row_weights
+from evenhand.methods.solvers.thresholds import GroupThresholds, best_thresholds
 
 _IN_FAIRLEARN = {
     "demographic-parity": "demographic_parity",
@@ -27,10 +29,17 @@ class ThresholdOptimizer(Postprocessor):
     constraint : {"demographic-parity", "equal-opportunity", "equalized-odds"}
     gap : float
         The gap allowed. fairlearn offers equalized odds at a gap of 0 only.
+
+    Notes
+    -----
+    fairlearn knows no row weights and no cut-off but one half. With weights, or a classifier that has its own cut-off,
+    the same problem is solved here, exactly, for the costs of errors that the cut-off stands for.
     """
 
     citation = "Hardt, Price and Srebro (2016), NeurIPS"
     strength = Strength("gap", grid=(0, 0.01, 0.02, 0.04, 0.1))
+    takes_weights = True
+    follows_cutoff = True
 
     def __init__(
         self,
@@ -53,6 +62,17 @@ class ThresholdOptimizer(Postprocessor):
         from fairlearn import postprocessing
 
         require_both_labels(held_out, "its threshold cannot be set", among="held-out")
+        if held_out.weights is not None or self.cutoff_ != 0.5:
+            self.thresholds_ = best_thresholds(
+                scores,
+                held_out.y.to_numpy(),
+                held_out.group_codes,
+                constraint=self.constraint,
+                gaps=[self.gap],
+                weights=row_weights(held_out),
+                break_even=self.cutoff_,
+            )
+            return
         self.thresholds_ = postprocessing.ThresholdOptimizer(
             estimator=_GivenScores().fit(),
             constraints=_IN_FAIRLEARN[self.constraint],
@@ -63,8 +83,19 @@ class ThresholdOptimizer(Postprocessor):
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         assert groups is not None
-        codes, seed = groups.cat.codes.to_numpy(), int(rng.integers(2**31))
-        return np.asarray(self.thresholds_.predict(scores[:, np.newaxis], sensitive_features=codes, random_state=seed))
+        codes, chances = groups.cat.codes.to_numpy(), np.empty(len(scores))
+        for group in range(len(self.groups_)):
+            chances[codes == group] = self._chances(scores[codes == group], group)
+        return rng.random(len(scores)) < chances
+
+    def _chances(self, scores: np.ndarray, group: int) -> np.ndarray:
+        """Return the chance that a group's rule accepts each score. fairlearn's own draws depend on the batch."""
+        if isinstance(self.thresholds_, GroupThresholds):
+            return self.thresholds_.chances(scores, group)[0]
+        rule = self.thresholds_.interpolated_thresholder_.interpolation_dict[group]
+        chances = rule.p0 * rule.operation0(scores) + rule.p1 * rule.operation1(scores)
+        ignored = rule.get("p_ignore", 0)
+        return np.asarray(ignored * rule.get("prediction_constant", 0) + (1 - ignored) * chances)
 
 
 class _GivenScores(BaseEstimator):

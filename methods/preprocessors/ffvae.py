@@ -40,6 +40,7 @@ class FFVAE(Preprocessor):
     set of groups, so here b holds their log-odds, is shuffled as a whole and is always dropped. The decoder gives each
     column a distribution over its bins. β is 0.05, not 1: a row holds so much less than an image that at 1 z is
     nearly empty. The classifier trains on draws of z, and new rows get its mean, so that a decision is not random.
+    The estimate of the last term is clipped at 0, since the encoder would otherwise earn by fooling the discriminator.
 
     It aims at demographic parity. z is learned without the label and loses all that b holds, so it costs more accuracy
     than methods that see the label. The trade-off is not smooth in γ and varies between seeds.
@@ -50,6 +51,7 @@ class FFVAE(Preprocessor):
     citation = "Creager, Madras, Jacobsen, Weis, Swersky, Pitassi and Zemel (2019), ICML"
     strength = Strength("gamma", grid=(0.3, 3, 30))
     quick_params: ClassVar = {"steps": 10}
+    takes_weights = True
 
     def __init__(
         self,
@@ -101,7 +103,7 @@ class FFVAE(Preprocessor):
             telling = (functional.softplus(-real) + functional.softplus(fake)).mean()
             return autoencoding + self.alpha * predictiveness + self.gamma * dependence + telling
 
-        vae.minimize(loss, len(train), self.steps, rate=RATE, adversary=list(discriminator.parameters()))
+        vae.minimize(loss, len(train), self.steps, train.weights, rate=RATE, adversary=list(discriminator.parameters()))
         return replace(train, X=_table(vae.posterior(train.X).draw(vae.rng)))
 
     def transform_rows(self, X: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.rows.weights import row_weights
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -52,6 +53,7 @@ class LatentDebiasing(Preprocessor):
     strength = Strength("pairs", grid=(0.5, 1, 2))
     max_groups = 2
     quick_params: ClassVar = {"steps": 10}
+    takes_weights = True
 
     def __init__(
         self,
@@ -74,7 +76,7 @@ class LatentDebiasing(Preprocessor):
         self.require("steps", self.steps >= 1, "1 or more")
 
     def repair(self, train: Dataset) -> Dataset:
-        generator = self._generator(train.X)
+        generator = self._generator(train)
         rng = np.random.default_rng(self.seed_)
         z, noise = rng.normal(size=(int(np.ceil(self.pairs * len(train))), self.latents)), int(rng.integers(2**31))
         rows = generator.generate(z, noise)
@@ -86,24 +88,29 @@ class LatentDebiasing(Preprocessor):
         partners = generator.generate(complement(z, w_t, w_g, b_g), noise)
         y, groups = label_scores > 0.5, group_scores > 0.5
         codes = np.concatenate([train.group_codes, groups, ~groups])
+        pair_weights, pair_people = np.ones(len(z)), len(train) + np.arange(len(z))
+        weights = np.concatenate([row_weights(train), pair_weights, pair_weights])
+        people = np.concatenate([train.person_codes, pair_people, pair_people])
         return replace(
             train,
             X=pd.concat([train.X, rows, partners], ignore_index=True),
             y=pd.Series(np.concatenate([train.y, y, y])),
             groups=pd.Series(pd.Categorical.from_codes(codes, dtype=train.groups.dtype)),
+            weights=None if train.weights is None else pd.Series(weights),
+            people=None if train.people is None else pd.Series(people),
         )
 
-    def _generator(self, X: pd.DataFrame) -> "TableVAE":
+    def _generator(self, train: Dataset) -> "TableVAE":
         from evenhand.methods.networks.vae import TableVAE
 
-        vae = TableVAE(X, self.seed_, latents=self.latents)
-        inputs, targets = vae.tensors(X)
+        vae = TableVAE(train.X, self.seed_, latents=self.latents)
+        inputs, targets = vae.tensors(train.X)
 
         def loss(batch: "Tensor") -> "Tensor":
             q = vae.encode(inputs[batch])
             return (vae.reconstruction(q.draw(vae.rng), targets[batch]) + q.divergence()).mean()
 
-        vae.minimize(loss, len(X), self.steps)
+        vae.minimize(loss, len(train), self.steps, train.weights)
         return vae
 
 

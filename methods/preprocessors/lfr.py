@@ -15,6 +15,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.rows.weights import group_contrast, row_weights
 
 
 class LFR(Preprocessor):
@@ -49,6 +50,7 @@ class LFR(Preprocessor):
     citation = "Zemel, Wu, Swersky, Pitassi and Dwork (2013), ICML"
     strength = Strength("fairness_weight", grid=(2, 3, 4))
     max_groups = 2
+    takes_weights = True
 
     def __init__(
         self,
@@ -76,13 +78,14 @@ class LFR(Preprocessor):
     def repair(self, train: Dataset) -> Dataset:
         self.encoding_ = OneHotEncoding(train.X)
         rows, k = self.encoding_.sparse(train.X), self.prototypes
-        first = train.group_codes == 0
-        contrast = first / first.sum() - ~first / (~first).sum()
+        weights = row_weights(train)
+        contrast = group_contrast(train)
+        squares = np.asarray(rows.power(2).sum(axis=1)).ravel()
         start = check_random_state(self.seed_).random(k * (1 + rows.shape[1]))
         found = minimize(
             self._objective,
             start,
-            args=(rows, np.asarray(rows.power(2).sum(axis=1)).ravel(), train.y.to_numpy(), contrast),
+            args=(rows, squares, train.y.to_numpy(), contrast, weights),
             jac=True,
             method="L-BFGS-B",
             bounds=[(0, 1)] * k + [(None, None)] * (len(start) - k),
@@ -96,7 +99,13 @@ class LFR(Preprocessor):
         return pd.DataFrame(memberships @ self.prototypes_)
 
     def _objective(
-        self, point: np.ndarray, rows: sparse.csr_matrix, squares: np.ndarray, y: np.ndarray, contrast: np.ndarray
+        self,
+        point: np.ndarray,
+        rows: sparse.csr_matrix,
+        squares: np.ndarray,
+        y: np.ndarray,
+        contrast: np.ndarray,
+        weights: np.ndarray,
     ) -> tuple[float, np.ndarray]:
         """Return the loss and its gradient, at the prototypes' labels w followed by the prototypes v."""
         w, v = point[: self.prototypes], point[self.prototypes :].reshape(self.prototypes, -1)
@@ -108,16 +117,17 @@ class LFR(Preprocessor):
         imbalance = M @ contrast
 
         a_x, a_z = self.reconstruction_weight / np.prod(rows.shape), self.fairness_weight / self.prototypes
-        l_x = (M * (rebuilt_products - 2 * products)).sum() + squares.sum()
-        l_y = -np.log(np.where(y, chance, 1 - chance)).mean()
+        l_x = (weights * M * (rebuilt_products - 2 * products)).sum() + (weights * squares).sum()
+        l_y = -(weights * np.log(np.where(y, chance, 1 - chance))).mean()
         l_z = np.abs(imbalance).sum()
 
-        by_chance = (chance - y) / (chance * (1 - chance) * len(y))
+        by_chance = weights * (chance - y) / (chance * (1 - chance) * len(y))
         by_M = (
-            2 * a_x * (rebuilt_products - products)
+            2 * a_x * weights * (rebuilt_products - products)
             + np.outer(w, by_chance)
             + np.outer(a_z * np.sign(imbalance), contrast)
         )
         pull = M * ((M * by_M).sum(axis=0) - by_M) / distances
-        by_v = pull.sum(axis=1, keepdims=True) * v + 2 * a_x * M @ M.T @ v - (pull + 2 * a_x * M) @ rows
+        rebuilding = 2 * a_x * weights * M
+        by_v = pull.sum(axis=1, keepdims=True) * v + rebuilding @ M.T @ v - (pull + rebuilding) @ rows
         return a_x * l_x + l_y + a_z * l_z, np.append(M @ by_chance, by_v)

@@ -8,6 +8,7 @@ import numpy as np
 from evenhand.datasets import Dataset
 from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.rows.weights import cell_weights, count_nearest, row_weights
 from evenhand.methods.solvers.borderline import borderline_first, rows_of_cell
 from evenhand.methods.solvers.parity_counts import parity_cell_sizes
 
@@ -28,6 +29,7 @@ class Massaging(Preprocessor):
     """
 
     citation = "Kamiran and Calders (2012), Knowledge and Information Systems"
+    takes_weights = True
 
     def __init__(
         self, *, ranker: Any = "logistic", classifier: Any = "logistic", random_state: int | None = None
@@ -41,8 +43,9 @@ class Massaging(Preprocessor):
 
     def repair(self, train: Dataset) -> Dataset:
         order = borderline_first(train, self.ranker, self.seed_)
-        surplus = train.cell_sizes - parity_cell_sizes(train)
-        y = train.y.copy()
+        surplus = cell_weights(train) - parity_cell_sizes(train)
+        y, weights = train.y.copy(), row_weights(train)
         for group, label in np.argwhere(surplus > 0):
-            y.iloc[rows_of_cell(train, order, group, label)[: surplus[group, label]]] = 1 - label
+            rows = rows_of_cell(train, order, group, label)
+            y.iloc[rows[: count_nearest(weights[rows], surplus[group, label])]] = 1 - label
         return replace(train, y=y)

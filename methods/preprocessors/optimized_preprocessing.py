@@ -14,6 +14,7 @@ from evenhand.datasets.errors import unknown
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.rows.weights import row_weights
 from evenhand.methods.solvers.coarsening import Coarsening
 
 MOST_CELLS = 256
@@ -24,7 +25,7 @@ class OptimizedPreprocessing(Preprocessor):
     """Map coarse rows at random, keeping their distribution within bounds on discrimination and distortion.
 
     The map p(x̂, ŷ | s, x, y) minimizes the total variation between the distributions of (x̂, ŷ) and (x, y). New rows
-    go through p(x̂ | s, x). The classifier sees the mapped features and the group.
+    go through p(x̂ | s, x). The classifier sees the mapped features alone.
 
     Parameters
     ----------
@@ -42,6 +43,7 @@ class OptimizedPreprocessing(Preprocessor):
     The paper picks features, levels and a distortion for each dataset by hand. Here the first two are learned, and the
     distortion is the number of values changed, the label included; no feature moves by more than one level. Among
     equally good maps it takes the one that distorts least. Bounds that no map meets are reported as unsupported.
+    The paper's table keeps the group. Here, as under every method, it is no feature of the classifier.
     The bound is on the labels, and a classifier's decisions can be further apart.
     """
 
@@ -49,6 +51,7 @@ class OptimizedPreprocessing(Preprocessor):
     citation = "Calmon, Wei, Vinzamuri, Natesan Ramamurthy and Varshney (2017), NeurIPS"
     strength = Strength("epsilon", grid=(0.05, 0.1, 0.5))
     needs_group = True
+    takes_weights = True
 
     def __init__(
         self,
@@ -81,29 +84,31 @@ class OptimizedPreprocessing(Preprocessor):
         self.coarsening_ = Coarsening(train, self.features, self.levels)
         cells = self.coarsening_.cells(train.X)
         counts = np.zeros((len(self.groups_), np.prod(self.coarsening_.shape), 2))
-        np.add.at(counts, (train.group_codes, cells, train.y), 1)
+        np.add.at(counts, (train.group_codes, cells, train.y), row_weights(train))
         self.map_ = optimal_map(counts, self.coarsening_.shape, self.epsilon, self.distortion)
 
         # p(x̂ | s, x) = Σ p(y | s, x)·p(x̂, ŷ | s, x, y). An (s, x) that training did not see stays as it is.
         moved = np.einsum("sxy,sxyuv->sxu", counts, self.map_)
         seen = counts.sum(axis=2, keepdims=True)
-        self.feature_map_ = np.where(seen > 0, moved / seen.clip(min=1), np.eye(counts.shape[1]))
+        self.feature_map_ = np.where(seen > 0, moved / np.where(seen > 0, seen, 1), np.eye(counts.shape[1]))
 
         chances = self.map_[train.group_codes, cells, train.y].reshape(len(train), -1)
-        cells, y = np.divmod(self._draw(chances, train.X), 2)
-        return replace(train, X=self._table(cells, train.groups), y=pd.Series(y, name=train.y.name))
+        cells, y = np.divmod(_draw(chances, self.row_draws(train.X, train.groups, "repair")), 2)
+        return replace(train, X=self._table(cells), y=pd.Series(y, name=train.y.name))
 
     def transform_rows(self, X: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
         assert groups is not None
-        return self._table(self._draw(self.feature_map_[groups.cat.codes, self.coarsening_.cells(X)], X), groups)
+        chances = self.feature_map_[groups.cat.codes, self.coarsening_.cells(X)]
+        return self._table(_draw(chances, self.row_draws(X, groups, "transform")))
 
-    def _draw(self, chances: np.ndarray, X: pd.DataFrame) -> np.ndarray:
-        """Return one column's position for each row of chances."""
-        ends = chances.cumsum(axis=1)
-        return np.asarray((ends <= self._rng_for(X).random((len(ends), 1)) * ends[:, -1:]).sum(axis=1))
+    def _table(self, cells: np.ndarray) -> pd.DataFrame:
+        return self.coarsening_.table(cells).add_suffix(" level")
 
-    def _table(self, cells: np.ndarray, groups: pd.Series) -> pd.DataFrame:
-        return self.coarsening_.table(cells).add_suffix(" level").assign(group=groups)
+
+def _draw(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return one column's position for each row of chances."""
+    ends = chances.cumsum(axis=1)
+    return np.asarray((ends <= rng.random((len(ends), 1)) * ends[:, -1:]).sum(axis=1))
 
 
 def optimal_map(counts: np.ndarray, shape: tuple[int, ...], epsilon: float, distortion: float) -> np.ndarray:

@@ -8,6 +8,7 @@ from evenhand.datasets import Dataset
 from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.rows.weights import count_nearest, row_weights
 from evenhand.methods.solvers.borderline import borderline_first, rows_of_cell
 from evenhand.methods.solvers.parity_counts import parity_cell_sizes
 
@@ -25,10 +26,12 @@ class Resampling(Preprocessor):
     Notes
     -----
     The paper has two groups; this takes any number. The ranker does not see the group. Under either kind of sampling,
-    a row gets a further copy only when all rows of its group and label have had as many.
+    a row gets a further copy only when all rows of its group and label have had as many. Rows keep any
+    weights that they have, and it is then their total that is brought to n·P(s)·P(y).
     """
 
     citation = "Kamiran and Calders (2012), Knowledge and Information Systems"
+    takes_weights = True
 
     def __init__(
         self,
@@ -52,8 +55,10 @@ class Resampling(Preprocessor):
             order = borderline_first(train, self.ranker, self.seed_)
         else:
             order = np.random.default_rng(self.seed_).permutation(len(train))
-        chosen = []
-        for (group, label), size in np.ndenumerate(parity_cell_sizes(train)):
+        chosen, weights = [], row_weights(train)
+        for (group, label), total in np.ndenumerate(parity_cell_sizes(train)):
             rows = rows_of_cell(train, order, group, label)
+            copies = int(np.ceil(total / weights[rows].sum()))
+            size = count_nearest(weights[np.tile(rows, copies) if copies > 1 else rows[::-1]], total)
             chosen.append(rows[len(rows) - size :] if size < len(rows) else np.resize(rows, size))
         return train.take(np.sort(np.concatenate(chosen)))

@@ -9,12 +9,14 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.rows.weights import cell_weights, row_weights
 
 
 class Reweighing(Preprocessor):
-    """Give each row the weight P(s)·P(y) / P(s, y), for any number of groups."""
+    """Give each row the weight P(s)·P(y) / P(s, y), for any number of groups, times its own weight."""
 
     citation = "Kamiran and Calders (2012), Knowledge and Information Systems"
+    takes_weights = True
 
     def __init__(self, *, classifier: Any = "logistic", random_state: int | None = None) -> None:
         self.classifier = classifier
@@ -22,6 +24,6 @@ class Reweighing(Preprocessor):
 
     def repair(self, train: Dataset) -> Dataset:
         require_both_labels(train, "no weights can balance it")
-        cells = train.cell_sizes
-        weights = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / (len(train) * cells)
-        return replace(train, weights=pd.Series(weights[train.group_codes, train.y]))
+        cells = cell_weights(train)
+        factors = np.outer(cells.sum(axis=1), cells.sum(axis=0)) / (cells.sum() * cells)
+        return replace(train, weights=pd.Series(row_weights(train) * factors[train.group_codes, train.y]))

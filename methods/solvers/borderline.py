@@ -13,7 +13,7 @@ def borderline_first(train: Dataset, ranker: Any, seed: int) -> np.ndarray:
 
     Ties fall at random, so that a sorted table has no say.
     """
-    scores = Classifier(ranker, seed).fit(train).scores(train.X)
+    scores = Classifier(ranker, seed, may_be_frozen=True).fit(train).scores(train.X, train.groups)
     return np.lexsort([np.random.default_rng(seed).random(len(train)), np.where(train.y, scores, -scores)])
 
 

@@ -6,6 +6,8 @@ from scipy.special import xlogy
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand.datasets import Dataset
+from evenhand.datasets.encoding import tree_center
+from evenhand.methods.rows.weights import row_weights
 
 RARE_BELOW = 10
 """The rate of a category with fewer rows would do little but repeat their labels."""
@@ -28,17 +30,22 @@ class Coarsening:
         self.fillers: dict[str, float] = {}
         self.centers: dict[str, float] = {}
         self.cuts: dict[str, np.ndarray] = {}
+        weights = row_weights(train)
+        outcomes = pd.DataFrame({"favorable": weights * train.y, "total": weights})
         for name in train.X if isinstance(features, int) else features:
             column = train.X[name]
             if column.dtype == "category":
-                labels = train.y.groupby(column.astype(object), dropna=False, sort=False)
-                self.rates[name] = labels.mean()[labels.size() >= RARE_BELOW]
-            self.fillers[name] = train.y.mean() if name in self.rates else column.median() if column.count() else 0
-            self.centers[name] = float(np.median(self._filled(column).unique()))
+                by_category = outcomes.groupby(column.astype(object), dropna=False, sort=False)
+                sums = by_category.sum()[by_category.size() >= RARE_BELOW]
+                self.rates[name] = sums["favorable"] / sums["total"]
+                self.fillers[name] = float(np.average(train.y, weights=weights))
+            else:
+                self.fillers[name] = column.median() if column.count() else 0
+            self.centers[name] = tree_center(self._filled(column).to_numpy())
             tree = DecisionTreeClassifier(
                 criterion="entropy", max_leaf_nodes=levels, min_samples_leaf=0.02, random_state=0
             )
-            splits = tree.fit(self._numbers(column)[:, np.newaxis], train.y).tree_
+            splits = tree.fit(self._numbers(column)[:, np.newaxis], train.y, sample_weight=weights).tree_
             self.cuts[name] = np.sort(splits.threshold[splits.feature == 0])
         self.columns = self._most_informative(train, features) if isinstance(features, int) else features
         self.shape = tuple(len(self.cuts[name]) + 1 for name in self.columns)
@@ -57,7 +64,7 @@ class Coarsening:
         return numbers.astype(float).fillna(self.fillers[column.name])
 
     def _numbers(self, column: pd.Series) -> np.ndarray:
-        """Return single precision, as trees have it. Without the centering, a large offset would use it up."""
+        """Return single precision, as trees have it."""
         return np.asarray(self._filled(column) - self.centers[column.name], dtype=np.float32)
 
     def _levels(self, column: pd.Series) -> np.ndarray:
@@ -69,12 +76,13 @@ class Coarsening:
         chosen = []
         for _ in range(min(count, len(levels))):
             finer = {name: cells * (len(self.cuts[name]) + 1) + levels[name] for name in levels if name not in chosen}
-            entropy = {name: _label_entropy(split, train.y.to_numpy()) for name, split in finer.items()}
+            entropy = {name: _label_entropy(split, train) for name, split in finer.items()}
             chosen.append(min(entropy, key=entropy.__getitem__))
             cells = finer[chosen[-1]]
         return chosen
 
 
-def _label_entropy(cells: np.ndarray, y: np.ndarray) -> float:
-    sizes, by_label = np.bincount(cells), np.bincount(2 * cells + y)
+def _label_entropy(cells: np.ndarray, train: Dataset) -> float:
+    weights = row_weights(train)
+    sizes, by_label = np.bincount(cells, weights), np.bincount(2 * cells + train.y, weights)
     return float(xlogy(sizes, sizes).sum() - xlogy(by_label, by_label).sum())

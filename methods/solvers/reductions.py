@@ -10,19 +10,28 @@ from sklearn.linear_model import LogisticRegression
 from evenhand.datasets import Dataset
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
+from evenhand.methods.estimators.training import stopping_rows, train_estimator
 from evenhand.methods.inputs import require_both_labels
+from evenhand.methods.rows.weights import row_weights
+
+_MOMENTS = {
+    "demographic-parity": "DemographicParity",
+    "equal-opportunity": "TruePositiveRateParity",
+    "equalized-odds": "EqualizedOdds",
+}
 
 
-def moment(constraint: Constraint, train: Dataset, **bound: float) -> Any:
-    """Return fairlearn's object for a constraint."""
+def moment(constraint: Constraint, train: Dataset, cutoff: float = 0.5, **bound: float) -> Any:
+    """Return fairlearn's object for a constraint. Its objective has the costs of errors that a cut-off stands for."""
     from fairlearn import reductions
 
-    if constraint == "demographic-parity":
-        return reductions.DemographicParity(**bound)
-    require_both_labels(train, "its error rates cannot be constrained")
-    if constraint == "equal-opportunity":
-        return reductions.TruePositiveRateParity(**bound)
-    return reductions.EqualizedOdds(**bound)
+    from evenhand.methods.solvers import moments
+
+    if constraint != "demographic-parity":
+        require_both_labels(train, "its error rates cannot be constrained")
+    if train.weights is None and cutoff == 0.5:
+        return getattr(reductions, _MOMENTS[constraint])(**bound)
+    return getattr(moments, _MOMENTS[constraint])(row_weights(train), cutoff, **bound)
 
 
 class Oracle:
@@ -34,11 +43,12 @@ class Oracle:
 
     def __init__(self, classifier: Classifier, train: Dataset) -> None:
         classifier.require_weights()
-        self.template = classifier.estimator
+        self.template, self.cutoff = classifier.estimator, classifier.cutoff
+        self.stopping = stopping_rows(self.template, train, classifier.seed)
         self.matrix = classifier.learn_encoding(train.X)
         self.row_numbers = np.arange(len(train))[:, np.newaxis]
         self.fits: dict[bytes, tuple[Any, np.ndarray, np.ndarray]] = {}
-        # A reduction's weights are the same for all rows of one group and label, so one row of each stands for them.
+        # A reduction scales the weights of all rows of one group and label alike, so one row of each stands for them.
         _, self.examples = np.unique(2 * train.group_codes + train.y, return_index=True)
 
     def __sklearn_clone__(self) -> Self:
@@ -57,7 +67,12 @@ class Oracle:
                 nearest, *_ = min(self.fits.values(), key=lambda fit: np.abs(fit[2] - costs).sum())
                 estimator.warm_start = True
                 estimator.coef_, estimator.intercept_ = nearest.coef_.copy(), nearest.intercept_.copy()
-            estimator.fit(self.matrix, y, sample_weight=sample_weight)
+            if (
+                self.cutoff != 0.5
+            ):  # The weights hold the costs of errors, and the estimator's threshold adds them again.
+                without_costs = sample_weight / np.where(y, 1 - self.cutoff, self.cutoff)
+                sample_weight = without_costs * sample_weight.sum() / without_costs.sum()
+            train_estimator(estimator, self.matrix, y, sample_weight, self.stopping)
             self.fits[key] = estimator, estimator.predict(self.matrix), costs
         self.estimator_, self.predictions_, _ = self.fits[key]
         return self

@@ -1,5 +1,6 @@
 """Support vector machines that give ``SVC``'s answers in a fraction of its time."""
 
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -8,19 +9,24 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
+from evenhand.datasets import InputError
+
 EXACT_UP_TO = 5000
 """With more distinct rows, the linear SVM is liblinear's, whose penalty on the intercept then no longer shows."""
 
 
 class _SVM(ClassifierMixin, BaseEstimator):
+    def check_params(self) -> None:
+        """Refuse a setting that ``SVC`` would refuse."""
+        if not (isinstance(self.C, Real) and self.C > 0):
+            raise InputError(f"The 'C' parameter of {type(self).__name__} must be above 0, not {self.C!r}.")
+
     def predict(self, X: sparse.csr_matrix) -> np.ndarray:
         return np.asarray(self.classes_[(self.decision_function(X) > 0).astype(int)])
 
 
 class LinearSVM(_SVM):
     """``SVC(kernel="linear")``."""
-
-    _parameter_constraints = {"C": SVC._parameter_constraints["C"]}  # noqa: RUF012
 
     def __init__(self, *, C: float = 1.0) -> None:
         self.C = C
@@ -42,11 +48,16 @@ class LinearSVM(_SVM):
 class RbfSVM(_SVM):
     """``SVC(kernel="rbf")``."""
 
-    _parameter_constraints = {name: SVC._parameter_constraints[name] for name in ("C", "gamma")}  # noqa: RUF012
-
     def __init__(self, *, C: float = 1.0, gamma: float | str = "scale") -> None:
         self.C = C
         self.gamma = gamma
+
+    def check_params(self) -> None:
+        super().check_params()
+        if not (self.gamma in ("scale", "auto") or (isinstance(self.gamma, Real) and self.gamma >= 0)):
+            raise InputError(
+                f"The 'gamma' parameter of RbfSVM must be 'scale', 'auto' or 0 or more, not {self.gamma!r}."
+            )
 
     def fit(self, X: sparse.csr_matrix, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         X = sparse.csr_matrix(X)

@@ -33,6 +33,11 @@ class GroupThresholds:
         """Return the rules that were fitted to one pooled group, as the rules of so many groups."""
         return GroupThresholds(self.thresholds * groups, self.mixtures * groups)
 
+    def chances(self, scores: np.ndarray, group: int) -> np.ndarray:
+        """Return the chance that each rule accepts each of one group's scores: gap × row."""
+        at_most = self.mixtures[group][:, ::-1].cumsum(axis=1)[:, ::-1]  # The chance of this or a lower threshold.
+        return np.asarray(at_most[:, np.searchsorted(-self.thresholds[group], -scores)])
+
     def counts(
         self, scores: np.ndarray, y: np.ndarray, groups: np.ndarray, weights: np.ndarray | None = None
     ) -> np.ndarray:

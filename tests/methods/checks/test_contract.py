@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evenhand import methods
 from evenhand.datasets import InputError
-from evenhand.methods import Baseline, Constant, Generator, Postprocessor, Strength, Unsupported, check_method
+from evenhand.methods import Generator, Postprocessor, Strength, Unsupported, check_method
 from evenhand.methods.checks.run import run_checks
 
 BROKEN = []
@@ -23,6 +24,14 @@ def breaks(check, message):
         return method
 
     return note
+
+
+class Baseline(methods.Baseline):
+    takes_weights = False
+
+
+class Constant(methods.Constant):
+    takes_weights = False
 
 
 class Bootstrap(Generator):
@@ -226,6 +235,24 @@ class PairsByLabel(Baseline):
         return super().fit(X, y.loc[X.index], sensitive_features=sensitive_features)
 
 
+@breaks("batch-independence", "changes with the other rows")
+class AcceptsHalfOfEachBatch(Baseline):
+    def decide(self, scores, groups, rng):
+        return scores > np.median(scores)
+
+
+@breaks("weights", "weights change none of its results")
+class DropsWeights(methods.Baseline):
+    def repair(self, train):
+        return replace(train, weights=None)
+
+
+@breaks("weights", "Multiplying all weights")
+class CountsTheScaleOfWeights(methods.Baseline):
+    def prepare(self, train):
+        self.repaired_ = train
+
+
 @breaks("three-groups", "All of group 'c' got one decision. Handle every group")
 class RejectsAThirdGroup(Postprocessor):
     __init__ = Baseline.__init__
@@ -291,7 +318,7 @@ def test_every_check_has_a_plugin_that_breaks_it():
 
 
 def test_declining_data_is_no_failure():
-    class Picky(Baseline):
+    class Picky(methods.Baseline):
         max_groups = 2
 
         def repair(self, train):
@@ -308,6 +335,11 @@ def test_declining_data_is_no_failure():
 def test_check_method_raises_with_what_to_change():
     with pytest.raises(AssertionError, match=r"failed    silence: .* Use logging instead\."):
         check_method(Chatters)
+
+
+def test_a_failure_shows_the_lines_that_mend_it():
+    with pytest.raises(AssertionError, match=r"\n +with torch.random.fork_rng\(\):\n +torch.manual_seed\(self.seed_\)"):
+        check_method(SeedsTorch)
 
 
 def test_a_class_of_no_kind_is_refused():

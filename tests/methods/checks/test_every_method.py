@@ -9,7 +9,8 @@ from evenhand.methods import check_method, get_method, method_ids
 @pytest.mark.parametrize("method_id", method_ids())
 def test_a_method_keeps_the_contract_and_declines_only_what_it_declares(method_id):
     declined = [finding.check for finding in check_method(method_id) if finding.status == "declined"]
-    assert declined == (["three-groups"] if get_method(method_id).max_groups == 2 else [])
+    method = get_method(method_id)
+    assert declined == ["weights"] * (not method.takes_weights) + ["three-groups"] * (method.max_groups == 2)
 
 
 def test_listing_every_method_does_not_load_torch():

@@ -38,6 +38,30 @@ def test_ranks_within_a_group_are_kept_with_ties_and_unequal_groups(make_loans, 
     assert np.abs(quartiles["a"] - quartiles["b"]).max() <= 1  # Incomes are whole numbers, and start 8 apart.
 
 
+def _repair(first, second, fit):
+    numbers = [*first, *second]
+    groups = pd.Series(["a"] * len(first) + ["b"] * len(second), dtype="category")
+    data = Dataset(pd.DataFrame({"x": numbers}), pd.Series(np.arange(len(numbers)) % 2), groups)
+    return np.split(fit(DisparateImpactRemover(), data).repaired_.X["x"].to_numpy(), [len(first)])
+
+
+@pytest.mark.parametrize("ones", [(70, 30), (5, 1), (90, 45)])
+def test_a_column_of_0s_and_1s_stays_as_it_is(ones, fit):
+    first, second = (np.arange(100) < count for count in ones)
+    assert np.array_equal(_repair(1 * first, 1 * second, fit), [first, second])
+
+
+def test_the_gap_in_a_column_of_few_values_shrinks_and_is_not_reversed(fit):
+    # a's 1s have ranks 0.1 to 0.4, where b has 0s, so they become 0.5. Likewise b's 1s become 1.5. The rest overlap.
+    first, second = _repair(np.repeat([0, 1, 2], [10, 30, 60]), np.repeat([0, 1, 2], [60, 30, 10]), fit)
+    assert (first.mean(), second.mean()) == pytest.approx((1.35, 0.65))
+
+
+def test_counts_that_lie_apart_meet_in_the_middle(fit):
+    first, second = _repair([0] * 5 + [1] * 5, [4] * 5 + [5] * 5, fit)
+    assert first.tolist() == second.tolist() == [2] * 5 + [3] * 5
+
+
 def test_a_table_without_numbers_is_declined(exams, fit):
     with pytest.raises(Unsupported, match="has none"):
         fit(DisparateImpactRemover(), replace(exams, X=exams.X[["town"]]))

@@ -48,6 +48,11 @@ def test_it_keeps_the_features_that_make_the_label(make_loans, fit):
     assert set(fit(OptimizedPreprocessing(features=2), data).coarsening_.columns) == {"income", "skill"}
 
 
+def test_the_repaired_features_do_not_hold_the_group(make_loans, fit):
+    repaired = fit(OptimizedPreprocessing(features=["income", "skill"]), make_loans()).repaired_
+    assert list(repaired.X) == ["income level", "skill level"]
+
+
 def test_infeasible_bounds_are_reported(make_loans, fit):
     with pytest.raises(Unsupported, match=r"No map meets epsilon=0.05 with a distortion of 0.01"):
         fit(OptimizedPreprocessing(distortion=0.01), make_loans())
