@@ -25,7 +25,7 @@ def refreshed(page: str) -> str:
     before, rest = page.split(START)
     methods = [describe_method(name) for name in method_ids() if get_method(name).__module__.startswith("evenhand.")]
     methods.sort(key=lambda method: list(KINDS).index(_kind(method)))
-    headings = ["id", "kind", "needs the group to predict", "groups", "row weights", "strength grid (default in bold)"]
+    headings = ["id", "kind", "needs the group to predict", "groups", "strength grid (default in bold)", "row weights"]
     table = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"]
     blocks = ["\n".join([*table, *map(_row, methods)]), *(block for method in methods for block in _section(method))]
     return "\n\n".join([before + START, *blocks, END + rest.split(END)[1]])
@@ -43,8 +43,8 @@ def _row(method: dict[str, Any]) -> str:
         KINDS[_kind(method)],
         "yes" if method["needs_group"] else "no",
         f"at most {method['max_groups']}" if method["max_groups"] else "any",
-        "honored" if get_method(method["id"]).takes_weights else "declined",
         f"`{method['strength']}`: {grid}" if grid else "",
+        "honored" if get_method(method["id"]).takes_weights else "declined",
     ]
     return f"| {' | '.join(cells)} |"
 
