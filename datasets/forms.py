@@ -72,7 +72,7 @@ class Library:
             columns.append(_as_arrow(column, original.type))
             fields.append(original)
         arrow = pa.Table.from_arrays(columns, schema=pa.schema(fields))
-        return nw.from_arrow(arrow, backend=nw.Implementation(self.name)).to_native()
+        return nw.from_arrow(arrow, backend=nw.Implementation(self.name).to_native_namespace()).to_native()
 
 
 def time_step(times: pd.Series) -> int:

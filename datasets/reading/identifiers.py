@@ -6,11 +6,13 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError
+from evenhand.datasets.reading.cells.dates import look_like_dates
 from evenhand.datasets.reading.cells.names import Name
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
 
 _PEOPLE_TO_TELL = 10
 _DIGITS_OF_A_CODE = 8
+_ONE_EACH = "it is an identifier: each person has a value of their own"
 
 
 def why_no_feature_by_name(column: pd.Series, people: pd.Series | None) -> str:
@@ -42,9 +44,9 @@ def why_no_feature(column: pd.Series, people: pd.Series | None) -> str:
     if column.dtype.kind in "Mmb":
         return ""
     is_number = is_any_real_numeric_dtype(column)
+    is_one_each = people is not None and 2 < len(held) == held.nunique() == people.nunique() < len(people)
     if not _hardly_repeat(held):
-        is_one_each = people is not None and 2 < len(held) == held.nunique() == people.nunique()
-        return "it is an identifier: each person has a value of their own" if is_one_each and not is_number else ""
+        return _ONE_EACH if is_one_each and not is_number else ""
     if not is_number:
         _check_for_amounts(held)
         return "it is an identifier: its values hardly ever repeat"
@@ -53,9 +55,11 @@ def why_no_feature(column: pd.Series, people: pd.Series | None) -> str:
     if _counts_up(held):
         return f"it is an identifier: it numbers the {'rows' if people is None else 'people'}"
     fewest, most = (len(str(int(end))) for end in (held.min(), held.max()))
-    if held.min() > 0 and fewest == most >= _DIGITS_OF_A_CODE and (held % 10 != 0).any():
+    if held.min() <= 0 or fewest != most or (held % 10 == 0).all():
+        return ""
+    if most >= _DIGITS_OF_A_CODE:
         return f"it is an identifier: its numbers all have {most} digits and hardly ever repeat"
-    return ""
+    return _ONE_EACH if is_one_each and most > 3 else ""
 
 
 def _once_per_person(column: pd.Series, people: pd.Series | None) -> pd.Series:
@@ -74,12 +78,12 @@ def _counts_up(numbers: pd.Series) -> bool:
 
 
 def _check_for_amounts(values: pd.Series) -> None:
-    """Refuse text that may as well be amounts as identifiers, since dropping amounts would change every result."""
+    """Refuse text that may be amounts or dates, since dropping those would change every result."""
     name, texts = values.name, values.astype("str")
     if texts.str.fullmatch(rf"[0-9]{{1,{_DIGITS_OF_A_CODE - 1}}}").all():
         in_doubt = not _counts_up(texts.astype("int64")) and not Name(name).is_shared
     else:
-        in_doubt = Name(name).is_amount and texts.str.contains(r"\d").mean() > NEARLY_ALL
+        in_doubt = look_like_dates(texts) or (Name(name).is_amount and texts.str.contains(r"\d").mean() > NEARLY_ALL)
     if in_doubt:
         raise InputError(
             f"Column {name!r} holds text such as {texts.iloc[0]!r} that hardly ever repeats. It may be amounts, dates "

@@ -33,14 +33,15 @@ class Options:
     def of(cls, **keywords: Any) -> Self:
         """Return the options, where one value may stand for a list and None for the default."""
         defaults = {option.name: option.default for option in fields(cls)}
-        given = {}
+        given: dict[str, Any] = {}
         for name, value in keywords.items():
             if name not in defaults:
                 raise unknown("keyword", name, defaults)
             if value is not None:
                 given[name] = as_list(value) if defaults[name] == () else value
         given["protected"] = [str(attribute) for attribute in given.get("protected", ())]
-        options = cls(**given | {"type": _types(given.get("type", {}))})
+        given["type"] = _types(given.get("type", {}))
+        options = cls(**given)
         if not options.protected or (options.label is not None and not options.favorable):
             raise InputError("Name at least one protected column and one favorable value.")
         if options.decimal not in (None, ".", ","):

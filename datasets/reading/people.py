@@ -7,6 +7,7 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError
+from evenhand.datasets.reading.cells.dates import look_like_dates
 from evenhand.datasets.reading.cells.missing import is_marker, without_missing
 from evenhand.datasets.reading.cells.names import Name
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
@@ -133,7 +134,7 @@ def _kind_of_values(repeats: _Repeats, group_codes: np.ndarray) -> str:
     """Return ``code``, ``amount``, or nothing for a date or number that the groups are a cut of."""
     values = repeats.column.iloc[repeats.examples]
     texts = values.astype("str")
-    if values.dtype.kind in "Mm" or texts.str.match(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}").all():
+    if values.dtype.kind in "Mm" or look_like_dates(texts):
         return ""
     numbers = _numbers(values)
     if numbers.hasnans:
@@ -158,8 +159,8 @@ def _codes(column: pd.Series, *, keep_markers: bool = False) -> np.ndarray:
     if is_any_real_numeric_dtype(column) and column.dtype != object:
         return np.asarray(pd.factorize(column)[0])
     codes, distinct = pd.factorize(column.map(ascii, na_action="ignore").str.strip("'") if _is_odd(column) else column)
-    texts = pd.Series(distinct).astype("str").str.strip().str.lower().str.replace(r"\s+", " ", regex=True)
-    is_unknown = (texts == "") | (is_marker(texts) & (not keep_markers))
+    texts = pd.Series(distinct).astype("str").str.strip().str.lower().str.replace("  +", " ", regex=True)
+    is_unknown = texts == "" if keep_markers else (texts == "") | is_marker(texts)
     return np.asarray(np.append(pd.factorize(texts.mask(is_unknown))[0], -1)[codes])
 
 

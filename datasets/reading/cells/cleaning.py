@@ -41,7 +41,7 @@ def form_of(given: pd.Series, typed: pd.Series) -> Form:
         return Form("category")  # Its spellings were joined, so the categories are others.
     if is_any_real_numeric_dtype(typed) and not (is_any_real_numeric_dtype(plain) or objects in _NUMBER_OBJECTS):
         return Form()  # Text that was read as numbers stays numbers.
-    is_as_typed = given.dtype == typed.dtype or typed.dtype == "category" or given.dtype == "interval"
+    is_as_typed = given.dtype == typed.dtype or given.dtype == "interval"
     return Form() if is_as_typed else Form(given.dtype)
 
 

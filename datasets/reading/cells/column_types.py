@@ -1,7 +1,7 @@
 """Giving a column of a user's table its type: whole numbers, numbers, points in time or categories."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np

@@ -13,7 +13,7 @@ _DAYS = (
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
     *(f"{a}{mark}{b}{mark}{year}" for a, b in (("%d", "%m"), ("%m", "%d")) for mark in "/.-" for year in ("%Y", "%y")),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
-    *("%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月%d日"),
+    *("%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月%d日", "%a, %d %b %Y", "%A, %B %d, %Y"),
 )
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p")
 _PARTS = re.compile(
@@ -64,6 +64,13 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
     if zone := patterns[pattern]:  # All are written in the zone of one of them.
         dates = dates.dt.tz_convert(pd.Timestamp(f"2000-01-01 00:00{zone}").tzinfo)
     return dates, re.sub("%[zZ]", zone.strip(), pattern) if zone else pattern
+
+
+def look_like_dates(texts: pd.Series) -> bool:
+    """Whether most texts have the shape of a date, though perhaps of none that can be read."""
+    in_digits = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2})(?:[ T].*)?"
+    in_words = r"(?:.{0,12} )?(?:\d\d?[.a-z]{0,2} [^ 0-9]{3,10}|[^ 0-9]{3,10} \d\d?[a-z]{0,2},?) (?:19|20)\d\d(?: .*)?"
+    return bool(texts.str.fullmatch(f"{in_digits}|{in_words}").mean() > 0.5)
 
 
 def _likely_patterns(texts: pd.Series) -> dict[str, str]:

@@ -47,7 +47,9 @@ class Numerals:
         foreign = bare[~bare.str.isascii()]  # Such as full-width or Arabic digits.
         foreign = foreign.str.translate(str.maketrans("\uff0e\uff0c\uff0d", ".,-"))
         bare.loc[foreign.index] = foreign.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
-        self.bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # An accountant's minus sign.
+        self.bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # Accountants write (5) or 5- for -5.
+        ends_in_minus = self.bare.str.endswith("-") & self.bare.str.contains("[.,]").any()
+        self.bare = self.bare.mask(ends_in_minus, "-" + self.bare[ends_in_minus].str[:-1])
         self.fits = pd.DataFrame({mark: self.bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()})
         self.marks = {mark for mark in _PATTERNS if len(texts) and self.fits[mark].all()}
         self.is_number = self.fits.any(axis="columns")
@@ -65,7 +67,8 @@ class Numerals:
         is_code = strays.str.fullmatch(r"[A-Z]{1,2}\d[\d.]*|\d+[A-Z]")  # Diagnoses mix 428 and V57.
         are_codes = self.is_padded or (is_code.sum() > 2 and is_code.mean() >= NEARLY_ALL)
         are_few = self.is_number.sum() > MANY_VALUES and self.is_number.mean() >= NEARLY_ALL
-        if is_asked or (are_few and not are_codes):
+        are_infinite = self.is_number.any() and strays.str.fullmatch(r"(?i)[+-]?(inf|infinity|∞)").all()
+        if is_asked or are_infinite or (are_few and not are_codes):
             raise stray_cells(self.name, "numbers", strays)
 
     def values(self, mark: str) -> pd.Series:

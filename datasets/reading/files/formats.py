@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import struct
 import sys
 import zipfile
@@ -33,7 +34,7 @@ STANDARD_INPUT = "-"
 _TEXT = ("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _FORMATS = "CSV, TSV, xlsx, Parquet, Feather, JSON Lines and Stata files, also inside .gz or .zip"
-_DAMAGE = (pa.ArrowException, ValueError, OSError, EOFError, struct.error, zlib.error, zipfile.BadZipFile)
+_DAMAGE = (pa.ArrowException, ValueError, LookupError, OSError, EOFError, struct.error, zlib.error, zipfile.BadZipFile)
 
 
 def table_name(path: str | Path) -> str:
@@ -86,8 +87,7 @@ def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | No
         case ".feather" | ".arrow":
             return Table.of(from_arrow(pa.ipc.open_file(stream).read_all()))
         case ".jsonl" | ".ndjson":
-            lines = io.StringIO(decode(stream, file, encoding or "utf-8")[0])
-            return Table.of(pd.read_json(lines, lines=True, dtype=False, convert_dates=False, precise_float=True))
+            return _json_lines(decode(stream, file, encoding or "utf-8")[0], file)
         case ".dta":
             return Table.of(pd.read_stata(stream))
         case _ if suffix in _WORKBOOKS:
@@ -100,6 +100,14 @@ def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | No
         raise NoHeaderError(
             f"Cannot read {file}: {suffix} is not a format that is read. Those are {_FORMATS}."
         ) from error
+
+
+def _json_lines(text: str, file: str) -> Table:
+    """Python's own parser leaves text as it is, where those of pandas and Arrow guess at dates."""
+    records = [json.loads(line) for line in text.split("\n") if line.strip()]
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError(f"Each line of {file} must be a JSON object, with the columns' names as its keys.")
+    return Table.of(pd.DataFrame(records))
 
 
 def _parquet_parts(folder: Path) -> Table:

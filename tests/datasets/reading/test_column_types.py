@@ -72,6 +72,17 @@ def test_a_stray_cell_does_not_turn_dates_into_identifiers():
     assert read(cells, missing="pending").X["x"].isna().sum() == 2
 
 
+def test_dates_in_an_unknown_spelling_are_not_dropped_as_identifiers():
+    with pytest.raises(InputError, match="--type 'x=date'"):
+        read([f"{day}. März 2021" for day in range(1, 31)])
+
+
+def test_numbers_that_are_called_categories_come_back_as_numbers():
+    data = read([3, 1, 3], type="x=category")
+    assert data.X["x"].dtype == "category"
+    pd.testing.assert_frame_equal(data.restore(data), table_with([3, 1, 3]))
+
+
 def test_a_date_can_be_cut_into_groups():
     data = from_frame(table_with(["1989-12-31", "1990-01-01"]), **ROLES | {"protected": "x>=1990-01-01"})
     assert data.groups.tolist() == ["x<1990-01-01", "x>=1990-01-01"]

@@ -28,6 +28,7 @@ CODES = {
     "Kunde": [f"K-{number}" for number in range(600)],
     "subj": np.arange(1, 601),
     "patient_nbr": np.arange(600) * 977 + 13,
+    "payroll": np.random.default_rng(1).choice(np.arange(10**5, 10**6), 600, replace=False),
     "x": np.random.default_rng(1).integers(10**9, 10**10, 600),
 }
 
