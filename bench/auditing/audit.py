@@ -14,8 +14,8 @@ from evenhand.datasets.reading.outcomes import code_outcomes
 from evenhand.datasets.reading.people import find_people
 from evenhand.datasets.reading.rows import open_table, select_rows
 from evenhand.metrics import METRICS, Counts, Metric
-from evenhand.metrics.declaration import why_no_rate
 from evenhand.metrics.counts import ratio
+from evenhand.metrics.declaration import why_no_rate
 from evenhand.metrics.intervals import bootstrap, interval, noise_floors, rate_intervals
 from evenhand.reports.pages.audit import RATES, Audit, Estimate, GroupRates
 

@@ -104,7 +104,7 @@ def test_padded_digits_that_never_repeat_need_a_type():
 
 
 def test_codes_that_mix_digits_and_letters_are_categories():
-    cells = [*map(str, range(400, 441)), "V57", "V45", "E880", "250.8"] * 3
+    cells = [*map(str, range(400, 443)), "V57", "V45", "E880", "250.8"] * 3
     assert read(cells).X["x"].tolist() == cells
 
 
