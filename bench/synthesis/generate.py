@@ -129,7 +129,7 @@ def _why_useless(model: Generator, rule: Rule) -> str:
     parameters = model.get_params()
     lines, useful = [], []
     for gap in [parameters["gap"], *(gap for gap in (*LOOSER_GAPS, 1) if gap > parameters["gap"])]:
-        looser = rule.teacher.rule(rule.constraint, gap)
+        looser = rule.with_gap(gap)
         counts = looser.counts
         accuracy = METRICS["accuracy"].measure(counts)[0]
         favorable = counts.confusion[:, 1].sum() / counts.sizes.sum()
@@ -143,11 +143,11 @@ def _why_useless(model: Generator, rule: Rule) -> str:
     else:
         way_out = "No wider gap helps: the features say too little about the label."
     cause = (
-        f"The best rule found that meets {rule.constraint} to within {parameters['gap']:g} without seeing the group "
+        f"The best rule found that meets {parameters['constraint']} to within {rule.gap:g} without seeing the group "
         "is near-constant, or hardly better than a constant, so no table was written."
     )
-    if (smallest := rule.counts.sizes.min()) < FEWEST_ROWS:
-        name = rule.counts.names[rule.counts.sizes.argmin()]
+    if (smallest := rule.group_sizes.min()) < FEWEST_ROWS:
+        name = rule.group_names[rule.group_sizes.argmin()]
         cause += f" Group {name!r} has only {smallest} training rows: joining it to another may help."
     return "\n".join([cause, "   gap  accuracy  favorable", *lines, way_out])
 

@@ -20,9 +20,12 @@ class FairTeacher(Generator):
 
     Parameters
     ----------
-    constraint : {"demographic-parity", "equal-opportunity"}
+    constraint : {"demographic-parity", "equal-opportunity", "equalized-odds"}
     gap : float
         The largest difference allowed between two groups' rates.
+    keep_share : bool
+        Whether the rule must also give the favorable label to as large a share of rows as the real table does.
+        Otherwise it is the most accurate rule, which makes the rarer label rarer still.
     bins : int
         How many quantile bins each numeric column gets.
 
@@ -43,12 +46,14 @@ class FairTeacher(Generator):
         *,
         constraint: TeacherConstraint = "demographic-parity",
         gap: float = GAP,
+        keep_share: bool = False,
         bins: int = 24,
         classifier: Any = "logistic",
         random_state: int | None = None,
     ) -> None:
         self.constraint = constraint
         self.gap = gap
+        self.keep_share = keep_share
         self.bins = bins
         self.classifier = classifier
         self.random_state = random_state
@@ -59,7 +64,7 @@ class FairTeacher(Generator):
 
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        """Fit one teacher and one network for all settings that differ only in the constraint and the gap."""
+        """Fit one teacher and one network for all settings that differ only in what the rule must meet."""
         from evenhand.methods.networks.made import train_made  # Loads torch.
 
         group_sizes = np.bincount(train.group_codes)
@@ -68,7 +73,7 @@ class FairTeacher(Generator):
             codes = np.column_stack([train.group_codes, binning.encode(train.X)])
             network, history = train_made(codes, [len(group_sizes), *binning.sizes], seed)
             for model in (model for model in models if (model.seed_, model.bins) == (seed, bins)):
-                model.rule_ = teacher.rule(model.constraint, model.gap)
+                model.rule_ = teacher.rule(model.constraint, model.gap, keep_share=model.keep_share)
                 model.group_sizes_, model.binning_ = group_sizes, binning
                 model.network_, model.history_ = network, history
 

@@ -1,43 +1,87 @@
 """The fair teacher itself as the classifier."""
 
+from collections.abc import Sequence
+from typing import Any, Self
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
+from evenhand.methods.classifiers import Classifier
+from evenhand.methods.constraints import Constraint
+from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.solvers.teacher import GAP, GAPS, Teacher, TeacherConstraint
+from evenhand.methods.solvers.teacher import GAP, GAPS, Teacher
+
+UNDECIDED = 0.001
+"""The width of the band of scores, around one half, of the rows that are decided by lot."""
 
 
 class UnawareThreshold(Inprocessor):
     """Boosting with a threshold that moves with the group that the features suggest. It never sees a new row's group.
 
-    Scores rank rows by their distance from that threshold. They are not chances.
+    Scores rank rows by their distance from that threshold. They are not chances. Where no single threshold meets the
+    constraint at a good accuracy, it mixes several, and the rows on which they disagree are decided by lot.
+
+    Its settings were developed on validation rows of ``adult``, ``acs-public-coverage``, ``acs-excerpts`` and ``hmda``.
 
     Parameters
     ----------
-    constraint : {"demographic-parity", "equal-opportunity"}
+    constraint : {"demographic-parity", "equal-opportunity", "equalized-odds"}
     gap : float
         The largest difference allowed between two groups' rates.
+    randomize : bool
+        Whether it may decide by lot.
+    classifier : str or estimator, optional
+        The model of the label, in place of its own boosting.
     """
 
-    citation = "Menon and Williamson (2018), FAT*"
+    citation = "After Menon and Williamson (2018), FAT*"
     strength = Strength("gap", grid=GAPS)
     own_model = "boosting"
+    takes_weights = True
+    retrains = False
 
     def __init__(
-        self, *, constraint: TeacherConstraint = "demographic-parity", gap: float = GAP, random_state: int | None = None
+        self,
+        *,
+        constraint: Constraint = "demographic-parity",
+        gap: float = GAP,
+        randomize: bool = True,
+        classifier: Any = None,
+        random_state: int | None = None,
     ) -> None:
         self.constraint = constraint
         self.gap = gap
+        self.randomize = randomize
+        self.classifier = classifier
         self.random_state = random_state
 
     def check_params(self) -> None:
         self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
 
+    @classmethod
+    def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
+        """Give all settings of a seed one teacher, so that each of its models is fitted once."""
+        teachers = {seed: Teacher(train, seed) for seed in {model.seed_ for model in models}}
+        for model in models:
+            model.teacher_ = teachers[model.seed_]
+
     def learn(self, train: Dataset) -> None:
-        self.rule_ = Teacher(train, self.seed_).rule(self.constraint, self.gap)
+        if self.uses_group:
+            raise Unsupported(f"{self.title} never sees a new row's group, and its classifier would need it.")
+        classifier = None if self.classifier is None else Classifier.of(self)
+        self.rule_ = self.teacher_.rule(self.constraint, self.gap, randomize=self.randomize, classifier=classifier)
+        del self.teacher_  # It holds the training rows, which a saved model must not.
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return np.asarray(expit(2 * self.rule_.margins(X)))
+        """Return scores whose place in the band of undecided rows is their chance. All others lie outside it."""
+        rows = self.rule_.read(X)
+        chances, distances = self.rule_.chances(rows), expit(2 * self.rule_.margins(rows)) - 0.5
+        beyond = np.select([chances == 0, chances == 1], [distances.clip(max=0), distances.clip(min=0)])
+        return np.asarray(0.5 + UNDECIDED * (chances - 0.5) + (1 - UNDECIDED) * beyond).clip(0, 1)
+
+    def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
+        return np.asarray(scores > 0.5 + UNDECIDED * (rng.random(len(scores)) - 0.5))

@@ -1,6 +1,7 @@
 """The reference frontiers: the best accuracy that thresholds on a boosted model reach at each gap."""
 
 from contextlib import suppress
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -11,7 +12,10 @@ from evenhand.datasets.splits import Split
 from evenhand.methods import Method, Unsupported
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import require_both_labels
-from evenhand.methods.solvers.teacher import Teacher, TeacherConstraint
+from evenhand.methods.rows.weights import row_weights
+from evenhand.methods.solvers.teacher import Teacher
+from evenhand.methods.solvers.teacher.models import joint_chances
+from evenhand.methods.solvers.teacher.problem import Rows
 from evenhand.methods.solvers.thresholds import best_thresholds
 from evenhand.metrics import Counts
 
@@ -24,6 +28,7 @@ class Frontier(Method):
     kind = "reference"
     citation = "Cruz and Hardt (2024), ICLR"
     control = True
+    takes_weights = True
 
     def __init__(self, *, random_state: int | None = None) -> None:
         self.random_state = random_state
@@ -33,24 +38,31 @@ class Frontier(Method):
 
 
 def frontier_record(model: Method, data: Dataset, split: Split) -> Record:
-    """Fit each rule on out-of-fold scores of the training rows, and return its count table on the test rows.
+    """Fit each rule on out-of-fold scores of the training rows, and return its expected count table on the test rows.
 
     The arrays are ``frontier/CONSTRAINT/aware`` and ``…/unaware``, with one table for each of ``frontier/gaps``.
     """
     teacher: Teacher = model.teacher_
-    train, test = data.take(split.train), data.take(split.test)
+    train, test, labels = teacher.train, data.take(split.test), teacher.labels()
     y, groups = test.y.to_numpy(), test.group_codes
-    known = teacher.label_model.out_of_fold[:, 1], train.y.to_numpy(), train.group_codes
-    scores = teacher.label_model.chances(teacher.encoding.dense(test.X))[:, 1]
+    weights = row_weights(test)
+    scores = labels.model(test.X)
+    rows = Rows(joint_chances(scores, teacher.groups.model(test.X)))  # Rules that may draw lots need no nudges.
+    known = labels.out_of_fold, train.y.to_numpy(), train.group_codes
+    count = partial(Counts.of, y, groups=groups, names=data.group_names)
+
+    def expected_table(chances: np.ndarray) -> np.ndarray:
+        accepted = count(np.ones_like(y), weights=weights * chances)
+        rejected = count(np.zeros_like(y), weights=weights * (1 - chances))
+        return np.asarray(accepted.table + rejected.table)
+
     arrays = {"frontier/gaps": np.array(GAPS)}
     for constraint in get_args(Constraint):
         with suppress(Unsupported):  # That frontier is then absent, and regrets say so.
             if constraint != "demographic-parity":
                 require_both_labels(train, "it has no error rates")
-            rules = best_thresholds(*known, constraint=constraint, gaps=GAPS)
-            arrays[f"frontier/{constraint}/aware"] = rules.counts(scores, y, groups)
-            if constraint in get_args(TeacherConstraint):
-                decided = teacher.decisions(test.X, constraint, GAPS)
-                tables = [Counts.of(y, decisions, groups, data.group_names).table for decisions in decided]
-                arrays[f"frontier/{constraint}/unaware"] = np.array(tables)
+            aware = best_thresholds(*known, constraint=constraint, gaps=GAPS, weights=teacher.weights)
+            arrays[f"frontier/{constraint}/aware"] = aware.counts(scores, y, groups, weights)
+            unaware = [teacher.rule(constraint, gap, randomize=True).chances(rows) for gap in GAPS]
+            arrays[f"frontier/{constraint}/unaware"] = np.array([expected_table(chances) for chances in unaware])
     return Record(arrays)

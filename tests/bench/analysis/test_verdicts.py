@@ -133,7 +133,7 @@ def test_frontiers_are_fitted_without_test_labels(make_loans):
     model.prepare(data.take(split.train))
     flipped = replace(data, y=data.y.mask(data.y.index.isin(split.test), 1 - data.y))
     usual, changed = (frontier_record(model, rows, split).arrays for rows in (data, flipped))
-    assert len(usual) == 6
+    assert len(usual) == 7
     for name in usual.keys() - {"frontier/gaps"}:
         np.testing.assert_allclose(usual[name], changed[name][..., ::-1, :], atol=1e-9)
 

@@ -125,7 +125,7 @@ def test_a_column_of_names_that_repeat_a_little_is_refused(staff):
         (["--method", "reweighing"], "no synthetic rows"),
         (["--method", "fair-teacher:gaps=0.1"], "Did you mean 'gap'"),
         (["--method", "fair-teacher:gap=2"], "from 0 to 1"),
-        (["--method", "fair-teacher:constraint=equalized-odds"], "equal-opportunity"),
+        (["--method", "fair-teacher:constraint=calibration"], "equalized-odds"),
         (["--out", "a.xlsx"], ".csv or .parquet"),
         (["--out", "./real.csv"], "would be lost"),
         (["--dataset", "german"], "either --dataset"),

@@ -1,0 +1,94 @@
+"""What the teacher is asked for, stated over cells. A cell is a group and a label, numbered 2·group + label.
+
+A rule is a *payoff* for each cell. A row's *margin* is its expected payoff. A *step* accepts the rows with a positive
+margin. A *ramp* draws lots for those whose margin is near 0.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.methods.constraints import Constraint
+
+COUNTED_LABELS = {
+    "demographic-parity": [[1, 1]],
+    "equal-opportunity": [[0, 1]],
+    "equalized-odds": [[1, 0], [0, 1]],
+}
+"""For each kind of rate that a constraint compares, whether it counts unfavorable and favorable rows."""
+LEAST_SPREAD = 1e-3
+
+
+@dataclass(frozen=True)
+class Goal:
+    """All that is asked of a rule, but for the gap. ``Teacher.rule`` explains each field."""
+
+    constraint: Constraint
+    keep_share: bool = False
+    break_even: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows as a rule sees them: each one's chances of being in each cell, and any nudge that breaks ties."""
+
+    joint: np.ndarray
+    nudges: np.ndarray | float = 0
+
+    def margins(self, payoffs: np.ndarray) -> np.ndarray:
+        return np.asarray(self.joint @ payoffs + self.nudges)
+
+
+def acceptance(margins: np.ndarray, width: float) -> np.ndarray:
+    """Return the chance of a favorable decision: a ramp of this width around a margin of 0, or a step if it is 0."""
+    return np.asarray((margins / width + 0.5).clip(0, 1) if width else margins > 0, dtype=float)
+
+
+class Problem:
+    """A goal on the training rows.
+
+    Attributes
+    ----------
+    rows : Rows
+        Each row's chances are from models that did not see it.
+    cells, shares : arrays
+        Each row's true cell, and its share of the total weight.
+    gain : array
+        The payoffs of the rule with no constraint.
+    spread : float
+        The standard deviation of that rule's margins, which is the unit of every width.
+    to_rates : array of shape (cells, rates)
+        Turns the accepted share in each cell into rates: one for each kind and group, and last the overall rate.
+    slack : float
+        Decisions come in whole rows, so a rule may miss its gap by 1/(8√n), where n counts the rows behind the
+        rate that has fewest. That is at most a quarter of the standard error of a rate of one half.
+    """
+
+    def __init__(self, goal: Goal, rows: Rows, cells: np.ndarray, weights: np.ndarray) -> None:
+        self.goal, self.rows, self.cells, self.shares = goal, rows, cells, weights / weights.sum()
+        self.groups = rows.joint.shape[1] // 2
+        self.cell_shares = self.by_cell(1)
+        self.favorable_share = float(self.cell_shares[1::2].sum())
+        self.gain = np.tile([-2 * goal.break_even, 2 * (1 - goal.break_even)], self.groups)
+        variance = np.cov(rows.joint @ self.gain, aweights=self.shares, ddof=0)
+        self.spread = max(float(np.sqrt(variance)), LEAST_SPREAD)
+        by_kind = [np.kron(np.eye(self.groups), labels) for labels in COUNTED_LABELS[goal.constraint]]
+        counted = np.vstack([*by_kind, np.ones(2 * self.groups)]).T
+        self.to_rates = counted / (self.cell_shares @ counted)
+        # Kish's effective number of rows, which is their number when they weigh the same.
+        self.effective_rows = (self.cell_shares @ counted) ** 2 / (self.by_cell(self.shares) @ counted)
+        self.slack = float(1 / (8 * np.sqrt(self.effective_rows.min())))
+
+    def by_cell(self, accepted: np.ndarray | float) -> np.ndarray:
+        """Return the share of all rows that are accepted and in each cell."""
+        return np.bincount(self.cells, self.shares * accepted, minlength=2 * self.groups)
+
+    def rates(self, payoffs: np.ndarray, width: float) -> np.ndarray:
+        """Return a rule's rates in the true groups."""
+        return np.asarray(self.by_cell(acceptance(self.rows.margins(payoffs), width)) @ self.to_rates)
+
+
+def largest_gap(rates: np.ndarray, groups: int) -> np.ndarray:
+    """Return the largest difference between two groups' rates of one kind."""
+    by_kind = rates[..., :-1].reshape(*rates.shape[:-1], -1, groups)
+    return np.asarray(np.ptp(by_kind, axis=-1).max(axis=-1))

@@ -1,0 +1,114 @@
+"""The teacher of one training set, which fits each model and traces each goal once for all the rules asked of it."""
+
+from dataclasses import replace
+
+import cloudpickle
+import numpy as np
+
+from evenhand.datasets import Dataset
+from evenhand.methods.classifiers import Classifier
+from evenhand.methods.constraints import Constraint
+from evenhand.methods.inputs import Unsupported
+from evenhand.methods.rows.weights import normalize_weights, row_weights
+from evenhand.methods.solvers.teacher.candidates import Candidates
+from evenhand.methods.solvers.teacher.folds import Estimate, Folds
+from evenhand.methods.solvers.teacher.models import estimate_groups, estimate_labels, joint_chances
+from evenhand.methods.solvers.teacher.problem import COUNTED_LABELS, Goal, Problem, Rows
+from evenhand.methods.solvers.teacher.rule import Rule
+from evenhand.methods.solvers.teacher.ties import TieBreaker
+
+GAP = 0.01
+"""The gap that every user of the teacher allows by default."""
+GAPS = (0.0, 0.01, 0.025, 0.05, 0.1)
+"""The gaps that a sweep tries."""
+NUDGE = 0.3  # The range of the nudges that break ties, in units of the spread of the margins.
+
+
+class Teacher:
+    """The source of fair rules that do not see the group. It holds the training rows, and its rules do not.
+
+    Folds keep a person's rows together. Row weights count in the models and the rates, and their scale does not.
+
+    Examples
+    --------
+    >>> from evenhand.datasets import load
+    >>> data = load("german")
+    >>> rule = Teacher(data, seed=0).rule("equalized-odds", gap=0.05)
+    >>> rule.labels(data.X.head(5)).shape
+    (5,)
+    """
+
+    def __init__(self, train: Dataset, seed: int) -> None:
+        train = normalize_weights(train)
+        if train.weights is not None:  # The last bits depend on the weights' scale, and could change a tree.
+            train = replace(train, weights=train.weights.astype("float32").astype("float64"))
+        self.train, self.weights, self.seed = train, row_weights(train), seed
+        self.folds = Folds(self.train, seed)
+        self.groups = estimate_groups(self.folds, seed)
+        self._tie_breakers: dict[tuple[Estimate, Goal], TieBreaker] = {}
+        self._labels: dict[bytes, Estimate] = {}
+        self._candidates: dict[tuple[Estimate, Goal, TieBreaker | None], Candidates] = {}
+
+    def labels(self, classifier: Classifier | None = None) -> Estimate:
+        """Return the estimate of P(y=1 | x) by this classifier, or by the teacher's own boosting."""
+        key = cloudpickle.dumps(classifier)  # A study makes an equal estimator anew for each setting.
+        if key not in self._labels:
+            self._labels[key] = estimate_labels(self.folds, self.seed, classifier)
+        return self._labels[key]
+
+    def rule(
+        self,
+        constraint: Constraint,
+        gap: float,
+        *,
+        keep_share: bool = False,
+        break_even: float = 0.5,
+        randomize: bool = False,
+        classifier: Classifier | None = None,
+    ) -> Rule:
+        """Return the best rule whose rates differ by at most ``gap`` between the true groups of the training rows.
+
+        Parameters
+        ----------
+        keep_share : bool
+            Whether it must also accept as large a share of all rows as have the favorable label.
+        break_even : float
+            The chance of a favorable label at which accepting a row pays. One half maximizes accuracy.
+        randomize : bool
+            Whether it may draw lots. It then does so, at every gap, only if rules that draw none fall short.
+        classifier : Classifier, optional
+            The model of the label, not yet trained. The model of the group is always boosting.
+        """
+        self._require_rates(constraint)
+        labels, goal = self.labels(classifier), Goal(constraint, keep_share, break_even)
+        candidates, tie_breaker = self._candidates_for(labels, goal, None), None
+        draws_lots = randomize and candidates.needs_lots
+        if candidates.is_crowded and not draws_lots:
+            if (labels, goal) not in self._tie_breakers:
+                self._tie_breakers[labels, goal] = TieBreaker(self.train, NUDGE * candidates.spread)
+            tie_breaker = self._tie_breakers[labels, goal]
+        return Rule(
+            label_model=labels.model,
+            group_model=self.groups.model,
+            tie_breaker=tie_breaker,
+            candidates=self._candidates_for(labels, goal, tie_breaker),
+            group_names=self.train.group_names,
+            group_sizes=self.train.cell_sizes.sum(axis=1),
+            gap=gap,
+            draws_lots=draws_lots,
+        )
+
+    def _candidates_for(self, labels: Estimate, goal: Goal, tie_breaker: TieBreaker | None) -> Candidates:
+        key = labels, goal, tie_breaker
+        if key not in self._candidates:
+            joint = joint_chances(labels.out_of_fold, self.groups.out_of_fold)
+            rows = Rows(joint, tie_breaker(self.train.X) if tie_breaker else 0)
+            cells = 2 * self.train.group_codes + self.train.y.to_numpy()
+            self._candidates[key] = Candidates(Problem(goal, rows, cells, self.weights))
+        return self._candidates[key]
+
+    def _require_rates(self, constraint: Constraint) -> None:
+        counted = self.train.cell_sizes @ np.transpose(COUNTED_LABELS[constraint])
+        for group, _ in np.argwhere(counted == 0):
+            name = self.train.group_names[group]
+            raise Unsupported(f"Group {name!r} has no training row for a rate that {constraint} compares.")
