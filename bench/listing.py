@@ -4,9 +4,8 @@ import inspect
 import re
 from typing import Any
 
-from evenhand.bench.papers import fico
-from evenhand.bench.store.manifest import method_info
-from evenhand.bench.study.definition import BUNDLED_STUDIES, Study
+from evenhand.bench.running.describe import method_info
+from evenhand.bench.study.definition import Study, study_names
 from evenhand.datasets import BUNDLED, InputError, dataset_ids
 from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.methods import get_method, method_ids
@@ -21,8 +20,7 @@ def inventory() -> dict[str, list[dict[str, Any]]]:
         "classifiers": [{"id": name, "title": repr(make())} for name, make in CLASSIFIERS.items()],
         "datasets": [describe_dataset(name) for name in dataset_ids()],
         "metrics": [{"id": metric.id, "title": metric.title, "better": metric.better} for metric in METRICS.values()],
-        "studies": [{"id": name, "title": Study.read(name).title} for name in BUNDLED_STUDIES]
-        + [{"id": "fico", "title": fico.TITLE}],
+        "studies": [{"id": name, "title": Study.read(name).title} for name in study_names()],
     }
 
 

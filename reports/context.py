@@ -1,7 +1,7 @@
 """What a report knows about a run besides its figures. It is stored, so rendering needs no data and no plugin."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -9,6 +9,9 @@ from pydantic import BaseModel
 from evenhand.metrics import Counts
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.tables.spec import PlotSpec, TableSpec
+
+FEWEST_PEOPLE = 5
+"""Nothing that is meant for sending shows the own rates of a group with fewer people."""
 
 
 def gap_rule(groups: Iterable[str], privileged: str | None) -> str:
@@ -19,26 +22,67 @@ def gap_rule(groups: Iterable[str], privileged: str | None) -> str:
     return f"Signed gaps are “{privileged}” minus “{other}”."
 
 
+class GroupInfo(BaseModel):
+    """A group's size, and its share of favorable labels unless it has under ``FEWEST_PEOPLE``."""
+
+    rows: int
+    people: int
+    base_rate: float | None
+
+    @classmethod
+    def of(cls, *, rows: int, people: int, base_rate: float) -> Self:
+        """Return what may be sent to others about a group."""
+        is_shown = people >= FEWEST_PEOPLE and not np.isnan(base_rate)
+        return cls(rows=rows, people=people, base_rate=base_rate if is_shown else None)
+
+
 class DatasetInfo(BaseModel):
-    """A dataset with one protected attribute. ``groups`` gives each group's unfavorable and favorable rows."""
+    """A dataset with one protected attribute, as results name it.
+
+    Attributes
+    ----------
+    id : str
+        The id in the study. Where a split has several test sets, or a bias several rates, each is a dataset with a
+        ``name`` of its own, and ``tested_on`` and ``bias_rate`` say which.
+    split : str
+        How its rows were divided and spoiled, in sentences.
+    holds_out : bool
+        Whether each seed has one set of training rows, and test rows apart from it.
+    in_sample : bool
+        Whether generators are scored on the rows that they trained on.
+    warnings : list of str
+        What may make every result wrong.
+    """
 
     name: str
+    id: str
     protected: str
     title: str
-    groups: dict[str, tuple[int, int]]
+    groups: dict[str, GroupInfo]
     privileged: str | None
     card: dict[str, str]
     notes: list[str]
     sha256: str
+    warnings: list[str] = []
+    split: str = ""
+    holds_out: bool = True
+    in_sample: bool = False
+    tested_on: str = ""
+    bias: str = ""
+    bias_rate: float | None = None
 
     @property
     def label(self) -> str:
-        return f"{self.title} by {self.protected}"
+        bias = f", {self.bias} bias {self.bias_rate:g}" if self.bias else ""
+        tested_on = f", tested on {self.tested_on}" if self.tested_on else ""
+        return f"{self.title} by {self.protected}{bias}{tested_on}"
 
     @property
     def counts(self) -> Counts:
         """The whole table by group and label. It has no decisions, so all count as unfavorable."""
-        names, sizes = tuple(self.groups), np.array(list(self.groups.values()))
+        names = tuple(self.groups)
+        rates = np.array([0.5 if group.base_rate is None else group.base_rate for group in self.groups.values()])
+        sizes = np.column_stack([1 - rates, rates]) * [[group.rows] for group in self.groups.values()]
         privileged = None if self.privileged is None else names.index(self.privileged)
         return Counts(np.stack([sizes, np.zeros_like(sizes)], axis=-1), names, privileged)
 
@@ -80,12 +124,11 @@ class PublishedValue(BaseModel):
 
 
 class Context(BaseModel):
-    """A run. ``test_share`` is None where seeds do not draw new splits."""
+    """A run. ``protocol`` is the sentence on seeds that captions carry."""
 
     title: str
     description: str = ""
     protocol: str
-    in_sample: bool = False
     test_share: float | None = None
     validation_share: float = 0
     metrics: list[str] = []
@@ -93,6 +136,7 @@ class Context(BaseModel):
     plots: list[PlotSpec] = []
     criteria: list[str] = []
     budgets: list[float] = []
+    own_method: str | None = None
     published: list[PublishedValue] = []
     published_in: str = ""
     datasets: list[DatasetInfo]

@@ -72,9 +72,10 @@ def compose(
             part = across if others else parts[first]
             (part.details if as_details else part.tables).append(replace(table, name=name))
 
+    holds_out = any(data.holds_out for data in context.datasets)
     place(context.tables or main_tables(context), as_details=False)
     place(
-        [*(detail_tables(context) if context.test_share or not context.tables else []), *audit_tables(context)],
+        [*(detail_tables(context) if holds_out or not context.tables else []), *audit_tables(context)],
         as_details=True,
     )
     findings = []
@@ -104,6 +105,9 @@ def compose(
 
 
 def _card(data: DatasetInfo) -> list[str]:
-    groups = [f"{name}: {sum(rows):,} rows, {rows[1] / sum(rows):.1%} favorable" for name, rows in data.groups.items()]
+    groups = [
+        f"{name}: {group.rows:,} rows" + ("" if group.base_rate is None else f", {group.base_rate:.1%} favorable")
+        for name, group in data.groups.items()
+    ]
     card = [f"{key.capitalize()}: {text}" for key, text in data.card.items() if text and key != "title"]
-    return [*card, *(data.notes or [f"Groups. {'; '.join(groups)}."])]
+    return [*card, *(data.notes or [f"Groups. {'; '.join(groups)}."]), *filter(None, [data.split])]

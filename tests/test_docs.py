@@ -52,7 +52,7 @@ def names(cli, monkeypatch):
         yield {"table": table, "model": LogisticRegression(), "X": table[["income"]], "y": y, "groups": table["sex"]}
 
 
-def _in_this_process(jobs, **options):
+def _in_this_process(jobs, *options):
     yield from map(run_job, jobs)
 
 

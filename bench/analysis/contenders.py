@@ -1,12 +1,10 @@
 """Stored predictions, grouped into the contenders of a leaderboard."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from evenhand.bench.analysis.tidy import stored_counts
-from evenhand.bench.store.manifest import Manifest
-from evenhand.bench.store.record import Record
+from evenhand.bench.store.manifest import ContenderId, Manifest
+from evenhand.bench.store.record import Place, Record
 from evenhand.metrics import Counts
 from evenhand.reports.context import DatasetInfo
 from evenhand.reports.summary import Entrant
@@ -37,21 +35,19 @@ class Contender:
 
 def contenders(manifest: Manifest, records: Mapping[str, Record], dataset: DatasetInfo) -> list[Contender]:
     """Return a dataset's contenders that have a result in every seed."""
-    found: dict[tuple[str, str, str], Contender] = {}
+    found: dict[tuple[str, ContenderId], Contender] = {}
+    cells = [cell for cell in manifest.cells if cell.entrant[:2] == (dataset.name, dataset.protected)]
     useless = {
         (*cell.entrant[:-1], cell.seed)
-        for cell in manifest.cells
+        for cell in cells
         if any(figure.metric == "near_constant" and figure.value for figure in records[cell.key].measurements)
     }
-    for cell in manifest.cells:
-        method, record = manifest.context.methods[cell.method], records[cell.key]
+    for cell in cells:
+        method, predictions = manifest.context.methods[cell.method], records[cell.key].predictions
         setting = "syn-to-real" if method.kind == "generator" else "real-to-real"
-        if cell.entrant[:2] == (dataset.name, dataset.protected) and f"{setting}/validation/y" in record.arrays:
-            fixed = json.dumps({key: value for key, value in json.loads(cell.params).items() if key != method.strength})
-            contender = found.setdefault((cell.method, cell.classifier, fixed), Contender(cell.method, cell.classifier))
-            validation, test = (
-                stored_counts(record, f"{setting}/{split}", dataset) for split in ("validation", "test")
-            )
+        for own in cell.contenders if Place(setting, "validation") in predictions else ():
+            contender = found.setdefault((cell.method, own), Contender(cell.method, own.classifier))
+            validation, test = (predictions[Place(setting, split)].counts for split in ("validation", "test"))
             contender.trials.setdefault(cell.seed, []).append(
                 Trial(cell.entrant, validation, test, (*cell.entrant[:-1], cell.seed) in useless)
             )
@@ -63,5 +59,5 @@ def contenders(manifest: Manifest, records: Mapping[str, Record], dataset: Datas
 def methods_without_results(manifest: Manifest, records: Mapping[str, Record], dataset: DatasetInfo) -> list[str]:
     """Return the titles of the methods that failed or were skipped somewhere on a dataset."""
     cells = [cell for cell in manifest.cells if cell.entrant[:2] == (dataset.name, dataset.protected)]
-    lost = [cell for cell in cells if cell.contents == "predictions" and not records[cell.key].arrays]
+    lost = [cell for cell in cells if cell.contents == "predictions" and not records[cell.key].predictions]
     return list(dict.fromkeys(manifest.context.methods[cell.method].title for cell in lost))

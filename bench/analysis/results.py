@@ -1,24 +1,22 @@
 """A run's results, and writing them out."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from evenhand.bench.analysis.leaderboard import leaderboards
+from evenhand.bench.analysis.prediction_rows import prediction_rows
 from evenhand.bench.analysis.tidy import tidy_results
-from evenhand.bench.store.archives import Store
 from evenhand.bench.store.fingerprint import Fingerprints, digest
-from evenhand.bench.store.folder import claim_folder
+from evenhand.bench.store.folder import claim_folder, replace_files
 from evenhand.bench.store.manifest import Manifest
-from evenhand.bench.store.record import Record
-from evenhand.datasets import InputError
+from evenhand.bench.store.records import Records
 from evenhand.reports.board import Board
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.gallery import dataset_charts
 from evenhand.reports.document import Document, compose
-from evenhand.reports.formats.files import spreadsheet_csv, write_whole
+from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.templating import render
 from evenhand.reports.pages.study import render_files
 from evenhand.reports.summary import summarize
@@ -37,10 +35,10 @@ class Results:
         The study as it ran.
     """
 
-    def __init__(self, folder: Path, manifest: Manifest, records: Mapping[str, Record]) -> None:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder = folder
         self.manifest = manifest
-        self._records = records
+        self._records = Records(folder, manifest)
 
     @cached_property
     def tidy(self) -> pd.DataFrame:
@@ -61,7 +59,8 @@ class Results:
     def document(self) -> Document:
         """The report, before it takes a format."""
         context = self.manifest.context
-        first_tables = [cell for cell in self.manifest.cells if cell.contents == "table" and cell.seed == 0]
+        first_seed = min(cell.seed for cell in self.manifest.cells)
+        first_tables = [cell for cell in self.manifest.cells if cell.contents == "table" and cell.seed == first_seed]
         arrays = {cell.entrant: self._records[cell.key].arrays for cell in first_tables}
         charts = {
             (data.name, data.protected): dataset_charts(data, self.tidy, self.summary, arrays, context)
@@ -82,8 +81,26 @@ class Results:
     @property
     def failures(self) -> list[str]:
         """A line for each method and dataset with a failed job."""
-        failed = [(cell, self._records[cell.key].failed) for cell in self.manifest.cells]
-        return list(dict.fromkeys(f"{cell.method} on {cell.dataset}: {why}" for cell, why in failed if why))
+        failed = [cell for cell in self.manifest.cells if cell.failed]
+        return list(dict.fromkeys(f"{cell.method} on {cell.dataset}: {cell.failed}" for cell in failed))
+
+    def predictions(
+        self,
+        method: str | None = None,
+        *,
+        dataset: str | None = None,
+        protected: str | None = None,
+        classifier: str | None = None,
+        seed: int | None = None,
+        split: str | None = "test",
+    ) -> pd.DataFrame:
+        """Return the stored decisions about real rows, one row for each. An argument keeps only that value.
+
+        The column ``row`` is the position in the table that the data came from, counted from 0, so
+        ``found.join(table.reset_index(drop=True), on="row", rsuffix="_own")`` adds that table's columns.
+        """
+        wanted = {"method": method, "dataset": dataset, "protected": protected, "classifier": classifier, "seed": seed}
+        return prediction_rows(self.manifest, self._records, wanted, split)
 
     def write(self, earlier: Manifest | None, *, redraw: bool = False) -> None:
         """Write every file, and remove those that an earlier run rendered and this one does not."""
@@ -96,15 +113,8 @@ class Results:
         rendered = digest(files["results.csv"], self.manifest.cells, self.manifest.context, drawing)
         images = self._images(reuse=not redraw and earlier is not None and earlier.rendered == rendered)
         files |= images | render_files(self.document, images)
-        for name, content in files.items():
-            write_whole(self.folder / name, content)
-        for pattern in ("*.csv", "tables/*", "figures/*"):
-            for path in self.folder.glob(pattern):
-                name = path.relative_to(self.folder).as_posix()
-                if earlier and name in earlier.files and name not in files:
-                    path.unlink()
-        self.manifest.files, self.manifest.rendered = list(files), rendered
-        self.manifest.write(self.folder)
+        self.manifest.rendered = rendered
+        replace_files(self.folder, files, self.manifest, earlier)
 
     @cached_property
     def _boards(self) -> list[Board]:
@@ -124,18 +134,7 @@ def report(folder: str | Path) -> Results:
     """Render a result folder again from its stored predictions. Nothing is trained."""
     folder = Path(folder)
     Manifest.read(folder)
-    with claim_folder(folder) as manifest:
-        assert manifest is not None
-        store = Store(folder / "store")
-        records = {
-            cell.key: Record(failed=cell.failed) if cell.failed else store.get(cell.key) for cell in manifest.cells
-        }
-        found = {key: record for key, record in records.items() if record is not None}
-        if len(found) < len(records):
-            raise InputError(
-                f"The store of {folder} lacks {len(records) - len(found)} of {len(records)} results, so nothing was "
-                "changed. Run the study again: it computes only those."
-            )
-        results = Results(folder, manifest, found)
-        results.write(manifest.model_copy(), redraw=True)
+    with claim_folder(folder) as earlier:
+        results = Results(folder, Manifest.read(folder))
+        results.write(earlier, redraw=True)
     return results

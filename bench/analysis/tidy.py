@@ -12,7 +12,7 @@ from evenhand.metrics import METRICS, Counts
 from evenhand.metrics.catalog import GROUP_RATES, why_no_rate
 from evenhand.metrics.formulas import auc
 from evenhand.metrics.intervals import noise_floors
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
 from evenhand.reports.summary import COLUMNS
 
 _OF_DECISIONS = [metric for metric in METRICS.values() if metric.formula and metric.id != "dataset_risk_difference"]
@@ -41,12 +41,6 @@ def tidy_results(manifest: Manifest, records: Mapping[str, Record]) -> pd.DataFr
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def stored_counts(record: Record, where: str, dataset: DatasetInfo) -> Counts:
-    """Return the count table of the predictions at ``SETTING/SPLIT``."""
-    y, predictions, groups = (record.arrays[f"{where}/{name}"] for name in ("y", "predictions", "groups"))
-    return Counts.of(y, predictions, groups, list(dataset.groups), privileged=dataset.privileged)
-
-
 def _figures(
     context: Context, cell: CellInfo, record: Record, yardstick: Frontiers | None
 ) -> Iterator[tuple[str, str, Measurement]]:
@@ -61,11 +55,10 @@ def _figures(
             for name in [*(metric.id for metric in _OF_DECISIONS), "auc"]:
                 yield setting, "test", Measurement(name, np.nan, reason)
     yield from (("data", "", figure) for figure in record.measurements)
-    for where in [name.removesuffix("/y") for name in record.arrays if name.endswith("/y")]:
-        setting, split = where.split("/")
-        counts = stored_counts(record, where, context.dataset(cell.dataset, cell.protected))
+    for (setting, split), predictions in record.predictions.items():
+        counts = predictions.counts
         figures = list(_of_counts(counts))
-        area = auc(record.arrays[f"{where}/y"], record.arrays[f"{where}/scores"])
+        area = auc(predictions.labels, predictions.scores)
         figures.append(Measurement("auc", area, "every row has the same label" if np.isnan(area) else ""))
         if split == "test":
             floors = noise_floors(counts, draws=200, seed=cell.seed)

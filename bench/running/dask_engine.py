@@ -1,22 +1,23 @@
 """Running jobs on a Dask cluster. Workers need Evenhand installed, and no shared disk."""
 
-import threading
-from collections.abc import Iterator, Sequence
+import multiprocessing
+from collections.abc import Iterable
 from itertools import islice
 
 import cloudpickle
 
 from evenhand.bench.running.jobs import Job
+from evenhand.bench.running.local_engine import Finished, run_in_processes
 from evenhand.bench.running.worker import run_job
 from evenhand.bench.store.fingerprint import Fingerprints
-from evenhand.bench.store.packing import Packed
+from evenhand.bench.store.packing import pack
 from evenhand.bench.store.record import Record
 from evenhand.datasets import InputError
 
 _CODE = Fingerprints()
 
 
-def on_cluster(jobs: Sequence[Job], address: str, timeout: float | None) -> Iterator[dict[str, Record]]:
+def run_on_cluster(jobs: Iterable[Job], address: str, timeout: float | None) -> Finished:
     """Yield each job's records as it finishes. Few jobs are under way at once, since each carries its data."""
     try:
         from distributed import Client, as_completed
@@ -33,7 +34,7 @@ def on_cluster(jobs: Sequence[Job], address: str, timeout: float | None) -> Iter
         while True:
             room = 2 * max(sum(client.nthreads().values()), 1) - len(running)
             for job in islice(waiting, max(room, 0)):
-                future = client.submit(_run, cloudpickle.dumps(Packed(job)), _installed_code(job), timeout, pure=False)
+                future = client.submit(_run, pack(job), _installed_code(job), timeout, pure=False)
                 running[future] = job
                 finishing.add(future)
             if not running:
@@ -49,7 +50,7 @@ def on_cluster(jobs: Sequence[Job], address: str, timeout: float | None) -> Iter
 def _installed_code(job: Job) -> dict[str, str]:
     """Return the hashes of the modules that a worker imports. Plugin files and notebook classes travel with the job."""
     sent = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    modules = {run_job.__module__, *(cell.method.__module__ for cell in job.cells)} - sent
+    modules = {run_job.__module__, *(cell.setting.method.__module__ for cell in job.cells)} - sent
     return {module: _CODE.of_module(module) for module in modules}
 
 
@@ -58,8 +59,9 @@ def _run(pickled: bytes, code: dict[str, str], timeout: float | None) -> dict[st
     # The results of other code would be stored under the keys of the client's code.
     if any(_CODE.of_module(module) != code[module] for module in code):
         return job.failure("The worker has other versions of Evenhand, a plugin or a library than this machine.")
-    records: dict[str, Record] = {}
-    thread = threading.Thread(target=lambda: records.update(run_job(job)), daemon=True)
-    thread.start()
-    thread.join(timeout)  # Dask cannot stop a task, so one that hangs is left behind.
-    return job.failure(f"It ran past the timeout of {timeout:g} s.") if thread.is_alive() else records
+    if timeout is None:
+        return run_job(job)
+    # Dask cannot stop a task, so the job gets a process that can be stopped. Only a daemon may not start one.
+    multiprocessing.current_process().daemon = False
+    (records,) = run_in_processes([job], 1, timeout)
+    return records

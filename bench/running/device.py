@@ -5,7 +5,7 @@ import shutil
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
 
-DEVICES = ("auto", "cpu", "cuda")
+DEVICES = ("cpu", "auto", "cuda")
 
 
 def resolve_device(device: str, *, on_cluster: bool) -> str:
@@ -16,8 +16,21 @@ def resolve_device(device: str, *, on_cluster: bool) -> str:
         return "cuda" if device == "cuda" else "cpu"
     if device == "auto" and not shutil.which("nvidia-smi"):  # Without a driver, there is no need to load torch.
         return "cpu"
+    trouble = _cuda_trouble()
+    if trouble and device == "cuda":
+        raise InputError(f"torch cannot use a CUDA device here: {trouble} Use --device cpu.")
+    return "cpu" if trouble else "cuda"
+
+
+def _cuda_trouble() -> str:
+    """Run one small kernel, and return why that fails. torch may see a GPU for which its build has no code."""
     import torch
 
-    if device == "cuda" and not torch.cuda.is_available():
-        raise InputError("torch finds no CUDA device here. Use --device cpu, or install a CUDA build of torch.")
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    if not torch.cuda.is_available():
+        return "it finds none. It may be a CPU build."
+    try:
+        ones = torch.ones(2, 2, device="cuda")
+        (ones @ ones).sum().item()
+    except RuntimeError as error:
+        return f"{str(error).splitlines()[0].rstrip('.')}."
+    return ""

@@ -1,60 +1,94 @@
 """The units of work: a cell is one stored result, and a job is the cells that share a fit."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
+from evenhand.bench.running.recorders import Recorder
 from evenhand.bench.store.record import Record
-from evenhand.bench.study.split_entry import SplitEntry
+from evenhand.bench.study.bias_entry import BiasEntry
+from evenhand.bench.study.splits import Splitter
 from evenhand.datasets import Dataset
+from evenhand.datasets.bias import spoil
+from evenhand.datasets.splits import Split
 from evenhand.methods import Method
 
-Contents = Literal["predictions", "table", "correlations", "frontier"]
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Setting:
+    """A method with a value for each parameter but the classifier and the seed. ``params`` has them as JSON."""
+
+    method: type[Method]
+    arguments: dict[str, Any]
+    params: str
+    device: str
+
+    def model(self, seed: int) -> Method:
+        """Return the method, seeded and not yet fitted."""
+        from_run = {"random_state": seed, "device": self.device}
+        taken = {name: value for name, value in from_run.items() if name in self.method.parameter_names()}
+        return self.method(**self.arguments, **taken)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Cell:
-    """One setting of a method on one dataset and seed.
+    """One record of one setting and seed.
 
     Attributes
     ----------
-    params : str
-        The resolved parameters as JSON, without the classifier and the seed.
+    recorder : Recorder or None
+        What is measured about the prepared method. None stands for its predictions.
     classifier : str
         The classifier's name in results. It is empty without predictions, and for a method with a model of its own.
-    estimator : str or scikit-learn classifier
+    estimator : scikit-learn classifier or None
         What that name stands for on this dataset.
-    contents : str
-        The predictions with one classifier, figures about the training table, its correlations, or the frontiers.
+    test_set : str
+        Which of the split's sets of test rows it is about.
+    is_audit : bool
+        Whether it takes the splitter's ``audit_split`` instead.
     key : str
         The hash of everything that can change the result. It names the file in the store.
     """
 
-    data: Dataset
-    method: type[Method]
-    arguments: dict[str, Any]
-    params: str
+    setting: Setting
+    seed: int
+    recorder: Recorder | None
     classifier: str
     estimator: Any
-    seed: int
-    contents: Contents
-    in_sample: bool
-    device: str
+    test_set: str
+    is_audit: bool
     key: str
 
-    def model(self) -> Method:
-        """Return the method, seeded and not yet fitted."""
-        from_run = {"random_state": self.seed, "device": self.device}
-        return self.method(
-            **self.arguments, **{k: v for k, v in from_run.items() if k in self.method.parameter_names()}
-        )
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rows:
+    """A dataset with the way in which it is divided, and spoiled at one rate of a bias."""
+
+    data: Dataset
+    splitter: Splitter
+    bias: BiasEntry | None = None
+
+    def divide(self, seed: int, test_set: str = "", *, for_audit: bool = False) -> list[tuple[Dataset, Split]]:
+        """Return each split whose predictions are pooled, with the data as methods get it there."""
+        if for_audit:
+            splits = [self.splitter.audit_split(self.data, seed)]
+        else:
+            splits = self.splitter.splits(self.data, seed, test_set)
+        if self.bias is None:
+            return [(self.data, split) for split in splits]
+        kind, group, (rate,) = self.bias.kind, str(self.bias.group), self.bias.rate
+        return [spoil(self.data, split, kind=kind, group=group, rate=rate, seed=seed) for split in splits]
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Cells of one dataset whose methods are prepared together."""
+    """Cells whose methods are prepared together. For one seed they all have the same training rows."""
 
+    rows: Rows
     cells: list[Cell]
-    protocol: SplitEntry
+
+    @property
+    def needs_gpu(self) -> bool:
+        return any(cell.setting.device == "cuda" for cell in self.cells)
 
     def failure(self, reason: str) -> dict[str, Record]:
         """Return the records of a job that was lost as a whole."""

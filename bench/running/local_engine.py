@@ -1,97 +1,155 @@
-"""Running jobs side by side. Results stream back, and only the parent writes them."""
+"""Running jobs on this machine. Records stream back, and only the parent writes them."""
 
+import math
 import os
+import queue
 import signal
+import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from functools import partial
+from multiprocessing.connection import Connection, wait
 
-import joblib
-from joblib.externals import loky
+import cloudpickle
+import psutil
+from joblib.externals.loky.backend import get_context
 
+from evenhand.bench.running.failures import attempt
 from evenhand.bench.running.jobs import Job
 from evenhand.bench.running.worker import run_job
-from evenhand.bench.store.packing import Packed
+from evenhand.bench.store.packing import pack
 from evenhand.bench.store.record import Record
 
+Finished = Generator[dict[str, Record], None, None]
+"""Each job's records, as it finishes."""
+
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1"}
+_STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
 
 
-def execute(
-    jobs: Sequence[Job], *, workers: int | None, timeout: float | None, scheduler: str | None
-) -> Generator[dict[str, Record], None, None]:
-    """Yield each job's records as it finishes. One worker with no timeout is this process itself."""
-    if scheduler and jobs:
-        from evenhand.bench.running.dask_engine import on_cluster
-
-        yield from on_cluster(jobs, scheduler, timeout)
-    elif workers == 1 and timeout is None:
-        yield from map(run_job, jobs)
-    else:
-        yield from _in_processes(jobs, min(workers or joblib.cpu_count(), len(jobs)), timeout)
+def run_here(jobs: Iterable[Job]) -> Finished:
+    """Run the jobs in this process."""
+    for job in jobs:
+        with _printing_to_stderr():
+            records = run_job(job)
+        yield records
 
 
-class _Worker:
-    """One of joblib's processes in a pool of its own. In a shared pool, one death would fail every running job."""
-
-    def __init__(self) -> None:
-        self.pool = loky.ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
-        self.job: Job | None = None
-        self.future: Future[Any] = self.pool.submit(dict)  # Starting up does not count toward a job's time.
-        self.deadline = float("inf")
-
-    def start(self, job: Job, timeout: float | None) -> None:
-        self.job, self.future = job, self.pool.submit(run_job, Packed(job))
-        self.deadline = time.monotonic() + (timeout or float("inf"))
-
-    def stop(self) -> None:
-        self.pool.shutdown(kill_workers=True)
-
-
-def _in_processes(jobs: Sequence[Job], count: int, timeout: float | None) -> Generator[dict[str, Record], None, None]:
-    waiting, workers = deque(jobs), [_Worker() for _ in range(count)]
+def run_in_processes(jobs: Iterable[Job], most_workers: int, timeout: float | None) -> Finished:
+    """Run the jobs side by side. A worker that dies, or that outlasts the timeout, costs only its own job."""
+    waiting = iter(jobs)
+    workers: list[_Worker] = []
     try:
+        for job in waiting:
+            workers.append(_Worker(job, timeout))
+            if len(workers) == most_workers:
+                break
         while workers:
-            wait([worker.future for worker in workers], timeout=0.2, return_when=FIRST_COMPLETED)
-            for worker in [w for w in workers if w.future.done() or time.monotonic() > w.deadline]:
-                job, future = worker.job, worker.future
-                if job is None or (future.done() and future.exception() is None):
-                    records, fit_for_more = future.result(), True
-                else:
-                    records, fit_for_more = job.failure(_why(future, timeout)), False
-                if waiting and fit_for_more:
-                    worker.start(waiting.popleft(), timeout)
+            wait([worker.connection for worker in workers], timeout=0.2)
+            for worker in list(workers):
+                records = worker.collect()
+                if records is None:
+                    continue
+                following = next(waiting, None)
+                if following is not None and worker.can_take(following):
+                    worker.send(following)
                 else:
                     workers.remove(worker)
                     worker.stop()
-                    workers += [_Worker()] if waiting else []
+                    workers += [] if following is None else [_Worker(following, timeout)]
                 yield records
     finally:
         for worker in workers:
             worker.stop()
 
 
-def _why(future: Future[Any], timeout: float | None) -> str:
-    if not future.done():
-        return f"It ran past the timeout of {timeout:g} s."
-    error = future.exception()
-    if isinstance(error, loky.process_executor.TerminatedWorkerError):
-        return "Its worker process died, by a crash or for lack of memory."
-    return f"{type(error).__name__}: {error}"
+class _Worker:
+    """A process with its job. It is one of joblib's, which start without running a user's script again."""
+
+    def __init__(self, job: Job, timeout: float | None) -> None:
+        context = get_context("loky")
+        self.connection, their_end = context.Pipe()
+        environment = _ONE_THREAD if job.needs_gpu else _ONE_THREAD | _NO_GPU
+        self.process = context.Process(target=_serve, args=(their_end,), env=environment)
+        self.process.start()
+        their_end.close()
+        self.job, self.timeout = job, timeout
+        self.deadline = math.inf  # Starting up does not count toward a job's time.
+        self.is_sound = True
+
+    def can_take(self, job: Job) -> bool:
+        return self.is_sound and job.needs_gpu == self.job.needs_gpu
+
+    def send(self, job: Job) -> None:
+        self.job = job
+        with suppress(ConnectionError):  # It has died, which ``collect`` will find.
+            self.connection.send_bytes(pack(job))
+        self.deadline = time.monotonic() + (self.timeout or math.inf)
+
+    def collect(self) -> dict[str, Record] | None:
+        """Return the job's records, or None while it runs."""
+        try:
+            if not self.connection.poll():
+                is_late = time.monotonic() > self.deadline
+                return self._lose(f"It ran past the timeout of {self.timeout:g} s.") if is_late else None
+            answer: dict[str, Record] | Record | None = self.connection.recv()
+        except (EOFError, OSError):
+            return self._lose("Its worker process died, by a crash or for lack of memory.")
+        if answer is None:  # It has started up.
+            self.send(self.job)
+            return None
+        return self.job.failure(answer.failed) if isinstance(answer, Record) else answer
+
+    def stop(self) -> None:
+        """End the process, and any that a method started in it."""
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(self.process.pid)
+            for doomed in [*process.children(recursive=True), process]:
+                with suppress(psutil.NoSuchProcess):
+                    doomed.kill()
+        self.process.join()
+        self.connection.close()
+
+    def _lose(self, reason: str) -> dict[str, Record]:
+        self.is_sound = False
+        return self.job.failure(reason)
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+def _serve(connection: Connection) -> None:
+    """Answer jobs until the parent ends, even if it is killed. Ctrl-C is left to the parent."""
+    received: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+    def listen() -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                received.put(connection.recv_bytes())
         os._exit(1)
 
+    def unpack_and_run(packed: bytes) -> dict[str, Record]:
+        return run_job(cloudpickle.loads(packed))
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    loky.process_executor._USE_PSUTIL = False  # Or loky takes importing torch for a leak, and restarts the worker.
-    if os.name == "posix":  # Elsewhere a launcher may stand between the two.
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=listen, daemon=True).start()
+    with suppress(ConnectionError):
+        connection.send(None)
+        while True:
+            with _printing_to_stderr():
+                answer = attempt(partial(unpack_and_run, received.get()))
+            connection.send(answer)
+
+
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """Keep what methods and libraries print, from Python or from C, away from the tables on standard output."""
+    sys.stdout.flush()
+    original = os.dup(_STANDARD_OUTPUT)
+    os.dup2(_STANDARD_ERROR, _STANDARD_OUTPUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(original, _STANDARD_OUTPUT)
+        os.close(original)

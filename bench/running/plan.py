@@ -1,131 +1,188 @@
-"""From a study to its cells and jobs. Every bad name or parameter is refused here, before any training."""
+"""From a study to its cells and jobs. Nothing trains before the whole plan stands."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 
-from evenhand.bench.running.jobs import Cell, Contents, Job
-from evenhand.bench.running.recorders.frontier import Frontier
+from evenhand.bench.running.describe import dataset_info
+from evenhand.bench.running.jobs import Cell, Job, Rows, Setting
+from evenhand.bench.running.recorders import Recorder
+from evenhand.bench.running.recorders.correlations import correlations_record
+from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.running.recorders.predictions import predictions_record
-from evenhand.bench.running.worker import RECORDERS
+from evenhand.bench.running.recorders.training_table import table_record
+from evenhand.bench.running.rows import check_rows, rows_hash, study_rows
+from evenhand.bench.running.settings import Pairing
 from evenhand.bench.store.fingerprint import Fingerprints, digest
-from evenhand.bench.study.definition import MethodEntry, Study
-from evenhand.bench.study.split_entry import SplitEntry
-from evenhand.datasets import Dataset, InputError
-from evenhand.methods import Generator, Method, Preprocessor, get_method
-from evenhand.methods.classifiers import make_estimator
-from evenhand.methods.parameters import check_parameters, require_known
+from evenhand.bench.store.manifest import CellInfo
+from evenhand.bench.study.definition import Study
+from evenhand.datasets import InputError
+from evenhand.methods import Generator, Method, Preprocessor
+from evenhand.reports.context import DatasetInfo
 
+MOST_RESULTS = 500_000
+"""The most combinations of dataset, setting, classifier and seed in a study."""
 SEEDS_IN_A_STACK = 20
 """The most seeds of one job. More could outgrow a GPU's memory, and an interruption would lose more work."""
 
-_FROM_RUN = {"random_state": "--seeds", "device": "--device"}
+_TABLE = Recorder("table", table_record, is_audit=True)
+_CORRELATIONS = Recorder("correlations", correlations_record, is_audit=True)
+_FRONTIER = Recorder("frontier", frontier_record, is_audit=False)
 
 
-def plan_cells(
-    study: Study, datasets: Sequence[Dataset], plugins: Mapping[str, type[Method]], code: Fingerprints, device: str
-) -> list[Cell]:
-    """Return every cell of a study, in the order in which results list them."""
-    settings = [setting for entry in study.methods for setting in _settings(entry, plugins)]
-    if len({method for method, _, _ in settings}) > len({method.id for method, _, _ in settings}):
-        raise InputError("Two different methods of this study have the same id. Give one its own id.")
-    if study.has_frontiers:
-        settings.append((Frontier, {}, []))
-    cells: dict[str, Cell] = {}
-    names = _Names(code)
-    for entry, data in zip(study.datasets, datasets, strict=True):
-        study.split.require_test_rows(data)
-        rows = digest(
-            data.name, data.protected, data.digest(), study.split, code.of_module("evenhand.bench.study.split_entry")
-        )
-        for method, arguments, own_classifier in settings:
-            params = json.dumps(arguments, default=names.of, ensure_ascii=False)
-            on = device if "device" in method.parameter_names() else "cpu"
-            setting = digest(rows, on, method.id, code.of_value(method), params, code.of_value(arguments))
-            for contents, classifier in _contents(method, own_classifier or study.classifiers, study):
-                name, estimator = _classifier(classifier, entry.classifier_params, names)
-                behind = code.of_value(estimator)
-                recorder = code.of_module(RECORDERS.get(contents, predictions_record).__module__)
-                in_sample = study.split.protocol == "thesis" and (
-                    contents in RECORDERS or issubclass(method, Generator)
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """The cells of one dataset of the study at one rate of its bias. It holds no data."""
+
+    entry: int
+    rate: int
+    data_hash: str
+    cells: list[Cell]
+
+
+class Plan:
+    """Every cell of a study. Only one dataset is in memory at a time, and jobs load theirs again.
+
+    Attributes
+    ----------
+    datasets : list of DatasetInfo
+    cells : list of CellInfo
+        In the order in which results list them.
+    methods : list
+        The class of each method, with the yardsticks that the study gets.
+    """
+
+    def __init__(self, study: Study, pairings: Sequence[Pairing], code: Fingerprints) -> None:
+        self.study, self.pairings, self.code = study, pairings, code
+        self.datasets: list[DatasetInfo] = []
+        self.cells: list[CellInfo] = []
+        self.methods: dict[type[Method], None] = {}
+        self._parts: list[_Part] = []
+        self._rows = lru_cache(maxsize=1)(lambda entry: study_rows(study, study.datasets[entry]))
+        self._check_size()
+        for entry in range(len(study.datasets)):
+            for rate in range(len(self._rows(entry))):
+                self._add_part(entry, rate)
+
+    def jobs(self, keys: Collection[str]) -> Iterator[Job]:
+        """Yield the jobs that make the cells with these keys, starting with the dataset that is still in memory."""
+        for part in reversed(self._parts):
+            cells = [cell for cell in part.cells if cell.key in keys]
+            if not cells:
+                continue
+            rows = self._rows(part.entry)[part.rate]
+            if rows.data.digest() != part.data_hash:
+                raise InputError(f"The data of {rows.data.name} changed while the study ran. Run it again.")
+            yield from (Job(rows, batch) for batch in _batches(cells, rows))
+
+    def _check_size(self) -> None:
+        datasets = sum(len(entry.bias.rate) if entry.bias else 1 for entry in self.study.datasets)
+        size = datasets * len(self.pairings) * len(self.study.seed_list)
+        if size > MOST_RESULTS:
+            raise InputError(
+                f"The study has {size:,} combinations of dataset, setting, classifier and seed, and Evenhand's limit "
+                f"is {MOST_RESULTS:,}. Use fewer, or divide it into several studies."
+            )
+
+    def _add_part(self, entry: int, rate: int) -> None:
+        rows = self._rows(entry)[rate]
+        check_rows(rows, self.study.seed_list[0], needs_validation=any(pairing.is_tuned for pairing in self.pairings))
+        data_hash = rows.data.digest()
+        datasets = {name: dataset_info(rows, name, data_hash) for name in rows.splitter.test_sets(rows.data)}
+        for dataset in datasets.values():
+            if any((known.name, known.protected) == (dataset.name, dataset.protected) for known in self.datasets):
+                raise InputError(
+                    f"The study has the dataset {dataset.name!r} twice with {dataset.protected!r} protected. Keep one."
                 )
-                for seed in range(study.seeds):
-                    key = digest(setting, contents, recorder, name, behind, seed)
+            self.datasets.append(dataset)
+
+        hash_of_rows = lru_cache(maxsize=None)(lambda *which: digest(data_hash, rows_hash(rows, self.code, *which)))
+        cells: dict[str, Cell] = {}
+        for pairing, recorder in self._contents(rows):
+            setting = pairing.setting
+            self.methods[setting.method] = None
+            estimator = pairing.estimator(self.study.datasets[entry].classifier_params)
+            fit_hash = self._fit_hash(pairing, recorder, estimator)
+            is_generator = issubclass(setting.method, Generator)
+            is_audit = recorder.is_audit if recorder else is_generator and rows.splitter.in_sample
+            for seed in self.study.seed_list:
+                for test_set, dataset in datasets.items():
+                    rows_tested = "" if is_audit else test_set
+                    key = digest(hash_of_rows(seed, rows_tested, is_audit), fit_hash, seed)
                     cells[key] = Cell(
-                        data, method, arguments, params, name, estimator, seed, contents, in_sample, on, key
+                        setting=setting,
+                        seed=seed,
+                        recorder=recorder,
+                        classifier=pairing.classifier,
+                        estimator=estimator,
+                        test_set=rows_tested,
+                        is_audit=is_audit,
+                        key=key,
                     )
-    return list(cells.values())
+                    self.cells.append(_cell_info(cells[key], dataset, pairing))
+        self._parts.append(_Part(entry, rate, data_hash, list(cells.values())))
+
+    def _contents(self, rows: Rows) -> Iterator[tuple[Pairing, Recorder | None]]:
+        """Yield what each cell of a dataset and seed holds: a setting's own records, then its predictions."""
+        for setting, pairings in groupby(self.pairings, key=lambda pairing: pairing.setting):
+            alone = Pairing(setting=setting)
+            if own_recorder := getattr(setting.method, "recorder", None):
+                yield alone, own_recorder
+                continue
+            if issubclass(setting.method, Generator | Preprocessor):
+                yield alone, _TABLE
+                if self._shows_correlations(setting.method):
+                    yield alone, _CORRELATIONS
+            yield from ((pairing, None) for pairing in pairings)
+        if self.study.frontiers and rows.splitter.holds_out:
+            yield Pairing(setting=Setting(method=Frontier, arguments={}, params="{}", device="cpu")), _FRONTIER
+
+    def _shows_correlations(self, method: type[Method]) -> bool:
+        tables = [table for table in self.study.tables if table.methods is None or method.id in table.methods]
+        return any("pearson" in table.metrics for table in tables)
+
+    def _fit_hash(self, pairing: Pairing, recorder: Recorder | None, estimator: object) -> str:
+        """Return the hash of the code and the parameters behind a record."""
+        setting = pairing.setting
+        return digest(
+            setting.method.id,
+            setting.params,
+            setting.device,
+            pairing.classifier,
+            self.code.of_value([setting.method, setting.arguments, estimator]),
+            self.code.of_module((recorder.record if recorder else predictions_record).__module__),
+        )
 
 
-def plan_jobs(cells: Sequence[Cell], protocol: SplitEntry) -> list[Job]:
-    """Group cells that can share a fit. The jobs that are likely to be longest come first."""
+def _cell_info(cell: Cell, dataset: DatasetInfo, pairing: Pairing) -> CellInfo:
+    return CellInfo(
+        dataset=dataset.name,
+        protected=dataset.protected,
+        method=cell.setting.method.id,
+        params=cell.setting.params,
+        classifier=cell.classifier,
+        seed=cell.seed,
+        contents=cell.recorder.contents if cell.recorder else "predictions",
+        key=cell.key,
+        contenders=pairing.contenders,
+    )
+
+
+def _batches(cells: Sequence[Cell], rows: Rows) -> list[list[Cell]]:
+    """Group cells that can share a fit. The batches that are likely to take longest come first."""
     batches: dict[tuple[object, ...], list[Cell]] = {}
     for cell in cells:
-        hook = next(base for base in cell.method.__mro__ if "prepare_many" in vars(base))
-        family = (cell.method, cell.params) if hook is Method else hook
+        method = cell.setting.method
         # A GPU takes many seeds at once. On CPUs they are better spread over the workers.
-        seeds = SEEDS_IN_A_STACK if cell.device == "cuda" and "prepare_splits" in vars(hook) else 1
-        batches.setdefault((id(cell.data), cell.seed // seeds, cell.in_sample, family), []).append(cell)
+        seeds = SEEDS_IN_A_STACK if cell.setting.device == "cuda" and method.stacks_seeds else 1
+        trains_on_all_rows = cell.is_audit and rows.splitter.in_sample
+        batches.setdefault((method.shares_work or cell.setting, cell.seed // seeds, trains_on_all_rows), []).append(
+            cell
+        )
 
     def effort(batch: list[Cell]) -> tuple[bool, int]:
-        return batch[0].method.kind == "generator" and not batch[0].method.control, len(batch[0].data) * len(batch)
+        method = batch[0].setting.method
+        return issubclass(method, Generator) and not method.control, len(batch)
 
-    return [Job(batch, protocol) for batch in sorted(batches.values(), key=effort, reverse=True)]
-
-
-def _settings(
-    entry: MethodEntry, plugins: Mapping[str, type[Method]]
-) -> Iterator[tuple[type[Method], dict[str, Any], list[Any]]]:
-    """Yield the class, the resolved arguments and any classifier of its own, for each setting of an entry."""
-    method = entry.given or get_method(entry.id, plugins)
-    own_grid = {method.strength.parameter: list(method.strength.grid)} if entry.sweep and method.strength else {}
-    grid = {**{key: values for key, values in own_grid.items() if key not in entry.params}, **entry.grid}
-    for name in [*entry.params, *grid]:
-        if name in _FROM_RUN:
-            raise InputError(f"{entry.id}: a run sets {name} itself, from {_FROM_RUN[name]}.")
-    require_known(method, [*entry.params, *grid], without=_FROM_RUN)
-    kept = [name for name in method.parameter_names() if name not in (*_FROM_RUN, "classifier")]
-    for values in product(*grid.values()):
-        given = {**entry.params, **dict(zip(grid, values, strict=True))}
-        arguments = check_parameters(method(**given))
-        own_classifier = [given["classifier"]] if "classifier" in given else []
-        yield method, {name: arguments[name] for name in kept}, own_classifier
-
-
-def _contents(method: type[Method], classifiers: Sequence[Any], study: Study) -> Iterator[tuple[Contents, Any]]:
-    """Yield what each of a setting's cells holds, with its classifier if it has one."""
-    if method is Frontier:
-        yield "frontier", None
-        return
-    if issubclass(method, Generator | Preprocessor):
-        yield "table", None
-        if any("pearson" in table.metrics and method.id in (table.methods or [method.id]) for table in study.tables):
-            yield "correlations", None
-    for classifier in classifiers if "classifier" in method.parameter_names() else [None]:
-        yield "predictions", classifier
-
-
-class _Names:
-    """What results call the objects in a study. Two that print alike and differ are numbered, or they would merge."""
-
-    def __init__(self, code: Fingerprints) -> None:
-        self.code = code
-        self.hashes: dict[str, list[str]] = {}
-
-    def of(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value
-        name, own = re.sub(r" at 0x\w+", "", " ".join(repr(value).split())), self.code.of_value(value)
-        alike = self.hashes.setdefault(name, [])
-        alike += [] if own in alike else [own]
-        return f"{name} #{alike.index(own) + 1}" if own != alike[0] else name
-
-
-def _classifier(classifier: Any, tuned: Mapping[str, Mapping[str, Any]], names: _Names) -> tuple[str, Any]:
-    """Return a classifier's name, and what that stands for on one dataset."""
-    if classifier is None:
-        return "", None
-    name = names.of(classifier)
-    return name, make_estimator(classifier, **tuned.get(name, {}))
+    return sorted(batches.values(), key=effort, reverse=True)

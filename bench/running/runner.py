@@ -1,30 +1,35 @@
 """Running a study from start to finish."""
 
-import shlex
-import sys
+import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import joblib
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from evenhand.bench.analysis.results import Results
-from evenhand.bench.papers.fico import run_fico
+from evenhand.bench.running.dask_engine import run_on_cluster
+from evenhand.bench.running.describe import run_context
 from evenhand.bench.running.device import resolve_device
-from evenhand.bench.running.local_engine import execute
-from evenhand.bench.running.plan import plan_cells, plan_jobs
+from evenhand.bench.running.jobs import Job
+from evenhand.bench.running.local_engine import Finished, run_here, run_in_processes
+from evenhand.bench.running.plan import Plan
+from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.archives import Store
-from evenhand.bench.store.fingerprint import Fingerprints
-from evenhand.bench.store.folder import claim_folder
-from evenhand.bench.store.manifest import Manifest
+from evenhand.bench.store.files_read import content_hash
+from evenhand.bench.store.fingerprint import Fingerprints, digest
+from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
+from evenhand.bench.store.manifest import FILE_NAME, Manifest
+from evenhand.bench.store.record import Record
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.name_checks import check_declarations, check_published
-from evenhand.datasets import Dataset, InputError
+from evenhand.datasets import InputError
 from evenhand.methods.plugins import load_plugins
-from evenhand.reports.formats.files import file_stem, without_folders
 from evenhand.reports.formats.terminal import printable
 
 
@@ -34,11 +39,11 @@ def run(
     datasets: Sequence[Any] | None = None,
     methods: Sequence[Any] | None = None,
     classifiers: Sequence[Any] | None = None,
-    seeds: int | None = None,
+    seeds: int | Sequence[int] | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
     plugins: Sequence[str | Path] = (),
-    device: str = "auto",
+    device: str = "cpu",
     timeout: float | None = None,
     scheduler: str | None = None,
     quiet: bool = False,
@@ -53,13 +58,13 @@ def run(
         Each replaces that part of the study. Entries are written as in a study file, or given as objects: a
         ``Dataset``, a method or its class, a scikit-learn classifier.
     out : str or Path, optional
-        The result folder. The default is ``results/<study>``.
+        The result folder. The default is ``results/<study>``, or ``results/<table>`` if ``datasets`` has your own.
     jobs : int, optional
         How many processes work at once. The default is one per core.
     plugins : list of paths
         Python files whose methods the study may name.
-    device : {"auto", "cpu", "cuda"}
-        Where the GANs train.
+    device : {"cpu", "auto", "cuda"}
+        Where the GANs train. ``auto`` takes a GPU if one works.
     timeout : float, optional
         The seconds after which a job counts as failed.
     scheduler : str, optional
@@ -68,68 +73,94 @@ def run(
         Whether to keep notes and progress off standard error.
     """
     started = time.perf_counter()
-    if study == "fico":
-        if datasets or methods or classifiers or seeds:
-            raise InputError("The fico study is five fixed rules on published aggregates. It takes only --out.")
-        return run_fico(Path(out or "results/fico"))
     if timeout is not None and not timeout > 0:
         raise InputError(f"The timeout must be above 0 seconds, not {timeout}.")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"Ask for 1 job at a time or more, not {jobs}.")
     written = study if isinstance(study, Study) else Study.read(study)
     study = written.replace(datasets=datasets, methods=methods, classifiers=classifiers, seeds=seeds)
-    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
-    code, device = Fingerprints(), resolve_device(device, on_cluster=bool(scheduler))
-    loaded = _load(study)
-    from_files = load_plugins(plugins)
-    cells = plan_cells(study, loaded, from_files, code, device)
+    from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
+    code = Fingerprints()
+    device = resolve_device(device, on_cluster=bool(scheduler))
+    pairings = plan_pairings(study, from_files, code, device)
     check_declarations(written, study, from_files)
-    manifest = Manifest.of(study, cells, code.libraries | {"device": device}, _command())
-    check_published(manifest.context, {cell.classifier for cell in cells})
-    folder = Path("results", file_stem(study.name)) if out is None else Path(out)
+    plan = Plan(study, pairings, code)
+    context = run_context(study, plan.datasets, plan.methods, code.libraries | {"device": device})
+    check_published(context, {cell.classifier for cell in plan.cells})
 
+    name, origin = _name_and_origin(study) if datasets else (study.name, "")
+    folder = default_folder(name, origin) if out is None else Path(out)
+    as_json = json.loads(json.dumps(study.model_dump(), default=repr))
+    manifest = Manifest(study=as_json, origin=origin, context=context, cells=plan.cells)
+    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
     with claim_folder(folder) as earlier:
-        for note in [note for data in loaded for note in data.notes]:
+        for note in dict.fromkeys(note for data in plan.datasets for note in [*data.warnings, *data.notes]):
             console.print(printable(note))
         if earlier is None:
-            manifest.write(folder)  # From here on the folder is known as ours, even if the run is cut short.
-        store = Store(folder / "store")
-        records = {cell.key: record for cell in cells if (record := store.get(cell.key))}
-        waiting = plan_jobs([cell for cell in cells if cell.key not in records], study.split)
+            if (folder / FILE_NAME).exists():
+                console.print(printable(f"{folder / FILE_NAME} is damaged, and is written anew. The store is kept."))
+            replace_files(folder, {}, manifest, None)  # Now the folder is known as ours, even if the run is cut short.
+        store = Store(folder)
+        done = _stored(manifest, store)
+        keys = {cell.key for cell in manifest.cells}
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-        progress = Progress(*columns, console=console, disable=not waiting, refresh_per_second=2)
-        with progress, closing(execute(waiting, workers=jobs, timeout=timeout, scheduler=scheduler)) as finishing:
-            bar = progress.add_task("Results", total=len(cells), completed=len(records))
-            for finished in finishing:
-                for key, record in finished.items():
-                    store.put(key, record)
-                records |= finished
-                progress.advance(bar, len(finished))
+        progress = Progress(*columns, console=console, refresh_per_second=2)
+        if missing := keys - done.keys():
+            with progress, closing(execute(plan.jobs(missing), jobs, timeout, scheduler)) as finishing:
+                bar = progress.add_task("Results", total=len(keys), completed=len(done))
+                for records in finishing:
+                    for key, record in records.items():
+                        store.put(key, record)
+                        done[key] = Record(failed=record.failed, seconds=record.seconds)
+                    progress.advance(bar, len(records))
 
-        for cell in manifest.cells:
-            cell.failed = records[cell.key].failed
-            manifest.seconds[cell.method] = round(manifest.seconds.get(cell.method, 0) + records[cell.key].seconds, 3)
+        _note_outcomes(manifest, done)
         manifest.seconds["whole run"] = round(time.perf_counter() - started, 3)
-        results = Results(folder, manifest, records)
+        results = Results(folder, manifest)
         results.write(earlier)
     return results
 
 
-def _command() -> str:
-    """Return the command line, without the folders of its absolute paths."""
-    program, *arguments = map(_shown, sys.argv)
-    if Path(program).stem != "evenhand":
-        return "evenhand.bench.run() in Python, with the study that manifest.json holds"
-    return shlex.join(["evenhand", *arguments])
+def execute(jobs: Iterable[Job], workers: int | None, timeout: float | None, scheduler: str | None) -> Finished:
+    """Run jobs on the engine that the options ask for. One worker with no timeout is this process itself."""
+    if scheduler:
+        return run_on_cluster(jobs, scheduler, timeout)
+    if workers == 1 and timeout is None:
+        return run_here(jobs)
+    return run_in_processes(jobs, workers or joblib.cpu_count(), timeout)
 
 
-def _shown(word: str) -> str:
-    option, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
-    return option + equals + without_folders(value)
+def _name_and_origin(study: Study) -> tuple[str, str]:
+    """Return the names of the study's own tables and a hash of where they are from, or else its name and nothing."""
+    origins = {}
+    for entry in study.datasets:
+        if entry.file is not None:
+            origins[entry.id] = _from_here(study.folder / Path(entry.file).expanduser())
+        elif entry.given is not None and entry.given.card is None:
+            origins[entry.id] = digest(entry.given.y.to_numpy().tobytes())
+    return ("-".join(origins), digest(origins)) if origins else (study.name, "")
 
 
-def _load(study: Study) -> list[Dataset]:
-    datasets = [entry.load(study.folder) for entry in study.datasets]
-    names = [(data.name, data.protected) for data in datasets]
-    for name, protected in names:
-        if names.count((name, protected)) > 1:
-            raise InputError(f"The study has the dataset {name!r} twice with {protected!r} protected. Keep one.")
-    return datasets
+def _from_here(path: Path) -> str:
+    """Return a path that stays the same when the working folder is moved with the file in it."""
+    path, here = path.resolve(), Path.cwd().resolve()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def _stored(manifest: Manifest, store: Store) -> dict[str, Record]:
+    """Return the time of each record that the store has, unless a file that its method read has changed since."""
+    current_hash = cache(content_hash)
+    found = {}
+    for cell in manifest.cells:
+        record = store.get(cell.key, manifest.context.dataset(cell.dataset, cell.protected))
+        if record and all(current_hash(path) == known for path, known in record.files_read.items()):
+            found[cell.key] = Record(seconds=record.seconds)
+    return found
+
+
+def _note_outcomes(manifest: Manifest, records: dict[str, Record]) -> None:
+    """Write each cell's failure and each method's time into the manifest."""
+    for cell in manifest.cells:
+        cell.failed = records[cell.key].failed
+    for key, method in {cell.key: cell.method for cell in manifest.cells}.items():
+        manifest.seconds[method] = round(manifest.seconds.get(method, 0) + records[key].seconds, 3)

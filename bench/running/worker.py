@@ -1,83 +1,114 @@
 """What a worker does with one job."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
+from functools import cache, partial
+from typing import NamedTuple
 
 from threadpoolctl import ThreadpoolController
 
-from evenhand.bench.running.jobs import Cell, Job
-from evenhand.bench.running.recorders.correlations import correlations_record
-from evenhand.bench.running.recorders.frontier import frontier_record
-from evenhand.bench.running.recorders.predictions import predictions_record
-from evenhand.bench.running.recorders.training_table import table_record
+from evenhand.bench.running.failures import attempt
+from evenhand.bench.running.jobs import Cell, Job, Setting
+from evenhand.bench.running.recorders.predictions import finish_model, predictions_record
+from evenhand.bench.store.files_read import watch_files
 from evenhand.bench.store.record import Record
 from evenhand.datasets import Dataset
-from evenhand.datasets.splits import Split
-from evenhand.methods import Method, Unsupported
+from evenhand.methods import Method
 
-RECORDERS = {"table": table_record, "correlations": correlations_record, "frontier": frontier_record}
 _THREADS = ThreadpoolController()
-_T = TypeVar("_T")
+_FILES_READ: dict[str, dict[str, str]] = {}
+"""By method, what its earlier jobs in this process read. It may have kept that in memory, and not read it again."""
+
+Fit = tuple[Setting, int]
+"""A setting and a seed."""
+
+
+class _Fitted(NamedTuple):
+    """A model for each of a seed's splits, and the time that they took."""
+
+    models: list[Method]
+    seconds: float
 
 
 def run_job(job: Job) -> dict[str, Record]:
     """Return each cell's record by key. Whatever goes wrong costs only the cells that it touches."""
     started = time.perf_counter()
-    first = job.cells[0]
-    seeds = dict.fromkeys(cell.seed for cell in job.cells)
-    splits = {seed: job.protocol.splits(first.data, seed, in_sample=first.in_sample) for seed in seeds}
-    settings = {(cell.method, cell.params, cell.seed): cell for cell in job.cells}
-    records = {}
-    with _THREADS.limit(limits=1):  # Small fits are fastest on one thread, and give the same bits on any --jobs.
-        prepared = dict(zip(settings, _prepare_each(list(settings.values()), splits), strict=True))
-        for cell in job.cells:
-            models, own = prepared[cell.method, cell.params, cell.seed], splits[cell.seed]
-            if isinstance(models, Record):
-                records[cell.key] = models
-            elif cell.contents in RECORDERS:
-                records[cell.key] = _attempt(partial(RECORDERS[cell.contents], models[0], cell.data, own[0]))
-            else:
-                records[cell.key] = _attempt(partial(predictions_record, models, cell.estimator, cell.data, own))
+    # Small fits are fastest on one thread, and give the same bits on any --jobs.
+    with _THREADS.limit(limits=1), watch_files() as opened:
+        work = _Work(job)
+        records = {cell.key: work.record(cell) for cell in job.cells}
     seconds = (time.perf_counter() - started) / len(records)
-    return {key: replace(record, seconds=seconds) for key, record in records.items()}
+    for cell in job.cells:
+        files_read = _FILES_READ.setdefault(cell.setting.method.id, {})
+        files_read.update(opened)
+        records[cell.key] = replace(records[cell.key], seconds=seconds, files_read=dict(files_read))
+    return records
 
 
-def _prepare_each(settings: Sequence[Cell], splits: Mapping[int, list[Split]]) -> Sequence[Sequence[Method] | Record]:
-    """Return each setting's models, one per split. If the batch fails, each setting gets a try of its own."""
-    together = _attempt(partial(_prepare, settings, splits))
-    if not isinstance(together, Record):
-        return together
-    return [together] if len(settings) == 1 else [_prepare_each([cell], splits)[0] for cell in settings]
+class _Work:
+    """A job under way. Each setting is prepared once, and finished once for each classifier."""
 
+    def __init__(self, job: Job) -> None:
+        self.divide = cache(job.rows.divide)
+        self.only_audits = all(cell.is_audit for cell in job.cells)
+        fits = list(dict.fromkeys((cell.setting, cell.seed) for cell in job.cells))
+        self.prepared = self._prepare_each(fits)
+        self.finished: dict[tuple[Fit, str], _Fitted] = {}
 
-def _prepare(settings: Sequence[Cell], splits: Mapping[int, list[Split]]) -> list[list[Method]]:
-    models = {cell: [cell.model() for _ in splits[cell.seed]] for cell in settings}
-    seeds, method = dict.fromkeys(cell.seed for cell in settings), settings[0].method
+    def record(self, cell: Cell) -> Record:
+        prepared = self.prepared[cell.setting, cell.seed]
+        if isinstance(prepared, Record):
+            return prepared
+        splits = self.divide(cell.seed, cell.test_set, for_audit=cell.is_audit)
+        if cell.recorder is not None:
+            return attempt(partial(cell.recorder.record, prepared.models[0], *splits[0]))
 
-    def batches() -> Iterator[tuple[list[Method], Dataset]]:
-        for seed in seeds:
-            for position, split in enumerate(splits[seed]):
-                train = settings[0].data.take(split.train)
-                batch = [models[cell][position] for cell in settings if cell.seed == seed]
-                for model in batch:
-                    model.begin(train)
-                yield batch, train
+        def predict() -> Record:
+            name = (cell.setting, cell.seed), cell.classifier
+            if name not in self.finished:  # Only the last is kept: a classifier's test sets follow one another.
+                self.finished = {name: self._finish(prepared, cell)}
+            models, seconds = self.finished[name]
+            return replace(predictions_record(models, splits), fit_seconds=seconds)
 
-    if len(seeds) > 1:
-        method.prepare_splits(batches())
-    else:
-        for batch, train in batches():
-            method.prepare_many(batch, train)
-    return list(models.values())
+        return attempt(predict)
 
+    def _training_sets(self, seed: int) -> Iterator[Dataset]:
+        return (data.take(split.train) for data, split in self.divide(seed, for_audit=self.only_audits))
 
-def _attempt(work: Callable[[], _T]) -> _T | Record:
-    try:
-        return work()
-    except Unsupported as reason:
-        return Record(skipped=str(reason))
-    except (Exception, SystemExit) as error:  # noqa: BLE001
-        return Record(failed=f"{type(error).__name__}: {error}")
+    def _prepare_each(self, fits: Sequence[Fit]) -> dict[Fit, _Fitted | Record]:
+        """Return each fit's prepared models, or why it has none. If the batch fails, each gets a try of its own."""
+        together = attempt(partial(self._prepare, fits))
+        if not isinstance(together, Record):
+            return dict(together)
+        if len(fits) == 1:
+            return {fits[0]: together}
+        return {fit: self._prepare_each([fit])[fit] for fit in fits}
+
+    def _prepare(self, fits: Sequence[Fit]) -> dict[Fit, _Fitted]:
+        started = time.perf_counter()
+        models: dict[Fit, list[Method]] = {fit: [] for fit in fits}
+
+        def batches() -> Iterator[tuple[list[Method], Dataset]]:
+            for seed in dict.fromkeys(seed for _, seed in fits):
+                for train in self._training_sets(seed):
+                    batch = {setting: setting.model(seed) for setting, own_seed in fits if own_seed == seed}
+                    for setting, model in batch.items():
+                        model.begin(train)
+                        models[setting, seed].append(model)
+                    yield list(batch.values()), train
+
+        method = fits[0][0].method
+        if len({seed for _, seed in fits}) > 1:
+            method.prepare_splits(batches())
+        else:
+            for batch, train in batches():
+                method.prepare_many(batch, train)
+        seconds = (time.perf_counter() - started) / len(fits)
+        return {fit: _Fitted(prepared, seconds) for fit, prepared in models.items()}
+
+    def _finish(self, prepared: _Fitted, cell: Cell) -> _Fitted:
+        started = time.perf_counter()
+        pairs = zip(prepared.models, self._training_sets(cell.seed), strict=True)
+        models = [finish_model(model, cell.estimator, train) for model, train in pairs]
+        return _Fitted(models, prepared.seconds + time.perf_counter() - started)

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import inspect
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -12,11 +13,12 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
+from evenhand.bench.store.files_read import content_hash
 from evenhand.bench.store.snapshot import snapshot
 from evenhand.datasets import InputError
 
 _INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("purelib", "platlib"))
-_FIRST_SEEN: dict[str, tuple[object, bytes]] = {}
+_FIRST_SEEN: dict[str, tuple[object, str]] = {}
 
 
 class Fingerprints:
@@ -32,6 +34,8 @@ class Fingerprints:
 
     def of_value(self, value: Any) -> str:
         """Return the hash of a class or a parameter's value with all the code in it, such as a pipeline's steps."""
+        if isinstance(value, str | Path) and os.path.isfile(value):  # noqa: PTH113 (it takes text of any length)
+            return digest(str(value), content_hash(str(value)))  # A library may open it without Python's knowing.
         if isinstance(value, str | int | float | None):
             return repr(value)
         if isinstance(value, list | tuple | dict):
@@ -52,9 +56,11 @@ class Fingerprints:
             if top != "evenhand" and (version := _library_version(top)):
                 parts[top] = self.libraries[top] = version
             elif path := _source_file(module):
-                parts[module], imports = self._read(module, path)
+                code, imports = self._read(module, path)
                 # Of a package's re-exports, follow only the one that was asked for.
                 named = [(source, name) for source, name in imports if name == wanted and path.stem == "__init__"]
+                if not (named and top == "evenhand"):  # Our own packages do nothing but re-export.
+                    parts[module] = code
                 waiting += named or imports
                 if wanted and path.stem == "__init__" and not named:
                     waiting += [(f"{module}.{wanted}", None), *_lazy_export(module, wanted)]
@@ -69,21 +75,34 @@ def digest(*parts: Any) -> str:
 
 
 def _read(module: str, path: Path) -> tuple[str, list[tuple[str, str | None]]]:
-    source = path.read_bytes()
+    tree = ast.parse(path.read_bytes())
+    code = digest(ast.dump(_without_docstrings(tree)))
     if spec := getattr(sys.modules.get(module), "__spec__", None):  # Reloading a module gives it a new spec.
         if _FIRST_SEEN.get(module, (None,))[0] is not spec:
-            _FIRST_SEEN[module] = spec, source
-        elif _FIRST_SEEN[module][1] != source:
+            _FIRST_SEEN[module] = spec, code
+        elif _FIRST_SEEN[module][1] != code:
             raise InputError(f"{path.name} has changed since Python imported it. Reload it or restart Python.")
     package = module if path.stem == "__init__" else module.rpartition(".")[0]
     imports: list[tuple[str, str | None]] = []
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             imports += [(alias.name, None) for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             origin = resolve_name("." * node.level + (node.module or ""), package)
             imports += [(origin, alias.name) for alias in node.names]
-    return digest(source), imports
+    return code, imports
+
+
+def _without_docstrings(tree: ast.Module) -> ast.Module:
+    """Remove each statement that is nothing but a text. Comments and layout are not in the tree to begin with."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [step for step in node.body if not (isinstance(step, ast.Expr) and _is_text(step.value))]
+    return tree
+
+
+def _is_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
 def _lazy_export(package: str, name: str) -> Iterator[tuple[str, None]]:

@@ -26,16 +26,11 @@ class Packer(cloudpickle.Pickler):
         return super().reducer_override(value)
 
 
-class Packed:
-    """Unpickles as the value that it holds, whichever pickler a pool uses."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        written = io.BytesIO()
-        Packer(written).dump(self.value)
-        return cloudpickle.loads, (written.getvalue(),)
+def pack(value: Any) -> bytes:
+    """Return bytes that ``cloudpickle.loads`` turns back into the value, in any process."""
+    written = io.BytesIO()
+    Packer(written).dump(value)
+    return written.getvalue()
 
 
 def _cached(function: Any, parameters: dict[str, Any]) -> Any:

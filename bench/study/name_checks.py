@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import get_args
 
 from evenhand.bench.study.definition import Study
-from evenhand.datasets import BUNDLED, InputError
+from evenhand.datasets import InputError, dataset_ids
 from evenhand.datasets.errors import listed, unknown
 from evenhand.methods import Method, get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
@@ -17,6 +17,9 @@ from evenhand.reports.tables.spec import DIMENSIONS, Setting
 
 def check_declarations(written: Study, running: Study, plugins: Mapping[str, type[Method]]) -> None:
     """Refuse a name that neither the study's file nor the options that replace parts of it have."""
+    ids = dict.fromkeys(entry.id for entry in [*written.methods, *running.methods])
+    if running.own_method is not None and running.own_method not in ids:
+        raise InputError(f"In the study's own_method: {unknown('method', running.own_method, ids)}")
     if not (running.tables or running.plots):
         return
     entries = [*written.methods, *running.methods]
@@ -25,10 +28,11 @@ def check_declarations(written: Study, running: Study, plugins: Mapping[str, typ
         with suppress(InputError):  # A method that an option replaced need not be installed.
             parameters[entry.id] = (entry.given or get_method(entry.id, plugins)).parameter_names()
     own_classifiers = [entry.params["classifier"] for entry in entries if "classifier" in entry.params]
+    classifiers = [entry.id for entry in [*written.classifiers, *running.classifiers]]
     known = {
         "method": list(parameters),
         "dataset": [entry.id for entry in [*written.datasets, *running.datasets]],
-        "classifier": [str(name) for name in [*written.classifiers, *running.classifiers, *own_classifiers]],
+        "classifier": [str(name) for name in [*classifiers, *own_classifiers]],
         "dimension": [*DIMENSIONS, *(name for names in parameters.values() for name in names)],
     }
     named = [("method", plot.method) for plot in running.plots] + [("dimension", p.parameter) for p in running.plots]
@@ -49,7 +53,7 @@ def check_published(context: Context, classifiers: Collection[str]) -> None:
     A name that is like no known one is fine: a paper's table may hold more than a study runs.
     """
     known = {
-        "dataset": [*(data.name for data in context.datasets), *BUNDLED],
+        "dataset": [*(data.name for data in context.datasets), *dataset_ids()],
         "method": [*context.methods, *method_ids()],
         "classifier": [*classifiers, *CLASSIFIERS],
         "setting": ["data", *get_args(Setting)],

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ValidationError
 
 from evenhand.datasets import InputError
 
+_UNION_MEMBERS = ("constrained-", "list[", "dict[")
+"""How pydantic starts the name of a type that it tried for a key. That is no part of the key."""
 _Part = TypeVar("_Part", bound=BaseModel)
 
 
@@ -15,7 +17,8 @@ def validated(part: type[_Part], written: Any, where: str) -> _Part:
         return part.model_validate(written)
     except ValidationError as error:
         first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        key = ".".join(str(step + 1) if isinstance(step, int) else step for step in first["loc"])
+        steps = [step for step in first["loc"] if not str(step).startswith(_UNION_MEMBERS)]
+        key = ".".join(str(step + 1) if isinstance(step, int) else step for step in steps)
         fault = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
         place = f"{where}, at {key!r}" if key else where
         raise InputError(f"{place}: {fault.removeprefix('Value error, ').rstrip('.')}.") from None

@@ -32,7 +32,7 @@ def dataset_charts(
     for stored in own.values():
         if "scores/levels" in stored:
             return score_charts(stored, tidy, dataset, context)
-    if context.plots or (context.tables and not context.test_share):
+    if context.plots or (context.tables and not dataset.holds_out):
         return list(filter(None, (sweep_chart(spec, summary, dataset, context) for spec in context.plots)))
 
     on_test = tidy[(tidy["split"] == "test") & (tidy["setting"] != "syn-to-syn")]
@@ -45,7 +45,7 @@ def dataset_charts(
     }
     generators = dict(sorted(generators.items(), key=lambda item: "(" in item[0]))  # Default settings first.
     charts = [
-        *(tradeoff_chart(on_test, dataset, name, useless, context) for name in CRITERIA if context.test_share),
+        *(tradeoff_chart(on_test, dataset, name, useless, context) for name in CRITERIA if dataset.holds_out),
         rates_chart(on_test, dataset, context),
         carryover_chart(tidy, dataset, context),
         marginals_chart(generators, dataset, context),

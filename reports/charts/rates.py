@@ -22,7 +22,7 @@ def rates_chart(on_test: pd.DataFrame, dataset: DatasetInfo, context: Context) -
         return None
     classifier = next(filter(None, rows["classifier"]), "")
     rows = rows[rows["classifier"].isin([classifier, ""])]
-    largest = sorted(dataset.groups, key=lambda group: -sum(dataset.groups[group]))[:GROUPS_AT_MOST]
+    largest = sorted(dataset.groups, key=lambda group: -dataset.groups[group].rows)[:GROUPS_AT_MOST]
     rates = rows.groupby(["method", "params", "group"], sort=False)["value"].mean(skipna=False).unstack(sort=False)
     labels = {(method, params): method_label(context.methods[method], params) for method, params in rates.index}
     families = {

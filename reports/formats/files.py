@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -9,15 +10,23 @@ import pandas as pd
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    write_together({path: content})
+
+
+def write_together(files: Mapping[Path, str | bytes]) -> None:
+    """Replace several files. None is touched until all are on the disk, so a full disk leaves them all old."""
+    partials = {path: path.with_name(f".{uuid.uuid4().hex}.partial") for path in files}
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partials[path].write_bytes(content.encode() if isinstance(content, str) else content)
+        for path, partial in partials.items():
+            partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in filter(Path.exists, partials.values()):
+            partial.unlink()
 
 
 def file_stem(text: str) -> str:

@@ -28,6 +28,7 @@ def caption(
         facts["classifier"] += f", except for {', '.join(owners)}"
     sentences = [f"{facts.pop('dataset')}."] if "dataset" in facts else []
     sentences += [spec.caption, *(f"{name.capitalize()}: {value}." for name, value in facts.items()), context.protocol]
+    sentences += dict.fromkeys(data.split for data in _datasets(figures, context))
     if any(METRICS[metric].gap and METRICS[metric].rates for metric in spec.metrics):
         sentences += dict.fromkeys(data.gap_rule for data in _datasets(figures, context))
     return " ".join(filter(None, sentences))
@@ -56,8 +57,8 @@ def general_notes(spec: TableSpec, figures: pd.DataFrame, context: Context) -> I
         yield f"Noise floor{where}, what these rules score with groups assigned at random: {'; '.join(floors)}."
     if "accuracy" in spec.metrics:
         yield from dict.fromkeys(figures["best"][figures["best"] != ""])
-    if context.in_sample and (figures["setting"] == "syn-to-real").any():
-        yield "Syn-to-real is scored in sample, as in the thesis: on all real rows, which the generator trained on."
+    if any(data.in_sample for data in _datasets(figures, context)) and (figures["setting"] == "syn-to-real").any():
+        yield "Syn-to-real is scored in sample: on all real rows, which the generator trained on."
     if (figures["setting"] == "syn-to-syn").any():
         yield "Syn-to-syn figures are scored on synthetic rows, so they say nothing about real people."
     if (figures["source"] != "").any():

@@ -1,50 +1,93 @@
 """A prepared method's predictions with one classifier."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from evenhand.bench.store.record import Measurement, Record
+from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Classifier, Generator, Method
+from evenhand.metrics.predictions import Predictions
+
+_BY_ROW = ("labels", "decisions", "groups", "scores", "weights", "positions", "people")
 
 
-def predictions_record(prepared: Sequence[Method], estimator: Any, data: Dataset, splits: Sequence[Split]) -> Record:
-    """Finish fitting on each split, and return the pooled labels, groups, decisions and scores."""
-    pooled: dict[str, list[np.ndarray]] = {}
-    models = [copy(model) for model in prepared]
-    for model, split in zip(models, splits, strict=True):
-        for where, rows, decisions, scores in _predict(model, estimator, data, split):
-            arrays = {
-                "y": rows.y.to_numpy(np.int8),
-                "groups": rows.groups.cat.set_categories(data.group_names).cat.codes.to_numpy(),
-                "predictions": decisions.astype(np.int8),
-                "scores": scores,
-            }
-            for name, array in arrays.items():
-                pooled.setdefault(f"{where}/{name}", []).append(array)
-    # With a classifier, this verdict is on the training table, and that table's record has it.
-    useless = [model.is_useless for model in models if estimator is None and model.is_useless is not None]
-    figures = [Measurement("near_constant", float(any(useless)))] if useless else []
-    return Record({name: np.concatenate(parts) for name, parts in pooled.items()}, figures)
-
-
-def _predict(
-    model: Method, estimator: Any, data: Dataset, split: Split
-) -> Iterator[tuple[str, Dataset, np.ndarray, np.ndarray]]:
+def finish_model(prepared: Method, estimator: Any, train: Dataset) -> Method:
+    """Return a copy of a prepared method that is fitted with one classifier, or with its own model."""
+    model = copy(prepared)
     if estimator is not None:
         model.set_params(classifier=estimator)
-    model.finish(data.take(split.train))
-    setting = "syn-to-real" if isinstance(model, Generator) else "real-to-real"
-    for name, positions in {"test": split.test, "validation": split.validation}.items():
-        if len(positions):
-            rows = data.take(positions)
-            yield f"{setting}/{name}", rows, *model.predict_with_scores(rows.X, sensitive_features=rows.groups)
-    if isinstance(model, Generator):
-        synthetic = model.sample(len(split.train))
-        known, new = (synthetic.take(half) for half in hold_out(synthetic, 0.5, model.seed_))
-        scores = Classifier(model.classifier, model.seed_).fit(known).scores(new.X)
-        yield "syn-to-syn/test", new, scores > 0.5, scores
+    model.finish(train)
+    return model
+
+
+def predictions_record(models: Sequence[Method], splits: Sequence[tuple[Dataset, Split]]) -> Record:
+    """Return the predictions of each split's fitted model, pooled."""
+    parts: dict[Place, list[Predictions]] = {}
+    predict_seconds = 0.0
+    for model, (data, split) in zip(models, splits, strict=True):
+        setting = "syn-to-real" if isinstance(model, Generator) else "real-to-real"
+        started = time.perf_counter()
+        found = {Place(setting, "test"): _predict(model, data.take(split.test))}
+        predict_seconds += time.perf_counter() - started
+        if len(split.validation):
+            found[Place(setting, "validation")] = _predict(model, data.take(split.validation))
+        if isinstance(model, Generator):
+            found[Place("syn-to-syn", "test")] = _predict_synthetic(model, data, len(split.train))
+        for place, predictions in found.items():
+            parts.setdefault(place, []).append(predictions)
+    return Record(
+        measurements=_own_verdict(models),
+        predictions={place: _pool(predictions) for place, predictions in parts.items()},
+        predict_seconds=predict_seconds,
+    )
+
+
+def _predict(model: Method, rows: Dataset) -> Predictions:
+    decisions, scores = model.predict_with_scores(rows.X, sensitive_features=rows.groups)
+    return _predictions(rows, decisions, scores)
+
+
+def _predict_synthetic(model: Generator, data: Dataset, rows: int) -> Predictions:
+    """Train the classifier on half of a synthetic table, and decide on the other half."""
+    synthetic = model.sample(rows)
+    known, new = (synthetic.take(half) for half in hold_out(synthetic, 0.5, model.seed_))
+    scores = Classifier(model.classifier, model.seed_).fit(known).scores(new.X)
+    named_as_real = replace(new, groups=new.groups.cat.set_categories(data.group_names), positions=None, people=None)
+    return _predictions(named_as_real, scores > 0.5, scores)
+
+
+def _predictions(rows: Dataset, decisions: np.ndarray, scores: np.ndarray) -> Predictions:
+    return Predictions(
+        labels=rows.y.to_numpy(np.int8),
+        decisions=decisions.astype(np.int8),
+        groups=rows.groups.cat.codes.to_numpy(),
+        group_names=rows.group_names,
+        scores=scores,
+        weights=_array(rows.weights),
+        positions=_array(rows.positions),
+        people=_array(rows.people),
+    )
+
+
+def _array(column: pd.Series | None) -> np.ndarray | None:
+    return None if column is None else np.asarray(column)
+
+
+def _pool(parts: Sequence[Predictions]) -> Predictions:
+    present = [name for name in _BY_ROW if getattr(parts[0], name) is not None]
+    pooled: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in present}
+    return replace(parts[0], **pooled)
+
+
+def _own_verdict(models: Sequence[Method]) -> list[Measurement]:
+    """Return whether the rule is useless, if it can tell. A generator's verdict is in the record of its table."""
+    verdicts = [model.is_useless for model in models if not isinstance(model, Generator)]
+    known = [verdict for verdict in verdicts if verdict is not None]
+    return [Measurement("near_constant", float(any(known)))] if known else []

@@ -11,7 +11,7 @@ from evenhand.datasets.binning import Binning
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Generator, Method, Preprocessor
-from evenhand.metrics import METRICS, Counts
+from evenhand.metrics import Counts
 from evenhand.metrics.attacker import attacker_ber
 from evenhand.metrics.fidelity import detection_auc, marginal_distance, shares
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
@@ -48,13 +48,13 @@ def _fairness(table: Dataset, privileged: str | None, seed: int) -> Iterator[Mea
     y = table.y.to_numpy()
     weights = None if table.weights is None else table.weights.to_numpy()
     counts = Counts.of(y, y, table.group_codes, table.group_names, privileged=privileged, weights=weights)
-    yield Measurement("dataset_risk_difference", *METRICS["dataset_risk_difference"].measure(counts))
+    yield _measurement("dataset_risk_difference", float(counts.gap(counts.base_rate)), "a group has no rows")
 
     known, new = (table.take(half) for half in hold_out(table, 0.5, seed))
     encoding = OneHotEncoding(known.X)
     matrix = for_training(encoding.sparse(known.X))
     error = attacker_ber(matrix, known.group_codes, encoding.sparse(new.X), new.group_codes)
-    yield _figure("attacker_ber", error, "a group is too small to be in both halves")
+    yield _measurement("attacker_ber", error, "a group is too small to be in both halves")
 
 
 def _marginals(train: pd.DataFrame, synthetic: pd.DataFrame) -> Record:
@@ -66,12 +66,14 @@ def _marginals(train: pd.DataFrame, synthetic: pd.DataFrame) -> Record:
         "real": np.concatenate([shares(real, sizes, [column]) for column in range(len(sizes))]),
         "synthetic": np.concatenate([shares(made, sizes, [column]) for column in range(len(sizes))]),
         "columns": np.repeat([str(name) for name in train], sizes),
-        "bins": np.concatenate([[*labels, "(new)"] for labels in binning.labels()]),
     }
     occurs = arrays["real"] + arrays["synthetic"] > 0
     return Record(
         {f"marginals/{name}": array[occurs] for name, array in arrays.items()},
-        [Measurement("one_way_distance", one_way), _figure("two_way_distance", two_way, "there is only one feature")],
+        [
+            Measurement("one_way_distance", one_way),
+            _measurement("two_way_distance", two_way, "there is only one feature"),
+        ],
     )
 
 
@@ -90,10 +92,10 @@ def _against_real_rows(
     yield Measurement("membership_auc", membership_auc(distance, train, held_out, synthetic))
     encoding = OrdinalEncoding(train)
     detection = detection_auc(encoding.dense(held_out), encoding.dense(synthetic), encoding.is_category, seed)
-    yield _figure("detection_auc", detection, "too few real rows were held out")
+    yield _measurement("detection_auc", detection, "too few real rows were held out")
 
 
-def _figure(metric: str, value: float, why_undefined: str) -> Measurement:
+def _measurement(metric: str, value: float, why_undefined: str) -> Measurement:
     return Measurement(metric, value, why_undefined if np.isnan(value) else "")
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,10 +14,11 @@ from evenhand.bench.analysis.selection import choose
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.record import Record
+from evenhand.bench.store.records import Records
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Baseline, Strength
 from evenhand.metrics import METRICS, Counts
-from evenhand.reports.context import DatasetInfo
+from evenhand.reports.context import DatasetInfo, GroupInfo
 
 GAP = METRICS["risk_difference"]
 
@@ -69,13 +71,15 @@ def test_the_choice_is_the_most_accurate_setting_within_the_budget():
 
 
 def test_changing_the_test_rows_changes_no_choice(results, tmp_path, no_charts):
-    store, rng = Store(tmp_path / "store"), np.random.default_rng(0)
-    results.manifest.write(tmp_path)
-    for cell in results.manifest.cells:
-        record = Store(results.folder / "store").get(cell.key)
-        on_test = {name: array for name, array in record.arrays.items() if name.endswith(("test/y", "test/groups"))}
-        changed = {name: rng.permutation(array) for name, array in on_test.items()}  # Now every test gap is near 0.
-        store.put(cell.key, replace(record, arrays=record.arrays | changed))
+    store, rng = Store(tmp_path), np.random.default_rng(0)
+    shutil.copy(results.folder / "manifest.json", tmp_path)
+    for key, record in Records(results.folder, results.manifest).items():
+        changed = {  # Now every test gap is near 0.
+            place: replace(rows, labels=rng.permutation(rows.labels), groups=rng.permutation(rows.groups))
+            for place, rows in record.predictions.items()
+            if place.split == "test"
+        }
+        store.put(key, replace(record, predictions=record.predictions | changed))
     before, after = (
         found.leaderboard.set_index(["budget", "method"]).sort_index() for found in (results, report(tmp_path))
     )
@@ -117,8 +121,10 @@ def test_regret_is_read_off_the_frontier_with_the_same_access():
     aware = np.stack([counts(40, 40, wrong=10).table, counts(60, 40).table])  # 0.95 at a gap of 0, and 1 at 0.2.
     unaware = np.stack([counts(40, 40, wrong=30).table, counts(60, 40).table])
     arrays = {"frontier/demographic-parity/aware": aware, "frontier/demographic-parity/unaware": unaware}
-    groups = {"a": (1, 1), "b": (1, 1)}
-    dataset = DatasetInfo(name="", protected="", title="", groups=groups, privileged="a", card={}, notes=[], sha256="")
+    groups = dict.fromkeys("ab", GroupInfo(rows=10, people=10, base_rate=0.5))
+    dataset = DatasetInfo(
+        name="", id="", protected="", title="", groups=groups, privileged="a", card={}, notes=[], sha256=""
+    )
     frontiers, method = Frontiers(Record(arrays), dataset), counts(40, 50, wrong=20)  # 0.9 at a gap of −0.1.
     (with_group, *_), (without, _, odds) = (frontiers.regrets(method, uses_group) for uses_group in (True, False))
     assert (with_group.value, without.value) == pytest.approx((0.075, 0.025))

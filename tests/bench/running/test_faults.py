@@ -29,6 +29,17 @@ class Blank(Constant):
     def scores(self, X, groups):
         return np.full(len(X), np.nan)
 
+class Noisy(Constant):
+    def learn(self, train):
+        print("chatter")
+        os.write(1, b"chatter")
+        np.ones(2) @ np.ones(3)
+
+class Looks(Constant):
+    def learn(self, train):
+        Path("devices").write_text(os.environ["CUDA_VISIBLE_DEVICES"])
+        super().learn(train)
+
 class Waits(Constant):
     def learn(self, train):
         Path(f"started-{os.getpid()}").touch()
@@ -47,7 +58,8 @@ def _files(cli):
 
 
 def start(*args):
-    command = [sys.executable, "-c", "from evenhand.bench.cli import app; app()", *RUN, *args]
+    hear_ctrl_c = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"  # In a background job too.
+    command = [sys.executable, "-c", f"{hear_ctrl_c}\nfrom evenhand.bench.cli import app; app()", *RUN, *args]
     return subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True
     )
@@ -117,3 +129,18 @@ def test_a_full_disk_is_named_and_leaves_earlier_results_whole(cli, monkeypatch)
     assert done.exit_code == 2
     assert "No space left on device: 'results/study/store/" in done.stderr
     assert {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_what_a_method_prints_stays_out_of_the_tables_and_its_error_names_its_line(jobs):
+    command = [sys.executable, "-c", "from evenhand.bench.cli import app; app()", *RUN, "--method", "noisy"]
+    done = subprocess.run([*command, "--jobs", jobs], capture_output=True, text=True)
+    line = PLUGINS.splitlines().index("        np.ones(2) @ np.ones(3)") + 1
+    assert f"(plugins.py, line {line})" in done.stderr
+    assert ("chatter" in done.stdout, done.stderr.count("chatter")) == (False, 2)
+
+
+def test_a_cpu_worker_sees_no_gpu(cli, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    assert cli(*RUN, "--method", "looks", "--jobs", 2).exit_code == 0
+    assert Path("devices").read_text() == "-1"

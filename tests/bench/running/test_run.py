@@ -111,7 +111,8 @@ def test_a_failure_costs_its_own_cell_and_an_unsupported_pairing_is_skipped(make
 
     data = make_loans(shares=(0.5, 0.3, 0.2))
     results = run(datasets=[data], methods=[Flaky, Pairwise, "baseline"], seeds=2, out=tmp_path, jobs=1, quiet=True)
-    assert results.failures == ["flaky on loans: ZeroDivisionError: division by zero"]
+    line = Flaky.repair.__code__.co_firstlineno + 1
+    assert results.failures == [f"flaky on loans: ZeroDivisionError: division by zero (test_run.py, line {line})"]
     table = results.tables["main-loans"].to_markdown()
     assert "In 1 of 2 seeds, failed: ZeroDivisionError" in table
     assert "Skipped: Pairwise handles at most 2 groups, and the data has 3." in table
@@ -126,3 +127,24 @@ def test_grids_and_sweeps_give_one_setting_each(german, tmp_path, no_charts):
     methods = [{"id": "prejudice-remover", "sweep": True, "grid": {"l2": [1, 2]}}, "prejudice-remover:eta=30.0"]
     results = run(Study(name="grid", datasets=[german], methods=methods, seeds=1), out=tmp_path, jobs=1, quiet=True)
     assert len(results.tidy.query("metric == 'accuracy' and split == 'test' and method != 'frontier'")) == 10
+
+
+def test_predictions_join_to_the_users_own_table(make_loans, tmp_path, no_charts):
+    loans = make_loans(400)
+    table = loans.restore(loans)
+    rng = np.random.default_rng(0)
+    data = replace(loans, weights=pd.Series(rng.uniform(1, 9, 400)), people=pd.Series(np.arange(400) // 2))
+
+    class Weighted(Baseline):
+        takes_weights = True
+
+    study = Study(name="s", datasets=[data], methods=[Weighted], seeds=2, frontiers=False)
+    run(study, out=tmp_path, jobs=1, quiet=True)
+    results = report(tmp_path)
+    found = results.predictions("weighted", seed=1).join(table, on="row", rsuffix="_own")
+    assert found["group"].tolist() == found["group_own"].tolist()
+    assert found["label"].tolist() == (found["loan"] == "yes").tolist()
+    assert found["person"].tolist() == (found["row"] // 2).tolist()
+    assert found["weight"].tolist() == data.weights[found["row"]].tolist()
+    accuracy = results.tidy.query("metric == 'accuracy' and split == 'test' and seed == 1")["value"].item()
+    assert accuracy == pytest.approx(np.average(found["label"] == found["decision"], weights=found["weight"]))

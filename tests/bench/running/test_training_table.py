@@ -29,10 +29,12 @@ def test_fair_teacher_passes_the_privacy_figures_and_its_marginals_are_stored(ge
     assert figures["copy_rate"] == 0
     assert figures["membership_auc"] < 0.6
     assert figures["one_way_distance"] < figures["two_way_distance"] < 0.1
-    bins = pd.DataFrame({name: arrays[f"marginals/{name}"] for name in ("columns", "bins", "real", "synthetic")})
+    bins = pd.DataFrame({name: arrays[f"marginals/{name}"] for name in ("columns", "real", "synthetic")})
     assert np.allclose(bins.groupby("columns")[["real", "synthetic"]].sum(), 1)
-    purposes = bins[bins["columns"] == "purpose"].set_index("bins")["real"].to_dict()
-    assert purposes == pytest.approx(german.take(split.train).X["purpose"].value_counts(normalize=True).to_dict())
+    purposes = sorted(bins.loc[bins["columns"] == "purpose", "real"])
+    assert purposes == pytest.approx(sorted(german.take(split.train).X["purpose"].value_counts(normalize=True)))
+    texts = {text for array in arrays.values() if array.dtype.kind == "U" for text in array}
+    assert texts == set(german.X)  # The store has the features' names, and none of their values.
 
 
 def test_figures_that_need_held_out_rows_are_undefined_without_them(audit):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from evenhand.bench.store.manifest import FORMAT_VERSION
+from evenhand.bench.store.migrations import FORMAT_VERSION
 from evenhand.reports.summary import COLUMNS
 
 FORMATS = Path(__file__).parents[2] / "formats"

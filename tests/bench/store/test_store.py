@@ -182,3 +182,55 @@ def test_report_changes_nothing_in_a_folder_that_lost_its_store(new_files, tmp_p
     with pytest.raises(InputError, match="lacks 3 of 3 results"):
         report(tmp_path / "out")
     assert (tmp_path / "out" / "results.csv").read_bytes() == before
+
+
+READS_A_FILE = """
+import tempfile
+from pathlib import Path
+import numpy as np
+import pandas as pd
+from evenhand.methods import Inprocessor
+
+class Cutoff(Inprocessor):
+    def learn(self, train):
+        with tempfile.TemporaryDirectory() as scratch:  # Its own scratch files do not count.
+            Path(scratch, "state").write_text("1")
+            Path(scratch, "state").read_text()
+        self.cutoff_ = {reading}
+
+    def scores(self, X, groups):
+        return np.asarray(X["income"] > self.cutoff_, dtype=float)
+"""
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "float(Path('rules/cutoff.txt').read_text())",
+        "pd.read_csv('rules/cutoff.txt', header=None).iloc[0, 0]",
+        "max(np.loadtxt(path) for path in Path('rules').glob('*.txt'))",
+    ],
+)
+def test_a_result_is_computed_again_after_a_file_that_its_method_read_has_changed(
+    reading, new_files, monkeypatch, tmp_path
+):
+    monkeypatch.chdir(tmp_path)
+    Path("rules").mkdir()
+    Path("rules/cutoff.txt").write_text("45")
+    Path("cutoff.py").write_text(READS_A_FILE.format(reading=reading))
+    options = {"methods": ["baseline", "cutoff"], "plugins": ["cutoff.py"]}
+    assert (new_files(**options), new_files(**options)) == ({"baseline", "cutoff"}, set())
+    Path("rules/cutoff.txt").write_text("50")
+    assert (new_files(**options), new_files(**options)) == ({"cutoff"}, set())
+    Path("rules/stricter.txt").write_text("55")
+    assert new_files(**options) == ({"cutoff"} if "glob" in reading else set())
+
+
+def test_a_comment_or_a_docstring_retrains_nothing(new_files, tmp_path):
+    plugin = tmp_path / "commented.py"
+    source = "from evenhand.methods import Constant\nclass Mine(Constant):\n    {}\n    control = False"
+    options = {"methods": ["mine"], "plugins": [plugin]}
+    plugin.write_text(source.format('"""First words."""'))
+    assert new_files(**options) == {"mine"}
+    plugin.write_text("# A comment.\n\n" + source.format('"""Second words."""'))
+    assert new_files(**options) == set()

@@ -1,9 +1,10 @@
 import pytest
 
 from evenhand.bench import Study
-from evenhand.bench.running.plan import plan_cells, plan_jobs
+from evenhand.bench.running.plan import Plan
+from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints
-from evenhand.bench.study.definition import BUNDLED_STUDIES
+from evenhand.bench.study.definition import study_names
 from evenhand.bench.study.name_checks import check_declarations
 from evenhand.methods import get_method, method_ids
 
@@ -12,15 +13,15 @@ CODE = Fingerprints()
 
 def planned(name, data, device="cpu"):
     study = Study.read(name)
-    study = study.replace(datasets=study.datasets[:1])
-    return study, plan_cells(study, [data], {}, CODE, device)
+    study = study if study.is_fixed else study.replace(datasets=[data])
+    return Plan(study, plan_pairings(study, {}, CODE, device), CODE)
 
 
-@pytest.mark.parametrize("name", BUNDLED_STUDIES)
+@pytest.mark.parametrize("name", study_names())
 def test_every_bundled_study_plans_each_of_its_methods(name, german):
-    study, cells = planned(name, german)
+    study = Study.read(name)
     check_declarations(study, study, {})
-    assert {cell.method.id for cell in cells} - {"frontier"} == {entry.id for entry in study.methods}
+    assert {cell.method for cell in planned(name, german).cells} - {"frontier"} == {entry.id for entry in study.methods}
 
 
 def test_the_full_study_has_every_built_in_method():
@@ -33,13 +34,13 @@ def test_the_full_study_has_every_built_in_method():
     [("thesis", "cpu", 5, 6), ("thesis", "cuda", 1, 30), ("default", "cuda", 1, 10)],
 )
 def test_the_gans_share_jobs_and_go_first(name, device, jobs, models, german):
-    study, cells = planned(name, german, device)
-    first = plan_jobs(cells, study.split)[:jobs]
-    assert {cell.method.id for job in first for cell in job.cells} == {"fairgan", "impartialgan"}
-    assert {len({(cell.params, cell.seed) for cell in job.cells}) for job in first} == {models}
+    plan = planned(name, german, device)
+    first = list(plan.jobs({cell.key for cell in plan.cells}))[:jobs]
+    assert {cell.setting.method.id for job in first for cell in job.cells} == {"fairgan", "impartialgan"}
+    assert {len({(cell.setting, cell.seed) for cell in job.cells}) for job in first} == {models}
 
 
 def test_the_device_is_in_the_key_of_methods_that_use_it(german):
-    on_cpu, on_gpu = (planned("smoke", german, device)[1] for device in ("cpu", "cuda"))
-    differing = {cpu.method.id for cpu, gpu in zip(on_cpu, on_gpu, strict=True) if cpu.key != gpu.key}
+    on_cpu, on_gpu = (planned("smoke", german, device).cells for device in ("cpu", "cuda"))
+    differing = {cpu.method for cpu, gpu in zip(on_cpu, on_gpu, strict=True) if cpu.key != gpu.key}
     assert differing == {"fairgan", "impartialgan"}

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.reports.context import Context, DatasetInfo, MethodInfo
+from evenhand.reports.context import Context, DatasetInfo, GroupInfo, MethodInfo
 from evenhand.reports.summary import COLUMNS, summarize
 from evenhand.reports.tables.pivot import pivot
 from evenhand.reports.tables.spec import TableSpec
@@ -23,7 +23,8 @@ CONTEXT = Context(
             name="loans",
             protected="sex",
             title="Loans",
-            groups={"f": (1, 1), "m": (1, 1)},
+            id="loans",
+            groups=dict.fromkeys("fm", GroupInfo(rows=10, people=10, base_rate=0.5)),
             privileged="m",
             card={},
             notes=[],

@@ -1,0 +1,123 @@
+"""What reports will need to know about a run. It goes into the manifest, which users send to others."""
+
+import json
+import os
+import platform
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+
+from evenhand.bench.running.jobs import Rows
+from evenhand.bench.study.definition import Study
+from evenhand.datasets import Dataset
+from evenhand.methods import Method
+from evenhand.metrics import Counts
+from evenhand.reports.context import Context, DatasetInfo, GroupInfo, MethodInfo
+from evenhand.reports.formats.files import without_folders
+
+
+def run_context(
+    study: Study, datasets: list[DatasetInfo], methods: Iterable[type[Method]], versions: Mapping[str, str]
+) -> Context:
+    """Return the context of a run that is about to start."""
+    seeds = len(study.seed_list)
+    is_redrawn = study.split.protocol == "holdout"
+    return Context(
+        title=study.title,
+        description=study.description,
+        protocol=f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed.",
+        test_share=getattr(study.split, "test") if is_redrawn else None,  # noqa: B009
+        validation_share=getattr(study.split, "validation") if is_redrawn else 0,  # noqa: B009
+        metrics=study.metrics,
+        tables=study.tables,
+        plots=study.plots,
+        criteria=list(study.criteria),
+        budgets=sorted(set(study.budgets)),
+        own_method=study.own_method,
+        published=study.published.figures(study.folder) if study.published else [],
+        published_in=study.published.citation if study.published else "",
+        command=_command(),
+        datasets=datasets,
+        methods={method.id: method_info(method) for method in methods},
+        environment={
+            "hardware": f"{platform.system()} on {platform.machine()} with {os.cpu_count()} cores",
+            "python": platform.python_version(),
+            "evenhand": metadata.version("evenhand"),
+            **dict(sorted(versions.items())),
+        },
+    )
+
+
+def method_info(method: type[Method]) -> MethodInfo:
+    """Return what reports say about a method."""
+    parameters = method().get_params(deep=False)
+    return MethodInfo(
+        title=method.title,
+        kind=method.kind,
+        citation=method.citation,
+        control=method.control,
+        needs_group=method.needs_group,
+        strength=method.strength.parameter if method.strength else None,
+        own_model=method.own_model,
+        defaults=json.loads(json.dumps(parameters, default=repr)),
+    )
+
+
+def dataset_info(rows: Rows, test_set: str, data_hash: str) -> DatasetInfo:
+    """Return what reports say about a dataset with one set of test rows."""
+    data, bias = rows.data, rows.bias
+    name = data.name
+    sentences = [rows.splitter.describe(data, test_set)]
+    if bias:
+        name += f"+{bias.kind}={bias.rate[0]:g}"
+        sentences.append(bias.describe())
+    if test_set:
+        name += f"@{test_set}"
+    if data.weights is not None:
+        sentences.append("Rows count by their weights.")
+    return DatasetInfo(
+        name=name,
+        id=data.name,
+        protected=data.protected,
+        title=data.card.title if data.card else data.name,
+        groups=_group_infos(data),
+        privileged=data.privileged if len(data.group_names) == 2 else None,
+        card=asdict(data.card) if data.card else {},
+        notes=list(data.notes),
+        warnings=list(data.warnings),
+        sha256=data_hash,
+        split=" ".join(sentences),
+        holds_out=rows.splitter.holds_out,
+        in_sample=rows.splitter.in_sample,
+        tested_on=test_set,
+        bias=bias.kind if bias else "",
+        bias_rate=bias.rate[0] if bias else None,
+    )
+
+
+def _group_infos(data: Dataset) -> dict[str, GroupInfo]:
+    codes, people = data.group_codes, data.person_codes
+    base_rates = Counts.of(data.y, data.y, codes, data.group_names, weights=data.weights).base_rate
+    infos = {}
+    for code, name in enumerate(data.group_names):
+        members = people[codes == code]
+        infos[name] = GroupInfo.of(rows=len(members), people=len(np.unique(members)), base_rate=base_rates[code])
+    return infos
+
+
+def _command() -> str:
+    """Return the command line, without the folders of its absolute paths."""
+    program, *arguments = map(_without_folders, sys.argv)
+    if Path(program).stem != "evenhand":
+        return "evenhand.bench.run() in Python, with the study that manifest.json holds"
+    return shlex.join(["evenhand", *arguments])
+
+
+def _without_folders(word: str) -> str:
+    option, equals, value = word.partition("=") if word.startswith("--") else ("", "", word)
+    return option + equals + without_folders(value)

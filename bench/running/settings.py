@@ -1,0 +1,177 @@
+"""From a study's methods and classifiers to what is fitted. Every bad name or parameter is refused here."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from evenhand.bench.running.jobs import Setting
+from evenhand.bench.running.tuning import choose_trials
+from evenhand.bench.store.fingerprint import Fingerprints
+from evenhand.bench.store.manifest import ContenderId
+from evenhand.bench.study.definition import Study
+from evenhand.bench.study.method_entry import SET_BY_THE_RUN, ClassifierEntry, MethodEntry, Space
+from evenhand.datasets import InputError
+from evenhand.methods import Method, get_method
+from evenhand.methods.classifiers import make_estimator
+from evenhand.methods.parameters import check_parameters, require_known
+from evenhand.methods.spec import parse_spec
+
+MOST_SETTINGS = 10_000
+"""The most combinations in a method's grid."""
+
+_OF_CLASSIFIER = "classifier "
+_QUOTE = '"'
+
+Values = dict[str, Any]
+
+
+@dataclass(eq=False, kw_only=True)
+class Pairing:
+    """A setting with a classifier, or with none if the method has a model of its own.
+
+    Attributes
+    ----------
+    classifier : str
+        Its name in results, with any tuned settings.
+    given, given_name, tuned
+        The classifier as the study has it, the name of that, and the tuned settings.
+    contenders : list of ContenderId
+        The contenders that may choose it.
+    is_tuned : bool
+        Whether it is a trial of ``tune``, which means nothing without validation rows to choose by.
+    """
+
+    setting: Setting
+    classifier: str = ""
+    given: Any = None
+    given_name: str = ""
+    tuned: dict[str, Any] = field(default_factory=dict)
+    contenders: list[ContenderId] = field(default_factory=list)
+    is_tuned: bool = False
+
+    def estimator(self, classifier_params: Mapping[str, Mapping[str, Any]]) -> Any:
+        """Return the classifier with the settings that it has on one dataset."""
+        if self.given is None:
+            return None
+        return make_estimator(self.given, **{**classifier_params.get(self.given_name, {}), **self.tuned})
+
+
+def plan_pairings(study: Study, plugins: Mapping[str, type[Method]], code: Fingerprints, device: str) -> list[Pairing]:
+    """Return each different pairing of a study, in the order in which results list them."""
+    planner = _Planner(study, code, device)
+    methods = [entry.given or get_method(entry.id, plugins) for entry in study.methods]
+    if len(set(methods)) > len({method.id for method in methods}):
+        raise InputError("Two different methods of this study have the same id. Give one its own id.")
+    for entry, method in zip(study.methods, methods, strict=True):
+        planner.add_entry(entry, method)
+    order = {setting: position for position, setting in enumerate(planner.settings.values())}
+    return sorted(planner.pairings.values(), key=lambda pairing: order[pairing.setting])
+
+
+class _Planner:
+    def __init__(self, study: Study, code: Fingerprints, device: str) -> None:
+        self.study, self.code, self.device = study, code, device
+        self.settings: dict[tuple[str, str], Setting] = {}
+        self.pairings: dict[tuple[Setting, str], Pairing] = {}
+        self.hashes_by_name: dict[str, list[str]] = {}
+
+    def add_entry(self, entry: MethodEntry, method: type[Method]) -> None:
+        """Add a contender for each classifier and each point of the grid. Strengths and tuned values are its trials."""
+        grid, tune = _grid_and_tune(entry, method)
+        strength = method.strength.parameter if method.strength else ""
+        strengths = [{strength: value} for value in grid.pop(strength)] if strength in grid else [{}]
+        for values in product(*grid.values()):
+            fixed = entry.params | dict(zip(grid, values, strict=True))
+            for classifier in self._classifiers(method, fixed):
+                for of_method, of_classifier in self._trials(strengths, tune, classifier.tune):
+                    pairing = self._pairing(self._setting(method, fixed | of_method), classifier, of_classifier)
+                    pairing.is_tuned |= bool(tune or classifier.tune)
+                    self._join_contender(pairing, self._classifier_name(classifier), chosen={strength, *tune})
+
+    def _classifiers(self, method: type[Method], given: Mapping[str, Any]) -> Sequence[ClassifierEntry]:
+        if "classifier" in given:
+            return [ClassifierEntry(id=given["classifier"])]
+        return self.study.classifiers if "classifier" in method.parameter_names() else [ClassifierEntry(id=None)]
+
+    def _trials(
+        self, strengths: list[Values], of_method: Space, of_classifier: Space
+    ) -> Iterator[tuple[Values, Values]]:
+        """Yield the method's and the classifier's values in each trial. Without tuning, every strength is tried."""
+        if not (of_method or of_classifier):
+            yield from ((strength, {}) for strength in strengths)
+            return
+        space = of_method | {_OF_CLASSIFIER + name: values for name, values in of_classifier.items()}
+        for trial in choose_trials(strengths, space, self.study.trials):
+            classifier_values = {name: trial.pop(_OF_CLASSIFIER + name) for name in of_classifier}
+            yield trial, classifier_values
+
+    def _setting(self, method: type[Method], given: Values) -> Setting:
+        resolved = check_parameters(method(**given))
+        names = method.parameter_names()
+        arguments = {name: resolved[name] for name in names if name not in (*SET_BY_THE_RUN, "classifier")}
+        params = json.dumps(arguments, default=self._name, ensure_ascii=False)
+        device = self.device if "device" in names else "cpu"
+        setting = Setting(method=method, arguments=arguments, params=params, device=device)
+        return self.settings.setdefault((method.id, params), setting)
+
+    def _pairing(self, setting: Setting, classifier: ClassifierEntry, tuned: Values) -> Pairing:
+        given_name = self._classifier_name(classifier)
+        if isinstance(classifier.id, str) and (twice := tuned.keys() & parse_spec(classifier.id)[1].keys()):
+            raise InputError(f"The classifier {given_name} both sets and tunes {min(twice)}. Keep one.")
+        written = ",".join(
+            f"{key}={json.dumps(value, default=self._name).strip(_QUOTE)}" for key, value in tuned.items()
+        )
+        name = f"{given_name}{',' if ':' in given_name else ':'}{written}" if tuned else given_name
+        pairing = Pairing(setting=setting, classifier=name, given=classifier.id, given_name=given_name, tuned=tuned)
+        return self.pairings.setdefault((setting, name), pairing)
+
+    def _join_contender(self, pairing: Pairing, classifier: str, chosen: set[str]) -> None:
+        fixed = {name: value for name, value in json.loads(pairing.setting.params).items() if name not in chosen}
+        contender = ContenderId(params=json.dumps(fixed, ensure_ascii=False), classifier=classifier)
+        if contender not in pairing.contenders:
+            pairing.contenders.append(contender)
+
+    def _classifier_name(self, classifier: ClassifierEntry) -> str:
+        return "" if classifier.id is None else self._name(classifier.id)
+
+    def _name(self, value: Any) -> str:
+        """Return what results call an object. Two that print alike and differ are numbered, or they would merge."""
+        if isinstance(value, str):
+            return value
+        name = re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))
+        own_hash = self.code.of_value(value)
+        alike = self.hashes_by_name.setdefault(name, [])
+        if own_hash not in alike:
+            alike.append(own_hash)
+        return name if own_hash == alike[0] else f"{name} #{alike.index(own_hash) + 1}"
+
+
+def _grid_and_tune(entry: MethodEntry, method: type[Method]) -> tuple[Space, Space]:
+    """Return an entry's grid with its sweep, and its space to tune. What the entry sets overrules the method's own."""
+    grid = dict(entry.grid)
+    if isinstance(entry.tune, dict):
+        tune = dict(entry.tune)
+        if twice := tune.keys() & {*entry.params, *grid}:
+            raise InputError(f"{entry.id}: {min(twice)} is in tune, and in params or grid too. Keep one.")
+    else:
+        declared = getattr(method, "tune", {}) if entry.tune else {}
+        tune = {name: list(values) for name, values in declared.items() if name not in {*entry.params, *grid}}
+    if entry.sweep and method.strength and method.strength.parameter not in {*entry.params, *grid, *tune}:
+        grid[method.strength.parameter] = list(method.strength.grid)
+    if "classifier" in tune:
+        raise InputError(f"{entry.id}: the classifier cannot be in tune. Give it its own tune, among the classifiers.")
+    for name in [*entry.params, *grid, *tune]:
+        if name in SET_BY_THE_RUN:
+            raise InputError(f"{entry.id}: a run sets {name} itself, from {SET_BY_THE_RUN[name]}.")
+    require_known(method, [*entry.params, *grid, *tune], without=SET_BY_THE_RUN)
+    size = math.prod(map(len, grid.values()))
+    if size > MOST_SETTINGS:
+        raise InputError(
+            f"{entry.id}: its grid has {size:,} settings, and Evenhand's limit is {MOST_SETTINGS:,}. Use fewer values, "
+            "or move them to tune, which tries a sample."
+        )
+    return grid, tune
