@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import traceback
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -19,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.errors import listed
 from evenhand.datasets.splits import hold_out
+from evenhand.methods.estimators.searches import require_groups_in_scoring
 from evenhand.methods.inputs import (
     Unsupported,
     checked_groups,
@@ -143,7 +142,7 @@ class Method(ClassifierMixin, BaseEstimator):
         Only the ratios of the weights count. A method that cannot honor them raises Unsupported.
         """
         if self.uses_group:
-            _require_routing_in_a_search(self.title)
+            require_groups_in_scoring(self.title)
         table, attributes = as_table(X, "X"), as_table(sensitive_features, "sensitive_features")
         train = training_set(table, y, attributes, sample_weight)
         self.given_types_, self.group_columns_ = dict(table.dtypes), list(attributes)
@@ -226,7 +225,7 @@ class Method(ClassifierMixin, BaseEstimator):
         self.groups_ = train.group_names
         self.feature_types_ = dict(train.X.dtypes)
         self.n_features_in_ = train.X.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in train.X):
             self.feature_names_in_ = train.X.columns.to_numpy(dtype=object)
 
@@ -271,14 +270,3 @@ class Method(ClassifierMixin, BaseEstimator):
         if not len(stopping):
             raise Unsupported(f"{len(train)} training rows are too few to spare any to stop early on.")
         return train.take(kept), train.take(stopping)
-
-
-def _require_routing_in_a_search(title: str) -> None:
-    """Refuse the fit, because a search turns an error in scoring into NaN and then returns its first candidate."""
-    callers = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(None))
-    in_search = any(caller.startswith("sklearn.model_selection") for caller in callers)
-    if in_search and not get_config()["enable_metadata_routing"]:
-        raise InputError(
-            f"{title} decides by group, and scikit-learn passes the groups of the rows that it scores only by metadata "
-            "routing. Call sklearn.set_config(enable_metadata_routing=True) first."
-        )

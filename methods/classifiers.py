@@ -20,7 +20,8 @@ from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_trai
 from evenhand.datasets.errors import listed, unknown
 from evenhand.methods.base import Method
 from evenhand.methods.estimators.encodings import Encoding, TableEncoding, encodings_for
-from evenhand.methods.estimators.parts import cuts_margins, is_frozen, own_cutoff
+from evenhand.methods.estimators.monotone import require_fitting_constraints
+from evenhand.methods.estimators.parts import cuts_margins, decisions_from, is_frozen, own_cutoff
 from evenhand.methods.estimators.settings import apply_settings, require_valid_settings
 from evenhand.methods.estimators.training import stopping_rows, train_estimator, unweighted_part
 from evenhand.methods.inputs import Unsupported
@@ -126,7 +127,7 @@ class Classifier:
         if train.y.nunique() == 1 and not self.is_frozen:
             self.estimator = DummyClassifier()  # A collapse is a result to show, and most estimators would raise.
         if isinstance(self.estimator, Method):
-            self.estimator.given_types_ = self.given_types
+            self.estimator.given_types_ = dict(self.given_types)
             self.estimator.fit_dataset(train)
             return self
         y, stopping = train.y.to_numpy(), stopping_rows(self.estimator, train, self.seed)
@@ -172,7 +173,8 @@ class Classifier:
             scores = self._chances(features)
             if type(self.estimator) in _CUT_AT_ONE_HALF:
                 return scores
-            decisions = self.estimator.predict(features)
+            known = decisions_from(self.estimator, scores)
+            decisions = self.estimator.predict(features) if known is None else known
         # An estimator may have a threshold of its own. Scores on the wrong side move just across, in their order.
         favorable = decisions == 1
         moved = 0.5 + 1e-6 * np.where(favorable, 1 + scores, scores - 1)
@@ -192,6 +194,7 @@ class Classifier:
         if isinstance(self.encoding, OrdinalEncoding):
             estimator.set_params(categorical_features=self.encoding.is_category)
         features = self.encode(X)
+        require_fitting_constraints(estimator, features)
         return for_training(features) if isinstance(estimator, LogisticRegression) and issparse(features) else features
 
     def _try_encodings(self, X: pd.DataFrame, train: Callable[[Any, Any], Any]) -> Any:

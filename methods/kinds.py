@@ -10,6 +10,7 @@ from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.base import Method
 from evenhand.methods.classifiers import Classifier
+from evenhand.methods.estimators.monotone import has_constraints
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.rows.weights import normalize_weights
 
@@ -81,13 +82,22 @@ class Preprocessor(_TrainsClassifier):
         self.repaired_ = self.repair(normalize_weights(train))
 
     def finish(self, train: Dataset) -> None:
+        self._train_classifier(self.repaired_, train)
+
+    def _train_classifier(self, repaired: Dataset, train: Dataset) -> None:
         classifier = Classifier.of(self)
+        if list(repaired.X) == list(train.X):
+            self.classifier_ = classifier.fit(repaired, normalize=False)
+            return
         try:
-            self.classifier_ = classifier.fit(self.repaired_, normalize=False)
+            self._suit_new_columns(classifier)
+            self.classifier_ = classifier.fit(repaired, normalize=False)
         except InputError as error:
-            if list(self.repaired_.X) == list(train.X):
-                raise
             raise Unsupported(f"{self.title} gives its classifier other columns than the data has. {error}") from error
+
+    def _suit_new_columns(self, classifier: Classifier) -> None:
+        if has_constraints(classifier.estimator):
+            raise InputError("Its monotone_constraints would apply to the wrong ones.")
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return self.classifier_.scores(self.transform_rows(X, groups if self.needs_group else None), groups)

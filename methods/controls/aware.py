@@ -5,7 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from evenhand.datasets import Dataset
+from evenhand.methods.classifiers import Classifier
 from evenhand.methods.controls.baseline import Baseline
+from evenhand.methods.estimators.monotone import allow_one_more_column
 from evenhand.methods.estimators.parts import drops_column
 from evenhand.methods.inputs import Unsupported
 
@@ -28,3 +30,7 @@ class Aware(Baseline):
         super().finish(train)
         if drops_column(self.classifier_.estimator, COLUMN):
             raise Unsupported(f"The classifier picks its columns and leaves out {COLUMN!r}, so it would not be aware.")
+
+    def _suit_new_columns(self, classifier: Classifier) -> None:
+        if not allow_one_more_column(classifier.estimator):
+            super()._suit_new_columns(classifier)

@@ -3,11 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from scipy.special import expit
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import FeatureUnion, Pipeline
+
+_PREDICT_THE_LIKELIER = {
+    "LogisticRegression",
+    "DecisionTreeClassifier",
+    "RandomForestClassifier",
+    "ExtraTreesClassifier",
+    "HistGradientBoostingClassifier",
+    "LGBMClassifier",
+}
+"""Classes by name, since one is of an optional library, whose ``predict`` takes the class with the higher chance."""
 
 
 def all_parts(estimator: Any) -> list[Any]:
@@ -65,6 +76,18 @@ def own_cutoff(estimator: Any) -> float:
         return 0.5
     cutoff = float(expit(threshold) if cuts_margins(estimator) else threshold)
     return 1 - cutoff if getattr(layer, "pos_label", None) == 0 else cutoff
+
+
+def decisions_from(estimator: Any, chances: np.ndarray) -> np.ndarray | None:
+    """Return what ``predict`` would, where the chances are known to settle that. It saves a pass through the model."""
+    if cuts_margins(estimator):
+        return None
+    if (layer := _threshold_layer(estimator)) is not None:
+        is_plain = type(layer) is FixedThresholdClassifier and layer.pos_label != 0
+        return chances >= own_cutoff(estimator) if is_plain else None
+    *wrappers, model = _layers(estimator)
+    is_plain = type(model).__name__ in _PREDICT_THE_LIKELIER and all(map(is_from_scikit_learn, wrappers))
+    return chances > 0.5 if is_plain else None
 
 
 def _threshold_layer(estimator: Any) -> Any:

@@ -91,7 +91,7 @@ class ThresholdOptimizer(Postprocessor):
     def _chances(self, scores: np.ndarray, group: int) -> np.ndarray:
         """Return the chance that a group's rule accepts each score. fairlearn's own draws depend on the batch."""
         if isinstance(self.thresholds_, GroupThresholds):
-            return self.thresholds_.chances(scores, group)[0]
+            return np.asarray(self.thresholds_.chances(scores, group)[0])
         rule = self.thresholds_.interpolated_thresholder_.interpolation_dict[group]
         chances = rule.p0 * rule.operation0(scores) + rule.p1 * rule.operation1(scores)
         ignored = rule.get("p_ignore", 0)

@@ -25,7 +25,7 @@ class OptimizedPreprocessing(Preprocessor):
     """Map coarse rows at random, keeping their distribution within bounds on discrimination and distortion.
 
     The map p(x̂, ŷ | s, x, y) minimizes the total variation between the distributions of (x̂, ŷ) and (x, y). New rows
-    go through p(x̂ | s, x). The classifier sees the mapped features alone.
+    go through p(x̂ | s, x). The classifier sees the mapped features and the group.
 
     Parameters
     ----------
@@ -43,8 +43,10 @@ class OptimizedPreprocessing(Preprocessor):
     The paper picks features, levels and a distortion for each dataset by hand. Here the first two are learned, and the
     distortion is the number of values changed, the label included; no feature moves by more than one level. Among
     equally good maps it takes the one that distorts least. Bounds that no map meets are reported as unsupported.
-    The paper's table keeps the group. Here, as under every method, it is no feature of the classifier.
     The bound is on the labels, and a classifier's decisions can be further apart.
+
+    The map balances labels between groups and leaves the features telling, so the classifier is given the group, which
+    the paper's table keeps. Without it most of Adult's gap returns. The attacker gets the mapped features alone.
     """
 
     title = "Optimized pre-processing"
@@ -100,6 +102,12 @@ class OptimizedPreprocessing(Preprocessor):
         assert groups is not None
         chances = self.feature_map_[groups.cat.codes, self.coarsening_.cells(X)]
         return self._table(_draw(chances, self.row_draws(X, groups, "transform")))
+
+    def finish(self, train: Dataset) -> None:
+        self._train_classifier(replace(self.repaired_, X=self.repaired_.X.assign(group=self.repaired_.groups)), train)
+
+    def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+        return self.classifier_.scores(self.transform_rows(X, groups).assign(group=groups), groups)
 
     def _table(self, cells: np.ndarray) -> pd.DataFrame:
         return self.coarsening_.table(cells).add_suffix(" level")

@@ -18,7 +18,7 @@ EXACT_UP_TO = 5000
 class _SVM(ClassifierMixin, BaseEstimator):
     def check_params(self) -> None:
         """Refuse a setting that ``SVC`` would refuse."""
-        if not (isinstance(self.C, Real) and self.C > 0):
+        if not (isinstance(self.C, Real) and float(self.C) > 0):
             raise InputError(f"The 'C' parameter of {type(self).__name__} must be above 0, not {self.C!r}.")
 
     def predict(self, X: sparse.csr_matrix) -> np.ndarray:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import config_context
+from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -28,6 +29,13 @@ def test_without_routing_a_search_over_a_method_that_needs_the_group_fails(make_
     data = make_loans(200)
     with pytest.raises(ValueError, match="enable_metadata_routing=True"):
         GridSearchCV(Aware(), {"classifier": ["tree", "logistic"]}).fit(data.X, data.y, sensitive_features=data.groups)
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", ["f1", "recall"], make_scorer(accuracy_score)])
+def test_a_scorer_that_cannot_pass_the_groups_fails_too(scoring, make_loans):
+    data = make_loans(200)
+    with config_context(enable_metadata_routing=True), pytest.raises(ValueError, match="Leave scoring unset"):
+        cross_validate(Aware(), data.X, data.y, scoring=scoring, params={"sensitive_features": data.groups})
 
 
 def test_a_fitted_method_names_its_features(make_loans, fit):

@@ -106,6 +106,20 @@ def test_lightgbm_gets_categories_and_its_monotone_constraints(data, fit):
     np.testing.assert_allclose(found, expected.fit(data.X, data.y).predict_proba(data.X))
 
 
+def test_monotone_constraints_follow_their_columns_or_stop_the_fit(data, fit):
+    pytest.importorskip("lightgbm")
+    name = "lightgbm.LGBMClassifier:verbose=-1,n_estimators=10,n_jobs=1,monotone_constraints="
+    model = fit(methods.Aware(classifier=name + "[-1,0,0]"), data)
+    poorer, richer = (model.predict_proba(data.X.assign(income=x), sensitive_features=data.groups) for x in (30, 60))
+    assert (richer[:, 1] <= poorer[:, 1]).all()
+    with pytest.raises(Unsupported, match="would apply to the wrong ones"):
+        fit(methods.CorrelationRemover(classifier=name + "[1,1,0]"), data)
+    with pytest.raises(InputError, match="has 2 entries, and there are 3 columns"):
+        fit(Baseline(classifier=name + "[1,1]"), data)
+    with pytest.raises(InputError, match="must be 0 for the categories 'district'"):
+        fit(Baseline(classifier=name + "[1,1,1]"), data)
+
+
 @pytest.mark.parametrize(
     "model",
     [

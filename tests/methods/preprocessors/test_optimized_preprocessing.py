@@ -53,6 +53,12 @@ def test_the_repaired_features_do_not_hold_the_group(make_loans, fit):
     assert list(repaired.X) == ["income level", "skill level"]
 
 
+def test_its_decisions_keep_little_of_the_gap(adult_split, fit, gap):
+    train, test = adult_split
+    decisions = fit(OptimizedPreprocessing(random_state=0), train).predict(test.X, sensitive_features=test.groups)
+    assert gap(decisions, test.groups) < gap(test.y, test.groups) / 4
+
+
 def test_infeasible_bounds_are_reported(make_loans, fit):
     with pytest.raises(Unsupported, match=r"No map meets epsilon=0.05 with a distortion of 0.01"):
         fit(OptimizedPreprocessing(distortion=0.01), make_loans())
