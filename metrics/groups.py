@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+FEWEST_PEOPLE = 5
+"""Nothing that is meant for sending shows the own rates of a group with fewer people, or a value that fewer hold."""
+
 
 def intersect_groups(attributes: Sequence[pd.Series]) -> pd.Series:
     """Return each row's combination of values, as a categorical of the names that occur, in alphabetical order.

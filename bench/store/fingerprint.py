@@ -11,11 +11,15 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+
+import cloudpickle
 
 from evenhand.bench.store.files_read import content_hash
 from evenhand.bench.store.snapshot import snapshot
 from evenhand.datasets import InputError
+from evenhand.metrics.declaration import Metric, metric
 
 _INSTALLED = tuple(Path(sysconfig.get_path(name)) for name in ("purelib", "platlib"))
 _FIRST_SEEN: dict[str, tuple[object, str]] = {}
@@ -76,6 +80,7 @@ def digest(*parts: Any) -> str:
 
 def _read(module: str, path: Path) -> tuple[str, list[tuple[str, str | None]]]:
     tree = ast.parse(path.read_bytes())
+    _drop_metrics(tree, sys.modules.get(module))
     code = digest(ast.dump(_without_docstrings(tree)))
     if spec := getattr(sys.modules.get(module), "__spec__", None):  # Reloading a module gives it a new spec.
         if _FIRST_SEEN.get(module, (None,))[0] is not spec:
@@ -91,6 +96,20 @@ def _read(module: str, path: Path) -> tuple[str, list[tuple[str, str | None]]]:
             origin = resolve_name("." * node.level + (node.module or ""), package)
             imports += [(origin, alias.name) for alias in node.names]
     return code, imports
+
+
+def _drop_metrics(tree: ast.Module, module: ModuleType | None) -> None:
+    """Remove the metrics that a plugin file defines beside its methods. They are measured after the store."""
+
+    def is_metric(step: ast.stmt) -> bool:
+        return isinstance(step, ast.FunctionDef) and isinstance(vars(module).get(step.name), Metric)
+
+    def is_decorator(step: ast.stmt) -> bool:
+        return isinstance(step, ast.ImportFrom) and all(vars(module).get(name.name) is metric for name in step.names)
+
+    # Only such a file's classes are hashed with all that they use, which takes in a metric that a method calls.
+    if module is not None and module.__name__ in cloudpickle.list_registry_pickle_by_value():
+        tree.body = [step for step in tree.body if not (is_metric(step) or is_decorator(step))]
 
 
 def _without_docstrings(tree: ast.Module) -> ast.Module:

@@ -40,6 +40,8 @@ class Recipe:
         What is downloaded and checked before ``table`` is called.
     rows : int, optional
         How many rows the table has, for listings that do not load it.
+    published_coding : tuple, optional
+        Where a paper correlates integer codes with the group: a function that returns them, and the group's column.
     """
 
     card: Card
@@ -54,6 +56,7 @@ class Recipe:
     extras: tuple[str, ...] = ()
     files: tuple[RemoteFile, ...] = ()
     rows: int | None = None
+    published_coding: tuple[Callable[[], pd.DataFrame], str] | None = None
 
 
 def shipped(name: str) -> pd.DataFrame:

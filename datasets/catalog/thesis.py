@@ -131,6 +131,7 @@ def _levels(codes: pd.DataFrame) -> pd.DataFrame:
 ADULT_THESIS = replace(
     ADULT,
     table=_adult,
+    published_coding=(_adult_codes, "Sex"),
     privileged={"sex": "Male"},
     card=replace(
         ADULT.card,
@@ -143,6 +144,7 @@ ADULT_THESIS = replace(
 GERMAN_THESIS = replace(
     GERMAN,
     table=_german,
+    published_coding=(_german_codes, "Person Sex"),
     privileged={"sex": "male"},
     card=replace(
         GERMAN.card,
@@ -153,6 +155,7 @@ GERMAN_THESIS = replace(
 )
 COMPAS_THESIS = Recipe(
     table=_compas,
+    published_coding=(_compas_codes, "Race"),
     label="two_year_recid",
     favorable=1,
     privileged={"race=African-American": "African-American"},
@@ -167,10 +170,3 @@ COMPAS_THESIS = Recipe(
         "of 7,214 rows. The encoding exists only to reproduce the thesis. Here the outcome 1 is a new offense.",
     ),
 )
-
-THESIS_CODES = {
-    ADULT_THESIS.card: (_adult_codes, "Sex"),
-    GERMAN_THESIS.card: (_german_codes, "Person Sex"),
-    COMPAS_THESIS.card: (_compas_codes, "Race"),
-}
-"""The integer codes behind each of the thesis's correlation tables, and the column that the others are held against."""

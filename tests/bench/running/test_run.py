@@ -148,3 +148,18 @@ def test_predictions_join_to_the_users_own_table(make_loans, tmp_path, no_charts
     assert found["weight"].tolist() == data.weights[found["row"]].tolist()
     accuracy = results.tidy.query("metric == 'accuracy' and split == 'test' and seed == 1")["value"].item()
     assert accuracy == pytest.approx(np.average(found["label"] == found["decision"], weights=found["weight"]))
+
+
+def test_nothing_in_a_result_folder_names_a_rare_value_or_a_tiny_groups_base_rate(make_loans, tmp_path, no_charts):
+    data = make_loans(400)
+    district = data.X["district"].cat.add_categories("Zeppelinfeld").mask(data.X.index < 3, "Zeppelinfeld")
+    groups = data.groups.map({"a": "a", "b": "a"}).mask(data.X.index % 100 == 7, "tiny").astype("category")
+    data = replace(data, X=data.X.assign(district=district), groups=groups, notes=())
+    tables = [{"name": "r", "metrics": ["pearson"], "rows": ["feature"]}]
+    study = Study(name="s", datasets=[data], methods=["shuffled-group"], seeds=1, tables=tables, frontiers=False)
+    results = run(study, out=tmp_path, jobs=1, quiet=True)
+    assert "district=0" in set(results.tidy["feature"])
+    written = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert not any("Zeppelinfeld".encode(encoding) in written for encoding in ("utf-8", "utf-32-le"))
+    tiny = json.loads((tmp_path / "manifest.json").read_text())["context"]["datasets"][0]["groups"]["tiny"]
+    assert tiny == {"rows": 4, "people": 4, "base_rate": None}

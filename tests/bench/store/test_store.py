@@ -10,6 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from evenhand.bench import Study, report, run
+from evenhand.bench.running.plan import Plan
+from evenhand.bench.running.settings import plan_pairings
+from evenhand.bench.store import fingerprint
 from evenhand.datasets import InputError
 
 PLUGIN = """
@@ -234,3 +237,35 @@ def test_a_comment_or_a_docstring_retrains_nothing(new_files, tmp_path):
     assert new_files(**options) == {"mine"}
     plugin.write_text("# A comment.\n\n" + source.format('"""Second words."""'))
     assert new_files(**options) == set()
+
+
+def test_editing_a_metric_beside_a_method_retrains_nothing(new_files, tmp_path):
+    plugin = tmp_path / "both.py"
+    source = """
+from evenhand.methods import Constant
+from evenhand.metrics import metric
+
+class Mine(Constant):
+    control = False
+
+@metric(better="zero", gap=True)
+def own_gap(counts):
+    "The gap in a rate."
+    return counts.gap(counts.{})
+"""
+    options = {"methods": ["mine"], "plugins": [plugin]}
+    plugin.write_text(source.format("accuracy"))
+    assert new_files(**options) == {"mine"}
+    plugin.write_text(source.format("base_rate"))
+    assert new_files(**options) == set()
+
+
+def test_no_key_depends_on_a_report_or_on_the_definition_of_a_metric(german, monkeypatch):
+    followed, read = set(), fingerprint._read
+    monkeypatch.setattr(fingerprint, "_read", lambda module, path: followed.add(module) or read(module, path))
+    code = fingerprint.Fingerprints()
+    study = Study.read("full").replace(datasets=[german], seeds=1)
+    Plan(study, plan_pairings(study, {}, code, "cpu"), code)
+    assert "evenhand.methods.preprocessors.reweighing" in followed
+    assert not {module for module in followed if module.startswith(("evenhand.reports", "evenhand.bench.analysis"))}
+    assert not followed & {"evenhand.metrics.catalog", "evenhand.metrics.formulas", "evenhand.metrics.row_formulas"}
