@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evenhand.bench.analysis.merge import merge
     from evenhand.bench.analysis.results import Results, report
     from evenhand.bench.auditing.audit import audit
     from evenhand.bench.listing import inventory
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from evenhand.bench.study.definition import Study
     from evenhand.bench.synthesis.generate import generate
 
-__all__ = ["Results", "Study", "audit", "generate", "inventory", "report", "run"]
+__all__ = ["Results", "Study", "audit", "generate", "inventory", "merge", "report", "run"]
 
 _HOMES = {
     "Results": "analysis.results",
@@ -22,6 +23,7 @@ _HOMES = {
     "audit": "auditing.audit",
     "generate": "synthesis.generate",
     "inventory": "listing",
+    "merge": "analysis.merge",
     "report": "analysis.results",
     "run": "running.runner",
 }

@@ -5,8 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
-
-from evenhand.metrics.formulas import auc
+from sklearn.metrics import roc_auc_score
 
 DETECTED_ROWS = 10_000
 """The most rows of each kind that the detector gets."""
@@ -52,4 +51,4 @@ def detection_auc(real: np.ndarray, synthetic: np.ndarray, is_category: np.ndarr
     detector = HistGradientBoostingClassifier(
         max_iter=60, min_samples_leaf=10, early_stopping=False, categorical_features=is_category, random_state=seed
     ).fit(matrix[~scored], is_synthetic[~scored])
-    return auc(is_synthetic[scored], detector.decision_function(matrix[scored]))
+    return float(roc_auc_score(is_synthetic[scored], detector.decision_function(matrix[scored])))

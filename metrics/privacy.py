@@ -2,8 +2,7 @@
 
 import numpy as np
 import pandas as pd
-
-from evenhand.metrics.formulas import auc
+from sklearn.metrics import roc_auc_score
 
 QUERIES = 2000
 """The most rows whose closest record is looked for, so that the cost grows only linearly with a table."""
@@ -65,7 +64,7 @@ class Distance:
 def membership_auc(distance: Distance, train: pd.DataFrame, held_out: pd.DataFrame, synthetic: pd.DataFrame) -> float:
     """Return the chance that a training row is closer to the synthetic table than a held-out row. At best it is 0.5."""
     members, others = (distance.to_closest(rows, synthetic) for rows in (train, held_out))
-    return auc(np.repeat([1, 0], [len(members), len(others)]), -np.concatenate([members, others]))
+    return float(roc_auc_score(np.repeat([1, 0], [len(members), len(others)]), -np.concatenate([members, others])))
 
 
 def _hashes(rows: pd.DataFrame) -> pd.Series:

@@ -7,11 +7,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from evenhand.metrics import Counts
+from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.tables.spec import PlotSpec, TableSpec
 
-FEWEST_PEOPLE = 5
-"""Nothing that is meant for sending shows the own rates of a group with fewer people."""
+
+def describe_seeds(seeds: int) -> str:
+    """Return the sentence that says what a table's values are."""
+    return f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
 
 
 def gap_rule(groups: Iterable[str], privileged: str | None) -> str:

@@ -19,7 +19,7 @@ def run_command(
         list[str] | None, Option(metavar="ID[:KEY=VALUE,...]", help="A classifier's id or import path.")
     ] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="How many splits and fits to average.")] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The result folder. Default: results/STUDY.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The result folder. Default: results/NAME.")] = None,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Worker processes. Default: one per core.")] = None,
     device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the GANs train.")] = "cpu",
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="Fail a job that takes longer.")] = None,

@@ -17,7 +17,7 @@ from evenhand.bench.study.definition import Study
 from evenhand.datasets import Dataset
 from evenhand.methods import Method
 from evenhand.metrics import Counts
-from evenhand.reports.context import Context, DatasetInfo, GroupInfo, MethodInfo
+from evenhand.reports.context import Context, DatasetInfo, GroupInfo, MethodInfo, describe_seeds
 from evenhand.reports.formats.files import without_folders
 
 
@@ -25,12 +25,11 @@ def run_context(
     study: Study, datasets: list[DatasetInfo], methods: Iterable[type[Method]], versions: Mapping[str, str]
 ) -> Context:
     """Return the context of a run that is about to start."""
-    seeds = len(study.seed_list)
     is_redrawn = study.split.protocol == "holdout"
     return Context(
         title=study.title,
         description=study.description,
-        protocol=f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed.",
+        protocol=describe_seeds(len(study.seed_list)),
         test_share=getattr(study.split, "test") if is_redrawn else None,  # noqa: B009
         validation_share=getattr(study.split, "validation") if is_redrawn else 0,  # noqa: B009
         metrics=study.metrics,

@@ -6,18 +6,18 @@ import numpy as np
 
 from evenhand.bench.running.jobs import Rows
 from evenhand.bench.store.fingerprint import Fingerprints, digest
+from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.bench.study.definition import Study
-from evenhand.bench.study.study_dataset import StudyDataset
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.bias import spoil
 from evenhand.datasets.errors import listed
 from evenhand.datasets.reading.spelling import find
 
 
-def study_rows(study: Study, entry: StudyDataset) -> list[Rows]:
+def study_rows(study: Study, entry: DatasetEntry) -> list[Rows]:
     """Return an entry's data with its split, once for each rate of its bias."""
     splitter = entry.split or study.split
-    data = entry.load_for_split(study.folder, splitter.columns)
+    data = entry.load(study.folder, splitter.columns)
     if entry.bias is None:
         return [Rows(data=data, splitter=splitter)]
     if splitter.in_sample:

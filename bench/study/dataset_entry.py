@@ -1,14 +1,20 @@
 """Where a study's data comes from."""
 
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Self
 
+import pandas as pd
 from pydantic import Field, InstanceOf, field_serializer, model_validator
 
-from evenhand.datasets import Dataset, from_file, load
+from evenhand.bench.study.bias_entry import BiasEntry
+from evenhand.bench.study.splits import SplitEntry
+from evenhand.datasets import Dataset, InputError, from_file, load
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
-from evenhand.datasets.reading.options import Options
+from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.spelling import find
+from evenhand.datasets.splits import sample_rows
 from evenhand.methods.spec import parse_spec
 from evenhand.reports.formats.files import without_folders
 from evenhand.reports.tables.spec import Strict
@@ -16,14 +22,16 @@ from evenhand.reports.tables.spec import Strict
 Value = str | bool | int | float
 Names = str | list[str]
 
-_ONLY_FOR_FILES = {option.name for option in fields(Options)} - {"protected", "privileged"}
+_KEYWORDS = {option.name for option in fields(Options)} | {"weighted"}
+_ONLY_FOR_FILES = _KEYWORDS - {"protected", "privileged", "weighted"}
 
 
 class DatasetEntry(Strict):
     """A dataset of a study: a bundled one by ``id``, or a ``file`` with the keywords of ``from_file``.
 
     A file's ``id`` is what results call it, by default its stem. ``classifier_params`` holds settings that a
-    classifier has on this dataset alone. ``weighted`` makes a bundled dataset's survey weights count.
+    classifier has on this dataset alone. ``weighted`` makes a bundled dataset's survey weights count. ``rows`` takes
+    a sample, which is the same for every seed, and ``split`` overrules the study's.
     """
 
     id: str
@@ -43,6 +51,9 @@ class DatasetEntry(Strict):
     decimal: str | None = None
     encoding: str | None = None
     weighted: bool | None = None
+    rows: int | None = Field(default=None, ge=1)
+    bias: BiasEntry | None = None
+    split: SplitEntry | None = None
     classifier_params: dict[str, dict[str, Any]] = Field(default_factory=dict)
     given: InstanceOf[Dataset] | None = Field(default=None, exclude=True)
 
@@ -73,12 +84,39 @@ class DatasetEntry(Strict):
     def _file_in_manifest(self, file: str | None) -> str | None:
         return file and without_folders(file)
 
-    def load(self, folder: Path) -> Dataset:
-        """Return the data. Relative paths start at ``folder``."""
+    def load(self, folder: Path, split_columns: Sequence[str] = ()) -> Dataset:
+        """Return the data, with the columns that a split goes by among its extras. Paths start at ``folder``."""
+        data = self._read(folder, split_columns)
+        for column in split_columns:
+            data = _move_to_extras(data, column)
+        if data.positions is None:
+            data = replace(data, positions=pd.Series(range(len(data))))
+        return data if self.rows is None or self.rows >= len(data) else _sample(data, self.rows)
+
+    def _read(self, folder: Path, split_columns: Sequence[str]) -> Dataset:
         if self.given is not None:
             return self.given
-        roles = self.model_dump(exclude={"id", "file", "classifier_params"}, exclude_none=True)
+        keywords = self.model_dump(include=_KEYWORDS, exclude_none=True)
         if self.file is None:
-            return load(self.id, **roles)
+            return load(self.id, **keywords)
         path = self.file if self.file == STANDARD_INPUT else folder / Path(self.file).expanduser()
-        return from_file(path, name=self.id, **roles)
+        keywords["extras"] = [*as_list(self.extras), *split_columns]
+        return from_file(path, name=self.id, **keywords)
+
+
+def _move_to_extras(data: Dataset, column: str) -> Dataset:
+    extras = pd.DataFrame(index=data.X.index) if data.extras is None else data.extras
+    name = find(f"column in {data.name} to split by, named", column, dict.fromkeys([*extras, *data.X]))
+    if name in extras:
+        return data
+    if data.X.shape[1] == 1:
+        raise InputError(f"The split goes by {name!r}, which leaves {data.name} no feature to learn from.")
+    return replace(data, X=data.X.drop(columns=name), extras=extras.assign(**{name: data.X[name]}))
+
+
+def _sample(data: Dataset, rows: int) -> Dataset:
+    sample = data.take(sample_rows(data, rows, seed=0))
+    if not (sample.cell_sizes.sum(axis=1).all() and sample.cell_sizes.sum(axis=0).all()):
+        raise InputError(f"A sample of {rows:,} rows of {data.name} lacks a group or an outcome. Raise its 'rows'.")
+    note = f"The study uses a random sample of {len(sample):,} of the {len(data):,} rows."
+    return replace(sample, notes=(*data.notes, note))

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
+from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.bench.study.method_entry import ClassifierEntry, MethodEntry
 from evenhand.bench.study.published import PublishedFile
 from evenhand.bench.study.splits import Holdout, SplitEntry
-from evenhand.bench.study.study_dataset import StudyDataset
 from evenhand.bench.study.validation import validated
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
@@ -39,7 +39,7 @@ class Study(Strict):
     title: str = "Fairness benchmark"
     description: str = ""
     plugins: list[str] = Field(default_factory=list, exclude=True)
-    datasets: list[StudyDataset] = Field(min_length=1)
+    datasets: list[DatasetEntry] = Field(min_length=1)
     methods: list[MethodEntry] = Field(min_length=1)
     classifiers: list[ClassifierEntry] = Field(default=[ClassifierEntry(id="logistic")], min_length=1)
     seeds: SeedCount | SeedList = 5

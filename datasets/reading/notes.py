@@ -9,11 +9,11 @@ import pandas as pd
 
 from evenhand.datasets.dataset import Dataset
 from evenhand.datasets.errors import listed
-from evenhand.datasets.limits import FEWEST_PEOPLE
 from evenhand.datasets.reading.groups import SMALL_GROUP
 from evenhand.datasets.reading.leaks import distinct_people, telling_features
 from evenhand.datasets.reading.rows import Rows
 from evenhand.datasets.reading.spelling import folded
+from evenhand.metrics.groups import FEWEST_PEOPLE
 
 PROXY = 0.1
 """A feature is a proxy when it alone gets this share of the way from guessing the group to knowing it."""

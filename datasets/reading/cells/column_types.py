@@ -10,7 +10,6 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Form
-from evenhand.datasets.limits import FEWEST_PEOPLE
 from evenhand.datasets.reading.cells.cleaning import clean_cells, form_of, whole_if_possible
 from evenhand.datasets.reading.cells.dates import read_dates
 from evenhand.datasets.reading.cells.missing import is_marker, without_missing
@@ -19,6 +18,7 @@ from evenhand.datasets.reading.cells.numerals import Numerals
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import folded
 from evenhand.datasets.reading.table import Table
+from evenhand.metrics.groups import FEWEST_PEOPLE
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from evenhand.bench import Study, run
 from evenhand.bench.running.plan import Plan
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints
-from evenhand.bench.study.study_dataset import StudyDataset
+from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.datasets import InputError
 
 CODE = Fingerprints()
@@ -84,14 +84,14 @@ def test_a_study_can_pick_its_seeds_and_sample_its_rows(german, tmp_path, no_cha
 
 
 def test_only_the_datasets_in_use_are_in_memory(monkeypatch):
-    loaded, load = [], StudyDataset.load_for_split
+    loaded, load = [], DatasetEntry.load
 
     def watched(*args):
         data = load(*args)
         loaded.append(weakref.ref(data))
         return data
 
-    monkeypatch.setattr(StudyDataset, "load_for_split", watched)
+    monkeypatch.setattr(DatasetEntry, "load", watched)
     found = plan(datasets=["german", "german:protected=age>25", "compas", "compas:protected=sex"], methods=["constant"])
     alive = []
     for _ in found.jobs({cell.key for cell in found.cells}):

@@ -1,0 +1,162 @@
+"""Joining result folders that were made apart, such as on several machines. It needs neither data nor plugins."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evenhand.bench.analysis.results import Results
+from evenhand.bench.store.archives import Store
+from evenhand.bench.store.folder import claim_folder, replace_files
+from evenhand.bench.store.manifest import CellInfo, Manifest
+from evenhand.bench.store.record import Record
+from evenhand.bench.store.records import Records
+from evenhand.datasets import InputError
+from evenhand.reports.context import Context, DatasetInfo, MethodInfo, describe_seeds
+
+
+@dataclass(frozen=True)
+class _Part:
+    folder: Path
+    manifest: Manifest
+    records: Records
+
+
+@dataclass(frozen=True)
+class _Found:
+    """A cell, and the folder that has its record."""
+
+    cell: CellInfo
+    part: _Part
+
+    @property
+    def record(self) -> Record:
+        return self.part.records[self.cell.key]
+
+
+def merge(folders: Sequence[str | Path], *, out: str | Path) -> Results:
+    """Write one result folder with the results of several, and return them. The others stay as they are.
+
+    Titles, tables and criteria are the first folder's.
+    """
+    if not folders:
+        raise InputError("Name the result folders to join.")
+    manifests = {Path(folder): Manifest.read(Path(folder)) for folder in folders}
+    parts = [_Part(folder, manifest, Records(folder, manifest)) for folder, manifest in manifests.items()]
+    datasets, methods = _join_datasets(parts), _join_methods(parts)
+    found = _join_cells(parts)
+    seeds = _common_seeds([each.cell for each in found])
+    first = parts[0].manifest
+    joined = {
+        "datasets": datasets,
+        "methods": methods,
+        "protocol": describe_seeds(seeds),
+        "command": "; ".join(dict.fromkeys(part.manifest.context.command for part in parts)),
+        "environment": _join_environments(part.manifest.context for part in parts),
+    }
+    seconds = sum((Counter(part.manifest.seconds) for part in parts), Counter[str]())
+    manifest = Manifest(
+        study={"merged": [part.manifest.study for part in parts]},
+        context=first.context.model_copy(update=joined),
+        cells=[each.cell for each in found],
+        seconds=dict(seconds),
+    )
+
+    out = Path(out)
+    with claim_folder(out) as earlier:
+        if earlier is not None and "merged" not in earlier.study:
+            raise InputError(f"{out} holds a run's results, which would be replaced. Give --out a new or empty folder.")
+        if earlier is None:
+            replace_files(out, {}, manifest, None)
+        for each in found:
+            Store(out).put(each.cell.key, each.record)
+        results = Results(out, manifest)
+        results.write(earlier)
+    return results
+
+
+def _join_datasets(parts: Sequence[_Part]) -> list[DatasetInfo]:
+    known: dict[tuple[str, str], tuple[DatasetInfo, Path]] = {}
+    for part in parts:
+        for dataset in part.manifest.context.datasets:
+            other, folder = known.setdefault((dataset.name, dataset.protected), (dataset, part.folder))
+            both = f"{folder} and {part.folder}"
+            if dataset.sha256 != other.sha256:
+                raise InputError(f"{both} have different data under the name {dataset.name!r}.")
+            if dataset.split != other.split:
+                raise InputError(f"{both} split {dataset.name!r} in different ways.")
+    return [dataset for dataset, _ in known.values()]
+
+
+def _join_methods(parts: Sequence[_Part]) -> dict[str, MethodInfo]:
+    methods: dict[str, MethodInfo] = {}
+    for part in parts:
+        for method_id, method in part.manifest.context.methods.items():
+            if methods.setdefault(method_id, method) != method:
+                raise InputError(f"The method {method_id!r} in {part.folder} is not the one of that id in the others.")
+    return methods
+
+
+def _join_cells(parts: Sequence[_Part]) -> list[_Found]:
+    """Return each result once. Where several folders have it, the first that did not fail counts."""
+    kept: dict[tuple[object, ...], _Found] = {}
+    test_rows: dict[tuple[object, ...], tuple[bytes, Path]] = {}
+    for part in parts:
+        for cell in part.manifest.cells:
+            new = _Found(cell, part)
+            _check_test_rows(new, test_rows)
+            name = (cell.dataset, cell.protected, cell.method, cell.params, cell.classifier, cell.seed, cell.contents)
+            old = kept.setdefault(name, new)
+            if old.cell.failed:
+                kept[name] = new
+            elif old.cell.key != cell.key and not cell.failed and _decisions(old.record) != _decisions(new.record):
+                raise InputError(
+                    f"{old.part.folder} and {part.folder} disagree about {cell.method} on {cell.dataset}: they ran "
+                    "other code or library versions. Run it in only one of them."
+                )
+            contenders = list(dict.fromkeys([*old.cell.contenders, *cell.contenders]))
+            kept[name].cell.contenders = contenders
+    return list(kept.values())
+
+
+def _check_test_rows(found: _Found, known: dict[tuple[object, ...], tuple[bytes, Path]]) -> None:
+    """Refuse test rows other than those that were seen for the same dataset, seed and setting."""
+    cell = found.cell
+    for place, predictions in found.record.predictions.items():
+        if place.split == "test" and predictions.positions is not None:
+            rows = np.sort(predictions.positions).tobytes()
+            name = (cell.dataset, cell.protected, cell.seed, place.setting)
+            other, folder = known.setdefault(name, (rows, found.part.folder))
+            if rows != other:
+                raise InputError(f"{folder} and {found.part.folder} split {cell.dataset!r} in different ways.")
+
+
+def _decisions(record: Record) -> list[bytes]:
+    return [predictions.decisions.tobytes() for predictions in record.predictions.values()]
+
+
+def _common_seeds(cells: Sequence[CellInfo]) -> int:
+    """Return the number of seeds. Means over different seeds could not be compared, so every result needs all."""
+    seeds: dict[tuple[str, ...], set[int]] = {}
+    for cell in cells:
+        if cell.contents == "predictions":
+            seeds.setdefault((cell.method, cell.dataset, cell.protected, cell.params, cell.classifier), set()).add(
+                cell.seed
+            )
+    every = {cell.seed for cell in cells}
+    for (method, dataset, *_), own in seeds.items():
+        if own != every:
+            raise InputError(
+                f"{method} on {dataset} lacks the seeds {sorted(every - own)}, which others have. Run those too."
+            )
+    return len(every)
+
+
+def _join_environments(contexts: Iterable[Context]) -> dict[str, str]:
+    values: dict[str, dict[str, None]] = {}
+    for context in contexts:
+        for name, value in context.environment.items():
+            values.setdefault(name, {})[value] = None
+    return {name: " and ".join(found) for name, found in values.items()}
