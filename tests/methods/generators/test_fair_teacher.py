@@ -60,3 +60,11 @@ def test_settings_fitted_together_equal_those_fitted_alone(make_loans, fit):
     alone = [fit(FairTeacher(random_state=0, **setting), data).sample(500).digest() for setting in settings]
     assert [model.sample(500).digest() for model in batch] == alone
     assert len(set(alone)) == 3
+
+
+def test_keep_share_gives_the_table_the_real_share_of_a_rare_label(make_loans, fit):
+    data = make_loans(3000)
+    data.y[np.random.default_rng(1).random(3000) < 0.6] = 0
+    kept, free = (fit(FairTeacher(keep_share=keep, random_state=0), data).sample(10_000) for keep in (True, False))
+    assert kept.y.mean() == pytest.approx(data.y.mean(), abs=0.025)
+    assert free.y.mean() < data.y.mean() / 2
