@@ -54,6 +54,7 @@ class Folds:
         """Train a model for each fold, on the other folds."""
         mean = MeanOf([fit_one(self.train.take(np.flatnonzero(~held))) for held in self.held])
         served = [np.flatnonzero(rows) for rows in (*(held & ~self.is_common for held in self.held), self.is_common)]
-        pairs = zip([*mean.models, mean], served, strict=True)
+        models: list[Predictor] = [*mean.models, mean]
+        pairs = zip(models, served, strict=True)
         estimates = [model(self.train.X.iloc[rows]) for model, rows in pairs if len(rows)]
         return Estimate(mean, np.concatenate(estimates)[np.argsort(np.concatenate(served))])

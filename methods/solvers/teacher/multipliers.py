@@ -12,10 +12,10 @@ from scipy.optimize import brentq, nnls
 from evenhand.methods.solvers.teacher.problem import COUNTED_LABELS, Problem, acceptance, largest_gap
 
 RUNGS = np.linspace(1, 0, 13)[1:] ** 1.5  # The gaps that are solved for, as shares of the unconstrained rule's.
-MOST_STEPS = 8  # Newton steps for one gap.
+MOST_MOVES = 8  # Moves of Newton's method for one gap.
 GAP_TOLERANCE, SHARE_TOLERANCE = 2e-3, 2e-4  # How near is near enough, for a rule that is only a candidate.
-LONGEST_STEP = 0.5  # How far a step may move the margins, as a root mean square in units of the spread.
-DAMPING = 1e-3  # Keeps a step finite where no row is on the ramp.
+LONGEST_MOVE = 0.5  # How far a move may move the margins, as a root mean square in units of the spread.
+DAMPING = 1e-3  # Keeps a move finite where no row is on the ramp.
 BALANCE = 1e3  # The penalty that holds the sum of each kind's multipliers at 0, since only differences matter.
 
 
@@ -23,7 +23,7 @@ def trace(problem: Problem, width: float) -> np.ndarray:
     """Return the payoffs of rules with a ramp of this width, from one that allows any gap to one that allows none."""
     dual = _Dual(problem, width)
     if problem.goal.keep_share:
-        for _ in range(3):  # The cut-off can be many steps from the break-even point.
+        for _ in range(3):  # The cut-off can be many moves from the break-even point.
             dual.settle(gap=1)
     path = [dual.payoffs()]
     for gap in RUNGS * largest_gap(problem.rates(path[0], width), problem.groups):
@@ -53,7 +53,7 @@ class _Dual:
         """Move to the multipliers of the best rule within this gap."""
         problem = self.problem
         before = np.full(problem.to_rates.shape[1], np.inf)
-        for _ in range(MOST_STEPS):
+        for _ in range(MOST_MOVES):
             margins = problem.rows.margins(self.payoffs())
             rates = problem.by_cell(acceptance(margins, self.width)) @ problem.to_rates
             meets_gap = largest_gap(rates, problem.groups) < gap + min(GAP_TOLERANCE, problem.slack / 2)
@@ -62,8 +62,8 @@ class _Dual:
                 break
             before = rates
             slope = self._slope(rates[: len(self.is_share)], gap)
-            step = self._newton_step(margins, slope)
-            self.pushes = self.pushes + self._step_length(margins, slope, step) * step
+            move = self._newton_move(margins, slope)
+            self.pushes = self.pushes + self._move_length(margins, slope, move) * move
 
     def _slope(self, rates: np.ndarray, gap: float) -> np.ndarray:
         """Return how far each rate is inside the upper and the lower end of its window."""
@@ -71,7 +71,7 @@ class _Dual:
         half_widths = np.where(self.is_share, 0, gap / 2)
         return np.concatenate([centers + half_widths - rates, rates - centers + half_widths])
 
-    def _newton_step(self, margins: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    def _newton_move(self, margins: np.ndarray, slope: np.ndarray) -> np.ndarray:
         """Minimize the dual's quadratic model over pushes of 0 or more."""
         on_ramp = np.abs(margins) < self.width / 2
         damping = DAMPING / self.spread * np.diag(self.moments.diagonal() + 1)
@@ -81,18 +81,18 @@ class _Dual:
         target = root @ self.pushes - solve_triangular(root, slope, trans="T")
         return np.asarray(nnls(root, target, maxiter=30 * len(target))[0] - self.pushes)
 
-    def _step_length(self, margins: np.ndarray, slope: np.ndarray, step: np.ndarray) -> float:
-        """Return the share of the step at which the dual stops falling."""
-        change = _net(step)
+    def _move_length(self, margins: np.ndarray, slope: np.ndarray, move: np.ndarray) -> float:
+        """Return the share of the move at which the dual stops falling."""
+        change = _net(move)
         shifts = self.problem.rows.joint @ (self.to_rates @ change)
         weighted = self.problem.shares * shifts
         at_start = weighted @ acceptance(margins, self.width)
 
         def derivative(length: float) -> float:
             lost = at_start - weighted @ acceptance(margins - length * shifts, self.width)
-            return float(slope @ step + lost + length * change @ self.balance @ change)
+            return float(slope @ move + lost + length * change @ self.balance @ change)
 
-        longest = LONGEST_STEP * self.spread / max(np.sqrt(weighted @ shifts), LONGEST_STEP * self.spread)
+        longest = LONGEST_MOVE * self.spread / max(np.sqrt(weighted @ shifts), LONGEST_MOVE * self.spread)
         if derivative(0) >= 0:
             return 0
         if derivative(longest) <= 0.1 * -derivative(0):
