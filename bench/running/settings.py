@@ -95,7 +95,8 @@ class _Planner:
     def _classifiers(self, method: type[Method], given: Mapping[str, Any]) -> Sequence[ClassifierEntry]:
         if "classifier" in given:
             return [ClassifierEntry(id=given["classifier"])]
-        return self.study.classifiers if "classifier" in method.parameter_names() else [ClassifierEntry(id=None)]
+        takes_the_studys = "classifier" in method.parameter_names() and not method.own_model
+        return self.study.classifiers if takes_the_studys else [ClassifierEntry(id=None)]
 
     def _trials(
         self, strengths: list[Values], of_method: Space, of_classifier: Space
