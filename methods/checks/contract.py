@@ -3,30 +3,30 @@
 After a double colon come lines of code that mend it.
 """
 
-import ast
-import inspect
 import io
 import pickle
-import random
-import sys
-import textwrap
-from collections.abc import Iterator
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from copy import copy
 from dataclasses import replace
 
 import cloudpickle
 import joblib
-import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
-from evenhand.datasets import Dataset
 from evenhand.datasets.errors import listed
 from evenhand.methods.base import Method
+from evenhand.methods.checks.odd_tables import (
+    check_rows,
+    constant_columns,
+    missing_values,
+    shuffled_index,
+    three_groups,
+    unseen_categories,
+)
+from evenhand.methods.checks.randomness import different_seeds, global_state, same_seed
 from evenhand.methods.checks.rows import batch_independence, weights
-from evenhand.methods.checks.subject import SAMPLED, Breach, Trial, expect, made_up, outcome, same
-from evenhand.methods.kinds import Generator, Inprocessor, Preprocessor
+from evenhand.methods.checks.subject import Trial, expect, made_up, outcome, same
+from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.parameters import check_parameters
 
 
@@ -64,7 +64,7 @@ def returned_rows(trial: Trial) -> None:
 
     return dataclasses.replace(train, y=pd.Series(new_labels))
     """
-    _check_rows(trial.fitted, made_up())
+    check_rows(trial.fitted, made_up())
 
 
 def predicting(trial: Trial) -> None:
@@ -92,54 +92,6 @@ def strength(trial: Trial) -> None:
         expect(declared.grid, "The grid is empty.")
         for value in declared.grid:
             check_parameters(trial.method(**{declared.parameter: value}))
-
-
-def same_seed(trial: Trial) -> None:
-    """Draw only from self.seed_ or the rng passed in, and start each fit and each prediction afresh::
-
-    rng = np.random.default_rng(self.seed_)
-    with torch.random.fork_rng():  # For torch, around all that builds and trains a network.
-        torch.manual_seed(self.seed_)
-    """
-    expect(same(trial.expected, outcome(trial.fitted)), "One fitted model gave two answers for the same rows.")
-    again = trial.fit()
-    expect(same(trial.expected, outcome(again)), "Two fits with one seed gave different results.")
-    expect(same(trial.expected, outcome(trial.fit(model=again))), "Fitting the same object again changed its results.")
-
-
-def different_seeds(trial: Trial) -> None:
-    """Take random_state in __init__, and seed every draw with self.seed_ or the rng passed in::
-
-    rng = np.random.default_rng(self.seed_)
-    """
-    for call in _fixed_seeds(trial.method):
-        raise Breach(f"{call} fixes a seed, so the spread over seeds would look smaller than it is.")
-    if "random_state" not in trial.method.parameter_names():
-        other = outcome(trial.fit(model=trial.new(1)))
-        expect(same(trial.expected, other), "It is random and has no random_state, so every seed would be the same.")
-    elif isinstance(trial.fitted, Generator):
-        other = outcome(trial.fit(model=trial.new(1)))
-        expect(not same(trial.expected.iloc[:, 2:], other.iloc[:, 2:]), "Two seeds gave the same sample.")
-
-
-def global_state(trial: Trial) -> None:
-    """Use a generator of your own. torch's layers, dropout and loaders draw from the global one, so fork that::
-
-    rng = np.random.default_rng(self.seed_)
-    with torch.random.fork_rng():
-        torch.manual_seed(self.seed_)
-        ...  # Build and train the network here.
-    """
-    # One draw each, or a method that seeds them would leave them just where its last fit did.
-    random.random()
-    np.random.random()  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.rand(1)
-    before = _global_states()
-    outcome(trial.fit())
-    after = _global_states()
-    touched = [name for name in before if before[name] != after[name]]
-    expect(not touched, f"It seeded or drew from the global generator of {listed(touched)}.")
 
 
 def unchanged_inputs(trial: Trial) -> None:
@@ -170,60 +122,6 @@ def shared_work(trial: Trial) -> None:
         copy(batch[-1]).set_params(classifier="tree").finish(train)
     batch[-1].finish(train)
     expect(same(trial.expected, outcome(batch[-1])), "Fitted in stages, as in a study, it gave other results than fit.")
-
-
-def shuffled_index(trial: Trial) -> None:
-    """Pair X, y and sensitive_features by position, as the inherited fit and predict do."""
-    rng = np.random.default_rng(0)
-
-    def relabeled(rows: Dataset) -> Dataset:
-        X, y, groups = (part.set_axis(rng.permutation(len(rows))) for part in (rows.X, rows.y, rows.groups))
-        return Dataset(X, y, groups)
-
-    rows = made_up(seed=1)
-    found = outcome(trial.fit(relabeled(made_up())), relabeled(rows))
-    expect(same(outcome(trial.fitted, rows), found), "The same rows under other index labels gave other results.")
-
-
-def three_groups(trial: Trial) -> None:
-    """Handle every group in train.group_names, or declare max_groups = 2."""
-    train, rows = made_up(300, groups=3), made_up(300, groups=3, seed=1)
-    model = trial.fit(train)
-    _check_rows(model, train)
-    rates = outcome(model, rows)["decision"].groupby(rows.groups).mean()
-    left_out = rates.index[rates.isin([0, 1])]
-    expect(left_out.empty or rates.between(0.3, 0.7).sum() < 2, f"All of group {listed(left_out)} got one decision.")
-
-
-def missing_values(trial: Trial) -> None:
-    """Give missing values a meaning, as OneHotEncoding and Binning do, or raise Unsupported in fitting."""
-    train, rows = (
-        replace(data, X=data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.1))
-        for data in (made_up(), made_up(seed=1))
-    )
-    model = trial.fit(train)
-    _check_rows(model, train)
-    outcome(model, rows)
-    outcome(trial.fitted, rows)
-
-
-def unseen_categories(trial: Trial) -> None:
-    """Match categories by name against those of training, as OneHotEncoding does, and accept new ones."""
-    rows = made_up(seed=1)
-    district = rows.X["district"]
-    outcome(trial.fitted, replace(rows, X=rows.X.assign(district=district.cat.rename_categories({"east": "isles"}))))
-    recoded = replace(rows, X=rows.X.assign(district=district.cat.set_categories(["west", "isles", "east", "north"])))
-    found = outcome(trial.fitted, recoded)
-    expect(same(outcome(trial.fitted, rows), found), "Listing the categories in another order changed its results.")
-
-
-def constant_columns(trial: Trial) -> None:
-    """Do not divide by a column's spread where it is 0, nor count on more than 130 rows."""
-    train = made_up(130)
-    train = replace(train, X=train.X.assign(year=2020, country=pd.Categorical(["here"] * len(train))))
-    model = trial.fit(train)
-    _check_rows(model, train)
-    outcome(model, train)
 
 
 def pickling(trial: Trial) -> None:
@@ -264,45 +162,3 @@ CHECKS = (
     pickling,
     silence,
 )
-
-
-def _check_rows(model: Method, train: Dataset) -> None:
-    """Check the table that a generator or a pre-processor hands its classifier."""
-    if not isinstance(model, Generator | Preprocessor):
-        return
-    rows = model.sample(SAMPLED) if isinstance(model, Generator) else model.repaired_
-    parts = [rows.y, rows.groups, *([] if rows.weights is None else [rows.weights])]
-    aligned = all(isinstance(part, pd.Series) and part.index.equals(rows.X.index) for part in parts)
-    expect(aligned, "y, groups and weights are not all Series with the index of X.")
-    expect(rows.y.dtype.kind in "iub" and rows.y.isin([0, 1]).all(), "The labels are not the integers 0 and 1.")
-    known = rows.groups.dtype == "category" and rows.group_names == train.group_names and not rows.groups.hasnans
-    expect(known, f"groups is not a categorical of {listed(train.group_names)}, in that order.")
-    expect(rows.weights is None or rows.weights.between(0, np.inf, "left").all(), "A weight is negative or not finite.")
-    if isinstance(model, Generator):
-        expect(len(rows) == SAMPLED, f"It made {len(rows)} rows when asked for {SAMPLED}.")
-        expect(list(rows.X) == list(train.X), f"The sample's columns are {listed(rows.X)}, not {listed(train.X)}.")
-        for name, real in train.X.items():
-            made = rows.X[name]
-            expect(made.dtype == real.dtype, f"Sampled {name!r} has the type {made.dtype!r}, not {real.dtype!r}.")
-            expect(real.hasnans or not made.hasnans, f"Sampled {name!r} has missing values, and the real one has none.")
-
-
-def _global_states() -> dict[str, object]:
-    states: dict[str, object] = {"random": random.getstate()}
-    states["numpy"] = joblib.hash(np.random.get_state())  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        states["torch"] = torch.get_rng_state().tolist()
-    return states
-
-
-def _fixed_seeds(method: type[Method]) -> Iterator[str]:
-    """Yield the calls in a class's source that pass a number as a seed. No run can tell that from using no seed."""
-    for cls in method.__mro__[: method.__mro__.index(Method)]:
-        for function in filter(inspect.isfunction, vars(cls).values()):
-            with suppress(OSError, SyntaxError):  # Code typed at a prompt has no source.
-                for call in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function)))):
-                    if isinstance(call, ast.Call):
-                        seeds = [word.value for word in call.keywords if word.arg in ("random_state", "seed")]
-                        seeds += call.args * ast.unparse(call.func).endswith(("default_rng", "RandomState", "_seed"))
-                        if any(isinstance(seed, ast.Constant) and seed.value is not None for seed in seeds):
-                            yield ast.unparse(call)

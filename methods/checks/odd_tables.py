@@ -1,0 +1,87 @@
+"""The checks on tables that are legal and unusual. Each docstring is the advice that follows a failure."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from evenhand.datasets import Dataset
+from evenhand.datasets.errors import listed
+from evenhand.methods.base import Method
+from evenhand.methods.checks.subject import SAMPLED, Trial, expect, made_up, outcome, same
+from evenhand.methods.kinds import Generator, Preprocessor
+
+
+def shuffled_index(trial: Trial) -> None:
+    """Pair X, y and sensitive_features by position, as the inherited fit and predict do."""
+    rng = np.random.default_rng(0)
+
+    def relabeled(rows: Dataset) -> Dataset:
+        X, y, groups = (part.set_axis(rng.permutation(len(rows))) for part in (rows.X, rows.y, rows.groups))
+        return Dataset(X, y, groups)
+
+    rows = made_up(seed=1)
+    found = outcome(trial.fit(relabeled(made_up())), relabeled(rows))
+    expect(same(outcome(trial.fitted, rows), found), "The same rows under other index labels gave other results.")
+
+
+def three_groups(trial: Trial) -> None:
+    """Handle every group in train.group_names, or declare max_groups = 2."""
+    train, rows = made_up(300, groups=3), made_up(300, groups=3, seed=1)
+    model = trial.fit(train)
+    check_rows(model, train)
+    rates = outcome(model, rows)["decision"].groupby(rows.groups).mean()
+    left_out = rates.index[rates.isin([0, 1])]
+    expect(left_out.empty or rates.between(0.3, 0.7).sum() < 2, f"All of group {listed(left_out)} got one decision.")
+
+
+def missing_values(trial: Trial) -> None:
+    """Give missing values a meaning, as OneHotEncoding and Binning do, or raise Unsupported in fitting."""
+    train, rows = (
+        replace(data, X=data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.1))
+        for data in (made_up(), made_up(seed=1))
+    )
+    model = trial.fit(train)
+    check_rows(model, train)
+    outcome(model, rows)
+    outcome(trial.fitted, rows)
+
+
+def unseen_categories(trial: Trial) -> None:
+    """Match categories by name against those of training, as OneHotEncoding does, and accept new ones."""
+    rows = made_up(seed=1)
+    district = rows.X["district"]
+    outcome(trial.fitted, replace(rows, X=rows.X.assign(district=district.cat.rename_categories({"east": "isles"}))))
+    recoded = replace(rows, X=rows.X.assign(district=district.cat.set_categories(["west", "isles", "east", "north"])))
+    found = outcome(trial.fitted, recoded)
+    expect(same(outcome(trial.fitted, rows), found), "Listing the categories in another order changed its results.")
+
+
+def constant_columns(trial: Trial) -> None:
+    """Do not divide by a column's spread where it is 0, nor count on more than 130 rows."""
+    train = made_up(130)
+    train = replace(train, X=train.X.assign(year=2020, country=pd.Categorical(["here"] * len(train))))
+    model = trial.fit(train)
+    check_rows(model, train)
+    outcome(model, train)
+
+
+def check_rows(model: Method, train: Dataset) -> None:
+    """Check the table that a generator or a pre-processor hands its classifier."""
+    if not isinstance(model, Generator | Preprocessor):
+        return
+    rows = model.sample(SAMPLED) if isinstance(model, Generator) else model.repaired_
+    parts = [rows.y, rows.groups, *([] if rows.weights is None else [rows.weights])]
+    aligned = all(isinstance(part, pd.Series) and part.index.equals(rows.X.index) for part in parts)
+    expect(aligned, "y, groups and weights are not all Series with the index of X.")
+    expect(rows.y.dtype.kind in "iub" and rows.y.isin([0, 1]).all(), "The labels are not the integers 0 and 1.")
+    known = rows.groups.dtype == "category" and rows.group_names == train.group_names and not rows.groups.hasnans
+    expect(known, f"groups is not a categorical of {listed(train.group_names)}, in that order.")
+    expect(rows.weights is None or rows.weights.between(0, np.inf, "left").all(), "A weight is negative or not finite.")
+    if isinstance(model, Generator):
+        expect(len(rows) == SAMPLED, f"It made {len(rows)} rows when asked for {SAMPLED}.")
+        expect(list(rows.X) == list(train.X), f"The sample's columns are {listed(rows.X)}, not {listed(train.X)}.")
+        for name, real in train.X.items():
+            made = rows.X[name]
+            expect(made.dtype == real.dtype, f"Sampled {name!r} has the type {made.dtype!r}, not {real.dtype!r}.")
+            expect(real.hasnans or not made.hasnans, f"Sampled {name!r} has missing values, and the real one has none.")
