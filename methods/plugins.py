@@ -11,6 +11,7 @@ import cloudpickle
 
 from evenhand.datasets import InputError
 from evenhand.methods.base import Method
+from evenhand.methods.plugin_imports import forget_imports, importing_from, require_distinct_imports
 from evenhand.methods.registry import method_ids
 from evenhand.metrics.conformance import MetricError
 from evenhand.metrics.declaration import Metric
@@ -28,11 +29,14 @@ def load_plugins(files: Iterable[str | Path]) -> Plugins:
     found = Plugins()
     _add_metrics(found, [], "In an installed package")
     paths = list(dict.fromkeys(Path(file).resolve() for file in files))
+    if paths:
+        forget_imports()
     for path in paths:
         # They would be one module, and the store would miss an edit to the first.
         if sum(_module_name(other) == _module_name(path) for other in paths) > 1:
             raise InputError(f"Two plugin files are named {path.name}. Rename one.")
         module = _run(path)
+        require_distinct_imports(other.parent for other in paths)
         public = [value for name, value in vars(module).items() if not name.startswith("_")]
         classes = [value for value in public if isinstance(value, type) and value.__module__ == module.__name__]
         methods = [value for value in classes if issubclass(value, Method)]
@@ -67,11 +71,14 @@ def _run(path: Path) -> ModuleType:
         raise InputError(f"The plugin {path} is not a Python file.")
     module = sys.modules[spec.name] = module_from_spec(spec)
     try:
-        # Compiled here, because Python's bytecode cache misses an edit of the same size within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        with importing_from(path.parent):
+            # Compiled here, because Python's bytecode cache misses an edit of the same size within the same second.
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        where = f"{path.name}, line {lines[-1]}," if lines else path.name
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).parent == path.parent
+        ]
+        where = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}," if frames else path.name
         raise InputError(f"The plugin {where} failed to import: {type(error).__name__}: {error}") from error
     cloudpickle.register_pickle_by_value(module)  # Workers get the code itself, so they need no shared disk.
     return module

@@ -138,3 +138,44 @@ def test_a_bad_plugin_file_is_refused_with_its_cause(files, message, tmp_path):
         (tmp_path / name).write_text(code)
     with pytest.raises(InputError, match=message):
         load_plugins(tmp_path / name for name in files)
+
+
+BESIDE = """
+import numpy as np
+from evenhand.methods import Inprocessor
+from shared_score import score
+
+class {name}(Inprocessor):
+    def learn(self, train): ...
+
+    def scores(self, X, groups):
+        return np.full(len(X), score())
+"""
+
+
+def write_plugin(folder, name, score):
+    folder.mkdir(exist_ok=True)
+    (folder / "shared_score.py").write_text(f"def score():\n    return {score}\n")
+    (folder / f"{name.lower()}.py").write_text(BESIDE.format(name=name))
+    return folder / f"{name.lower()}.py"
+
+
+def test_a_file_beside_a_plugin_reaches_workers_and_an_edit_to_it_counts(tmp_path, no_charts):
+    accuracies = []
+    for score in (1, 0):
+        plugins = [write_plugin(tmp_path / "elsewhere", "Mine", score)]
+        run(datasets=["german"], methods=["mine"], plugins=plugins, seeds=1, jobs=1, out=tmp_path / "out", quiet=True)
+        accuracies.append(values(tmp_path / "out", "mine", "accuracy").item())
+    assert accuracies == pytest.approx([0.7, 0.3])  # Accepting everyone, and then nobody.
+
+
+def test_two_plugins_never_share_one_of_two_files_with_the_same_name(tmp_path):
+    with pytest.raises(InputError, match="two modules named 'shared_score'"):
+        load_plugins([write_plugin(tmp_path / "one", "First", 1), write_plugin(tmp_path / "two", "Second", 0)])
+
+
+def test_an_error_in_a_file_beside_a_plugin_names_that_file(tmp_path):
+    plugin = write_plugin(tmp_path, "Mine", 1)
+    (tmp_path / "shared_score.py").write_text("\n1 / 0")
+    with pytest.raises(InputError, match=r"shared_score\.py, line 2"):
+        load_plugins([plugin])
