@@ -10,7 +10,8 @@ from evenhand.datasets import BUNDLED, InputError, dataset_ids
 from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.methods import get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
-from evenhand.metrics import METRICS
+from evenhand.metrics.conformance import MetricError
+from evenhand.metrics.registry import METRICS, Registry
 
 
 def inventory() -> dict[str, list[dict[str, Any]]]:
@@ -19,9 +20,19 @@ def inventory() -> dict[str, list[dict[str, Any]]]:
         "methods": [describe_method(method_id) for method_id in method_ids()],
         "classifiers": [{"id": name, "title": repr(make())} for name, make in CLASSIFIERS.items()],
         "datasets": [describe_dataset(name) for name in dataset_ids()],
-        "metrics": [{"id": metric.id, "title": metric.title, "better": metric.better} for metric in METRICS.values()],
+        "metrics": describe_metrics(),
         "studies": [{"id": name, "title": Study.read(name).title} for name in study_names()],
     }
+
+
+def describe_metrics() -> list[dict[str, Any]]:
+    """Return what each metric declares. If an installed one is faulty, the built-in ones follow its ``error``."""
+    try:
+        metrics, faults = list(METRICS.values()), []
+    except MetricError as error:
+        metrics, faults = list(Registry([]).values()), [{"id": "(installed)", "error": str(error)}]
+    declared = ("id", "title", "better", "meaning", "reads", "gap")
+    return [*faults, *({name: getattr(metric, name) for name in declared} for metric in metrics)]
 
 
 def describe_dataset(name: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from evenhand.metrics import formulas, row_formulas
 from evenhand.metrics.counts import Counts
 from evenhand.metrics.declaration import Direction, Metric, Reads, metric, why_no_rate
+from evenhand.metrics.objective import Objective
 
 GROUP_RATES = ("selection_rate", "tpr", "fpr")
 """The rates of ``Counts`` that tables show for each group."""
@@ -161,6 +162,17 @@ _OF_TABLES = [
     _of_table("membership_auc", "Membership AUC", "lower", "How well an attack tells who was in the training rows."),
     _of_table("pearson", "Correlation with the group", None, "A feature's correlation with the group.", "correlations"),
 ]
+
+
+def objective_metric(objective: Objective) -> Metric:
+    """Return the metric that an objective is. A profit is a study's own, since it sets the gain and the loss."""
+    if built_in := [metric for metric in _QUALITY if metric.id == objective.id]:
+        return built_in[0]
+    meaning = f"The mean gain per row, at {objective.gain:g} for a good accepted row and −{objective.loss:g} for a bad."
+    return Metric(
+        objective.id, "Profit", "higher", meaning, function=objective.value, interval="pooled", vectorized=True
+    )
+
 
 NEAR_CONSTANT = Metric("near_constant", "Near-constant", "lower", "1 if nearly everyone gets the same decision.")
 """A flag and no estimate. What counts as nearly everyone depends on the study's objective."""

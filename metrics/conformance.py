@@ -25,7 +25,7 @@ def check_metric(metric: Metric) -> Metric:
 
 def _fault_in_declaration(metric: Metric) -> str:
     choices = {
-        "reads": get_args(FromPredictions),
+        "reads": (*get_args(FromPredictions), "synthetic table"),
         "better": (*get_args(Direction), None),
         "interval": get_args(Interval),
         "shuffle_within": ("rows", "labels", "decisions"),
@@ -39,12 +39,16 @@ def _fault_in_declaration(metric: Metric) -> str:
         return "needs a function, with a docstring that says in a sentence what it means."
     if metric.gap and (metric.by_group or metric.better not in ("zero", "one", "lower")):
         return "is a gap, so it is one value with better='zero' (signed), 'lower' (unsigned) or 'one' (a ratio)."
+    if metric.reads == "synthetic table" and (metric.gap or metric.by_group):
+        return "reads a synthetic table, so it is one value and no gap."
     if metric.interval in ("share", "rates", "lowest rate") and not metric.rates:
         return f"has interval={metric.interval!r}, which needs rates=."
     return ""
 
 
 def _fault_in_function(metric: Metric) -> str:
+    if metric.reads == "synthetic table":  # It may ask for the columns of its author's own table.
+        return ""
     rng = np.random.default_rng(0)
     labels, decisions, groups = rng.integers(2, size=(3, _ROWS))
     rows = Predictions(

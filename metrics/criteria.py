@@ -19,7 +19,6 @@ NAMED = {
 """The criteria that have a name of their own, with their metrics. Any other is named after its metric."""
 
 _CONSTRAINTS = {"impact-ratio": "demographic-parity"}
-_WITH_FRONTIERS = ("demographic-parity", "equal-opportunity", "equalized-odds")
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,14 @@ class Criterion:
         return self.id.replace("-", " ") if self.id in NAMED else self.metric.title
 
     @property
-    def gap(self) -> str:
-        """The id of its metric."""
-        return self.metric.id
+    def noun(self) -> str:
+        """What a sentence calls its value."""
+        return f"{self.title} gap" if self.id in NAMED and not self.is_ratio else self.title
+
+    @property
+    def fair(self) -> float:
+        """The value of perfect fairness."""
+        return 1.0 if self.is_ratio else 0.0
 
     @property
     def is_ratio(self) -> bool:
@@ -53,9 +57,9 @@ class Criterion:
         return "tpr" if "tpr" in self.metric.rates else "selection_rate"
 
     @property
-    def regret(self) -> str | None:
-        """The id of its regret, if it has frontiers."""
-        return f"frontier_regret{self._suffix}" if self.id in _WITH_FRONTIERS else None
+    def regret(self) -> str:
+        """The id of its regret, which only the criteria ``WITH_FRONTIERS`` have."""
+        return f"frontier_regret{self._suffix}"
 
     @property
     def tradeoff_score(self) -> str:
@@ -68,7 +72,7 @@ class Criterion:
 
     def orient(self, predictions: Predictions) -> Predictions:
         """Return the predictions as it reads them. A ratio is the lowest rate over the highest, whoever has those."""
-        return replace(predictions, privileged=None) if self.is_ratio and predictions.privileged else predictions
+        return replace(predictions, privileged=None) if self.is_ratio else predictions
 
     def measure(self, data: Counts | Predictions) -> tuple[float, str]:
         """Return the gap and, if that is NaN, the reason."""
@@ -83,7 +87,7 @@ class Criterion:
         >>> METRICS.criterion("impact-ratio").unfairness(0.75), METRICS.criterion("equal-opportunity").unfairness(-0.1)
         (array(0.25), array(0.1))
         """
-        return np.asarray(np.abs(np.asarray(values) - (1.0 if self.is_ratio else 0.0)))
+        return np.asarray(np.abs(np.asarray(values) - self.fair))
 
     def describe(self, budget: float) -> str:
         """Return the criterion with a budget, for a sentence."""
@@ -96,5 +100,6 @@ def criterion_of(metric: Metric) -> Criterion:
     return Criterion(names.get(metric.id, metric.id.replace("_", "-")), metric)
 
 
-CRITERIA = {criterion.id: criterion for criterion in map(criterion_of, BUILT_IN) if criterion.id in _WITH_FRONTIERS}
-"""The criteria that have frontiers."""
+_BUILT_IN = {criterion.id: criterion for criterion in map(criterion_of, BUILT_IN)}
+WITH_FRONTIERS = {name: _BUILT_IN[name] for name in ("demographic-parity", "equal-opportunity", "equalized-odds")}
+"""The criteria that methods can aim at, and that have frontiers."""

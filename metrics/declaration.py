@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -83,8 +83,8 @@ class Metric:
     meaning : str
         One sentence for a reader.
     reads : str
-        ``counts`` gives ``function`` a ``Counts``. ``rows``, ``scores`` and ``neighbors`` give it ``Rows``. The others
-        say which part of a study measures it, and have no function.
+        ``counts`` gives ``function`` a ``Counts``. ``rows``, ``scores`` and ``neighbors`` give it ``Rows``, and
+        ``synthetic table`` the real and the synthetic ``Dataset``. The others say which part of a study measures it.
     gap : bool
         Whether it measures how differently groups are treated. It can then be a criterion, and has a noise floor.
     by_group : bool
@@ -116,7 +116,7 @@ class Metric:
     better: Direction | None
     meaning: str = ""
     reads: Reads = "counts"
-    function: Callable[[Any], Any] | None = None
+    function: Callable[..., Any] | None = None
     gap: bool = False
     by_group: bool = False
     interval: Interval = "resampled"
@@ -146,7 +146,7 @@ class Metric:
 
     def can_measure(self, predictions: Predictions) -> bool:
         """Whether the predictions hold what it reads."""
-        if self.function is None:
+        if self.function is None or self.reads not in get_args(FromPredictions):
             return False
         return self.follows_from_counts or getattr(predictions, self.reads) is not None
 
@@ -207,8 +207,8 @@ def why_no_rate(rate: str, group: str) -> str:
 
 
 def metric(
-    *, better: Direction | None, reads: FromPredictions = "counts", title: str = "", **declared: Any
-) -> Callable[[Callable[[Any], Any]], Metric]:
+    *, better: Direction | None, reads: Reads = "counts", title: str = "", **declared: Any
+) -> Callable[[Callable[..., Any]], Metric]:
     """Make a metric of a function. Its name is the id, and its docstring's first paragraph the meaning.
 
     Nothing is registered: a study finds the metric in a plugin file, or through an entry point. The keywords are the
@@ -224,10 +224,11 @@ def metric(
     (0.5, '')
     """
 
-    def declare(function: Callable[[Any], Any]) -> Metric:
+    def declare(function: Callable[..., Any]) -> Metric:
         name = function.__name__
         meaning = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
         named = {"id": name, "title": title or name.replace("_", " ").capitalize(), "meaning": meaning}
-        return Metric(better=better, reads=reads, function=function, **(named | declared))
+        described: dict[str, Any] = named | {"of_table": reads == "synthetic table"} | declared
+        return Metric(better=better, reads=reads, function=function, **described)
 
     return declare

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 
 from evenhand.metrics.catalog import BUILT_IN
 from evenhand.metrics.conformance import MetricError, check_metric
-from evenhand.metrics.criteria import Criterion, criterion_of
+from evenhand.metrics.criteria import WITH_FRONTIERS, Criterion, criterion_of
 from evenhand.metrics.declaration import Metric
 
 
@@ -35,7 +35,8 @@ class Registry(Mapping[str, Metric]):
     'The gap in false positive rates.'
     """
 
-    def __init__(self, added: Iterable[Metric] | None = None) -> None:
+    def __init__(self, added: Iterable[Metric] | None = None, objective: Metric | None = None) -> None:
+        self._objective = [] if objective is None else [objective]
         self._added = None if added is None else list(added)
 
     def including(self, metrics: Iterable[Metric]) -> "Registry":
@@ -67,7 +68,7 @@ class Registry(Mapping[str, Metric]):
     @cached_property
     def declared(self) -> list[Metric]:
         """The metrics that are not derived from another."""
-        return [*BUILT_IN, *self.added]
+        return [*BUILT_IN, *self._objective, *self.added]
 
     @cached_property
     def _by_id(self) -> dict[str, Metric]:
@@ -101,7 +102,7 @@ def noise_floor_id(metric: Metric) -> str:
 def _derived_from(metric: Metric) -> Iterator[Metric]:
     if not metric.gap:
         return
-    meaning = f"The mean of {metric.id} when groups are assigned at random."
+    meaning = f"The mean size of {metric.id} when groups are assigned at random."
     yield Metric(
         noise_floor_id(metric), f"{metric.title}, noise floor", None, meaning, metric.reads, digits=metric.digits
     )
@@ -111,7 +112,7 @@ def _derived_from(metric: Metric) -> Iterator[Metric]:
     which = "" if criterion.tradeoff_score == "tradeoff_score" else f", {criterion.title}"
     meaning = f"How much of the best possible trade-off a method's settings reach, for {criterion.title}."
     yield Metric(criterion.tradeoff_score, f"Trade-off score{which}", "higher", meaning, "sweep", digits=2)
-    if criterion.regret:
+    if criterion.id in WITH_FRONTIERS:
         meaning = f"What a method gives up against the frontier, at its own gap in {criterion.title}."
         yield Metric(criterion.regret, f"Regret{which}", "lower", meaning, "frontier")
 

@@ -1,15 +1,22 @@
-"""What a report knows about a run besides its figures. It is stored, so rendering needs no data and no plugin."""
+"""What a report knows about a run besides its values. It is stored, so rendering needs no data and no method."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, PrivateAttr
 
-from evenhand.metrics import Counts
+from evenhand.metrics.catalog import objective_metric
+from evenhand.metrics.counts import Counts
+from evenhand.metrics.criteria import WITH_FRONTIERS, Criterion
+from evenhand.metrics.declaration import Metric
 from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.metrics.objective import Objective
+from evenhand.metrics.registry import METRICS, Registry, noise_floor_id
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.tables.spec import PlotSpec, TableSpec
+
+USUAL_CEILING, USUAL_FLOOR = 0.05, 0.8
 
 
 def describe_seeds(seeds: int) -> str:
@@ -76,18 +83,26 @@ class DatasetInfo(BaseModel):
 
     @property
     def label(self) -> str:
-        bias = f", {self.bias} bias {self.bias_rate:g}" if self.bias else ""
-        tested_on = f", tested on {self.tested_on}" if self.tested_on else ""
+        return self.label_without(())
+
+    def label_without(self, placed: Container[str]) -> str:
+        """Return the label without those of ``bias_rate`` and ``tested_on`` that a table or a plot shows by itself."""
+        rate = "" if self.bias_rate is None or "bias_rate" in placed else f" {self.bias_rate:g}"
+        bias = f", {self.bias} bias{rate}" if self.bias else ""
+        tested_on = f", tested on {self.tested_on}" if self.tested_on and "tested_on" not in placed else ""
         return f"{self.title} by {self.protected}{bias}{tested_on}"
 
-    @property
-    def counts(self) -> Counts:
-        """The whole table by group and label. It has no decisions, so all count as unfavorable."""
+    def name_without(self, placed: Container[str]) -> str:
+        """Return the name, likewise."""
+        name = self.name.removesuffix(f"@{self.tested_on}")
+        if self.bias and "bias_rate" in placed:
+            name = name.rpartition("=")[0]
+        return f"{name}@{self.tested_on}" if self.tested_on and "tested_on" not in placed else name
+
+    def counts(self, table: np.ndarray) -> Counts:
+        """Return a table of its groups as ``Counts``."""
         names = tuple(self.groups)
-        rates = np.array([0.5 if group.base_rate is None else group.base_rate for group in self.groups.values()])
-        sizes = np.column_stack([1 - rates, rates]) * [[group.rows] for group in self.groups.values()]
-        privileged = None if self.privileged is None else names.index(self.privileged)
-        return Counts(np.stack([sizes, np.zeros_like(sizes)], axis=-1), names, privileged)
+        return Counts(table, names, None if self.privileged is None else names.index(self.privileged))
 
     @property
     def gap_rule(self) -> str:
@@ -111,9 +126,14 @@ class MethodInfo(BaseModel):
         """Whether this is the classifier with no fairness method, against which costs are counted."""
         return self.control and self.kind == "preprocessor" and not self.needs_group
 
+    @property
+    def real_setting(self) -> str:
+        """The setting of its decisions about real rows."""
+        return "syn-to-real" if self.kind == "generator" else "real-to-real"
+
 
 class PublishedValue(BaseModel):
-    """A figure from a paper. It stands beside the result whose names are these and whose parameters include these."""
+    """A value from a paper. It stands beside the result whose names are these and whose parameters include these."""
 
     dataset: str
     protected: str = ""
@@ -127,18 +147,21 @@ class PublishedValue(BaseModel):
 
 
 class Context(BaseModel):
-    """A run. ``protocol`` is the sentence on seeds that captions carry."""
+    """A run. ``protocol`` is the sentence on seeds that captions carry.
+
+    ``added_metrics`` has the ids of the third-party metrics in its results, whose code is needed to render it again.
+    """
 
     title: str
     description: str = ""
     protocol: str
-    test_share: float | None = None
-    validation_share: float = 0
     metrics: list[str] = []
     tables: list[TableSpec] = []
     plots: list[PlotSpec] = []
     criteria: list[str] = []
     budgets: list[float] = []
+    objective: Objective = Objective()
+    added_metrics: list[str] = []
     own_method: str | None = None
     published: list[PublishedValue] = []
     published_in: str = ""
@@ -146,23 +169,63 @@ class Context(BaseModel):
     methods: dict[str, MethodInfo]
     command: str = ""
     environment: dict[str, str] = {}
+    _registry: Registry = PrivateAttr(default_factory=lambda: METRICS)
 
     def dataset(self, name: str, protected: str) -> DatasetInfo:
         return next(data for data in self.datasets if (data.name, data.protected) == (name, protected))
 
-    def stem(self, dataset: DatasetInfo) -> str:
+    def stem(self, dataset: DatasetInfo, placed: Container[str] = ()) -> str:
         """Return the part of a file's name that says which dataset it is about. No two have the same."""
-        names = [data.name for data in self.datasets]
-        stems = [
-            file_stem(f"{data.name}-{data.protected}" if names.count(data.name) > 1 else data.name)[:40]
-            for data in self.datasets
-        ]
-        position = self.datasets.index(dataset)
+        tasks = list(dict.fromkeys((data.name_without(placed), data.protected) for data in self.datasets))
+        names = [name for name, _ in tasks]
+        stems = [file_stem(f"{name}-{protected}" if names.count(name) > 1 else name)[:40] for name, protected in tasks]
+        position = tasks.index((dataset.name_without(placed), dataset.protected))
         return stems[position] if len(set(stems)) == len(stems) else f"{position + 1}-{stems[position]}"
 
+    def use_metrics(self, registry: Registry) -> None:
+        """Measure and report with a registry from now on, and note its third-party metrics."""
+        self.added_metrics = [metric.id for metric in registry.added]
+        objective = objective_metric(self.objective)
+        self._registry = registry if objective.id in registry else Registry(registry.added, objective)
+
     @property
-    def test_to_train(self) -> float:
-        """Test rows per training row, which says how much the seeds' splits overlap. It is 0 for a fixed split."""
-        if self.test_share is None:
-            return 0.0
-        return self.test_share / ((1 - self.test_share) * (1 - self.validation_share))
+    def registry(self) -> Registry:
+        return self._registry
+
+    @property
+    def objective_metric(self) -> Metric:
+        return self.registry[self.objective.id]
+
+    @property
+    def named_metrics(self) -> set[str]:
+        """The metrics that the study asks for, as values or as criteria."""
+        declared: list[TableSpec | PlotSpec] = [*self.tables, *self.plots]
+        named = {*self.metrics, *(name for spec in declared for name in spec.metrics)}
+        floors = {metric.id for metric in self.registry.declared if noise_floor_id(metric) in named}
+        scored = {one.metric.id for one in self.registry.criteria.values() if one.tradeoff_score in named}
+        return named | floors | scored | {criterion.metric.id for criterion in self.ranked_criteria}
+
+    @property
+    def ranked_criteria(self) -> list[Criterion]:
+        """The criteria of the leaderboards and rankings."""
+        return list(dict.fromkeys(map(self.registry.criterion, self.criteria)))
+
+    @property
+    def measured_criteria(self) -> list[Criterion]:
+        """The criteria of the trade-off scores and charts: those with frontiers, and any that the study names."""
+        named = self.named_metrics
+        scored = [criterion for criterion in self.registry.criteria.values() if criterion.tradeoff_score in named]
+        return list(dict.fromkeys([*WITH_FRONTIERS.values(), *self.ranked_criteria, *scored]))
+
+    def budgets_for(self, criterion: Criterion) -> list[float]:
+        """Return a criterion's budgets. In a study with a ratio, those above 0.5 are its floors and no ceilings."""
+        if not self.budgets or not any(one.is_ratio for one in self.ranked_criteria):
+            return self.budgets
+        own = [budget for budget in self.budgets if (budget > 0.5) == criterion.is_ratio]
+        return own or [USUAL_FLOOR if criterion.is_ratio else USUAL_CEILING]
+
+    @property
+    def main_budget(self) -> float | None:
+        """The widest budget of the first criterion, at which the main table shows a sweep."""
+        criterion = self.ranked_criteria[0]
+        return max(self.budgets_for(criterion), key=lambda budget: float(criterion.unfairness(budget)), default=None)

@@ -5,21 +5,30 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from evenhand.reports.board import Board
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.context import Context, DatasetInfo
-from evenhand.reports.tables.default_tables import audit_tables, detail_tables, main_tables
-from evenhand.reports.tables.leaderboard import leaderboard_table
+from evenhand.reports.findings import Findings
+from evenhand.reports.tables.default_tables import (
+    added_metric_tables,
+    audit_tables,
+    choices_table,
+    detail_tables,
+    main_tables,
+    variant_tables,
+)
+from evenhand.reports.tables.leaderboard import leaderboard_table, own_method_table
 from evenhand.reports.tables.pivot import pivot
+from evenhand.reports.tables.ranking import overall_table, score_tables
 from evenhand.reports.tables.spec import TableSpec
-from evenhand.reports.tables.table import Table
-from evenhand.reports.tables.values import annotated
-from evenhand.reports.verdict import verdicts
+from evenhand.reports.tables.table import Note, Table
+from evenhand.reports.tables.values import table_values
+from evenhand.reports.verdict import ranking_verdict, verdicts
 
 LIMITS = (
-    "These figures compare methods on one table and one definition of fairness at a time. They cannot show that a "
+    "These values compare methods on one table and one definition of fairness at a time. They cannot show that a "
     "system is fair, or lawful."
 )
+_ACROSS = "All datasets"
 
 
 @dataclass
@@ -39,12 +48,13 @@ class Part:
 
 @dataclass
 class Document:
-    """``findings`` are a few sentences on each dataset. They come before the ``parts``."""
+    """``warnings`` lead. ``findings`` are a few sentences on each dataset, and come before the ``parts``."""
 
     title: str
     opening: list[str]
     parts: list[Part]
     findings: list[Part] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def tables(self) -> list[Table]:
@@ -56,52 +66,89 @@ class Document:
 
 
 def compose(
-    summary: pd.DataFrame, context: Context, boards: Sequence[Board], charts: Mapping[tuple[str, str], list[Chart]]
+    findings: Findings, context: Context, charts: Mapping[tuple[str, str], list[Chart]], across: list[Chart]
 ) -> Document:
-    """Return the report: findings, each dataset's tables and charts, the data cards, and how to repeat the run."""
-    across = Part("All datasets")
-    parts = {(data.name, data.protected): Part(data.label) for data in context.datasets}
-    figures = annotated(summary, context, boards)
-    taken: set[str] = set()
-
-    def place(specs: Sequence[TableSpec], as_details: bool) -> None:
-        for shown, table in (found for spec in specs for found in pivot(spec, figures, context)):
-            name = table.name if table.name not in taken else f"{table.name}-{len(taken) + 1}"
-            taken.add(name)
-            first, *others = set(zip(shown["dataset"], shown["protected"], strict=True))
-            part = across if others else parts[first]
-            (part.details if as_details else part.tables).append(replace(table, name=name))
-
-    holds_out = any(data.holds_out for data in context.datasets)
-    place(context.tables or main_tables(context), as_details=False)
-    place(
-        [*(detail_tables(context) if holds_out or not context.tables else []), *audit_tables(context)],
-        as_details=True,
-    )
-    findings = []
+    """Return the report: findings, tables and charts, the data cards, and how to repeat the run."""
+    layout = _Layout(findings, context)
+    layout.across.charts = across
+    verdict_parts = []
+    for ranking in findings.rankings:
+        layout.across.tables += [overall_table(ranking, one, context) for one in ranking.fields]
+        layout.across.tables += score_tables(ranking, context) if ranking.fields else []
+    if findings.rankings:
+        paragraphs = [text for ranking in findings.rankings for text in ranking_verdict(ranking, context)]
+        verdict_parts.append(Part(_ACROSS, paragraphs))
     for data in context.datasets:
-        part = parts[data.name, data.protected]
+        part = layout.parts[data.name, data.protected]
         part.charts = charts.get((data.name, data.protected), [])
-        if own := [board for board in boards if board.dataset == data]:
-            findings.append(Part(data.label, verdicts(own, context)))
-            ranking = [leaderboard_table(board, context) for board in own]
-            if (
-                any(len(set(standing.chosen)) > 1 for board in own for standing in board.standings)
-                and not context.tables
-            ):
-                # With sweeps, a table of every setting is too long to lead.
-                part.tables, part.details = ranking, [*part.tables, *part.details]
-            else:
-                part.shown = min(part.shown, len(part.tables))
-                part.tables += ranking
+        if own := [leaderboard for leaderboard in findings.leaderboards if leaderboard.dataset == data]:
+            verdict_parts.append(Part(data.label, verdicts(own, context)))
+            part.shown = 1 + min(len(own), 2) if part.heading in layout.swept else min(part.shown, len(part.tables))
+            part.tables += [leaderboard_table(leaderboard, context) for leaderboard in own]
+            part.tables += [own_method_table(one, context) for one in own if one.own_comparisons]
 
+    with_content = [
+        part for part in [layout.across, *layout.parts.values()] if part.tables or part.details or part.charts
+    ]
     cards = [Part(f"About the data: {data.label}", _card(data)) for data in context.datasets]
     environment = ", ".join(f"{name} {value}" for name, value in context.environment.items())
-    closing = Part(
-        "How this was run", [f"Command: {context.command}", context.protocol, f"With {environment}.", LIMITS]
+    closing = [f"Command: {context.command}", context.protocol, f"With {environment}.", LIMITS]
+    return Document(
+        title=context.title,
+        opening=list(filter(None, [context.description])),
+        parts=[*with_content, *cards, Part("How this was run", closing)],
+        findings=verdict_parts,
+        warnings=list(dict.fromkeys(f"{data.title}: {text}" for data in context.datasets for text in data.warnings)),
     )
-    found = [part for part in [across, *parts.values()] if part.tables or part.charts]
-    return Document(context.title, list(filter(None, [context.description])), [*found, *cards, closing], findings)
+
+
+class _Layout:
+    """The study's tables of values, each in the part of its dataset. ``swept`` has the parts with sweeps."""
+
+    def __init__(self, findings: Findings, context: Context) -> None:
+        self.context, self.findings = context, findings
+        self.across = Part(_ACROSS)
+        self.parts = {(data.name, data.protected): Part(data.label) for data in context.datasets}
+        self.swept: set[str] = set()
+        self._taken: set[str] = set()
+
+        values = table_values(findings.summary, context, findings.leaderboards, findings.contenders)
+        if findings.settings_by_method and not context.tables:
+            chosen = table_values(findings.summary_of_choices, context, findings.leaderboards)
+            self._place([choices_table(context)], chosen)
+            self.swept = {part.heading for part in self.parts.values() if part.tables}
+            # Each rate or test set chooses for itself, so only the method's name is the same along a row.
+            self._place(variant_tables(context), chosen.assign(params="{}", classifier=""))
+        elif not context.tables:
+            self._place(variant_tables(context), values)
+        self._place(context.tables or main_tables(context), values)
+        self._place(added_metric_tables(context), values)
+        if any(data.holds_out for data in context.datasets) or not context.tables:
+            self._place(detail_tables(context), values, as_details=True)
+        self._place(audit_tables(context), values, as_details=True)
+
+    def _place(self, specs: Sequence[TableSpec], values: pd.DataFrame, *, as_details: bool = False) -> None:
+        for spec in specs:
+            for shown, table in pivot(spec, values, self.context):
+                first, *others = tasks = set(zip(shown["dataset"], shown["protected"], strict=True))
+                cautions = [
+                    Note(f"On {data.label}, scores for {criterion.title} mean little: {reason}.")
+                    for data, criterion, reason in self.findings.uncounted
+                    if (data.name, data.protected) in tasks and criterion.tradeoff_score in spec.metrics
+                ]
+                table = replace(table, notes=[*table.notes, *cautions])
+                part = self.across if others else self.parts[first]
+                is_long = part.heading in self.swept  # A table of every setting is too long to lead.
+                (part.details if as_details or is_long else part.tables).append(self._rename(table, is_long))
+
+    def _rename(self, table: Table, is_long: bool) -> Table:
+        """Return the table with a name that no other has."""
+        if table.name in self._taken and is_long:
+            table = replace(table, name=f"{table.name}-every-setting", title=f"{table.title}, at every setting")
+        if table.name in self._taken:
+            table = replace(table, name=f"{table.name}-{len(self._taken) + 1}")
+        self._taken.add(table.name)
+        return table
 
 
 def _card(data: DatasetInfo) -> list[str]:

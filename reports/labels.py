@@ -1,24 +1,28 @@
 """What tables call methods, parameters and metrics."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from evenhand.metrics import METRICS
-from evenhand.reports.board import Standing
+from evenhand.metrics.declaration import Metric
+from evenhand.metrics.registry import METRICS
 from evenhand.reports.context import Context, MethodInfo
+from evenhand.reports.leaderboard import LeaderboardRow
+from evenhand.reports.ranking import RankingRow
+from evenhand.reports.summary import SettingId
 
-_SYMBOLS = {"lambda1": "λ₁", "lambda2": "λ₂", "eta": "η"}
+_SYMBOLS = {"lambda1": "λ₁", "lambda2": "λ₂", "eta": "η", "bias_rate": "bias rate"}
 _ARROWS = {"higher": " ↑", "lower": " ↓", "zero": " →0", "one": " →1", None: ""}
 
 
-def metric_label(metric: str) -> str:
-    """Return a metric's title, with an arrow toward its best value."""
-    return METRICS[metric].title + _ARROWS[METRICS[metric].better]
+def metric_label(metric: Metric | str) -> str:
+    """Return a metric's title, with an arrow toward its best value. An id must not be a plugin file's."""
+    metric = METRICS[metric] if isinstance(metric, str) else metric
+    return metric.title + _ARROWS[metric.better]
 
 
 def symbol(parameter: str) -> str:
-    """Return the papers' symbol for a parameter, or else its name."""
+    """Return the usual symbol for a parameter, or else its name."""
     return _SYMBOLS.get(parameter, parameter)
 
 
@@ -27,7 +31,7 @@ def parameter_value(value: Any) -> str:
 
 
 def parameter_label(name: str, value: Any) -> str:
-    """Return ``name=value``, with the papers' symbols."""
+    """Return ``name=value``, with the usual symbols."""
     return f"{symbol(name)}={parameter_value(value)}"
 
 
@@ -42,18 +46,36 @@ def method_label(method: MethodInfo, params: str, *, without: Collection[str] = 
     return f"{method.title} ({', '.join(changed)})" if changed else method.title
 
 
-def standing_label(standing: Standing, context: Context) -> str:
-    """Return a method's label with the strength that was chosen, or its range where seeds chose differently."""
-    first = standing.chosen[0]
-    method = context.methods[first.method]
-    if method.strength is None or len(set(standing.chosen)) == 1:
-        return method_label(method, first.params)
-    tried = {parameter_value(json.loads(entrant.params)[method.strength]) for entrant in standing.chosen}
-    try:
-        chosen = f"{min(tried, key=float)}–{max(tried, key=float)}"
-    except ValueError:
-        chosen = " or ".join(sorted(tried))
-    return method_label(method, json.dumps(json.loads(first.params) | {method.strength: chosen}))
+def merged_params(chosen: Sequence[SettingId]) -> str:
+    """Return the parameters of some settings as JSON, with a range or a list where they differ.
+
+    Examples
+    --------
+    >>> merged_params([SettingId("", "", "", f'{{"eta": {eta}, "l2": 1}}', "") for eta in (30, 5, 10)])
+    '{"eta": "5–30", "l2": 1}'
+    """
+    settings = [json.loads(setting.params) for setting in chosen]
+    merged = {}
+    for name, first in settings[0].items():
+        tried = {parameter_value(setting[name]) for setting in settings}
+        try:
+            merged[name] = first if len(tried) == 1 else f"{min(tried, key=float)}–{max(tried, key=float)}"
+        except ValueError:
+            merged[name] = " or ".join(sorted(tried))
+    return json.dumps(merged, ensure_ascii=False)
+
+
+def merge_settings(chosen: Sequence[SettingId]) -> SettingId:
+    """Return one name for what the seeds chose. If they all chose one setting, it is that one's."""
+    if len(set(chosen)) == 1:
+        return chosen[0]
+    classifiers = sorted({setting.classifier for setting in chosen})
+    return chosen[0]._replace(params=merged_params(chosen), classifier=" or ".join(classifiers))
+
+
+def row_label(row: LeaderboardRow, context: Context) -> str:
+    """Return a method's label with the values that were chosen, or their range where seeds chose differently."""
+    return method_label(context.methods[row.method], merged_params(row.chosen))
 
 
 def classifier_label(classifier: str, method: MethodInfo) -> str:
@@ -61,9 +83,10 @@ def classifier_label(classifier: str, method: MethodInfo) -> str:
     return classifier or (f"own: {method.own_model}" if method.own_model else "own model")
 
 
-def standing_name(standing: Standing, context: Context) -> str:
+def row_name(row: LeaderboardRow | RankingRow, context: Context) -> str:
     """Return a method's label together with its classifier, for a sentence."""
-    entrant = standing.chosen[0]
-    own_model = context.methods[entrant.method].own_model
-    model = f" with {entrant.classifier}" if entrant.classifier else f" (own model: {own_model})" * bool(own_model)
-    return standing_label(standing, context) + model
+    method = context.methods[row.method]
+    label = row_label(row, context) if isinstance(row, LeaderboardRow) else method.title
+    if row.classifier:
+        return f"{label} with {row.classifier}"
+    return f"{label} (own model: {method.own_model})" if method.own_model else label

@@ -1,20 +1,16 @@
-"""Figures over seeds."""
+"""Values over seeds."""
 
-from collections.abc import Callable
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from evenhand.metrics import METRICS, Counts
-from evenhand.metrics.base_rates import base_rate_shifts
-from evenhand.metrics.seeds import margin
-from evenhand.reports.context import Context
+from evenhand.metrics.intervals import LEVEL
 
 
-class Entrant(NamedTuple):
-    """Whose figure it is."""
+class SettingId(NamedTuple):
+    """Whose value it is: a method with all of its parameters and one classifier, on one dataset."""
 
     dataset: str
     protected: str
@@ -23,50 +19,36 @@ class Entrant(NamedTuple):
     classifier: str
 
 
-ENTRANT = list(Entrant._fields)
-COLUMNS = [*ENTRANT, "setting", "seed", "split", "metric", "group", "feature", "value", "note"]
-_FIGURE = [name for name in COLUMNS if name not in ("seed", "value", "note")]
+SETTING_ID = list(SettingId._fields)
+COLUMNS = [*SETTING_ID, "setting", "seed", "split", "metric", "group", "feature", "value", "note"]
+_WITH_INTERVAL = [*SETTING_ID, "setting", "split", "metric", "group"]
+INTERVAL_COLUMNS = [*_WITH_INTERVAL, "low", "high"]
+_VALUE = [*_WITH_INTERVAL, "feature"]
 
 
-_FORMULAS: dict[str, Callable[[Counts], np.ndarray]] = {
-    "selection_rate": attrgetter("selection_rate"),
-    **{metric.id: metric.formula for metric in METRICS.values() if metric.formula and not metric.of_table},
-}
+def summarize(tidy: pd.DataFrame, intervals: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Return each value's mean, standard deviation and 95% interval over seeds.
 
-
-def summarize(tidy: pd.DataFrame, context: Context) -> pd.DataFrame:
-    """Return each figure's mean, standard deviation and 95% interval over seeds.
-
-    A figure that any seed lacks has no mean: the seeds that are left would be a biased sample.
+    A value that any seed lacks has no mean: the seeds that are left would be a biased sample. ``intervals`` has those
+    that come from rows. Any other value is taken to be as uncertain as one seed's, since seeds share their rows.
     """
     noted = tidy.assign(note=tidy["note"].mask(tidy["note"] == ""))
-    summary = noted.groupby(_FIGURE, sort=False, as_index=False).agg(
+    summary = noted.groupby(_VALUE, sort=False, as_index=False).agg(
         mean=("value", "mean"), sd=("value", "std"), seeds=("value", "count"), note=("note", "first")
     )
     seeds = tidy["seed"].nunique()
     partly = summary["seeds"].between(1, seeds - 1)
     lacking = (seeds - summary["seeds"]).astype("str")
-    reason = summary["note"].fillna("no result")
-    summary["note"] = summary["note"].mask(partly, "in " + lacking + f" of {seeds} seeds, " + reason).fillna("")
+    reason = summary["note"].astype("str").fillna("no result")
+    summary["note"] = reason.where(summary["note"].notna(), "").mask(
+        partly, "in " + lacking + f" of {seeds} seeds, " + reason
+    )
     summary.loc[partly, ["mean", "sd"]] = np.nan
-    unseen = _from_base_rates(summary, context) if context.test_share else 0
-    half_width = margin(summary["sd"].to_numpy(), np.asarray(seeds), context.test_to_train, unseen)
-    summary["low"], summary["high"] = summary["mean"] - half_width, summary["mean"] + half_width
-    return summary[[*_FIGURE, "mean", "sd", "low", "high", "seeds", "note"]]
 
-
-def _from_base_rates(summary: pd.DataFrame, context: Context) -> np.ndarray:
-    """Return the variance that the table's base rates add to each figure about decisions on real rows."""
-    whose = [*ENTRANT, "setting", "split"]
-    known = summary[summary["metric"].isin(["fpr", "tpr"]) & summary["setting"].str.endswith("-to-real")]
-    variances: dict[tuple[str, ...], float] = {}
-    for (name, protected), rows in known.groupby(["dataset", "protected"]):
-        table = context.dataset(name, protected).counts
-        wide = rows.pivot(index=whose, columns=["group", "metric"], values="mean")
-        rates = wide[[(group, rate) for group in table.names for rate in ("fpr", "tpr")]].to_numpy()
-        rates = rates.reshape(len(wide), -1, 2)
-        for metric, formula in _FORMULAS.items():
-            groups = table.names if metric == "selection_rate" else [""]
-            found = np.square(base_rate_shifts(formula, table, rates)).sum(axis=0).ravel()
-            variances.update(zip(((*key, metric, group) for key in wide.index for group in groups), found, strict=True))
-    return np.array([variances.get(tuple(key), 0) for key in summary[[*whose, "metric", "group"]].to_numpy()])
+    margin = stdtrit(seeds - 1, (1 + LEVEL) / 2) * summary["sd"]
+    ends = pd.DataFrame({"low": summary["mean"] - margin, "high": summary["mean"] + margin})
+    if intervals is not None and len(intervals):
+        from_rows = summary[_WITH_INTERVAL].merge(intervals, how="left", on=_WITH_INTERVAL, validate="m:1")
+        ends = from_rows[["low", "high"]].fillna(ends)
+    summary[["low", "high"]] = ends.where(summary["mean"].notna(), axis="index")
+    return summary[[*_VALUE, "mean", "sd", "low", "high", "seeds", "note"]]

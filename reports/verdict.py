@@ -1,13 +1,14 @@
-"""A leaderboard in plain sentences: which method to use, what it costs, and how sure that is."""
+"""Leaderboards and rankings in plain sentences: which method to use, what it costs, and how sure that is."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evenhand.metrics.criteria import CRITERIA
-from evenhand.reports.board import Board, Estimate
+from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import Context
-from evenhand.reports.labels import standing_name
+from evenhand.reports.labels import row_name
+from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
+from evenhand.reports.ranking import Ranking
 from evenhand.reports.tables.table import number
 
 NAMED_AT_MOST = 4
@@ -18,91 +19,141 @@ _OUTCOMES = {
 }
 
 
-def verdicts(boards: Sequence[Board], context: Context) -> list[str]:
-    """Return a paragraph on each of one dataset's boards, after one on where things stand without any method."""
-    opening = dict.fromkeys(_starting_point(board, context) for board in boards)
-    paragraphs = [*filter(None, opening), *(" ".join(_verdict(board, context)) for board in boards)]
-    first = boards[0]
-    margins = [standing.gap.high - standing.gap.mean for standing in first.standings if not standing.near_constant]
-    if margins and np.median(margins) > first.budget:
-        paragraphs.append(
-            f"With {first.test_rows:,} test rows in each split, this study knows a gap only to about "
-            f"±{np.median(margins):.2f}. Smaller differences between methods are mostly noise."
-        )
-    return [*paragraphs, *dict.fromkeys(caveat for board in boards for caveat in board.caveats)]
+def verdicts(leaderboards: Sequence[Leaderboard], context: Context) -> list[str]:
+    """Return a paragraph on each of one dataset's leaderboards, after one on where things stand without any method."""
+    paragraphs = list(dict.fromkeys(_starting_point(leaderboard, context) for leaderboard in leaderboards))
+    for leaderboard in leaderboards:
+        paragraphs += [" ".join(_verdict(leaderboard, context)), " ".join(_own_method(leaderboard, context))]
+    caveats = dict.fromkeys(caveat for leaderboard in leaderboards for caveat in leaderboard.caveats)
+    return list(filter(None, [*paragraphs, *caveats]))
 
 
-def _starting_point(board: Board, context: Context) -> str:
-    for standing in board.standings:
-        if context.methods[standing.chosen[0].method].is_plain:
-            gap = "undefined" if np.isnan(standing.gap.mean) else _stated(standing.gap)
-            collapse = " But it gives nearly everyone the same decision, so that gap says nothing about fairness."
-            return (
-                f"With no fairness method, {standing.chosen[0].classifier} has accuracy "
-                f"{number(standing.accuracy.mean, 3)} and its {CRITERIA[board.criterion].title} gap is {gap}."
-                f"{collapse if standing.near_constant else ''}"
-            )
-    return ""
+def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
+    """Return the paragraphs on one criterion's ranking across datasets."""
+    start = f"For {ranking.criterion.title},"
+    if not ranking.fields:
+        why = "only controls have results" if ranking.datasets else "no task counts"
+        return [" ".join([f"{start} there is no ranking across datasets: {why}.", *ranking.omissions])]
+    first, datasets = ranking.everyone.rows[0], ranking.independent_datasets
+    over = f"over {datasets} datasets" if datasets > 1 else "on the one dataset that counts"
+    sentences = [
+        f"{start} {row_name(first, context)} has the highest trade-off score {over}: {_stated(first.score, 2)}."
+    ]
+    if context.methods[first.method].needs_group and ranking.without_group.rows:
+        other = ranking.without_group.rows[0]
+        sentences.append(f"Without using the group, {row_name(other, context)} leads with {_stated(other.score, 2)}.")
+    rivals = [pair for pair in ranking.everyone.wins if pair.ahead is first]
+    if close := sum(not pair.significant for pair in rivals):
+        sentences.append(f"These datasets cannot tell the first from {close} of its {len(rivals)} rivals.")
+    return [" ".join([*sentences, *ranking.omissions])]
 
 
-def _verdict(board: Board, context: Context) -> Iterator[str]:
-    start, best = f"For {CRITERIA[board.criterion].title} within {board.budget:g},", board.best
-    if best is None and board.why_undefined:
+def _starting_point(leaderboard: Leaderboard, context: Context) -> str:
+    row = next((row for row in leaderboard.rows if context.methods[row.method].is_plain), None)
+    if row is None:
+        return ""
+    gap = "undefined" if np.isnan(row.gap.mean) else _stated(row.gap)
+    collapse = " But it gives nearly everyone the same decision, so that gap says nothing about fairness."
+    return (
+        f"With no fairness method, {row.classifier} has {context.objective.title} {number(row.objective.mean, 3)} and "
+        f"its {leaderboard.criterion.noun} is {gap}.{collapse if row.near_constant else ''}"
+    )
+
+
+def _verdict(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    start = f"For {leaderboard.title},"
+    if leaderboard.why_undefined:
         yield f"{start} the budget cannot be checked."
         return
-    plain = [s for s in board.standings if context.methods[s.chosen[0].method].is_plain and not s.near_constant]
-    met = [standing for standing in plain if standing.validation_gap <= board.budget]
-    if met:
-        yield f"{start} {met[0].chosen[0].classifier} needs no fairness method on validation rows."
+    if leaderboard.why_too_small:
+        yield f"{start} the data is too small to rank, so nothing is recommended."
+        yield f"The reason: {leaderboard.why_too_small}."
+        yield from [] if leaderboard.rows[0].eligible else ["No method qualifies on validation rows."]
+        return
+    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
+    if met := [row for row in plain if row.meets_budget and not row.near_constant]:
+        yield f"{start} {met[0].classifier} needs no fairness method on validation rows."
         start = "Among the methods,"
-    if all(context.methods[standing.chosen[0].method].control for standing in board.standings):
+    if all(context.methods[row.method].control for row in leaderboard.rows):
         yield f"{start} there is nothing to rank: only controls have results."
-        return
-    if best is None:
-        yield f"{start} no method qualifies on validation rows."
-        if board.noise_floor > board.budget / 2:
-            yield (
-                f"On {board.validation_rows:,} rows even a perfectly fair rule shows a gap of about "
-                f"{board.noise_floor:.3f}, so the data is too small to check this budget well."
-            )
-        return
-    rivals = sum(standing.eligible for standing in board.standings) > 1
-    choice = "the most accurate choice" if rivals else "the only method that qualifies"
-    yield f"{start} {choice} is {standing_name(best, context)}, with accuracy {number(best.accuracy.mean, 3)}."
+    elif not leaderboard.rows[0].eligible:
+        yield f"{start} no method qualifies on validation rows, so nothing is recommended."
+    elif leaderboard.best is None:
+        yield f"{start} no method that qualifies clearly beats giving everyone the same decision."
+        yield "Nothing is recommended."
+    else:
+        yield from _recommendation(start, leaderboard.best, leaderboard, context)
+
+
+def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    objective = context.objective
+    eligible = [row for row in leaderboard.rows if row.eligible]
+    superlative = "most profitable" if objective.kind == "profit" else "most accurate"
+    choice = f"the {superlative} choice" if len(eligible) > 1 else "the only method that qualifies"
+    yield f"{start} {choice} is {row_name(best, context)}, with {objective.title} {number(best.objective.mean, 3)}."
     if best.cost is not None:
         mean, low, high = best.cost
         change = f"costs {_stated(best.cost)}" if mean >= 0 else f"gains {_stated(Estimate(-mean, -high, -low))}"
-        yield f"Against {best.plain_classifier} with no fairness method, it {change} in accuracy."
-    yield f"Its test gap is {_stated(best.gap)}, {_OUTCOMES[best.outcome(board.budget)]}."
+        yield f"Against {best.plain_classifier} with no fairness method, it {change} in {objective.title}."
+    measure = "ratio" if leaderboard.criterion.is_ratio else "gap"
+    yield f"Its test {measure} is {_stated(best.gap)}, {_OUTCOMES[leaderboard.outcome(best)]}."
+    yield from _other_criteria(best, leaderboard, context)
     if best.levels_down:
         yield "It closes the gap by lowering the favored group's rate, and raises nobody's."
-    yield from _certainty(board, context) if rivals else ()
-    if context.methods[best.chosen[0].method].needs_group:
-        blind = [s for s in board.standings if s.eligible and not context.methods[s.chosen[0].method].needs_group]
-        instead = (
-            f"without that, the best is {standing_name(blind[0], context)}, at {number(blind[0].accuracy.mean, 3)}"
-            if blind
-            else "no method qualifies without that"
-        )
+    if len(eligible) > 1:
+        yield _certainty(best, leaderboard, context)
+    if context.methods[best.method].needs_group:
+        instead = "no method qualifies without that"
+        if other := next((row for row in eligible if not context.methods[row.method].needs_group), None):
+            instead = f"without that, the best is {row_name(other, context)}, at {number(other.objective.mean, 3)}"
         yield f"It uses each person's group to decide, which is unlawful in many settings; {instead}."
 
 
-def _certainty(board: Board, context: Context) -> Iterator[str]:
-    pairs = list(board.against_best.values())
-    close = [pair for pair in pairs if not pair.significant]
-    if not pairs:
-        yield "One seed cannot show whether its lead is real."
-    elif not close:
-        yield "Its lead over every other method that qualifies is significant."
-    else:
-        names = [standing_name(pair.behind, context) for pair in close[:NAMED_AT_MOST]]
-        names += [f"{len(close) - NAMED_AT_MOST} more"] if len(close) > NAMED_AT_MOST else []
-        listed = " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        smallest = np.median([pair.detectable for pair in close])
-        size = f": a difference would have to be about {smallest:.3f} to show reliably" if smallest >= 0.0005 else ""
-        yield f"This study cannot tell it from {listed}. That does not make them equal{size}."
+def _other_criteria(best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
+    before = next((row.gaps for row in plain if row.classifier == best.plain_classifier), {})
+    changes = []
+    for name, gap in best.gaps.items():
+        if name != leaderboard.criterion.id and not np.isnan(gap):
+            value = f"goes from {number(before[name], 3)} to" if name in before else "is"
+            changes.append(f"its {context.registry.criterion(name).noun} {value} {number(gap, 3)}")
+    if changes:
+        yield f"In the other criteria, {_joined(changes, 'and')}."
 
 
-def _stated(estimate: Estimate) -> str:
-    mean, low, high = (number(value, 3) for value in estimate)
+def _certainty(best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> str:
+    close = [pair for pair in leaderboard.comparisons if pair.first is best and pair.second.could_be_best]
+    if not close:
+        return "Its lead over every other method that qualifies is significant."
+    smallest = np.median([pair.detectable for pair in close])
+    size = f": a difference would have to be about {smallest:.3f} to show reliably" if smallest >= 0.0005 else ""
+    names = _some_names([pair.second for pair in close], "or", context)
+    return f"This study cannot tell it from {names}. That does not make them equal{size}."
+
+
+def _own_method(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    if not leaderboard.own_comparisons:
+        return
+    own = leaderboard.own_comparisons[0].first
+    status = "qualifies" if own.eligible else "does not qualify"
+    yield f"The study's own method, {row_name(own, context)}, {status} for {leaderboard.title}."
+    for measure, title, sign in [("objective", context.objective.title, 1), ("unfairness", "fairness", -1)]:
+        pairs = [pair for pair in leaderboard.own_comparisons if pair.measure == measure]
+        ahead = sum(pair.significant and sign * pair.difference.mean > 0 for pair in pairs)
+        behind = [pair.second for pair in pairs if pair.significant and sign * pair.difference.mean < 0]
+        which = f" ({_some_names(behind, 'and', context)})" if behind else ""
+        yield f"In {title} it is clearly ahead of {ahead} of {len(pairs)} others, and behind {len(behind)}{which}."
+
+
+def _some_names(rows: Sequence[LeaderboardRow], conjunction: str, context: Context) -> str:
+    names = [row_name(row, context) for row in rows[:NAMED_AT_MOST]]
+    return _joined([*names, f"{len(rows) - len(names)} more"] if len(rows) > len(names) else names, conjunction)
+
+
+def _joined(words: Sequence[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _stated(estimate: Estimate, digits: int = 3) -> str:
+    mean, low, high = (number(value, digits) for value in estimate)
     return mean if np.isnan(estimate.low) else f"{mean} (95% interval {low} to {high})"

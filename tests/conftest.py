@@ -75,6 +75,7 @@ def gap():
 def no_charts(monkeypatch):
     """Drawing takes most of a small run's time, so tests that look at no chart leave them out."""
     monkeypatch.setattr("evenhand.bench.analysis.results.dataset_charts", lambda *args: [])
+    monkeypatch.setattr("evenhand.bench.analysis.results.charts_across_datasets", lambda *args: [])
 
 
 @pytest.fixture

@@ -1,63 +1,91 @@
-"""Stored predictions, grouped into the contenders of a leaderboard."""
+"""Contenders, and how each seed chooses one of a contender's settings. Nothing here looks at a test row."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+import json
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
-from evenhand.bench.store.manifest import ContenderId, Manifest
-from evenhand.bench.store.record import Place, Record
-from evenhand.metrics import Counts
-from evenhand.reports.context import DatasetInfo
-from evenhand.reports.summary import Entrant
+import numpy as np
+
+from evenhand.bench.analysis.task import SettingResult, Task
+from evenhand.metrics.criteria import Criterion
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One setting's decisions about one seed's real rows."""
-
-    entrant: Entrant
-    validation: Counts
-    test: Counts
-    from_useless_table: bool
-
-    @property
-    def near_constant(self) -> bool:
-        return bool(self.from_useless_table or self.validation.near_constant or self.test.near_constant)
-
-
-@dataclass
 class Contender:
-    """A method with one classifier, whose settings differ only in strength. ``trials`` lists them by seed."""
+    """The settings of a method among which validation rows choose, for each seed in turn."""
 
     method: str
     classifier: str
-    trials: dict[int, list[Trial]] = field(default_factory=dict)
+    settings: list[list[SettingResult]]
+
+    def choose(self, criterion: Criterion, budget: float | None) -> tuple[SettingResult, ...]:
+        """Return each seed's setting. Each chooses for itself, because its validation rows are another's test rows."""
+        return tuple(choose_setting(own, criterion, budget) for own in self.settings)
 
 
-def contenders(manifest: Manifest, records: Mapping[str, Record], dataset: DatasetInfo) -> list[Contender]:
-    """Return a dataset's contenders that have a result in every seed."""
-    found: dict[tuple[str, ContenderId], Contender] = {}
-    cells = [cell for cell in manifest.cells if cell.entrant[:2] == (dataset.name, dataset.protected)]
-    useless = {
-        (*cell.entrant[:-1], cell.seed)
-        for cell in cells
-        if any(figure.metric == "near_constant" and figure.value for figure in records[cell.key].measurements)
-    }
-    for cell in cells:
-        method, predictions = manifest.context.methods[cell.method], records[cell.key].predictions
-        setting = "syn-to-real" if method.kind == "generator" else "real-to-real"
-        for own in cell.contenders if Place(setting, "validation") in predictions else ():
-            contender = found.setdefault((cell.method, own), Contender(cell.method, own.classifier))
-            validation, test = (predictions[Place(setting, split)].counts for split in ("validation", "test"))
-            contender.trials.setdefault(cell.seed, []).append(
-                Trial(cell.entrant, validation, test, (*cell.entrant[:-1], cell.seed) in useless)
-            )
-    seeds = {cell.seed for cell in manifest.cells}
-    complete = [contender for contender in found.values() if set(contender.trials) == seeds]
-    return [replace(contender, trials=dict(sorted(contender.trials.items()))) for contender in complete]
+def choose_setting(settings: Sequence[SettingResult], criterion: Criterion, budget: float | None) -> SettingResult:
+    """Return the setting with the best objective within the budget, or else the one that comes nearest.
+
+    One that is near-constant is chosen only if all are.
+    """
+    limit = np.inf if budget is None else criterion.unfairness(budget)
+
+    def rank(result: SettingResult) -> tuple[bool, float, float]:
+        unfairness = criterion.unfairness(result.validation.gaps[criterion.id])
+        excess = 0 if budget is None or is_within(unfairness, limit) else np.nan_to_num(unfairness, nan=np.inf)
+        return result.collapsed, float(excess), -result.validation.objective
+
+    return min(settings, key=rank)
 
 
-def methods_without_results(manifest: Manifest, records: Mapping[str, Record], dataset: DatasetInfo) -> list[str]:
-    """Return the titles of the methods that failed or were skipped somewhere on a dataset."""
-    cells = [cell for cell in manifest.cells if cell.entrant[:2] == (dataset.name, dataset.protected)]
-    lost = [cell for cell in cells if cell.contents == "predictions" and not records[cell.key].predictions]
-    return list(dict.fromkeys(manifest.context.methods[cell.method].title for cell in lost))
+def is_within(unfairness: np.ndarray | float, limit: np.ndarray | float) -> bool:
+    """Whether a gap meets a budget. One that equals it does, whatever the last bit of their subtraction."""
+    return bool(unfairness <= limit + 1e-12)
+
+
+def leaderboard_contenders(task: Task, criterion: Criterion) -> list[Contender]:
+    """Return one contender for each method, classifier and point of a grid. Strengths and tuned values are settings."""
+    return _gather(task, criterion, lambda result: [(own.classifier, own.params) for own in result.cell.contenders])
+
+
+def by_method_and_classifier(task: Task, criterion: Criterion) -> list[Contender]:
+    """Return one contender for each method and classifier, with all points of a grid as its settings."""
+    return _gather(task, criterion, lambda result: {(own.classifier, "") for own in result.cell.contenders})
+
+
+def by_method(task: Task, criterion: Criterion) -> list[Contender]:
+    """Return one contender for each method, with its classifiers among its settings too."""
+    return _gather(task, criterion, lambda result: [("", "")])
+
+
+def aim(result: SettingResult) -> str | None:
+    """Return the constraint that a setting aims at, if the method has a choice of them."""
+    return _constraint(result.cell.params)
+
+
+def _gather(
+    task: Task, criterion: Criterion, keys: Callable[[SettingResult], Iterable[tuple[str, Hashable]]]
+) -> list[Contender]:
+    """Return the contenders that have a result in every seed, without settings that aim at another criterion.
+
+    A method with no setting that aims at this one keeps all that it has.
+    """
+    aiming = {result.cell.method for result in task.results if aim(result) == criterion.constraint}
+    found: dict[tuple[str, str, Hashable], dict[int, list[SettingResult]]] = {}
+    for result in task.results:
+        if result.cell.method not in aiming or aim(result) == criterion.constraint:
+            for key in keys(result):
+                found.setdefault((result.cell.method, *key), {}).setdefault(result.cell.seed, []).append(result)
+    seeds = task.seeds
+    return [
+        Contender(method, classifier, [by_seed[seed] for seed in seeds])
+        for (method, classifier, _), by_seed in found.items()
+        if len(by_seed) == len(seeds)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _constraint(params: str) -> str | None:
+    constraint = json.loads(params).get("constraint")
+    return constraint if isinstance(constraint, str) else None

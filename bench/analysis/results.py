@@ -1,26 +1,28 @@
 """A run's results, and writing them out."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from evenhand.bench.analysis.leaderboard import leaderboards
+from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.analysis.prediction_rows import prediction_rows
-from evenhand.bench.analysis.tidy import tidy_results
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.folder import claim_folder, replace_files
 from evenhand.bench.store.manifest import Manifest
 from evenhand.bench.store.records import Records
-from evenhand.reports.board import Board
+from evenhand.datasets import InputError
+from evenhand.datasets.errors import listed
+from evenhand.methods.plugins import load_plugins
 from evenhand.reports.charts.chart import Chart
-from evenhand.reports.charts.gallery import dataset_charts
+from evenhand.reports.charts.gallery import charts_across_datasets, dataset_charts
 from evenhand.reports.document import Document, compose
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.templating import render
 from evenhand.reports.pages.study import render_files
-from evenhand.reports.summary import summarize
-from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame
+from evenhand.reports.tables.leaderboard import leaderboard_frame
+from evenhand.reports.tables.ranking import ranking_frame
 from evenhand.reports.tables.table import Table
 
 
@@ -40,33 +42,37 @@ class Results:
         self.manifest = manifest
         self._records = Records(folder, manifest)
 
-    @cached_property
+    @property
     def tidy(self) -> pd.DataFrame:
-        """One row per figure and seed, as in ``results.csv``."""
-        return tidy_results(self.manifest, self._records)
+        """One row per value and seed, as in ``results.csv``."""
+        return self._analysis.tidy
 
-    @cached_property
+    @property
     def summary(self) -> pd.DataFrame:
-        """The mean, standard deviation and 95% interval of each figure over seeds, as in ``summary.csv``."""
-        return summarize(self.tidy, self.manifest.context)
+        """The mean, standard deviation and 95% interval of each value over seeds, as in ``summary.csv``."""
+        return self._analysis.findings.summary
 
     @property
     def leaderboard(self) -> pd.DataFrame:
-        """Each method's standing at each budget, as in ``leaderboard.csv``."""
-        return leaderboard_frame(self._boards)
+        """Each contender's place at each budget, as in ``leaderboard.csv``."""
+        return leaderboard_frame(self._analysis.findings.leaderboards, self.manifest.context)
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """Each method's score across datasets, as in ``ranking.csv``. A run on one dataset has no rows."""
+        return ranking_frame(self._analysis.findings.rankings, self.manifest.context)
 
     @cached_property
     def document(self) -> Document:
         """The report, before it takes a format."""
-        context = self.manifest.context
+        context, findings = self.manifest.context, self._analysis.findings
         first_seed = min(cell.seed for cell in self.manifest.cells)
         first_tables = [cell for cell in self.manifest.cells if cell.contents == "table" and cell.seed == first_seed]
-        arrays = {cell.entrant: self._records[cell.key].arrays for cell in first_tables}
+        arrays = {cell.setting_id: self._records[cell.key].arrays for cell in first_tables}
         charts = {
-            (data.name, data.protected): dataset_charts(data, self.tidy, self.summary, arrays, context)
-            for data in context.datasets
+            (data.name, data.protected): dataset_charts(data, findings, arrays, context) for data in context.datasets
         }
-        return compose(self.summary, context, self._boards, charts)
+        return compose(findings, context, charts, charts_across_datasets(findings, context))
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -104,21 +110,19 @@ class Results:
 
     def write(self, earlier: Manifest | None, *, redraw: bool = False) -> None:
         """Write every file, and remove those that an earlier run rendered and this one does not."""
-        frames = {"results.csv": self.tidy, "summary.csv": self.summary}
-        if self._boards:
-            frames["leaderboard.csv"] = self.leaderboard
-            frames["comparisons.csv"] = comparisons_frame(self._boards, self.manifest.context)
-        files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in frames.items()}
+        files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in self._analysis.frames.items()}
         drawing = Fingerprints().of_module("evenhand.reports.charts.gallery")
-        rendered = digest(files["results.csv"], self.manifest.cells, self.manifest.context, drawing)
+        rendered = digest(
+            files["results.csv"], files["summary.csv"], self.manifest.cells, self.manifest.context, drawing
+        )
         images = self._images(reuse=not redraw and earlier is not None and earlier.rendered == rendered)
         files |= images | render_files(self.document, images)
         self.manifest.rendered = rendered
         replace_files(self.folder, files, self.manifest, earlier)
 
     @cached_property
-    def _boards(self) -> list[Board]:
-        return leaderboards(self.manifest, self._records, self.tidy)
+    def _analysis(self) -> Analysis:
+        return Analysis(self.manifest, self._records)
 
     def _images(self, *, reuse: bool) -> dict[str, bytes]:
         names = [f"figures/{chart.name}.{kind}" for chart in self.document.charts for kind in ("png", "pdf")]
@@ -130,11 +134,20 @@ class Results:
         return render("notebook.html", document=self.document)
 
 
-def report(folder: str | Path) -> Results:
-    """Render a result folder again from its stored predictions. Nothing is trained."""
-    folder = Path(folder)
-    Manifest.read(folder)
+def report(folder: str | Path, *, plugins: Sequence[str | Path] = ()) -> Results:
+    """Render a result folder again from its stored predictions. Nothing is trained.
+
+    ``plugins`` are Python files. They must have the metrics that the run took from such files, and may add more.
+    """
+    folder, metrics = Path(folder), load_plugins(plugins).metrics
+    if missing := [name for name in Manifest.read(folder).context.added_metrics if name not in metrics]:
+        raise InputError(
+            f"{folder} has values of {listed(missing)}, from a plugin. Name the file that defines each with --plugin, "
+            "or install its package. Nothing was changed."
+        )
     with claim_folder(folder) as earlier:
-        results = Results(folder, Manifest.read(folder))
+        manifest = Manifest.read(folder)
+        manifest.context.use_metrics(metrics)
+        results = Results(folder, manifest)
         results.write(earlier, redraw=True)
     return results

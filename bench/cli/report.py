@@ -3,15 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from evenhand.bench.cli.exits import refusing_bad_input, show_and_exit
 
 
-def report_command(folder: Annotated[Path, Argument(metavar="DIR", help="A result folder.")]) -> None:
+def report_command(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder.")],
+    plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
+) -> None:
     """Render a run's tables again from its stored predictions."""
     from evenhand.bench.analysis.results import report
 
     with refusing_bad_input():
-        results = report(folder)
+        results = report(folder, plugins=plugin or ())
     show_and_exit(results)

@@ -25,13 +25,10 @@ def run_context(
     study: Study, datasets: list[DatasetInfo], methods: Iterable[type[Method]], versions: Mapping[str, str]
 ) -> Context:
     """Return the context of a run that is about to start."""
-    is_redrawn = study.split.protocol == "holdout"
     return Context(
         title=study.title,
         description=study.description,
         protocol=describe_seeds(len(study.seed_list)),
-        test_share=getattr(study.split, "test") if is_redrawn else None,  # noqa: B009
-        validation_share=getattr(study.split, "validation") if is_redrawn else 0,  # noqa: B009
         metrics=study.metrics,
         tables=study.tables,
         plots=study.plots,

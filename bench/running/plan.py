@@ -8,8 +8,10 @@ from itertools import groupby
 from evenhand.bench.running.describe import dataset_info
 from evenhand.bench.running.jobs import Cell, Job, Rows, Setting
 from evenhand.bench.running.recorders import Recorder
+from evenhand.bench.running.recorders.added_metrics import AddedMetrics
 from evenhand.bench.running.recorders.correlations import correlations_record
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
+from evenhand.bench.running.recorders.neighbors import Neighbors, neighbors_record
 from evenhand.bench.running.recorders.predictions import predictions_record
 from evenhand.bench.running.recorders.training_table import table_record
 from evenhand.bench.running.rows import check_rows, rows_hash, study_rows
@@ -19,6 +21,7 @@ from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.study.definition import Study
 from evenhand.datasets import InputError
 from evenhand.methods import Generator, Method, Preprocessor
+from evenhand.metrics.registry import METRICS, Registry
 from evenhand.reports.context import DatasetInfo
 
 MOST_RESULTS = 500_000
@@ -28,6 +31,7 @@ SEEDS_IN_A_STACK = 20
 
 _TABLE = Recorder("table", table_record, is_audit=True)
 _CORRELATIONS = Recorder("correlations", correlations_record, is_audit=True)
+_NEIGHBORS = Recorder("neighbors", neighbors_record, is_audit=False)
 _FRONTIER = Recorder("frontier", frontier_record, is_audit=False)
 
 
@@ -53,8 +57,13 @@ class Plan:
         The class of each method, with the yardsticks that the study gets.
     """
 
-    def __init__(self, study: Study, pairings: Sequence[Pairing], code: Fingerprints) -> None:
+    def __init__(
+        self, study: Study, pairings: Sequence[Pairing], code: Fingerprints, metrics: Registry = METRICS
+    ) -> None:
         self.study, self.pairings, self.code = study, pairings, code
+        named = [*map(metrics.get, study.named_metrics), *(metrics.criterion(name).metric for name in study.criteria)]
+        self._needs_neighbors = any(metric and metric.reads == "neighbors" for metric in [*named, *metrics.added])
+        self._added = {metric.id: metric.function for metric in metrics.added if metric.of_table and metric.function}
         self.datasets: list[DatasetInfo] = []
         self.cells: list[CellInfo] = []
         self.methods: dict[type[Method], None] = {}
@@ -134,17 +143,25 @@ class Plan:
                 yield alone, _TABLE
                 if self._shows_correlations(setting.method):
                     yield alone, _CORRELATIONS
+                if self._added and issubclass(setting.method, Generator):
+                    yield alone, Recorder("added metrics", AddedMetrics(self._added), is_audit=True)
             yield from ((pairing, None) for pairing in pairings)
-        if self.study.frontiers and rows.splitter.holds_out:
-            yield Pairing(setting=Setting(method=Frontier, arguments={}, params="{}", device="cpu")), _FRONTIER
+        yardsticks = [(Frontier, _FRONTIER, self.study.frontiers), (Neighbors, _NEIGHBORS, self._needs_neighbors)]
+        for method, recorder, is_wanted in yardsticks:
+            if is_wanted and rows.splitter.holds_out:
+                yield Pairing(setting=Setting(method=method, arguments={}, params="{}", device="cpu")), recorder
 
     def _shows_correlations(self, method: type[Method]) -> bool:
         tables = [table for table in self.study.tables if table.methods is None or method.id in table.methods]
-        return any("pearson" in table.metrics for table in tables)
+        plots = [plot for plot in self.study.plots if plot.method in (None, method.id)]
+        shown = [*self.study.metrics, *(name for table in tables for name in table.metrics)]
+        shown += [name for plot in plots for name in plot.metrics]
+        return any(METRICS[name].reads == _CORRELATIONS.contents for name in shown if name in METRICS)
 
     def _fit_hash(self, pairing: Pairing, recorder: Recorder | None, estimator: object) -> str:
         """Return the hash of the code and the parameters behind a record."""
         setting = pairing.setting
+        is_added = recorder is not None and isinstance(recorder.record, AddedMetrics)
         return digest(
             setting.method.id,
             setting.params,
@@ -152,6 +169,7 @@ class Plan:
             pairing.classifier,
             self.code.of_value([setting.method, setting.arguments, estimator]),
             self.code.of_module((recorder.record if recorder else predictions_record).__module__),
+            *([self.code.of_value(self._added)] if is_added else []),
         )
 
 

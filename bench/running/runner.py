@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from evenhand.bench.analysis.results import Results
+from evenhand.bench.running.aims import aim_at_criteria
 from evenhand.bench.running.dask_engine import run_on_cluster
 from evenhand.bench.running.describe import run_context
 from evenhand.bench.running.device import resolve_device
@@ -62,7 +63,7 @@ def run(
     jobs : int, optional
         How many processes work at once. The default is one per core.
     plugins : list of paths
-        Python files whose methods the study may name.
+        Python files whose methods and metrics the study may name.
     device : {"cpu", "auto", "cuda"}
         Where the GANs train. ``auto`` takes a GPU if one works.
     timeout : float, optional
@@ -82,10 +83,11 @@ def run(
     from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
     code = Fingerprints()
     device = resolve_device(device, on_cluster=bool(scheduler))
-    pairings = plan_pairings(study, from_files, code, device)
     check_declarations(written, study, from_files)
-    plan = Plan(study, pairings, code)
+    pairings = plan_pairings(aim_at_criteria(study, from_files), from_files, code, device)
+    plan = Plan(study, pairings, code, from_files.metrics)
     context = run_context(study, plan.datasets, plan.methods, code.libraries | {"device": device})
+    context.use_metrics(from_files.metrics)
     check_published(context, {cell.classifier for cell in plan.cells})
 
     name, origin = _name_and_origin(study) if datasets else (study.name, "")

@@ -10,7 +10,7 @@ from evenhand.bench.store.archives import Store
 from evenhand.bench.store.migrations import FORMAT_VERSION, upgrade_manifest
 from evenhand.datasets import InputError
 from evenhand.reports.context import Context
-from evenhand.reports.summary import Entrant
+from evenhand.reports.summary import SettingId
 
 FILE_NAME = "manifest.json"
 
@@ -51,8 +51,8 @@ class CellInfo(BaseModel):
     failed: str = ""
 
     @property
-    def entrant(self) -> Entrant:
-        return Entrant(self.dataset, self.protected, self.method, self.params, self.classifier)
+    def setting_id(self) -> SettingId:
+        return SettingId(self.dataset, self.protected, self.method, self.params, self.classifier)
 
 
 class Manifest(BaseModel):

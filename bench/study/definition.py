@@ -14,8 +14,7 @@ from evenhand.bench.study.splits import Holdout, SplitEntry
 from evenhand.bench.study.validation import validated
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
-from evenhand.methods.constraints import Constraint
-from evenhand.reports.tables.spec import MetricId, PlotSpec, Strict, TableSpec
+from evenhand.reports.tables.spec import PlotSpec, Strict, TableSpec
 
 MOST_SEEDS = 1000
 _BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.toml"))}
@@ -45,12 +44,12 @@ class Study(Strict):
     seeds: SeedCount | SeedList = 5
     trials: int = Field(default=12, ge=1, le=10_000)
     split: SplitEntry = Holdout()
-    metrics: list[MetricId] = Field(
+    metrics: list[str] = Field(
         default=["accuracy", "risk_difference", "joint_risk_difference", "equalized_odds", "npi"], min_length=1
     )
     tables: list[TableSpec] = Field(default_factory=list)
     plots: list[PlotSpec] = Field(default_factory=list)
-    criteria: list[Constraint] = Field(default=["demographic-parity"], min_length=1)
+    criteria: list[str] = Field(default=["demographic-parity"], min_length=1)
     budgets: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.02, 0.05])
     own_method: str | None = None
     frontiers: bool = True
@@ -62,6 +61,12 @@ class Study(Strict):
     def seed_list(self) -> list[int]:
         """The seeds, each once and in order."""
         return list(range(self.seeds)) if isinstance(self.seeds, int) else sorted(set(self.seeds))
+
+    @property
+    def named_metrics(self) -> list[str]:
+        """The ids in ``metrics``, the tables and the plots. A run checks them, once it has loaded its plugins."""
+        declared: list[TableSpec | PlotSpec] = [*self.tables, *self.plots]
+        return list(dict.fromkeys([*self.metrics, *(name for spec in declared for name in spec.metrics)]))
 
     @classmethod
     def read(cls, study: str | Path) -> "Study":

@@ -1,32 +1,32 @@
-"""Checks on the names in a study's tables, plots and published figures. A typo would leave cells empty."""
+"""Checks on the names in a study's tables, plots and published values. A typo would leave cells empty."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import get_args
 
 from evenhand.bench.study.definition import Study
+from evenhand.bench.study.metric_checks import check_metrics
 from evenhand.datasets import InputError, dataset_ids
 from evenhand.datasets.errors import listed, unknown
 from evenhand.methods import Method, get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
-from evenhand.metrics import METRICS
+from evenhand.methods.plugins import Plugins
 from evenhand.reports.context import Context
 from evenhand.reports.tables.spec import DIMENSIONS, Setting
 
 
-def check_declarations(written: Study, running: Study, plugins: Mapping[str, type[Method]]) -> None:
+def check_declarations(written: Study, running: Study, plugins: Plugins) -> None:
     """Refuse a name that neither the study's file nor the options that replace parts of it have."""
-    ids = dict.fromkeys(entry.id for entry in [*written.methods, *running.methods])
+    entries = [*written.methods, *running.methods]
+    ids = dict.fromkeys(entry.id for entry in entries)
     if running.own_method is not None and running.own_method not in ids:
         raise InputError(f"In the study's own_method: {unknown('method', running.own_method, ids)}")
-    if not (running.tables or running.plots):
-        return
-    entries = [*written.methods, *running.methods]
-    parameters: dict[str, list[str]] = {entry.id: [] for entry in entries}
+    methods: dict[str, type[Method]] = {}
     for entry in entries:
         with suppress(InputError):  # A method that an option replaced need not be installed.
-            parameters[entry.id] = (entry.given or get_method(entry.id, plugins)).parameter_names()
+            methods[entry.id] = entry.given or get_method(entry.id, plugins)
+    parameters = {name: methods[name].parameter_names() if name in methods else [] for name in ids}
     own_classifiers = [entry.params["classifier"] for entry in entries if "classifier" in entry.params]
     classifiers = [entry.id for entry in [*written.classifiers, *running.classifiers]]
     known = {
@@ -35,7 +35,8 @@ def check_declarations(written: Study, running: Study, plugins: Mapping[str, typ
         "classifier": [str(name) for name in [*classifiers, *own_classifiers]],
         "dimension": [*DIMENSIONS, *(name for names in parameters.values() for name in names)],
     }
-    named = [("method", plot.method) for plot in running.plots] + [("dimension", p.parameter) for p in running.plots]
+    named = [("method", plot.method) for plot in running.plots if plot.method is not None]
+    named += [("dimension", plot.parameter) for plot in running.plots]
     for table in running.tables:
         if twice := set(table.rows) & set(table.columns):
             raise InputError(f"A table has {twice.pop()!r} in both rows and columns. Set both; rows default to method.")
@@ -45,10 +46,11 @@ def check_declarations(written: Study, running: Study, plugins: Mapping[str, typ
     for kind, name in named:
         if name not in known[kind]:
             raise InputError(f"In the study's tables or plots: {unknown(kind, name, dict.fromkeys(known[kind]))}")
+    check_metrics(running, list(methods.values()), plugins.metrics)
 
 
 def check_published(context: Context, classifiers: Collection[str]) -> None:
-    """Refuse a published figure with a misspelled name, or one that would fit two protected attributes.
+    """Refuse a published value with a misspelled name, or one that would fit two protected attributes.
 
     A name that is like no known one is fine: a paper's table may hold more than a study runs.
     """
@@ -57,7 +59,7 @@ def check_published(context: Context, classifiers: Collection[str]) -> None:
         "method": [*context.methods, *method_ids()],
         "classifier": [*classifiers, *CLASSIFIERS],
         "setting": ["data", *get_args(Setting)],
-        "metric": list(METRICS),
+        "metric": list(context.registry),
     }
     for kind, names in known.items():
         for name in {getattr(figure, kind) for figure in context.published} - set(names):

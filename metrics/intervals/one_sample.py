@@ -14,12 +14,16 @@ from evenhand.metrics.intervals.resampling import (
     DRAWS,
     Cells,
     bootstrap,
+    draw_factors,
     resample_people,
+    reweight_rows,
     shuffle_groups,
     unseen_people,
 )
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.registry import METRICS
+
+_End = np.ndarray | float
 
 SCORE_DRAWS, NEIGHBOR_DRAWS = 400, 60
 _BIAS_TO_NOISE = 6
@@ -70,8 +74,10 @@ class Intervals:
         return np.minimum(low, values).reshape(values.shape), np.maximum(high, values).reshape(values.shape)
 
     def noise_floor(self, metric: Metric) -> float:
-        """Return a gap's mean when groups are shuffled: what a perfectly fair rule would score."""
-        values = self._if_fair(metric)
+        """Return a gap's mean size when groups are shuffled: what a perfectly fair rule would score."""
+        values = np.abs(self._if_fair(metric))
+        if metric.better == "one":
+            values = np.where(values > 1, 1 / values.clip(min=1), values)
         return float(values.mean()) if len(values) else np.nan
 
     def noise_floors(self, metrics: list[Metric] | None = None) -> dict[str, float]:
@@ -90,7 +96,7 @@ class Intervals:
             data = replace(self.data, groups=np.zeros_like(self.data.groups), group_names=("all",), privileged=None)
         return Intervals(data, level=self.level, draws=self.draws, seed=self.seed)
 
-    def _ends(self, metric: Metric, values: np.ndarray) -> tuple[np.ndarray | float, np.ndarray | float]:
+    def _ends(self, metric: Metric, values: np.ndarray) -> tuple[_End, _End]:
         unsigned = metric.is_unsigned(self.counts)
         if metric.interval == "share":
             return (self if metric.by_group else self.pooled).of_rate(metric.rates[0])
@@ -110,12 +116,10 @@ class Intervals:
         if metric.interval == "distance":
             rise = (np.nanmean(drawn, axis=0) - values).clip(min=0)
             low = (low - _BIAS_TO_NOISE * rise).clip(min=0)
-        return self._widen_toward_fairness(metric, float(values), low, high) if unsigned else (low, high)
+        return self.widen_toward_fairness(metric, float(values), low, high) if unsigned else (low, high)
 
-    def _widen_toward_fairness(
-        self, metric: Metric, value: float, low: np.ndarray, high: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Noise alone makes an unsigned gap look unfair, by as much as shuffled groups show."""
+    def widen_toward_fairness(self, metric: Metric, value: float, low: _End, high: _End) -> tuple[_End, _End]:
+        """Return an unsigned gap's ends, allowing for the unfairness that shuffled groups show by noise alone."""
         fair = self._if_fair(metric)
         if not len(fair):
             return low, high
@@ -144,17 +148,15 @@ class Intervals:
         if isinstance(self.data, Counts):
             tables = rng.gamma(cells.table, size=(draws, *cells.table.shape))
         else:
-            tables = resample_people(cells, self._people, self._weights, draws, rng)
+            tables = resample_people(cells, self._weights, *draw_factors(self._people, draws, rng))
         share = 1 if about_groups else 1 / len(self.counts.names)  # Many groups' half people would add up.
         person_weights = np.nan_to_num(ratio(self.counts.sizes, self._whole_people))
         return np.asarray(tables + unseen_people(cells, person_weights, share, draws, self.seed))
 
     def _reweighted(self, metric: Metric) -> np.ndarray:
-        """Rows with neighbors cannot be merged, so each draw goes over all of them."""
         assert isinstance(self.data, Predictions)
         rows, rng = Rows.of(self.data, metric.reads), np.random.default_rng(self.seed)
-        factors = (rng.standard_exponential(self._people.max() + 1)[self._people] for _ in range(NEIGHBOR_DRAWS))
-        return np.array([metric.call(replace(rows, weights=rows.weights * factor)) for factor in factors])
+        return reweight_rows(metric, rows, *draw_factors(self._people, NEIGHBOR_DRAWS, rng))
 
     def _if_fair(self, metric: Metric) -> np.ndarray:
         if metric.reads == "neighbors":

@@ -70,17 +70,7 @@ def unsigned_gap_ends(fractions: Sequence[Fraction], level: float, *, is_ratio: 
     each = level_of_each(level, groups, len(fractions))
     rates = np.stack([fraction.rates for fraction in fractions])
     lows, highs = np.stack([fraction.ends(each) for fraction in fractions], axis=1)
-    return combine_rates(rates, lows, highs, is_ratio=is_ratio)
-
-
-def level_of_each(level: float, groups: int, rates: int) -> float:
-    """Return the level at which each pair of groups must be compared, in each rate, for all to hold at once."""
-    return float(level ** (2 / (groups * (groups - 1)) / rates))
-
-
-def combine_rates(rates: np.ndarray, lows: np.ndarray, highs: np.ndarray, *, is_ratio: bool) -> tuple[float, float]:
-    """Return the ends of an unsigned gap from those of its rates, all of shape (rates, groups)."""
-    first, second = np.nonzero(~np.eye(rates.shape[1], dtype=bool))
+    first, second = np.nonzero(~np.eye(groups, dtype=bool))
     a, b = rates[:, first], rates[:, second]
     up, down = highs[:, first] - a, b - lows[:, second]
     if is_ratio:
@@ -91,6 +81,11 @@ def combine_rates(rates: np.ndarray, lows: np.ndarray, highs: np.ndarray, *, is_
         return float(1 / largest.max()), float(min(largest.min(), 1))
     largest = a - b + np.hypot(up, down)
     return float(max(0, -largest.min())), float(min(largest.max(), 1))
+
+
+def level_of_each(level: float, groups: int, rates: int) -> float:
+    """Return the level at which each pair of groups must be compared, in each rate, for all to hold at once."""
+    return float(level ** (2 / (groups * (groups - 1)) / rates))
 
 
 def _lower_end(hits: np.ndarray, rows: np.ndarray, tail: float) -> np.ndarray:

@@ -34,13 +34,14 @@ class Cells:
         if isinstance(data, Counts):
             return cls(data, data.table[..., np.newaxis], np.empty(0, dtype=np.intp))
         groups = len(data.group_names)
-        cell, scores = 4 * data.groups.astype(np.intp) + 2 * data.labels + data.decisions, None
-        if with_scores:
-            assert data.scores is not None
-            level, scores = _coarsen(data.scores, int(np.clip(_CELLS // (4 * groups), _FEWEST_LEVELS, _MOST_LEVELS)))
-            cell = cell * len(scores) + level
-        shape = (groups, 2, 2, 1 if scores is None else len(scores))
-        return cls(data.counts, np.bincount(cell, data.weights, np.prod(shape)).reshape(shape), cell, scores)
+        cell = 4 * data.groups.astype(np.intp) + (2 * data.labels + data.decisions)
+        if not with_scores:
+            return cls(data.counts, data.counts.table[..., np.newaxis], cell)
+        assert data.scores is not None
+        level, scores = _coarsen(data.scores, int(np.clip(_CELLS // (4 * groups), _FEWEST_LEVELS, _MOST_LEVELS)))
+        cell = cell * len(scores) + level
+        table = np.bincount(cell, data.weights, 4 * groups * len(scores)).reshape(groups, 2, 2, -1)
+        return cls(data.counts, table, cell, scores)
 
     def values(self, metric: Metric, tables: np.ndarray) -> np.ndarray:
         """Return a metric on each of some tables like ``table``."""
@@ -60,22 +61,24 @@ def bootstrap(counts: Counts, *, draws: int = DRAWS, seed: int = 0) -> Counts:
     return replace(counts, table=drawn.reshape(draws, -1, 2, 2))
 
 
-def deal_into_blocks(people: int, rng: np.random.Generator) -> np.ndarray:
-    """Return a block for each of so many people."""
-    return np.asarray(rng.permutation(people) % BLOCKS)
-
-
-def resample_people(
-    cells: Cells, people: np.ndarray, weights: np.ndarray, draws: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Return tables in which each person's rows count by one random factor (Rubin's Bayesian bootstrap).
+def draw_factors(people: np.ndarray, draws: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's block of people, and by how much each block counts in each draw (Rubin's Bayesian bootstrap).
 
     ``people`` numbers each row's person from 0.
     """
-    block = deal_into_blocks(people.max() + 1, rng)[people]
-    by_block = sparse.coo_array((weights, (cells.cell, block)), shape=(cells.table.size, block.max() + 1)).tocsr()
-    factors = rng.standard_exponential((by_block.shape[1], draws))
-    return np.asarray((by_block @ factors).T.reshape(draws, *cells.table.shape))
+    block = (rng.permutation(people.max() + 1) % BLOCKS)[people]
+    return block, rng.standard_exponential((block.max() + 1, draws))
+
+
+def resample_people(cells: Cells, weights: np.ndarray, block: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Return a table for each draw of ``draw_factors``."""
+    by_block = sparse.csr_array((weights, (cells.cell, block)), shape=(cells.table.size, len(factors)))
+    return np.asarray((by_block @ factors).T.reshape(-1, *cells.table.shape))
+
+
+def reweight_rows(metric: Metric, rows: Rows, block: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Return a metric in each draw of ``draw_factors``, for rows that cannot be merged because they have neighbors."""
+    return np.array([metric.call(replace(rows, weights=rows.weights * draw[block])) for draw in factors.T])
 
 
 def unseen_people(cells: Cells, person_weights: np.ndarray, share: float, draws: int, seed: int) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
+from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -55,7 +56,13 @@ class Chart:
         return figure
 
     def images(self) -> dict[str, bytes]:
-        """Return the PNG and the PDF, by path within the result folder."""
+        """Return the PNG and the PDF, by path within the result folder. If drawing fails, they say so."""
+        try:
+            return self._images()
+        except Exception as error:  # noqa: BLE001  A chart must never cost the results.
+            return apology(self.name, error)._images()
+
+    def _images(self) -> dict[str, bytes]:
         figure = self.draw()
         png, pdf = io.BytesIO(), io.BytesIO()
         with _style():
@@ -66,6 +73,17 @@ class Chart:
 
     def _repr_png_(self) -> bytes:
         return self.images()[f"figures/{self.name}.png"]
+
+
+def apology(name: str, error: Exception) -> Chart:
+    """Return what stands in for a chart that cannot be drawn, and warn of it."""
+    text = f"The figure {name} could not be drawn ({type(error).__name__}: {error}). No value is affected."
+    warnings.warn(text, RuntimeWarning, stacklevel=2)
+
+    def paint(figure: "Figure") -> None:
+        figure.text(0.5, 0.5, fill(shorten(text, 300), 60), ha="center", va="center", color=GRAY)
+
+    return Chart(name, text, (COLUMN, 1), paint)
 
 
 def looks() -> Iterator[dict[str, Any]]:

@@ -30,13 +30,15 @@ def rates_chart(on_test: pd.DataFrame, dataset: DatasetInfo, context: Context) -
         for name, params in labels
     }
     kept = [key for key, family in families.items() if labels[key] == family or family not in labels.values()]
-    rates = rates.loc[kept, largest]
+    rates = rates.loc[kept, largest].dropna(axis="columns", how="all")
+    if rates.empty:
+        return None
 
     def paint(figure: "Figure") -> None:
         axes = figure.subplots()
         places = range(len(rates))
         axes.hlines(places, rates.min(axis=1), rates.max(axis=1), color="#bbbbbb", linewidth=1)
-        for group, look in zip(largest, looks(), strict=False):
+        for group, look in zip(rates.columns, looks(), strict=False):
             axes.plot(rates[group], places, linestyle="none", label=short(group, 26), **look)
         axes.set_yticks(places, [short(labels[key], 28) for key in kept])
         axes.set(xlabel="Share with the favorable decision", ylim=(len(rates) - 0.5, -0.5))

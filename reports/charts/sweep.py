@@ -1,4 +1,4 @@
-"""Metrics against one parameter of a method."""
+"""Metrics against one parameter of a method, or against the rate of a bias."""
 
 import json
 from collections import defaultdict
@@ -9,28 +9,53 @@ import pandas as pd
 
 from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks
 from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import method_label, metric_label, parameter_value, symbol
+from evenhand.reports.tables.published import published_values
 from evenhand.reports.tables.spec import PlotSpec
-from evenhand.reports.tables.values import published_values
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def sweep_chart(spec: PlotSpec, summary: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
-    """Return a panel for each metric, from one dataset's summary, with published figures where there are any."""
-    rows = summary[(summary["method"] == spec.method) & summary["metric"].isin(spec.metrics)]
-    rows = rows[rows["split"].isin(["test", ""]) & (rows["setting"] != "syn-to-syn")]
-    rows = rows.assign(x=[json.loads(params).get(spec.parameter) for params in rows["params"]]).dropna(subset="x")
+    """Return a panel for each metric, from one dataset's summary, with published values where there are any."""
+    rows = _shown(spec, summary)
+    rows = rows.assign(x=[json.loads(params).get(spec.parameter) for params in rows["params"]])
+    return _chart(spec, rows.dropna(subset="x"), dataset, context)
+
+
+def bias_charts(spec: PlotSpec, findings: Findings, context: Context) -> list[Chart]:
+    """Return a chart for each dataset with several rates of a bias. A method has one line, at its chosen settings."""
+    rows = _shown(spec, findings.summary_of_choices if findings.settings_by_method else findings.summary)
+    rows = rows.assign(params="{}", classifier="") if findings.settings_by_method else rows
+    variants: dict[str, list[DatasetInfo]] = {}
+    for dataset in filter(lambda dataset: dataset.bias, context.datasets):
+        variants.setdefault(context.stem(dataset, [spec.parameter]), []).append(dataset)
+    charts = []
+    for datasets in variants.values():
+        rates = {dataset.name: dataset.bias_rate for dataset in datasets}
+        own = rows[rows["dataset"].isin(rates) & (rows["protected"] == datasets[0].protected)]
+        charts.append(_chart(spec, own.assign(x=own["dataset"].map(rates)), datasets[0], context))
+    return list(filter(None, charts))
+
+
+def _shown(spec: PlotSpec, summary: pd.DataFrame) -> pd.DataFrame:
+    rows = summary[summary["metric"].isin(spec.metrics) & summary["split"].isin(["test", ""])]
+    rows = rows[rows["setting"] != "syn-to-syn"]
+    return rows if spec.method is None else rows[rows["method"] == spec.method]
+
+
+def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
+    rows = rows[rows["method"].isin([name for name, method in context.methods.items() if method.kind != "reference"])]
     if rows["x"].nunique() < 2:
         return None
-    method = context.methods[spec.method]
     several = rows["classifier"][rows["classifier"] != ""].nunique() > 1
-    series = [
-        ", ".join(filter(None, [method_label(method, params, without=[spec.parameter]), classifier * several, group]))
-        for params, classifier, group in rows[["params", "classifier", "group"]].to_numpy()
-    ]
+    series = []
+    for method, params, classifier, group in rows[["method", "params", "classifier", "group"]].to_numpy():
+        label = method_label(context.methods[method], params, without=[spec.parameter])
+        series.append(", ".join(filter(None, [label, classifier if several else "", group])))
     rows = rows.assign(series=series, published=published_values(rows, context)).sort_values("x", kind="stable")
     places = {value: place for place, value in enumerate(rows["x"].unique())}
     legend_columns = 2 if max(map(len, series)) <= 28 else 1
@@ -49,16 +74,16 @@ def sweep_chart(spec: PlotSpec, summary: pd.DataFrame, dataset: DatasetInfo, con
                 if len(theirs := curve.dropna(subset="published")):
                     (entries["Published"],) = axes.plot(theirs["x"].map(places), theirs["published"], "x--", color=GRAY)
             axes.set_xticks(list(places.values()), list(map(parameter_value, places)))
-            axes.set(xlabel=symbol(spec.parameter), title=metric_label(metric))
+            axes.set(xlabel=symbol(spec.parameter), title=metric_label(context.registry[metric]))
         labels = [fill(label, 60) for label in entries]
         figure.legend(entries.values(), labels, loc="outside lower center", ncols=legend_columns)
 
     caption = (
-        f"{dataset.label}. {spec.caption} Values of {symbol(spec.parameter)} are spaced evenly. "
-        "Bars are standard deviations over seeds."
+        f"{dataset.label_without([spec.parameter])}. {spec.caption} "
+        f"Values of {symbol(spec.parameter)} are spaced evenly. Bars are standard deviations over seeds."
     )
     return Chart(
-        file_stem(f"{spec.name}-{context.stem(dataset)}"),
+        file_stem(f"{spec.name}-{context.stem(dataset, [spec.parameter])}"),
         caption,
         (COLUMN, 0.17 + 0.13 * legend_rows + 1.45 * down),
         paint,

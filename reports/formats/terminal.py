@@ -22,11 +22,13 @@ def printable(text: str) -> str:
 
 
 def print_document(document: "Document") -> None:
-    """Print a report's main tables, then its findings."""
+    """Print a report's main tables, then its warnings and findings, which stay in view."""
     for part in document.parts:
         for table in part.tables[: part.shown]:
             print_table(table)
     console = Console(highlight=False)
+    for warning in document.warnings:
+        console.print(Text(printable(f"Warning. {warning}"), style="bold"), end="\n\n")
     for part in document.findings:
         console.print(Text(printable(part.heading), style="bold"))
         for paragraph in part.paragraphs:

@@ -1,6 +1,9 @@
 """The tables that a study gets without declaring them."""
 
-from evenhand.metrics.criteria import CRITERIA
+from collections import Counter
+
+from evenhand.metrics.criteria import WITH_FRONTIERS
+from evenhand.metrics.objective import Objective
 from evenhand.reports.context import Context
 from evenhand.reports.tables.spec import TableSpec
 
@@ -12,7 +15,7 @@ def main_tables(context: Context) -> list[TableSpec]:
             name="main",
             title="Accuracy and fairness",
             caption="Decisions about real test rows.",
-            metrics=context.metrics,
+            metrics=list(dict.fromkeys([*context.metrics, *_ranked_by(context)])),
         ),
         TableSpec(
             name="training-table",
@@ -23,6 +26,48 @@ def main_tables(context: Context) -> list[TableSpec]:
             methods=_of_kinds(context, "generator", "preprocessor"),
         ),
     ]
+
+
+def choices_table(context: Context) -> TableSpec:
+    """Return the main table of a study with sweeps, which has one row for each method."""
+    assert context.main_budget is not None
+    aim = context.ranked_criteria[0].describe(context.main_budget)
+    main = main_tables(context)[0]
+    caption = (
+        f"{main.caption} In each seed, validation rows choose a method's setting and classifier: the best in "
+        f"{context.objective.title} with {aim}, or else the one that comes nearest."
+    )
+    return main.model_copy(update={"caption": caption})
+
+
+def variant_tables(context: Context) -> list[TableSpec]:
+    """Return a table for each dataset that has several test sets, or several rates of a bias."""
+    titles = {"tested_on": ("shift", "By test set"), "bias_rate": ("bias", "By rate of bias")}
+    tables = []
+    for dimension, (name, title) in titles.items():
+        variants = Counter((data.id, data.label_without([dimension])) for data in context.datasets)
+        if ids := [dataset for (dataset, _), number in variants.items() if number > 1]:
+            spec = TableSpec(
+                name=name,
+                title=title,
+                caption="Decisions about real test rows.",
+                metrics=[context.objective.id, context.ranked_criteria[0].metric.id],
+                columns=["metric", dimension],
+                datasets=ids,
+            )
+            tables.append(spec)
+    return tables
+
+
+def added_metric_tables(context: Context) -> list[TableSpec]:
+    """Return a table of the plugins' metrics that no other table shows."""
+    shown = {name for table in context.tables or main_tables(context) for name in table.metrics}
+    metrics = [metric.id for metric in context.registry.added if metric.id not in shown]
+    return (
+        [TableSpec(name="added-metrics", title="Added metrics", caption="The plugins' metrics.", metrics=metrics)]
+        if metrics
+        else []
+    )
 
 
 def detail_tables(context: Context) -> list[TableSpec]:
@@ -36,11 +81,21 @@ def detail_tables(context: Context) -> list[TableSpec]:
             rows=["method", "classifier", "group"],
         ),
         TableSpec(
+            name="tradeoff-scores",
+            title="Trade-off scores",
+            caption="How much of the way each method's settings go from mixing plain and constant decisions (0) to "
+            "closing the gap at no cost (1).",
+            metrics=[criterion.tradeoff_score for criterion in context.measured_criteria],
+            rows=["method", "classifier"],
+            methods=[name for name, method in context.methods.items() if not method.control],
+        ),
+        TableSpec(
             name="regret",
             title="Regret against the frontiers",
-            caption="The accuracy that each method gives up against the frontier, at its own test gap and with the "
-            "same access to the group. The frontier uses boosting, so a weaker classifier counts too.",
-            metrics=[criterion.regret for criterion in CRITERIA.values()],
+            caption=f"The {context.objective.title} that each method gives up against the frontier, at its own "
+            "test gap and with the same access to the group. The frontier uses boosting, so a weaker classifier "
+            "counts too.",
+            metrics=[criterion.regret for criterion in WITH_FRONTIERS.values()],
             rows=["method", "classifier"],
         ),
     ]
@@ -72,6 +127,12 @@ def audit_tables(context: Context) -> list[TableSpec]:
             methods=_of_kinds(context, "generator"),
         ),
     ]
+
+
+def _ranked_by(context: Context) -> list[str]:
+    """Return the objective and the criteria, where they are not the usual ones, which every reader knows of."""
+    objective = [] if context.objective == Objective() else [context.objective.id]
+    return [*objective, *(one.metric.id for one in context.ranked_criteria if one.id not in WITH_FRONTIERS)]
 
 
 def _of_kinds(context: Context, *kinds: str) -> list[str]:

@@ -1,113 +1,178 @@
-"""Leaderboards as tables."""
+"""Leaderboards and their comparisons, as tables and as CSV files."""
 
 import json
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from evenhand.metrics.criteria import CRITERIA
-from evenhand.reports.board import Board, Estimate
+from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_label, metric_label, standing_label, standing_name
+from evenhand.reports.labels import classifier_label, metric_label, row_label, row_name
+from evenhand.reports.leaderboard import Comparison, Leaderboard, LeaderboardRow
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP
-from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
+from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
-_NOT_TOLD_APART = "Cannot be told from the best at this number of seeds. That does not make them equal."
+_COULD_BE_BEST = "Could be the best: the test rows cannot tell these apart. That does not make them equal."
 _SECTIONS = ("Within the budget on validation rows", "Not within it, or near-constant", "Controls")
+_WHERE = ["dataset", "protected", "criterion", "budget"]
 
 
-def leaderboard_table(board: Board, context: Context) -> Table:
+def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
     """Return one budget's ranking."""
-    criterion, notes = CRITERIA[board.criterion], Notes()
-    has_regret = any(not np.isnan(standing.regret) for standing in board.standings)
+    dataset, notes = leaderboard.dataset, Notes()
+    has_regret = any(not np.isnan(row.regret) for row in leaderboard.rows)
     sections: dict[str, list[list[TableCell]]] = {title: [] for title in _SECTIONS}
-    for standing in board.standings:
-        entrant = standing.chosen[0]
-        method, pair = context.methods[entrant.method], board.against_best.get(standing)
-        flags = {
-            NEEDS_GROUP: method.needs_group,
-            NEAR_CONSTANT: standing.near_constant,
-            LEVELS_DOWN: standing.levels_down,
-        }
-        is_best = standing is board.best
-        row = [
-            TableCell(standing_label(standing, context), bold=is_best, marks=notes.marks(flags)),
-            TableCell(classifier_label(entrant.classifier, method)),
-            TableCell(
-                number(standing.accuracy.mean, 3),
-                "" if np.isnan(standing.accuracy.low) else number(standing.accuracy.high - standing.accuracy.mean, 3),
-                marks=notes.marks({_NOT_TOLD_APART: pair is not None and not pair.significant}),
-                bold=is_best,
-            ),
-            TableCell(number(standing.validation_gap, 3)),
-            _with_interval(standing.gap),
-            TableCell(standing.outcome(board.budget)),
-            *([TableCell(number(standing.regret, 3))] if has_regret else []),
-        ]
-        sections[_SECTIONS[2 if method.control else 0 if standing.eligible else 1]].append(row)
-    headings = ["Method", "Classifier", metric_label("accuracy"), "Val. gap", "Test gap", "Budget"]
-    regret = "Regret is the accuracy given up against the frontier, at the same gap and the same access to the group."
+    for row in leaderboard.rows:
+        cells = _cells(row, leaderboard, context, notes)
+        section = _SECTIONS[2 if context.methods[row.method].control else 0 if row.eligible else 1]
+        sections[section].append([*cells, TableCell(number(row.regret, 3))] if has_regret else cells)
+
+    measure, mean = ("ratio", "mean ratio") if leaderboard.criterion.is_ratio else ("gap", "mean absolute gap")
+    objective = metric_label(context.objective_metric)
+    headings = ["Method", "Classifier", objective, f"Val. {measure}", f"Test {measure}", "Budget"]
+    remarks = list(leaderboard.caveats)
+    if leaderboard.why_too_small:
+        remarks.append(f"The data is too small to rank: {leaderboard.why_too_small}.")
+    if has_regret:
+        headings.append("Regret ↓")
+        remarks.append(
+            f"Regret is the {context.objective.title} given up against the frontier, at the same gap and the same "
+            "access to the group."
+        )
+    rule = "The ratio is the lowest group's over the highest's." if leaderboard.criterion.is_ratio else dataset.gap_rule
     return Table(
-        name=file_stem(f"leaderboard-{context.stem(board.dataset)}-{board.criterion}-{board.budget:g}"),
-        caption=f"{board.dataset.label}. Leaderboard for {criterion.title} within {board.budget:g}. Each seed "
-        "chooses a method's setting on its validation rows; Val. gap is the mean absolute gap there. The rest is on "
-        f"test rows: means over seeds with 95% intervals. {board.dataset.gap_rule}",
-        header=[[TableCell(text) for text in [*headings, *([metric_label("frontier_regret")] if has_regret else [])]]],
+        name=_name("leaderboard", leaderboard, context),
+        caption=f"{dataset.label}. Leaderboard for {leaderboard.title}. Each seed chooses a method's setting on its "
+        f"validation rows; Val. {measure} is the {mean} there. The rest is on test rows: means over seeds with 95% "
+        f"intervals. {rule}",
+        header=[list(map(TableCell, headings))],
         sections=[Section(title, rows) for title, rows in sections.items() if rows],
         stub=2,
-        title=f"Leaderboard: {criterion.title} within {board.budget:g}",
-        notes=[*notes, *map(Note, board.caveats), *([Note(regret)] if has_regret else [])],
+        title=f"Leaderboard: {leaderboard.title}",
+        notes=[*notes, *map(Note, remarks)],
     )
 
 
-def leaderboard_frame(boards: Sequence[Board]) -> pd.DataFrame:
-    """Return every standing as a row, as in ``leaderboard.csv``."""
+def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
+    """Return the study's own method against each of the others."""
+    notes = Notes()
+    by_other: dict[LeaderboardRow, list[TableCell]] = {}
+    for pair in leaderboard.own_comparisons:
+        by_other.setdefault(pair.second, []).extend([interval_cell(pair.difference, 3), TableCell(_finding(pair))])
+    sections: dict[str, list[list[TableCell]]] = {}
+    for other, cells in by_other.items():
+        section = _SECTIONS[2 if context.methods[other.method].control else 0 if other.eligible else 1]
+        sections.setdefault(section, []).append([*_name_cells(other, context, notes), *cells])
+    own = row_name(leaderboard.own_comparisons[0].first, context)
+    headings = ["Against", "Classifier", metric_label(context.objective_metric), "Own is", "Unfairness ↓", "Own is"]
+    return Table(
+        name=_name("own-method", leaderboard, context),
+        caption=f"{leaderboard.dataset.label}. {own} minus each other method, at their settings for "
+        f"{leaderboard.title}: paired differences on test rows, with 95% intervals. Unfairness is how far the "
+        f"{leaderboard.criterion.noun} is from {leaderboard.criterion.fair:g}. Better and worse are significant at "
+        "5% over the whole table (Holm's correction).",
+        header=[list(map(TableCell, headings))],
+        sections=[Section(title, sections[title]) for title in _SECTIONS if title in sections],
+        stub=2,
+        title=f"Own method: {leaderboard.title}",
+        notes=list(notes),
+    )
+
+
+def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> pd.DataFrame:
+    """Return every row of every leaderboard, as in ``leaderboard.csv``."""
     return pd.DataFrame(
         {
-            **_where(board),
-            "method": standing.chosen[0].method,
-            "classifier": standing.chosen[0].classifier,
-            "params_by_seed": json.dumps([json.loads(entrant.params) for entrant in standing.chosen]),
-            "validation_gap": standing.validation_gap,
-            **dict(zip(("accuracy", "accuracy_low", "accuracy_high"), standing.accuracy, strict=True)),
-            **dict(zip(("gap", "gap_low", "gap_high"), standing.gap, strict=True)),
-            "outcome": standing.outcome(board.budget),
-            "regret": standing.regret,
-            "near_constant": standing.near_constant,
-            "levels_down": standing.levels_down,
-            "eligible": standing.eligible,
-            "best": standing is board.best,
+            **dict(zip(_WHERE, _where(leaderboard), strict=True)),
+            "method": row.method,
+            "classifier": row.classifier,
+            "params_by_seed": json.dumps([json.loads(setting.params) for setting in row.chosen]),
+            "validation_gap": row.validation_gap,
+            **_columns("accuracy", row.accuracy),
+            **_columns("gap", row.gap),
+            "outcome": leaderboard.outcome(row),
+            "regret": row.regret,
+            "near_constant": row.near_constant,
+            "levels_down": row.levels_down,
+            "eligible": row.eligible,
+            "best": row is leaderboard.best,
+            "could_be_best": row.could_be_best,
+            "classifier_by_seed": json.dumps([setting.classifier for setting in row.chosen]),
+            **_columns(context.objective.id, row.objective),
         }
-        for board in boards
-        for standing in board.standings
+        for leaderboard in leaderboards
+        for row in leaderboard.rows
     )
 
 
-def comparisons_frame(boards: Sequence[Board], context: Context) -> pd.DataFrame:
-    """Return every paired test as a row, as in ``comparisons.csv``."""
-
-    name = partial(standing_name, context=context)
-    rows = [
-        (*_where(board).values(), name(pair.ahead), name(pair.behind), pair.difference, pair.p_value, pair.detectable)
-        for board in boards
-        for pair in board.comparisons
-    ]
-    return pd.DataFrame(rows, columns=[*_where(boards[0]), "ahead", "behind", "difference", "p_holm", "detectable"])
+def comparisons_frame(leaderboards: Sequence[Leaderboard], context: Context) -> pd.DataFrame:
+    """Return the test of every pair of eligible contenders, as in ``comparisons.csv``."""
+    rows = []
+    for leaderboard in leaderboards:
+        names = {row: row_name(row, context) for row in leaderboard.rows}
+        for pair in leaderboard.comparisons:
+            rows.append((*_where(leaderboard), names[pair.first], names[pair.second], *_test_values(pair)))
+    return pd.DataFrame(rows, columns=[*_WHERE, "ahead", "behind", *_TEST_COLUMNS])
 
 
-def _where(board: Board) -> dict[str, object]:
-    dataset = board.dataset
-    return {
-        "dataset": dataset.name,
-        "protected": dataset.protected,
-        "criterion": board.criterion,
-        "budget": board.budget,
-    }
+def own_method_frame(leaderboards: Sequence[Leaderboard], context: Context) -> pd.DataFrame:
+    """Return the tests of the study's own method, as in ``own-method.csv``."""
+    rows = []
+    for leaderboard in leaderboards:
+        for pair in leaderboard.own_comparisons:
+            measure = context.objective.id if pair.measure == "objective" else pair.measure
+            names = row_name(pair.first, context), row_name(pair.second, context)
+            rows.append((*_where(leaderboard), *names, measure, *_test_values(pair)))
+    return pd.DataFrame(rows, columns=[*_WHERE, "own", "other", "measure", *_TEST_COLUMNS])
 
 
-def _with_interval(estimate: Estimate) -> TableCell:
-    mean, low, high = (number(value, 3) for value in estimate)
-    return TableCell(mean, aside="" if np.isnan(estimate.low) else f"[{low}, {high}]")
+_TEST_COLUMNS = ["difference", "p_holm", "detectable", "difference_low", "difference_high"]
+
+
+def _test_values(pair: Comparison) -> tuple[float, ...]:
+    return pair.difference.mean, pair.p_value, pair.detectable, pair.difference.low, pair.difference.high
+
+
+def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, notes: Notes) -> list[TableCell]:
+    is_best = row is leaderboard.best
+    names = _name_cells(row, context, notes, bold=is_best)
+    margin = row.objective.high - row.objective.mean
+    objective = TableCell(
+        number(row.objective.mean, 3),
+        "" if np.isnan(margin) else number(margin, 3),
+        marks=notes.marks(
+            {_COULD_BE_BEST: row.could_be_best and sum(one.could_be_best for one in leaderboard.rows) > 1}
+        ),
+        bold=is_best,
+    )
+    gaps = [TableCell(number(row.validation_gap, 3)), interval_cell(row.gap, 3)]
+    return [*names, objective, *gaps, TableCell(leaderboard.outcome(row))]
+
+
+def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bool = False) -> list[TableCell]:
+    method = context.methods[row.method]
+    flags = {NEEDS_GROUP: method.needs_group, NEAR_CONSTANT: row.near_constant, LEVELS_DOWN: row.levels_down}
+    if row.other_aim:
+        flags[f"Aims at {row.other_aim.replace('-', ' ')}: the study has no setting of it for this criterion."] = True
+    label = TableCell(row_label(row, context), bold=bold, marks=notes.marks(flags))
+    return [label, TableCell(classifier_label(row.classifier, method))]
+
+
+def _finding(pair: Comparison) -> str:
+    if not pair.significant:
+        return "undecided"
+    return "better" if (pair.difference.mean > 0) == (pair.measure == "objective") else "worse"
+
+
+def _name(kind: str, leaderboard: Leaderboard, context: Context) -> str:
+    return file_stem(f"{kind}-{context.stem(leaderboard.dataset)}-{leaderboard.criterion.id}-{leaderboard.budget:g}")
+
+
+def _where(leaderboard: Leaderboard) -> tuple[object, ...]:
+    return leaderboard.dataset.name, leaderboard.dataset.protected, leaderboard.criterion.id, leaderboard.budget
+
+
+def _columns(name: str, estimate: Estimate) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))

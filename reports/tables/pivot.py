@@ -1,4 +1,4 @@
-"""Laying figures out as a table's declaration asks."""
+"""Laying values out as a table's declaration asks."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -9,28 +9,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.metrics import METRICS
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_label, method_label, metric_label, parameter_label
 from evenhand.reports.tables.annotations import caption, general_notes, row_marks
-from evenhand.reports.tables.spec import DIMENSIONS, TableSpec
+from evenhand.reports.tables.published import beside_published
+from evenhand.reports.tables.spec import DIMENSIONS, VARIANTS, TableSpec
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
-from evenhand.reports.tables.values import beside_published, chosen
+from evenhand.reports.tables.values import select_values
 
 Key = tuple[str, ...]
 _COMPARED = "Published against measured."
 
 
-def pivot(spec: TableSpec, figures: pd.DataFrame, context: Context) -> Iterator[tuple[pd.DataFrame, Table]]:
-    """Yield each table of a declaration, with the figures that it shows, from those of ``shown.annotated``."""
-    figures = chosen(spec, figures)
-    if figures.empty:
+def pivot(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[tuple[pd.DataFrame, Table]]:
+    """Yield each table of a declaration, with the values that it shows, from those of ``table_values``."""
+    values = select_values(spec, values, context)
+    if values.empty:
         return
-    labels = _labels(figures, spec, context)
+    labels = _labels(values, spec, context)
     each = [name for name in spec.each if name not in [*spec.rows, *spec.columns]]
     for _, part in labels.groupby(each, sort=False) if each else [((), labels)]:
-        shown = figures.loc[part.index]
+        shown = values.loc[part.index]
         name = _name(spec, {dimension: part[dimension].iloc[0] for dimension in each}, shown.iloc[0], context)
         named = spec.model_copy(update={"caption": spec.caption.replace("{name}", name)})
         yield shown, _table(named, name, shown, context)
@@ -42,35 +42,36 @@ def pivot(spec: TableSpec, figures: pd.DataFrame, context: Context) -> Iterator[
 def _name(spec: TableSpec, each: dict[str, str], first: pd.Series, context: Context) -> str:
     dataset = context.dataset(first["dataset"], first["protected"])
     if isinstance(spec.name, str):
-        parts = [spec.name, *([context.stem(dataset)] if "dataset" in each else [])]
+        parts = [spec.name, *([context.stem(dataset, spec.placed)] if "dataset" in each else [])]
     else:
         has_twin = sum(data.name == dataset.name for data in context.datasets) > 1
-        parts = [spec.name.get(dataset.name, dataset.name), *([dataset.protected] if has_twin else [])]
+        variant = dataset.name_without(spec.placed).removeprefix(dataset.id)
+        parts = [spec.name.get(dataset.id, dataset.id) + variant, *([dataset.protected] if has_twin else [])]
     return file_stem("-".join([*parts, *(label for dimension, label in each.items() if dimension != "dataset")]))
 
 
-def _held_fixed(figures: pd.DataFrame, spec: TableSpec, context: Context) -> dict[str, Any]:
+def _held_fixed(values: pd.DataFrame, spec: TableSpec, context: Context) -> dict[str, Any]:
     """Return changed parameters that would only repeat in a table's labels. The caption has them instead."""
     fewest = 4 if set(spec.rows + spec.columns) <= set(DIMENSIONS) else 1
-    values: dict[str, list[Any]] = {}
+    tried_values: dict[str, list[Any]] = {}
     changed = set()
-    for method, params in figures[["method", "params"]].drop_duplicates().to_numpy():
+    for method, params in values[["method", "params"]].drop_duplicates().to_numpy():
         for name, value in json.loads(params).items():
-            values.setdefault(name, []).append(value)
+            tried_values.setdefault(name, []).append(value)
             changed |= {name} if value != context.methods[method].defaults.get(name) else set()
-    changed -= {*spec.rows, *spec.columns, *spec.each}
+    changed -= set(spec.placed)
     return {
         name: found[0]
-        for name, found in values.items()
+        for name, found in tried_values.items()
         if name in changed and found.count(found[0]) == len(found) >= fewest
     }
 
 
-def _labels(figures: pd.DataFrame, spec: TableSpec, context: Context) -> pd.DataFrame:
-    """Return each figure's label along every dimension."""
-    parameters = [name for name in [*spec.rows, *spec.columns, *spec.each] if name not in DIMENSIONS]
-    settings = list(zip(figures["method"], figures["params"], strict=True))
-    left_out = [*parameters, *_held_fixed(figures, spec, context)]
+def _labels(values: pd.DataFrame, spec: TableSpec, context: Context) -> pd.DataFrame:
+    """Return each value's label along every dimension."""
+    parameters = [name for name in spec.placed if name not in DIMENSIONS]
+    settings = list(zip(values["method"], values["params"], strict=True))
+    left_out = [*parameters, *_held_fixed(values, spec, context)]
     tried: dict[str, list[str]] = {}
     for method, params in set(settings):
         tried.setdefault(method, []).append(params)
@@ -78,24 +79,27 @@ def _labels(figures: pd.DataFrame, spec: TableSpec, context: Context) -> pd.Data
         (method, params): method_label(context.methods[method], params, without=left_out, among=tried[method])
         for method, params in set(settings)
     }
-    datasets = {(data.name, data.protected): data.label for data in context.datasets}
-    labels = figures[["classifier", "setting", "group", "feature", "source"]].assign(
-        dataset=[datasets[names] for names in zip(figures["dataset"], figures["protected"], strict=True)],
+    by_name = {(data.name, data.protected): data for data in context.datasets}
+    datasets = [by_name[names] for names in zip(values["dataset"], values["protected"], strict=True)]
+    shows_test_set, shows_rate = (name in spec.placed for name in VARIANTS)
+    labels = values[["classifier", "setting", "group", "feature", "source"]].assign(
+        dataset=[data.label_without(spec.placed) for data in datasets],
+        tested_on=[data.tested_on if shows_test_set else "" for data in datasets],
+        bias_rate=[f"bias {data.bias_rate:g}" if shows_rate and data.bias else "" for data in datasets],
         method=[methods[setting] for setting in settings],
-        metric=figures["metric"].map(metric_label),
+        metric=values["metric"].map({name: metric_label(context.registry[name]) for name in spec.metrics}),
     )
     for name in parameters:
         labels[name] = [
-            parameter_label(name, values[name]) if name in values else ""
-            for values in map(json.loads, figures["params"])
+            parameter_label(name, own[name]) if name in own else "" for own in map(json.loads, values["params"])
         ]
     return labels
 
 
-def _table(spec: TableSpec, name: str, figures: pd.DataFrame, context: Context) -> Table:
-    if not (figures["sd"] > 1e-12).any():  # Nothing in it depends on the seed.
-        figures = figures.assign(sd=np.nan)
-    labels = _labels(figures, spec, context)
+def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -> Table:
+    if not (values["sd"] > 1e-12).any():  # Nothing in it depends on the seed.
+        values = values.assign(sd=np.nan)
+    labels = _labels(values, spec, context)
     rows = list(spec.rows)
     for dimension in DIMENSIONS:
         if dimension not in [*rows, *spec.columns] and _tells_apart(labels, dimension, [*rows, *spec.columns]):
@@ -103,8 +107,8 @@ def _table(spec: TableSpec, name: str, figures: pd.DataFrame, context: Context) 
     row_keys = list(labels[rows].itertuples(index=False, name=None))
     column_keys = list(labels[spec.columns].itertuples(index=False, name=None))
     by_place: dict[Key, dict[Key, Any]] = {}
-    for row, column, figure in zip(row_keys, column_keys, figures.itertuples(), strict=True):
-        by_place.setdefault(row, {})[column] = figure
+    for row, column, value in zip(row_keys, column_keys, values.itertuples(), strict=True):
+        by_place.setdefault(row, {})[column] = value
     columns = _in_order(column_keys)
 
     notes = Notes()
@@ -116,23 +120,23 @@ def _table(spec: TableSpec, name: str, figures: pd.DataFrame, context: Context) 
         is_control = method.control and "method" in rows
         if "method" in rows:
             stub["method"] = TableCell(stub["method"].text, marks=row_marks(found.values(), context, notes))
-        if "classifier" in rows and any(figure.setting != "data" for figure in found.values()):
+        if "classifier" in rows and any(value.setting != "data" for value in found.values()):
             stub["classifier"] = TableCell(classifier_label(stub["classifier"].text, method))
-        cells = {column: _cell(figure, spec, notes) for column, figure in found.items()}
+        cells = {column: _cell(value, spec, notes, context) for column, value in found.items()}
         for column, cell in cells.items() if "method" not in rows else ():
             marks = filter(None, [cell.marks, row_marks([found[column]], context, notes)])
             cells[column] = replace(cell, marks=",".join(marks))
         sections[is_control].append([*stub.values(), *(cells.get(column, TableCell()) for column in columns)])
-    fixed = [f"With {parameter_label(*setting)}." for setting in _held_fixed(figures, spec, context).items()]
+    fixed = [f"With {parameter_label(*setting)}." for setting in _held_fixed(values, spec, context).items()]
     both = all(sections.values())
     return Table(
         name=name,
-        caption=" ".join([caption(spec, figures, labels, [*rows, *spec.columns], context), *fixed]),
+        caption=" ".join([caption(spec, values, labels, [*rows, *spec.columns], context), *fixed]),
         header=_header(rows, columns),
         sections=[Section("Controls" if apart and both else "", body) for apart, body in sections.items() if body],
         stub=len(rows),
         title=spec.title,
-        notes=[*notes, *map(Note, general_notes(spec, figures, context))],
+        notes=[*notes, *map(Note, general_notes(spec, values, context))],
     )
 
 
@@ -155,7 +159,7 @@ def _header(rows: Sequence[str], columns: Sequence[Key]) -> list[list[TableCell]
     header = []
     for level in range(len(columns[0])):
         last = level == len(columns[0]) - 1
-        line = [TableCell(name.capitalize() if last and name in DIMENSIONS else "") for name in rows]
+        line = [TableCell(name.replace("_", " ").capitalize() if last and name in DIMENSIONS else "") for name in rows]
         for start, run in groupby(column[: level + 1] for column in columns):
             span = len(list(run))
             line += [TableCell(start[-1], span=span)] if start[-1] else [TableCell()] * span
@@ -163,9 +167,9 @@ def _header(rows: Sequence[str], columns: Sequence[Key]) -> list[list[TableCell]
     return header
 
 
-def _cell(figure: Any, spec: TableSpec, notes: Notes) -> TableCell:
-    if np.isnan(figure.mean):
-        return notes.figure(figure.mean, 0, figure.note)
-    digits = METRICS[figure.metric].digits if spec.digits is None else spec.digits
-    spread = "" if np.isnan(figure.sd) else number(figure.sd, digits)
-    return TableCell(number(figure.mean, digits), spread, bold=bool(figure.best) and figure.metric == "accuracy")
+def _cell(value: Any, spec: TableSpec, notes: Notes, context: Context) -> TableCell:
+    if np.isnan(value.mean):
+        return notes.figure(value.mean, 0, value.note)
+    digits = context.registry[value.metric].digits if spec.digits is None else spec.digits
+    spread = "" if np.isnan(value.sd) else number(value.sd, digits)
+    return TableCell(number(value.mean, digits), spread, bold=bool(value.best) and value.metric == context.objective.id)

@@ -1,11 +1,8 @@
 """A table, as a study file declares it."""
 
-from difflib import get_close_matches
-from typing import Annotated, Literal
+from typing import Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
-
-from evenhand.metrics import METRICS
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class Strict(BaseModel):
@@ -14,32 +11,25 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-def _known_metric(name: str) -> str:
-    if name not in METRICS:
-        near = get_close_matches(name, METRICS, n=1)
-        raise ValueError(f"there is no metric {name!r}. " + (f"Try {near[0]!r}" if near else "See 'evenhand list'"))
-    return name
-
-
-DIMENSIONS = ("dataset", "method", "classifier", "metric", "group", "feature", "setting", "source")
-MetricId = Annotated[str, AfterValidator(_known_metric)]
+VARIANTS = ("tested_on", "bias_rate")
+DIMENSIONS = ("dataset", *VARIANTS, "method", "classifier", "metric", "group", "feature", "setting", "source")
 Setting = Literal["real-to-real", "syn-to-real", "syn-to-syn"]
 
 
 class TableSpec(Strict):
-    """Which figures a table shows and how they are laid out.
+    """Which values a table shows and how they are laid out.
 
     ``rows``, ``columns`` and ``each`` name dimensions: dataset, method, classifier, setting, metric, group, feature,
-    or a method's parameter. ``each`` makes one table per value. A dimension that varies and is named nowhere joins
-    the rows, so figures are never averaged by accident. ``datasets``, ``methods`` and ``classifiers`` keep only the
-    ids listed. ``name`` may give each dataset's table its own name. ``compare`` adds a second table, with published
-    figures, ours and their difference in its rows or its columns.
+    tested_on, bias_rate, or a method's parameter. ``each`` makes one table per value. A dimension that varies and is
+    named nowhere joins the rows, so values are never averaged by accident. ``datasets``, ``methods`` and
+    ``classifiers`` keep only the ids listed. ``name`` may give each dataset's table its own name. ``compare`` adds a
+    second table, with published values, ours and their difference in its rows or its columns.
     """
 
     name: str | dict[str, str]
     title: str = ""
     caption: str = ""
-    metrics: list[MetricId] = Field(min_length=1)
+    metrics: list[str] = Field(min_length=1)
     rows: list[str] = Field(default=["method"], min_length=1)
     columns: list[str] = Field(default=["metric"], min_length=1)
     each: list[str] = ["dataset"]
@@ -51,12 +41,23 @@ class TableSpec(Strict):
     notes: list[str] = []
     compare: Literal["rows", "columns"] | None = None
 
+    @property
+    def placed(self) -> list[str]:
+        """The dimensions that it names."""
+        return [*self.rows, *self.columns, *self.each]
+
 
 class PlotSpec(Strict):
-    """A figure of some metrics against one parameter of a method, for each dataset."""
+    """A figure of some metrics against one parameter of a method, or against ``bias_rate``, for each dataset."""
 
     name: str
     caption: str = ""
-    method: str
+    method: str | None = None
     parameter: str
-    metrics: list[MetricId] = Field(min_length=1)
+    metrics: list[str] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _has_a_method(self) -> Self:
+        if self.method is None and self.parameter != "bias_rate":
+            raise ValueError(f"a plot against {self.parameter} needs the method whose parameter that is")
+        return self

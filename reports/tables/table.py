@@ -42,7 +42,7 @@ class Note:
 class Table:
     """A table whose first ``stub`` columns name the rows. ``name`` is its file's stem and its LaTeX label.
 
-    ``title`` is a few words for a list of tables.
+    ``title`` is a few words for a list of tables. One that ``is_compact`` is set small, to stay on one page.
     """
 
     name: str
@@ -52,6 +52,7 @@ class Table:
     stub: int = 1
     notes: list[Note] = field(default_factory=list)
     title: str = ""
+    is_compact: bool = False
 
     @property
     def headings(self) -> list[str]:
@@ -112,6 +113,12 @@ class Notes:
 
     def __iter__(self) -> Iterator[Note]:
         return (Note(text, mark) for text, mark in self._marks.items())
+
+
+def interval_cell(estimate: tuple[float, float, float], digits: int) -> TableCell:
+    """Return a value with the ends of its interval, if it has one."""
+    value, low, high = (number(part, digits) for part in estimate)
+    return TableCell(value, aside="" if estimate[1] != estimate[1] else f"[{low}, {high}]")
 
 
 def number(value: float, digits: int) -> str:

@@ -1,101 +1,105 @@
-"""The figures that a table shows, with what its notes and marks need to know about each."""
+"""The values that a table shows, with what its notes and marks need to know about each."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evenhand.metrics.criteria import CRITERIA
-from evenhand.reports.board import Board
-from evenhand.reports.context import Context, PublishedValue
-from evenhand.reports.summary import ENTRANT, Entrant
+from evenhand.metrics.catalog import NEAR_CONSTANT
+from evenhand.metrics.registry import noise_floor_id
+from evenhand.reports.context import Context
+from evenhand.reports.labels import merge_settings
+from evenhand.reports.leaderboard import Leaderboard
+from evenhand.reports.summary import SETTING_ID, SettingId
 from evenhand.reports.tables.spec import TableSpec
 
-_WHOSE = [*ENTRANT, "setting"]
+_WHOSE = [*SETTING_ID, "setting"]
+_WITHOUT_CLASSIFIER = [name for name in SETTING_ID if name != "classifier"]
 
 
-def annotated(summary: pd.DataFrame, context: Context, boards: Sequence[Board] = ()) -> pd.DataFrame:
-    """Return the test and table figures, each with its noise floor, its flags and whether it is the best."""
-    ranked = [name for name, method in context.methods.items() if method.kind != "reference"]
-    figures = summary[summary["split"].isin(["test", ""]) & summary["method"].isin(ranked)]
-    floors = figures[figures["metric"].str.endswith("_noise_floor")]
-    floors = floors.assign(metric=floors["metric"].str.removesuffix("_noise_floor"), floor=floors["mean"])
-    collapsed = figures[figures["metric"] == "near_constant"].rename(columns={"mean": "near_constant"})
-    figures = figures.merge(floors[[*_WHOSE, "metric", "floor"]], how="left", on=[*_WHOSE, "metric"])
-    figures = figures.merge(collapsed[[*_WHOSE, "near_constant"]], how="left", on=_WHOSE)
-    # A generator whose own labels are useless passes the flag to every classifier that learns from them.
-    of_tables = collapsed[collapsed["setting"] == "data"]
-    inherited = figures[ENTRANT[:-1]].merge(of_tables, how="left", on=ENTRANT[:-1])["near_constant"]
-    figures["near_constant"] = np.fmax(figures["near_constant"], inherited)
+def table_values(
+    summary: pd.DataFrame,
+    context: Context,
+    leaderboards: Sequence[Leaderboard] = (),
+    contenders: Mapping[Any, tuple[str, str]] | None = None,
+) -> pd.DataFrame:
+    """Return the values of test rows and training tables, with further columns.
 
-    best: dict[tuple[str, ...], dict[Entrant, str]] = {}
-    lowering: set[Entrant] = set()
-    for board in boards:
-        if board.criterion == context.criteria[0]:
-            lowering |= {s.chosen[0] for s in board.standings if s.levels_down and len(set(s.chosen)) == 1}
-            if board.best:  # A winner whose seeds chose different settings has no one row, so then none is bold.
-                first, *others = set(board.best.chosen)
-                why = f"Bold: the most accurate method whose {CRITERIA[board.criterion].title} gap on validation rows "
-                best.setdefault(first[:2], {} if others else {first: f"{why}is within {board.budget:g}."})
-    bold = {entrant: why for winner in best.values() for entrant, why in winner.items()}
-    entrants = [Entrant(*names) for names in figures[ENTRANT].to_numpy()]
-    on_real_rows = figures["setting"].str.endswith("-to-real")
-    return figures.assign(
+    ``floor`` is the noise floor, ``near_constant`` and ``levels_down`` are flags, and ``best`` says why it is bold.
+    ``untuned`` is the classifier as the study names it.
+    """
+    shown = [name for name, method in context.methods.items() if method.kind != "reference"]
+    values = summary[summary["split"].isin(["test", ""]) & summary["method"].isin(shown)].reset_index(drop=True)
+    of_first_criterion = [one for one in leaderboards if one.criterion == context.ranked_criteria[0]]
+    bold, lowering = _bold_settings(of_first_criterion, context), _lowering_settings(of_first_criterion)
+    settings = _rows_as_tuples(values, SETTING_ID)
+    on_real_rows = values["setting"].str.endswith("-to-real")
+    return values.assign(
+        floor=_noise_floors(values, context),
+        near_constant=_is_near_constant(values),
         source="",
-        best=np.where(on_real_rows, [bold.get(entrant, "") for entrant in entrants], ""),
-        levels_down=on_real_rows & np.array([entrant in lowering for entrant in entrants], dtype=bool),
+        untuned=[(contenders or {}).get(setting, setting)[-1] for setting in settings],
+        best=np.where(on_real_rows, [bold.get(setting, "") for setting in settings], ""),
+        levels_down=on_real_rows & np.array([setting in lowering for setting in settings], dtype=bool),
     )
 
 
-def chosen(spec: TableSpec, figures: pd.DataFrame) -> pd.DataFrame:
-    """Return the figures that a declaration asks for, in the order of its metrics and of its methods."""
-    figures = figures[figures["metric"].isin(spec.metrics) & figures["setting"].isin(["data", *spec.settings])]
-    for column, kept in {"dataset": spec.datasets, "method": spec.methods}.items():
-        figures = figures if kept is None else figures[figures[column].isin(kept)]
-    if spec.classifiers is not None:
-        figures = figures[figures["classifier"].isin(["", *spec.classifiers])]
-
-    # A training table's figures stand beside those of each classifier that was trained on it.
-    of_table = figures["setting"] == "data"
-    if of_table.any() and not of_table.all():
-        trained = figures.loc[~of_table, _WHOSE].drop_duplicates()
-        beside = figures[of_table].drop(columns=["classifier", "setting"]).merge(trained, on=ENTRANT[:-1])
-        figures = pd.concat([beside, figures[~of_table]], ignore_index=True)
+def select_values(spec: TableSpec, values: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """Return the values that a declaration asks for, in the order of its metrics and of its methods."""
+    values = values[values["metric"].isin(spec.metrics) & values["setting"].isin(["data", *spec.settings])]
+    if spec.datasets is not None:
+        names = [data.name for data in context.datasets if {data.name, data.id} & set(spec.datasets)]
+        values = values[values["dataset"].isin(names)]
     if spec.methods is not None:
-        figures = figures.sort_values("method", key=lambda ids: ids.map(spec.methods.index), kind="stable")
-    return figures.sort_values("metric", key=lambda ids: ids.map(spec.metrics.index), kind="stable")
+        values = values[values["method"].isin(spec.methods)]
+    if spec.classifiers is not None:
+        values = values[values["untuned"].isin(["", *spec.classifiers])]
+    values = _tables_beside_classifiers(values)
+    if spec.methods is not None:
+        values = values.sort_values("method", key=lambda ids: ids.map(spec.methods.index), kind="stable")
+    return values.sort_values("metric", key=lambda ids: ids.map(spec.metrics.index), kind="stable")
 
 
-def published_values(figures: pd.DataFrame, context: Context) -> pd.Series:
-    """Return the published counterpart of each figure, or NaN."""
-    names = ["dataset", "method", "classifier", "setting", "metric", "feature"]
-    candidates: dict[tuple[str, ...], list[PublishedValue]] = {}
-    for figure in sorted(context.published, key=lambda figure: -len(figure.params)):  # The closest match first.
-        candidates.setdefault(tuple(getattr(figure, name) for name in names), []).append(figure)
-    values = []
-    for *key, protected, params, group in figures[[*names, "protected", "params", "group"]].to_numpy():
-        ours = json.loads(params).items()
-        matches = [
-            theirs.value
-            for theirs in candidates.get(tuple(key), [])
-            if theirs.params.items() <= ours and theirs.protected in ("", protected) and not group
-        ]
-        values.append(matches[0] if matches else np.nan)
-    return pd.Series(values, index=figures.index, dtype=float)
+def _tables_beside_classifiers(values: pd.DataFrame) -> pd.DataFrame:
+    """A training table's values stand beside those of each classifier that was trained on it."""
+    of_table = values["setting"] == "data"
+    if of_table.all() or not of_table.any():
+        return values
+    trained = values.loc[~of_table, _WHOSE].drop_duplicates()
+    beside = values[of_table].drop(columns=["classifier", "setting"]).merge(trained, on=_WITHOUT_CLASSIFIER)
+    return pd.concat([beside, values[~of_table]], ignore_index=True)
 
 
-def beside_published(figures: pd.DataFrame, context: Context) -> pd.DataFrame:
-    """Return each figure three times, by ``source``: as published, as measured, and their difference."""
-    published = published_values(figures, context)
-    theirs = figures[published.notna()].assign(sd=np.nan)
-    if theirs.empty:
-        return theirs
-    parts = [
-        theirs.assign(source="Published", mean=published),
-        figures.assign(source="Measured"),
-        theirs.assign(source="Difference", mean=theirs["mean"] - published),
+def _noise_floors(values: pd.DataFrame, context: Context) -> pd.Series:
+    gaps = {noise_floor_id(metric): metric.id for metric in context.registry.declared if metric.gap}
+    floors = values[values["metric"].isin(gaps)]
+    floors = floors[_WHOSE].assign(metric=floors["metric"].map(gaps).astype("str"), floor=floors["mean"])
+    return values[[*_WHOSE, "metric"]].merge(floors, how="left", on=[*_WHOSE, "metric"])["floor"]
+
+
+def _is_near_constant(values: pd.DataFrame) -> list[bool]:
+    """A method's own verdict has the setting ``data``. A generator's holds for each classifier that it teaches."""
+    flagged = set(_rows_as_tuples(values[(values["metric"] == NEAR_CONSTANT.id) & (values["mean"] > 0)], _WHOSE))
+    return [
+        not flagged.isdisjoint([(*whose, classifier, setting), (*whose, classifier, "data"), (*whose, "", "data")])
+        for *whose, classifier, setting in _rows_as_tuples(values, _WHOSE)
     ]
-    return pd.concat([part.assign(place=figures.index.get_indexer(part.index)) for part in parts]).sort_values(
-        "place", kind="stable", ignore_index=True
-    )
+
+
+def _bold_settings(leaderboards: Sequence[Leaderboard], context: Context) -> dict[tuple[str, ...], str]:
+    """Return each dataset's winner at the tightest budget that has one, with the note that says so."""
+    bold: dict[str, tuple[SettingId, str]] = {}
+    for leaderboard in sorted(leaderboards, key=lambda one: float(one.criterion.unfairness(one.budget))):
+        if leaderboard.best:
+            why = f"Bold: the best in {context.objective.title} with {leaderboard.title} on validation rows."
+            bold.setdefault(context.stem(leaderboard.dataset), (merge_settings(leaderboard.best.chosen), why))
+    return dict(bold.values())
+
+
+def _lowering_settings(leaderboards: Sequence[Leaderboard]) -> set[tuple[str, ...]]:
+    return {merge_settings(row.chosen) for leaderboard in leaderboards for row in leaderboard.rows if row.levels_down}
+
+
+def _rows_as_tuples(values: pd.DataFrame, columns: Sequence[str]) -> list[tuple[str, ...]]:
+    return list(zip(*(values[name].tolist() for name in columns), strict=True))

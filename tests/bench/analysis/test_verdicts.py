@@ -1,7 +1,6 @@
 import json
 import shutil
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -10,17 +9,15 @@ from scipy import stats
 
 from evenhand.bench import Study, report, run
 from evenhand.bench.analysis.regret import Frontiers
-from evenhand.bench.analysis.selection import choose
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.record import Record
 from evenhand.bench.store.records import Records
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Baseline, Strength
-from evenhand.metrics import METRICS, Counts
+from evenhand.metrics import Counts
+from evenhand.metrics.objective import Objective
 from evenhand.reports.context import DatasetInfo, GroupInfo
-
-GAP = METRICS["risk_difference"]
 
 
 def counts(first, second, wrong=0):
@@ -62,14 +59,6 @@ def results(make_loans, tmp_path_factory):
     return run(study, out=tmp_path_factory.mktemp("verdicts"), jobs=1, quiet=True)
 
 
-def test_the_choice_is_the_most_accurate_setting_within_the_budget():
-    settings = [counts(60, 30), counts(40, 44, wrong=5), counts(40, 40, wrong=9)]
-    assert [choose(settings, GAP, budget) for budget in (0.5, 0.05, 0.01)] == [0, 1, 2]
-    assert choose(settings[:2], GAP, 0.01) == 1  # None meets it, and this comes nearest.
-    rejects_everyone = Counts(np.array([[[50, 0], [50, 0]]] * 2), ("a", "b"), 0)
-    assert choose([rejects_everyone, settings[0]], GAP, 0.01) == 1
-
-
 def test_changing_the_test_rows_changes_no_choice(results, tmp_path, no_charts):
     store, rng = Store(tmp_path), np.random.default_rng(0)
     shutil.copy(results.folder / "manifest.json", tmp_path)
@@ -99,14 +88,15 @@ def test_only_a_real_method_within_the_budget_can_win(results):
     assert results.leaderboard.query("budget == 0.15 and method == 'stingy'")["outcome"].item() == "held"
 
 
-def test_the_findings_name_the_winner_and_never_call_a_tie_equal(results):
+def test_the_findings_name_the_winner_and_its_cost_in_other_criteria(results):
     (findings,) = results.document.findings
     winner = results.leaderboard.query("budget == 0.05 and best").iloc[0]
     verdict = next(text for text in findings.paragraphs if "within 0.05" in text)
     assert f"is {results.manifest.context.methods[winner['method']].title}" in verdict
     assert f"with accuracy {winner['accuracy']:.3f}" in verdict
-    assert "That does not make them equal" in verdict
     assert "uses each person's group" in verdict
+    on_test = results.tidy.query("split == 'test' and metric == 'equalized_odds' and method == 'baseline'")
+    assert f"its equalized odds gap goes from {on_test['value'].mean():.3f} to" in verdict
 
 
 def test_results_display_in_a_notebook(results):
@@ -125,7 +115,10 @@ def test_regret_is_read_off_the_frontier_with_the_same_access():
     dataset = DatasetInfo(
         name="", id="", protected="", title="", groups=groups, privileged="a", card={}, notes=[], sha256=""
     )
-    frontiers, method = Frontiers(Record(arrays), dataset), counts(40, 50, wrong=20)  # 0.9 at a gap of −0.1.
+    frontiers, method = (
+        Frontiers(Record(arrays), dataset, Objective()),
+        counts(40, 50, wrong=20),
+    )  # 0.9 at a gap of −0.1.
     (with_group, *_), (without, _, odds) = (frontiers.regrets(method, uses_group) for uses_group in (True, False))
     assert (with_group.value, without.value) == pytest.approx((0.075, 0.025))
     assert odds.note == "there is no frontier for equalized odds that does not use the group"
@@ -144,15 +137,6 @@ def test_frontiers_are_fitted_without_test_labels(make_loans):
         np.testing.assert_allclose(usual[name], changed[name][..., ::-1, :], atol=1e-9)
 
 
-@pytest.fixture
-def small_run(tmp_path, no_charts):
-    def run_it(datasets, methods, **keys):
-        study = Study(name="small", datasets=datasets, methods=methods, seeds=3, frontiers=False, **keys)
-        return run(study, out=tmp_path, jobs=1, quiet=True)
-
-    return run_it
-
-
 def said(results):
     return " ".join(results.document.findings[0].paragraphs)
 
@@ -168,9 +152,9 @@ def test_seeds_stay_paired_and_a_lost_method_is_named(small_run, make_loans):
         def repair(self, train):
             return train if (self.flavor == "odd") == self.seed_ % 2 else 1 / 0
 
-    results = small_run([make_loans(600)], ["baseline", {"id": "twin", "given": Twin, "sweep": True}], budgets=[1])
+    results = small_run([make_loans(1200)], ["baseline", {"id": "twin", "given": Twin, "sweep": True}], budgets=[1])
     assert "Twin (flavor=even or odd)" in said(results)
-    assert "costs 0.000 (95% interval 0.000 to 0.000)" in said(results)
+    assert "costs 0.000 (95% interval" in said(results)
     assert "failed or skipped fits: Twin." in said(results)
 
 
@@ -186,20 +170,6 @@ def test_a_control_or_a_reversed_gap_cannot_win_and_a_loss_is_called_a_cost(smal
     assert board.index[board["eligible"]].tolist() == ["prejudice-remover"]
     lost = board.loc["baseline", "accuracy"] - board.loc["prejudice-remover", "accuracy"]
     assert f"it costs {lost:.3f}" in said(results)
-
-
-def test_comparisons_carry_holms_correction_of_the_corrected_t_test(results):
-    on_test = results.tidy.query("metric == 'accuracy' and split == 'test'").set_index(["method", "params", "seed"])
-    accuracy = on_test["value"].to_dict()
-    chosen = results.leaderboard.query("budget == 0.05 and eligible")
-    by_seed = [
-        np.array([accuracy[method, json.dumps(params), seed] for seed, params in enumerate(json.loads(settings))])
-        for method, settings in zip(chosen["method"], chosen["params_by_seed"], strict=True)
-    ]
-    t = [abs((a - b).mean()) / (a - b).std(ddof=1) / np.sqrt(1 / 4 + 0.3 / 0.525) for a, b in combinations(by_seed, 2)]
-    found = pd.read_csv(results.folder / "comparisons.csv").query("budget == 0.05")["p_holm"]
-    assert len(found) == 3
-    assert 1 < found.min() / (3 * 2 * stats.t.sf(max(t), 3)) < 1.5  # The base rates add a little variance.
 
 
 def test_a_collapsed_baseline_is_not_called_fair(small_run, make_loans):
@@ -222,10 +192,6 @@ def test_datasets_whose_names_look_alike_in_a_path_keep_their_own_files(small_ru
     assert len([name for name in results.tables if name.startswith("leaderboard")]) == 2
 
 
-def test_a_setting_taught_by_a_useless_rule_is_passed_over():
-    assert choose([counts(40, 40), counts(40, 40, wrong=5)], GAP, 0.05, useless=[0]) == 1
-
-
 def test_the_teachers_useless_rule_on_compas_cannot_win(small_run):
     results = small_run(["compas"], ["unaware-threshold:gap=0.03"], budgets=[0.2])
     assert results.leaderboard[["near_constant", "eligible"]].to_numpy().tolist() == [[True, False]]
@@ -233,11 +199,129 @@ def test_the_teachers_useless_rule_on_compas_cannot_win(small_run):
 
 
 def test_a_perfect_classifiers_gap_is_as_uncertain_as_the_base_rates(small_run, german):
-    results = small_run([replace(german, X=german.X.assign(answer=german.y))], ["baseline"], classifiers=["tree"])
+    data = replace(german, X=german.X.assign(answer=german.y))
+    results = small_run([data], ["baseline"], classifiers=["tree"], seeds=30, split={"test": 0.6})
     men, women = (rate * (1 - rate) / rows for rate, rows in [(499 / 690, 690), (201 / 310, 310)])
     summary = results.summary.query("split == 'test'").set_index(["metric", "group"])
-    half_widths, standing = summary["high"] - summary["mean"], results.leaderboard.iloc[0]
-    assert half_widths["risk_difference", ""] == pytest.approx(1.96 * np.sqrt(men + women), rel=1e-3)
-    assert half_widths["selection_rate", "female"] == pytest.approx(1.96 * np.sqrt(women), rel=1e-3)
-    assert half_widths["equal_opportunity", ""] == 0
-    assert standing["gap_high"] - standing["gap"] == pytest.approx(1.96 * np.sqrt(men + women), rel=1e-3)
+    margins, row = summary["high"] - summary["mean"], results.leaderboard.iloc[0]
+    assert margins["risk_difference", ""] == pytest.approx(1.96 * np.sqrt(men + women), rel=0.04)
+    assert margins["selection_rate", "female"] == pytest.approx(1.96 * np.sqrt(women), rel=0.04)
+    assert row["gap_high"] - row["gap"] == pytest.approx(margins["risk_difference", ""])
+
+
+def test_on_one_seed_a_comparison_is_the_paired_test_of_its_rows(small_run, make_loans):
+    results = small_run([make_loans(6000)], ["reweighing", "prejudice-remover:eta=60"], seeds=[7], budgets=[1])
+    first, second = (
+        rows["decision"] == rows["label"] for rows in map(results.predictions, results.leaderboard["method"])
+    )
+    expected = stats.ttest_rel(first.astype(int), second.astype(int))
+    (found,) = pd.read_csv(results.folder / "comparisons.csv").itertuples()
+    low, high = expected.confidence_interval()
+    assert found.difference == pytest.approx((low + high) / 2)
+    assert 1 < (found.difference_high - found.difference_low) / (high - low) < 1.05  # Unseen people add a little.
+    assert results.leaderboard["could_be_best"].tolist() == [True, False]
+    assert results.leaderboard["regret"].isna().all()
+
+
+def test_a_tie_is_marked_and_never_called_equal(small_run, make_loans):
+    class Plain(Baseline):
+        control = False
+
+    results = small_run([make_loans(6000)], ["reweighing", Plain, "prejudice-remover:eta=100"], budgets=[1])
+    marked = results.leaderboard.set_index("method")["could_be_best"].to_dict()
+    assert marked == {"plain": True, "reweighing": True, "prejudice-remover": False}
+    assert "That does not make them equal" in said(results)
+
+
+def test_german_credit_is_too_small_for_a_recommendation(small_run):
+    methods = ["baseline", "reweighing", "prejudice-remover", "threshold-optimizer"]
+    results = small_run(["german"], methods, budgets=[0.05, 0.2])
+    assert results.leaderboard["eligible"].any()
+    assert not results.leaderboard["best"].any()
+    assert said(results).count("too small to rank, so nothing is recommended") == 2
+    assert "most accurate choice" not in said(results)
+
+
+def test_the_own_method_is_tested_against_each_other_in_accuracy_and_gap(small_run, make_loans):
+    results = small_run(
+        [make_loans(4000)], ["baseline", "constant", "reweighing", Stingy], own_method="stingy", budgets=[0.1]
+    )
+    board = results.leaderboard.set_index("method")
+    found = pd.read_csv(results.folder / "own-method.csv").set_index(["other", "measure"])
+    assert len(found) == 4
+    against = found.loc["Baseline with logistic"]
+    assert against["difference"]["accuracy"] == pytest.approx(
+        board["accuracy"]["stingy"] - board["accuracy"]["baseline"]
+    )
+    assert against["difference"]["unfairness"] == pytest.approx(abs(board["gap"]["stingy"]) - board["gap"]["baseline"])
+    assert "In fairness it is clearly ahead of 2 of 2 others, and behind 0." in said(results)
+    assert "| worse |" in results.tables["own-method-loans-demographic-parity-0.1"].to_markdown()
+
+
+def test_the_main_table_of_a_sweep_has_one_row_for_each_method(results):
+    rows = [row for section in results.tables["main-loans"].sections for row in section.rows]
+    assert len(rows) == 6
+    (swept,) = (row for row in rows if row[0].text.startswith("Prejudice remover"))
+    chosen = results.leaderboard.query("budget == 0.15 and method == 'prejudice-remover'")
+    assert swept[1].text == f"{chosen['accuracy'].item():.3f}"
+    assert len(results.tables["main-loans-every-setting"].sections[0].rows) > 6
+
+
+def test_tuned_settings_are_one_contender(small_run, make_loans):
+    classifiers = [{"id": "logistic", "tune": {"C": [1e-5, 1]}}]
+    results = small_run([make_loans(1500)], ["baseline", "reweighing"], classifiers=classifiers, budgets=[1])
+    assert results.leaderboard[["method", "classifier"]].to_numpy().tolist() == [
+        ["reweighing", "logistic"],
+        ["baseline", "logistic"],
+    ]
+    assert {name for names in results.leaderboard["classifier_by_seed"] for name in json.loads(names)} == {
+        "logistic:C=1"
+    }
+
+
+def test_each_criterions_leaderboard_has_the_settings_that_aim_at_it(small_run, make_loans):
+    criteria = ["demographic-parity", "equalized-odds"]
+    results = small_run([make_loans(1500)], ["threshold-optimizer", "reject-option"], criteria=criteria, budgets=[0.1])
+    aims = {
+        (row.criterion, row.method): json.loads(row.params_by_seed)[0]["constraint"]
+        for row in results.leaderboard.itertuples()
+    }
+    assert len(results.leaderboard) == 4
+    assert [aims[criterion, "threshold-optimizer"] for criterion in criteria] == criteria
+    assert "Aims at demographic parity" in results.tables["leaderboard-loans-equalized-odds-0.1"].to_markdown()
+
+
+def test_a_ratios_budget_is_a_floor_whichever_group_is_ahead(small_run, make_loans):
+    class Reversed(Stingy):
+        def decide(self, scores, groups, rng):
+            return scores > np.where(groups == "a", 0.95, 0.05)
+
+    methods = ["baseline", "threshold-optimizer", Reversed]
+    results = small_run([make_loans(5000)], methods, criteria=["impact-ratio"], budgets=[0.8])
+    board = results.leaderboard.set_index("method")
+    rates = results.predictions("reversed").groupby(["seed", "group"])["decision"].mean().unstack()
+    assert board["gap"]["reversed"] == pytest.approx((rates["a"] / rates["b"]).mean())
+    assert board["outcome"].to_dict() == {"threshold-optimizer": "held", "baseline": "broke", "reversed": "broke"}
+    assert "For impact ratio of at least 0.8, the only method that qualifies is Threshold optimizer" in said(results)
+
+
+def test_the_objective_chooses_the_setting_and_ranks(small_run, make_loans):
+    class Cutoff(Baseline):
+        control, strength = False, Strength("cutoff", grid=(0.5, 0.8))
+
+        def __init__(self, *, cutoff=0.5, classifier="logistic", random_state=None):
+            super().__init__(classifier=classifier, random_state=random_state)
+            self.cutoff = cutoff
+
+        def decide(self, scores, groups, rng):
+            return scores > self.cutoff
+
+    first = small_run([make_loans(4000)], ["baseline", {"id": "cutoff", "given": Cutoff, "sweep": True}], budgets=[1])
+    assert json.loads(first.leaderboard["params_by_seed"][0]) == [{"cutoff": 0.5}] * 3
+    first.manifest.context.objective = Objective("profit", gain=1, loss=4)
+    (first.folder / "manifest.json").write_text(first.manifest.to_json())
+    results = report(first.folder)
+    assert json.loads(results.leaderboard["params_by_seed"][0]) == [{"cutoff": 0.8}] * 3
+    rows = results.predictions("baseline")
+    assert results.leaderboard["profit"][1] == pytest.approx((rows["decision"] * (5 * rows["label"] - 4)).mean())
+    assert "it gains" in said(results)

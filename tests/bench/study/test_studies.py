@@ -7,6 +7,7 @@ from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.study.definition import study_names
 from evenhand.bench.study.name_checks import check_declarations
 from evenhand.methods import get_method, method_ids
+from evenhand.methods.plugins import Plugins
 
 CODE = Fingerprints()
 
@@ -20,7 +21,7 @@ def planned(name, data, device="cpu"):
 @pytest.mark.parametrize("name", study_names())
 def test_every_bundled_study_plans_each_of_its_methods(name, german):
     study = Study.read(name)
-    check_declarations(study, study, {})
+    check_declarations(study, study, Plugins())
     assert {cell.method for cell in planned(name, german).cells} - {"frontier"} == {entry.id for entry in study.methods}
 
 

@@ -15,7 +15,7 @@ HOSTILE = ['<img src="missing.png" onerror="document.title=1">', "</td><script>d
 def results(make_loans, tmp_path_factory):
     data = make_loans(900)
     data = replace(data, groups=data.groups.cat.rename_categories(HOSTILE), privileged=HOSTILE[1], name="<b>R&D</b> 5%")
-    methods = ["reweighing", "prejudice-remover", "prejudice-remover:eta=100", "threshold-optimizer", "baseline"]
+    methods = ["reweighing", "prejudice-remover", "massaging", "threshold-optimizer", "baseline"]
     return run(datasets=[data], methods=methods, seeds=2, out=tmp_path_factory.mktemp("html"), jobs=1, quiet=True)
 
 

@@ -6,7 +6,7 @@ from evenhand.reports.context import Context, DatasetInfo, GroupInfo, MethodInfo
 from evenhand.reports.summary import COLUMNS, summarize
 from evenhand.reports.tables.pivot import pivot
 from evenhand.reports.tables.spec import TableSpec
-from evenhand.reports.tables.values import annotated
+from evenhand.reports.tables.values import table_values
 
 
 def method(title, **declared):
@@ -17,7 +17,6 @@ def method(title, **declared):
 CONTEXT = Context(
     title="",
     protocol="Two seeds.",
-    test_share=0.2,
     datasets=[
         DatasetInfo(
             name="loans",
@@ -45,7 +44,7 @@ def figure(name, metric, values, params="{}", classifier="logistic", setting="sy
 
 def summary_of(*figures):
     tidy = pd.DataFrame([row for rows in figures for row in rows], columns=COLUMNS)
-    return annotated(summarize(tidy, CONTEXT), CONTEXT)
+    return table_values(summarize(tidy), CONTEXT)
 
 
 def markdown(summary, **spec):
@@ -97,9 +96,9 @@ def test_parameters_make_grouped_headers():
     assert [cell.text for cell in table.header[1]] == ["Metric", "λ₂=1", "λ₂=2", "λ₂=1"]
 
 
-def test_the_interval_of_a_mean_allows_for_overlapping_splits():
+def test_a_value_without_rows_is_as_uncertain_as_one_seeds():
     (row,) = summary_of(figure("gan", "accuracy", [0.80, 0.81, 0.82, 0.83, 0.84])).itertuples()
-    assert row.high - row.mean == pytest.approx(2.776 * 0.015811 * (1 / 5 + 0.2 / 0.8) ** 0.5, rel=1e-3)
+    assert row.high - row.mean == pytest.approx(2.776 * 0.015811, rel=1e-3)
 
 
 def test_flags_stay_when_methods_are_the_columns_and_own_models_are_named():

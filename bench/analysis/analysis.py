@@ -1,0 +1,74 @@
+"""Everything that follows from a run's stored predictions, each worked out when it is first needed."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import pandas as pd
+
+from evenhand.bench.analysis.leaderboard import leaderboards, settings_by_method
+from evenhand.bench.analysis.measuring import measure_task
+from evenhand.bench.analysis.ranking import rank_across_tasks
+from evenhand.bench.analysis.task import Task
+from evenhand.bench.analysis.tidy import TidyRows
+from evenhand.bench.analysis.tradeoff import score_task
+from evenhand.bench.store.manifest import Manifest
+from evenhand.bench.store.record import Record
+from evenhand.reports.findings import Findings
+from evenhand.reports.summary import summarize
+from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame, own_method_frame
+from evenhand.reports.tables.ranking import ranking_frame, wins_frame
+
+
+class Analysis:
+    """The values of a run are measured at once. The rest waits until it is asked for."""
+
+    def __init__(self, manifest: Manifest, records: Mapping[str, Record]) -> None:
+        self.manifest, self.context = manifest, manifest.context
+        self.tasks = {
+            (data.name, data.protected): Task(self.context, data, [], records) for data in self.context.datasets
+        }
+        for cell in manifest.cells:
+            self.tasks[cell.dataset, cell.protected].cells.append(cell)
+        self._rows = TidyRows()
+        self._scores = []
+        for task in self.tasks.values():
+            measure_task(task, self._rows)
+            self._scores += [score_task(task, criterion, self._rows) for criterion in self.context.measured_criteria]
+        self.tidy = self._rows.values()
+
+    @cached_property
+    def findings(self) -> Findings:
+        by_criterion = [
+            [scores for scores in self._scores if scores.criterion == criterion]
+            for criterion in self.context.ranked_criteria
+        ]
+        is_ranked = len(self.tasks) > 1 and any(task.results for task in self.tasks.values())
+        return Findings(
+            tidy=self.tidy,
+            summary=summarize(self.tidy, self._rows.intervals()),
+            leaderboards=[leaderboard for task in self.tasks.values() for leaderboard in leaderboards(task)],
+            rankings=[rank_across_tasks(scores, self.context) for scores in by_criterion if is_ranked],
+            settings_by_method=[chosen for task in self.tasks.values() for chosen in settings_by_method(task)],
+            contenders={
+                cell.setting_id: (own.params, own.classifier) for cell in self.manifest.cells for own in cell.contenders
+            },
+            uncounted=[
+                (one.dataset, one.criterion, one.why_not_counted) for one in self._scores if one.why_not_counted
+            ],
+            anchors={(scores.dataset.name, scores.dataset.protected): scores.anchor for scores in self._scores},
+        )
+
+    @cached_property
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """Each CSV file's contents, by its name."""
+        findings = self.findings
+        frames = {"results.csv": self.tidy, "summary.csv": findings.summary}
+        if findings.leaderboards:
+            frames["leaderboard.csv"] = leaderboard_frame(findings.leaderboards, self.context)
+            frames["comparisons.csv"] = comparisons_frame(findings.leaderboards, self.context)
+        if any(leaderboard.own_comparisons for leaderboard in findings.leaderboards):
+            frames["own-method.csv"] = own_method_frame(findings.leaderboards, self.context)
+        if findings.rankings:
+            frames["ranking.csv"] = ranking_frame(findings.rankings, self.context)
+            frames["wins.csv"] = wins_frame(findings.rankings)
+        return frames

@@ -1,0 +1,91 @@
+"""One ranking across tasks, from their trade-off scores. Tasks on one dataset count as one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from evenhand.bench.analysis.tradeoff import TaskScores
+from evenhand.metrics.intervals import LEVEL
+from evenhand.metrics.intervals.spread import Estimate, holm
+from evenhand.reports.context import Context
+from evenhand.reports.ranking import Field, Ranking, RankingRow, Wins
+
+_DRAWS = 4000
+
+
+def rank_across_tasks(tasks: Sequence[TaskScores], context: Context) -> Ranking:
+    """Return one criterion's ranking of every method and classifier. Where one has no result, it scores 0."""
+    counted, left_out = [], []
+    for task in tasks:
+        is_undefined = np.isnan(list(task.means.values())).any()
+        if reason := task.why_not_counted or ("its score is undefined in some splits" if is_undefined else ""):
+            left_out.append((task.dataset, reason))
+        else:
+            counted.append(task)
+    scored = dict.fromkeys(key for task in tasks for key in task.means)
+    contenders = [key for key in scored if not context.methods[key[0]].control]
+    by_task = pd.DataFrame(
+        [[task.means.get(key, np.nan) for key in contenders] for task in counted],
+        index=[task.dataset.id for task in counted],
+        columns=range(len(contenders)),
+        dtype=float,
+    )
+    without_group = [at for at, (method, _) in enumerate(contenders) if not context.methods[method].needs_group]
+    return Ranking(
+        criterion=tasks[0].criterion,
+        datasets=[task.dataset for task in counted],
+        left_out=left_out,
+        everyone=Field(*_rank(by_task, contenders)),
+        without_group=Field(
+            *_rank(by_task[without_group], contenders), "-without-group", "methods that do not use the group"
+        ),
+    )
+
+
+def _rank(by_task: pd.DataFrame, contenders: Sequence[tuple[str, str]]) -> tuple[list[RankingRow], list[Wins]]:
+    """Rank the contenders that are the columns of a table, whose index is each task's dataset."""
+    filled = by_task.fillna(0).round(12)
+    scores = filled.groupby(level=0).mean()
+    ranks = filled.rank(axis="columns", ascending=False).groupby(level=0).mean()
+    order = scores.mean().sort_values(ascending=False, kind="stable").index
+    rows = [
+        RankingRow(
+            method=contenders[at][0],
+            classifier=contenders[at][1],
+            by_task=by_task[at].tolist(),
+            score=_mean_over_datasets(scores[at].to_numpy()),
+            mean_rank=float(ranks[at].mean()),
+        )
+        for at in order
+    ]
+    return rows, _wins(rows, scores[order].to_numpy())
+
+
+def _mean_over_datasets(scores: np.ndarray) -> Estimate:
+    """Resample datasets. Percentiles of so few are too close, so they are stretched as Student's t would."""
+    size = len(scores)
+    if size < 2:
+        return Estimate(float(scores[0]) if size else np.nan, np.nan, np.nan)
+    means = np.random.default_rng(0).choice(scores, (_DRAWS, size)).mean(axis=1)
+    upper = (1 + LEVEL) / 2
+    stretch = np.sqrt(size / (size - 1)) * stdtrit(size - 1, upper) / ndtri(upper)
+    mean = scores.mean()
+    low, high = mean + stretch * (np.quantile(means, [1 - upper, upper]) - mean)
+    return Estimate(float(mean), float(np.clip(low, 0, mean)), float(np.clip(high, mean, max(1, scores.max()))))
+
+
+def _wins(rows: Sequence[RankingRow], scores: np.ndarray) -> list[Wins]:
+    """Count each pair's wins over the datasets, with Wilcoxon's signed-rank test."""
+    from scipy.stats import wilcoxon
+
+    if not len(scores):
+        return []
+    pairs = list(zip(*np.triu_indices(len(rows), k=1), strict=True))
+    leads = [scores[:, ahead] - scores[:, behind] for ahead, behind in pairs]
+    p_values = np.array([wilcoxon(lead[lead != 0], method="exact").pvalue if lead.any() else 1.0 for lead in leads])
+    return [
+        Wins(rows[ahead], rows[behind], int((lead > 0).sum()), int((lead < 0).sum()), float(p), float(adjusted))
+        for (ahead, behind), lead, p, adjusted in zip(pairs, leads, p_values, holm(p_values), strict=True)
+    ]

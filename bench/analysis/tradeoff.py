@@ -1,0 +1,150 @@
+"""One score for a method's whole curve on a task: 0 for no better than chance mixing, 1 for fairness at no cost."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from evenhand.bench.analysis.contenders import Contender, by_method_and_classifier, choose_setting
+from evenhand.bench.analysis.evidence import constant_errors, lead, noise_floor, weigh_evidence
+from evenhand.bench.analysis.task import Point, SettingResult, Task
+from evenhand.bench.analysis.tidy import TidyRows
+from evenhand.bench.store.record import Measurement, Place
+from evenhand.metrics.criteria import Criterion
+from evenhand.reports.context import DatasetInfo
+
+SMALLEST_GAP = 0.03
+"""A task whose plain classifier has a smaller gap leaves methods nothing to do."""
+
+
+@dataclass
+class TaskScores:
+    """The mean score of each method and classifier on a task, or ``why_not_counted`` in a ranking.
+
+    ``anchor`` is the plain classifier that most seeds chose.
+    """
+
+    dataset: DatasetInfo
+    criterion: Criterion
+    why_not_counted: str
+    anchor: str = ""
+    means: dict[tuple[str, str], float] = field(default_factory=dict)
+
+
+def score_task(task: Task, criterion: Criterion, tidy: TidyRows) -> TaskScores:
+    """Add each contender's trade-off score in each seed to ``tidy``, and return their means."""
+    contenders = by_method_and_classifier(task, criterion)
+    plain = [contender for contender in contenders if task.context.methods[contender.method].is_plain]
+    if not plain:
+        reason = "it has no result from a plain classifier, such as baseline" if contenders else _why_empty(task)
+        return TaskScores(task.dataset, criterion, reason)
+    by_seed = zip(*(contender.settings for contender in plain), strict=True)
+    anchors = [choose_setting([one for own in settings for one in own], criterion, None) for settings in by_seed]
+    classifiers = [anchor.cell.contenders[0].classifier for anchor in anchors]
+    scores = TaskScores(
+        task.dataset, criterion, _why_not_counted(task, anchors, criterion), max(classifiers, key=classifiers.count)
+    )
+    constants = [_constant_values(task, anchor) for anchor in anchors]
+    for contender in contenders:
+        values = [_score(*seed, criterion) for seed in zip(contender.settings, anchors, constants, strict=True)]
+        scores.means[contender.method, contender.classifier] = float(np.mean(values))
+        _add_scores(task, contender, values, criterion, tidy)
+    return scores
+
+
+def tradeoff_score(validation: np.ndarray, test: np.ndarray) -> float:
+    """Return the score of (gap, objective) points. The first is the constant rule, and the second the plain classifier.
+
+    Validation rows choose the points of the upper hull. The score is the area between their hull on test rows and
+    the line through the first two, as a share of the triangle above that line.
+
+    Examples
+    --------
+    >>> points = np.array([[0, 0.7], [0.2, 0.8], [0, 0.75]])
+    >>> round(tradeoff_score(points, points), 3)
+    0.5
+    """
+    (_, constant), (widest, plain) = test[:2]
+    if not (widest > 0 and plain > constant) or np.isnan(validation[:2]).any():
+        return np.nan
+    kept = test[sorted({0, 1, *_upper_hull(validation)})]
+    gaps, values = kept[_upper_hull(kept)].T
+    corners = np.append(gaps[gaps < widest], widest)
+    area = np.trapezoid(np.interp(corners, gaps, values), corners) - widest * (constant + plain) / 2
+    return float(max(area, 0) / (widest * (plain - constant) / 2))
+
+
+def _upper_hull(points: np.ndarray) -> list[int]:
+    """Return the positions of the corners of the upper convex hull, from left to right. Undefined points are out."""
+    corners: list[tuple[float, float, int]] = []
+    defined = [(x, -y, position) for position, (x, y) in enumerate(points.tolist()) if x == x and y == y]
+    for x, depth, position in sorted(defined):
+        if corners and corners[-1][0] == x:
+            continue
+        while len(corners) > 1:
+            (x0, depth0, _), (x1, depth1, _) = corners[-2:]
+            if (depth1 - depth0) * (x - x0) < (depth - depth0) * (x1 - x0):
+                break
+            corners.pop()
+        corners.append((x, depth, position))
+    return [position for _, _, position in corners]
+
+
+def _score(
+    settings: Sequence[SettingResult], anchor: SettingResult, constant: tuple[float, float], criterion: Criterion
+) -> float:
+    def coordinates(points: Sequence[Point], constant: float) -> np.ndarray:
+        gaps = criterion.unfairness([point.gaps[criterion.id] for point in points])
+        return np.column_stack([[0, *gaps], [constant, *(point.objective for point in points)]])
+
+    results = [anchor, *settings]
+    validation = coordinates([result.validation for result in results], constant[0])
+    return tradeoff_score(validation, coordinates([result.test for result in results], constant[1]))
+
+
+def _constant_values(task: Task, anchor: SettingResult) -> tuple[float, float]:
+    """Return the objective of the best constant rule on validation rows, and that rule's on test rows."""
+    objective = task.context.objective
+    decided = np.arange(2) == objective.constant_decision(anchor.validation.counts)
+    validation, test = (
+        objective.value(replace(counts, table=counts.table.sum(axis=-1, keepdims=True) * decided))
+        for counts in (anchor.validation.counts, anchor.test.counts)
+    )
+    return float(validation), float(test)
+
+
+def _why_empty(task: Task) -> str:
+    return "no method has a result in every seed" if task.methods_without_results else "it has no validation rows"
+
+
+def _why_not_counted(task: Task, anchors: Sequence[SettingResult], criterion: Criterion) -> str:
+    """A task counts only if, on validation rows, there is something to lose and a gap to close."""
+    evidence = weigh_evidence(task, anchors, criterion, "validation")
+    if np.isnan([evidence.gap.mean, *(anchor.test.gaps[criterion.id] for anchor in anchors)]).any():
+        return "its gap is undefined in some splits"
+    if not lead(evidence.objective_errors, constant_errors(task, anchors, "validation")).low > 0:
+        return "its plain classifier is not clearly better than giving everyone the same decision"
+    gap, *ends = criterion.unfairness(evidence.gap)
+    if gap <= SMALLEST_GAP:
+        return f"its plain classifier is already within {SMALLEST_GAP} of fairness"
+    floor = noise_floor(task.read(anchors, "validation"), criterion)
+    if evidence.gap.low <= criterion.fair <= evidence.gap.high or min(ends) <= floor:
+        return f"its plain classifier's gap, {gap:.3f}, is not clearly above the noise floor, {floor:.3f}"
+    return ""
+
+
+def _add_scores(
+    task: Task, contender: Contender, values: Sequence[float], criterion: Criterion, tidy: TidyRows
+) -> None:
+    """The score is a contender's, so its parameters are those that all of its settings share."""
+    first, *others = map(json.loads, dict.fromkeys(one.cell.params for own in contender.settings for one in own))
+    shared = {name: value for name, value in first.items() if all(other.get(name) == value for other in others)}
+    example = contender.settings[0][0]
+    setting = example.cell.setting_id._replace(
+        params=json.dumps(shared, ensure_ascii=False), classifier=contender.classifier
+    )
+    for seed, value in zip(task.seeds, values, strict=True):
+        note = "the plain classifier has no defined gap, or no lead, on these rows" if np.isnan(value) else ""
+        measurement = Measurement(criterion.tradeoff_score, value, note)
+        tidy.add(setting, Place(task.method(example).real_setting, "test"), seed, [measurement])

@@ -1,0 +1,67 @@
+"""Each method's mean rank across datasets."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart, short
+from evenhand.reports.context import Context
+from evenhand.reports.formats.files import file_stem
+from evenhand.reports.ranking import Field, Ranking, RankingRow
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ROWS_AT_MOST = 60
+
+
+def rank_chart(ranking: Ranking, field: Field, context: Context) -> Chart | None:
+    """Return a dot for each mean rank, with a bar beside each run of methods that cannot be told apart."""
+    if len(field.rows) < 2:
+        return None
+    rows = sorted(field.rows, key=lambda row: row.mean_rank)[:ROWS_AT_MOST]
+    runs = _runs(rows, field)
+    has_several_classifiers = len({row.classifier for row in rows} - {""}) > 1
+
+    def label(row: RankingRow) -> str:
+        title = short(context.methods[row.method].title, 26)
+        return f"{title}, {short(row.classifier, 12)}" if row.classifier and has_several_classifiers else title
+
+    def paint(figure: "Figure") -> None:
+        axes, margin = figure.subplots(1, 2, sharey=True, width_ratios=[20, min(1 + len(runs), 8)])
+        places, ranks = np.arange(len(rows)), np.array([row.mean_rank for row in rows])
+        uses_group = np.array([context.methods[row.method].needs_group for row in rows])
+        axes.hlines(places, 1, ranks, color="#dddddd", linewidth=0.8)
+        axes.scatter(
+            ranks, places, 14, np.where(uses_group, "white", COLORS[0]), edgecolors=COLORS[0], zorder=2, clip_on=False
+        )
+        axes.set_yticks(places, list(map(label, rows)))
+        axes.set(xlabel="Mean rank (1 is best)", xlim=(1, len(field.rows)), ylim=(len(rows) - 0.5, -0.5))
+        axes.locator_params("x", integer=True, nbins=6)
+        for position, (first, last) in enumerate(runs):
+            margin.vlines(position, first, last, color=GRAY, linewidth=1.5)
+        margin.set_xlim(-1, len(runs))
+        margin.set_axis_off()
+
+    which = f" The best {ROWS_AT_MOST} are shown." if len(field.rows) > ROWS_AT_MOST else ""
+    return Chart(
+        file_stem(f"ranks-{ranking.criterion.id}{field.suffix}"),
+        f"Mean ranks by trade-off score for {ranking.criterion.title}, {field.which}. A bar joins methods that these "
+        "datasets cannot tell apart (Wilcoxon's test, Holm's correction). Hollow marks use the group to decide."
+        + which,
+        (COLUMN, 0.55 + min(0.17, 6.8 / len(rows)) * len(rows)),
+        paint,
+    )
+
+
+def _runs(rows: list[RankingRow], field: Field) -> list[tuple[int, int]]:
+    """Return the first and last place of each longest run of rows without a significant pair."""
+    apart = {frozenset((pair.ahead, pair.behind)) for pair in field.wins if pair.significant}
+    runs: list[tuple[int, int]] = []
+    for first in range(len(rows)):
+        last = first
+        while last + 1 < len(rows) and all({row, rows[last + 1]} not in apart for row in rows[first : last + 1]):
+            last += 1
+        if last > max(first, runs[-1][1] if runs else 0):
+            runs.append((first, last))
+    return runs

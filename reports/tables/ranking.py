@@ -1,0 +1,116 @@
+"""Rankings across datasets, as tables and as CSV files."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evenhand.reports.context import Context
+from evenhand.reports.formats.files import file_stem
+from evenhand.reports.labels import classifier_label
+from evenhand.reports.ranking import Field, Ranking, RankingRow
+from evenhand.reports.tables.annotations import NEEDS_GROUP
+from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
+
+TASKS_IN_A_TABLE = 20
+_SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
+
+
+def overall_table(ranking: Ranking, field: Field, context: Context) -> Table:
+    """Return each method's mean score, mean rank and wins."""
+    notes, datasets = Notes(), ranking.independent_datasets
+    won = dict.fromkeys(field.rows, 0.0)
+    beaten = dict.fromkeys(field.rows, 0)
+    for pair in field.wins:
+        ties = datasets - pair.wins - pair.losses
+        won[pair.ahead] += pair.wins + ties / 2
+        won[pair.behind] += pair.losses + ties / 2
+        beaten[pair.ahead] += pair.significant
+    matches = datasets * (len(field.rows) - 1)
+    rows = [
+        [
+            *_name_cells(row, context, notes),
+            interval_cell(row.score, 2),
+            TableCell(number(row.mean_rank, 1)),
+            TableCell(f"{won[row] / matches:.0%}" if matches else "–"),
+            TableCell(str(beaten[row])),
+            TableCell(f"{row.tasks}/{len(ranking.datasets)}"),
+        ]
+        for row in field.rows
+    ]
+    headings = ["Method", "Classifier", "Score ↑", "Mean rank ↓", "Wins ↑", "Beats", "Ran on"]
+    explained = (
+        "Wins is the share of its matches won, against each rival on each dataset. Beats counts the rivals that it is "
+        "significantly above (Wilcoxon's test, Holm's correction). Where it did not run, it scores 0."
+    )
+    return Table(
+        name=file_stem(f"ranking-{ranking.criterion.id}{field.suffix}"),
+        caption=f"Ranking for {ranking.criterion.title}, {field.which}: the mean trade-off score over datasets, with "
+        f"its 95% interval. Tasks on one dataset count as one. {_SCORE}",
+        header=[list(map(TableCell, headings))],
+        sections=[Section("", rows)],
+        stub=2,
+        title=f"Ranking: {ranking.criterion.title}, {field.which}",
+        notes=[*notes, Note(explained), *map(Note, ranking.omissions)],
+        is_compact=True,
+    )
+
+
+def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
+    """Yield each method's score on each task, in as many tables as it takes to keep them legible."""
+    names = [dataset.name for dataset in ranking.datasets]
+    labels = [
+        data.name if names.count(data.name) == 1 else f"{data.name}/{data.protected}" for data in ranking.datasets
+    ]
+    highest = np.nan_to_num([row.by_task for row in ranking.everyone.rows]).round(2).max(axis=0)
+    for start in range(0, len(labels), TASKS_IN_A_TABLE):
+        shown, notes = range(len(labels))[start : start + TASKS_IN_A_TABLE], Notes()
+        sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
+        for row in ranking.everyone.rows:
+            scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
+            cells = [*_name_cells(row, context, None), *scores, TableCell(number(row.score.mean, 2))]
+            sections[context.methods[row.method].needs_group].append(cells)
+        titles = {False: "Without the group", True: "Using each person's group to decide"}
+        yield Table(
+            name=file_stem(f"scores-{ranking.criterion.id}" + (f"-{start // TASKS_IN_A_TABLE + 1}" if start else "")),
+            caption=f"Trade-off scores for {ranking.criterion.title} on each task, as means over seeds. {_SCORE} Bold "
+            "is a task's highest. A dash is a method that did not run, and counts as 0.",
+            header=[list(map(TableCell, ["Method", "Classifier", *(labels[task] for task in shown), "Mean"]))],
+            sections=[Section(titles[uses_group], rows) for uses_group, rows in sections.items() if rows],
+            stub=2,
+            title=f"Scores by dataset: {ranking.criterion.title}",
+            notes=[*notes, *map(Note, ranking.omissions)],
+            is_compact=True,
+        )
+
+
+def ranking_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
+    """Return each criterion's ranking of all methods, as in ``ranking.csv``."""
+    rows = []
+    for ranking in rankings:
+        for row in ranking.everyone.rows:
+            whose = (ranking.criterion.id, row.method, row.classifier, context.methods[row.method].needs_group)
+            rows.append((*whose, *row.score, row.mean_rank, row.tasks))
+    columns = ["criterion", "method", "classifier", "needs_group", "score", "low", "high", "mean_rank", "tasks"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def wins_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
+    """Return every pair's wins, as in ``wins.csv``."""
+    rows = [
+        (ranking.criterion.id, ahead.method, ahead.classifier, behind.method, behind.classifier, *outcome)
+        for ranking in rankings
+        for ahead, behind, *outcome in ranking.everyone.wins
+    ]
+    whose = ["criterion", "method", "classifier", "rival", "rival_classifier"]
+    return pd.DataFrame(rows, columns=[*whose, "wins", "losses", "p_value", "p_holm"])
+
+
+def _name_cells(row: RankingRow, context: Context, notes: Notes | None) -> list[TableCell]:
+    method = context.methods[row.method]
+    marks = "" if notes is None else notes.marks({NEEDS_GROUP: method.needs_group})
+    return [TableCell(method.title, marks=marks), TableCell(classifier_label(row.classifier, method))]
+
+
+def _score_cell(score: float, highest: float) -> TableCell:
+    return TableCell(number(score, 2), bold=bool(np.round(score, 2) == highest > 0))
