@@ -68,7 +68,7 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
         sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
         for row in ranking.everyone.rows:
             scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
-            cells = [*_name_cells(row, context, None), *scores, TableCell(number(row.score.mean, 2))]
+            cells = [*_name_cells(row, context, None), *scores, _score_cell(row.score.mean, np.nan)]
             sections[context.methods[row.method].needs_group].append(cells)
         titles = {False: "Without the group", True: "Using each person's group to decide"}
         yield Table(
@@ -113,4 +113,5 @@ def _name_cells(row: RankingRow, context: Context, notes: Notes | None) -> list[
 
 
 def _score_cell(score: float, highest: float) -> TableCell:
-    return TableCell(number(score, 2), bold=bool(np.round(score, 2) == highest > 0))
+    """Without its leading zero, a score is narrow enough for twenty to fit across a page."""
+    return TableCell(number(score, 2).removeprefix("0"), bold=bool(np.round(score, 2) == highest > 0))
