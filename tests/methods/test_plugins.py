@@ -97,7 +97,9 @@ run(datasets=["german"], methods=[Telltale, "from-file"], plugins=["elsewhere/mi
 
 def test_the_example_package_installs_passes_its_tests_and_runs(tmp_path):
     source = shutil.copytree(ROOT / "examples" / "plugin", tmp_path / "source")
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), os.environ.get("PYTHONPATH", "")]).rstrip(os.pathsep)
+    }
 
     def python(*args):
         subprocess.run([sys.executable, *args], cwd=tmp_path, env=environment, check=True)
