@@ -10,7 +10,7 @@ from evenhand.datasets import BUNDLED, InputError, dataset_ids
 from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.methods import get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
-from evenhand.metrics.conformance import MetricError
+from evenhand.metrics.declaration import MetricError
 from evenhand.metrics.registry import METRICS, Registry
 
 

@@ -13,8 +13,7 @@ from evenhand.datasets import InputError
 from evenhand.methods.base import Method
 from evenhand.methods.plugin_imports import forget_imports, importing_from, require_distinct_imports
 from evenhand.methods.registry import method_ids
-from evenhand.metrics.conformance import MetricError
-from evenhand.metrics.declaration import Metric
+from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.metrics.registry import METRICS, Registry
 
 

@@ -6,14 +6,10 @@ from typing import get_args
 
 import numpy as np
 
-from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, Rows
+from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, MetricError, Rows
 from evenhand.metrics.predictions import Predictions
 
 _ROWS = 240
-
-
-class MetricError(ValueError):
-    """A metric that cannot be used, or a name that none has. The message says what to change."""
 
 
 def check_metric(metric: Metric) -> Metric:
@@ -67,8 +63,8 @@ def _fault_in_function(metric: Metric) -> str:
     heavier = replace(rows, weights=np.bincount(repeated).astype(float))
     try:
         plain, weighted, expected = (_on_every_row(metric, data) for data in (rows, heavier, longer))
-    except Exception as error:  # noqa: BLE001  It is the user's code.
-        return f"failed on made-up rows: {type(error).__name__}: {error}"
+    except MetricError as error:
+        return f"failed on made-up rows: {type(error.__cause__).__name__}: {error.__cause__}"
     if plain.shape != ((2,) if metric.by_group else ()):
         wanted = "one value for each group" if metric.by_group else "one value, unless it has by_group=True"
         return f"must return {wanted}. On two groups it returned an array of shape {plain.shape}."

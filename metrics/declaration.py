@@ -23,6 +23,10 @@ _EVIDENCE = {
 }
 
 
+class MetricError(ValueError):
+    """A metric that cannot be used, or a name that none has. The message says what to change."""
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """What a metric of rows is given: one array entry for each row, as in ``Predictions``.
@@ -172,6 +176,8 @@ class Metric:
         except ZeroDivisionError:
             groups = data.names if isinstance(data, Counts) else data.group_names
             values = np.full(len(groups) if self.by_group else (), np.nan)
+        except Exception as error:
+            raise MetricError(f"The metric {self.id!r} failed: {type(error).__name__}: {error}") from error
         return np.where(np.isfinite(values), values, np.nan)
 
     def values(self, data: Counts | Predictions) -> np.ndarray:

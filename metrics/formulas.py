@@ -85,7 +85,7 @@ def generalized_entropy(counts: Counts) -> np.ndarray:
     """The generalized entropy index, with α = 2, of the benefits ŷ − y + 1 (Speicher and others 2018)."""
     benefits = np.array([[1, 2], [0, 1]])
     rows, total, squares = ((counts.confusion * benefits**power).sum(axis=(-2, -1)) for power in (0.0, 1.0, 2.0))
-    return (ratio(squares * rows, total**2) - 1) / 2
+    return np.asarray((ratio(squares * rows, total**2) - 1) / 2)
 
 
 def prejudice_index(counts: Counts) -> np.ndarray:

@@ -6,12 +6,9 @@ from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
-from evenhand.metrics.catalog import BUILT_IN
 from evenhand.metrics.inputs import as_matrix, as_predictions
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.registry import METRICS
-
-_BUILT_IN = {metric.id: metric for metric in BUILT_IN}
 
 _PARAMETERS = """
 
@@ -75,10 +72,6 @@ def _function(name: str) -> MetricFunction:
         return _measure(name, predictions)
 
     function.__name__ = function.__qualname__ = name
-    if metric := _BUILT_IN.get(name):
-        function.__doc__ = metric.meaning + _PARAMETERS.format(
-            first=_SCORES if metric.reads == "scores" else _DECISIONS
-        )
     return function
 
 
@@ -89,22 +82,28 @@ def _measure(name: str, predictions: Predictions) -> float:
     return value
 
 
-dataset_risk_difference = _function("dataset_risk_difference")
-risk_difference = _function("risk_difference")
-joint_risk_difference = _function("joint_risk_difference")
-disparate_impact = _function("disparate_impact")
-equal_opportunity = _function("equal_opportunity")
-equalized_odds = _function("equalized_odds")
-prejudice_index = _function("prejudice_index")
-npi = _function("npi")
-nmi = _function("nmi")
-pi_over_mi = _function("pi_over_mi")
-fpr_gap = _function("fpr_gap")
-precision_gap = _function("precision_gap")
-worst_group_accuracy = _function("worst_group_accuracy")
-auc_gap = _function("auc_gap")
-calibration_gap = _function("calibration_gap")
-score_distance = _function("score_distance")
+def _documented(name: str) -> MetricFunction:
+    function, metric = _function(name), METRICS[name]
+    function.__doc__ = metric.meaning + _PARAMETERS.format(first=_SCORES if metric.reads == "scores" else _DECISIONS)
+    return function
+
+
+dataset_risk_difference = _documented("dataset_risk_difference")
+risk_difference = _documented("risk_difference")
+joint_risk_difference = _documented("joint_risk_difference")
+disparate_impact = _documented("disparate_impact")
+equal_opportunity = _documented("equal_opportunity")
+equalized_odds = _documented("equalized_odds")
+prejudice_index = _documented("prejudice_index")
+npi = _documented("npi")
+nmi = _documented("nmi")
+pi_over_mi = _documented("pi_over_mi")
+fpr_gap = _documented("fpr_gap")
+precision_gap = _documented("precision_gap")
+worst_group_accuracy = _documented("worst_group_accuracy")
+auc_gap = _documented("auc_gap")
+calibration_gap = _documented("calibration_gap")
+score_distance = _documented("score_distance")
 
 
 def generalized_entropy(

@@ -6,9 +6,11 @@ from functools import cached_property
 from importlib.metadata import entry_points
 
 from evenhand.metrics.catalog import BUILT_IN
-from evenhand.metrics.conformance import MetricError, check_metric
+from evenhand.metrics.conformance import check_metric
 from evenhand.metrics.criteria import WITH_FRONTIERS, Criterion, criterion_of
-from evenhand.metrics.declaration import Metric
+from evenhand.metrics.declaration import Metric, MetricError
+
+_BUILT_IN = {metric.id: metric for metric in BUILT_IN}
 
 
 class UnknownName(MetricError, KeyError):
@@ -80,6 +82,8 @@ class Registry(Mapping[str, Metric]):
         return found
 
     def __getitem__(self, name: str) -> Metric:
+        if name in _BUILT_IN:  # No package is imported for these, so a faulty one cannot get in their way.
+            return _BUILT_IN[name]
         if name not in self._by_id:
             raise UnknownName("metric", name, self._by_id)
         return self._by_id[name]

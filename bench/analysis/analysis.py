@@ -6,11 +6,11 @@ from functools import cached_property
 import pandas as pd
 
 from evenhand.bench.analysis.leaderboard import leaderboards, settings_by_method
-from evenhand.bench.analysis.measuring import measure_task
 from evenhand.bench.analysis.ranking import rank_across_tasks
 from evenhand.bench.analysis.task import Task
-from evenhand.bench.analysis.tidy import TidyRows
 from evenhand.bench.analysis.tradeoff import score_task
+from evenhand.bench.analysis.values.settings import measure_task
+from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.manifest import Manifest
 from evenhand.bench.store.record import Record
 from evenhand.reports.findings import Findings

@@ -1,6 +1,7 @@
 """Paired tests between the rows of a leaderboard, and whether the data is enough to rank them."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -18,7 +19,7 @@ RESOLUTION = 1 / 2
 def compare_all_pairs(rows: Sequence[LeaderboardRow], spread: Spread) -> list[Comparison]:
     """Test every pair. Testing only against the best would ignore that it was picked for looking best."""
     ahead, behind = np.triu_indices(len(rows), k=1)
-    pairs = [(rows[first], rows[second], "objective") for first, second in zip(ahead, behind, strict=True)]
+    pairs = [(first, second, "objective") for first, second in combinations(rows, 2)]
     return _comparisons(pairs, spread.differences(ahead, behind))
 
 

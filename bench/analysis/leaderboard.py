@@ -9,8 +9,8 @@ import numpy as np
 from evenhand.bench.analysis.comparisons import compare_all_pairs, compare_own_method, why_too_small
 from evenhand.bench.analysis.contenders import Contender, aim, by_method, is_within, leaderboard_contenders
 from evenhand.bench.analysis.evidence import Evidence, constant_errors, lead, noise_floor, weigh_evidence
-from evenhand.bench.analysis.small_groups import SmallGroups
 from evenhand.bench.analysis.task import SettingResult, Task
+from evenhand.bench.analysis.values.small_groups import SmallGroups
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals.spread import Spread
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow

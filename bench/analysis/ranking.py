@@ -1,6 +1,7 @@
 """One ranking across tasks, from their trade-off scores. Tasks on one dataset count as one."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,7 @@ def _wins(rows: Sequence[RankingRow], scores: np.ndarray) -> list[Wins]:
 
     if not len(scores):
         return []
-    pairs = list(zip(*np.triu_indices(len(rows), k=1), strict=True))
+    pairs = list(combinations(range(len(rows)), 2))
     leads = [scores[:, ahead] - scores[:, behind] for ahead, behind in pairs]
     p_values = np.array([wilcoxon(lead[lead != 0], method="exact").pvalue if lead.any() else 1.0 for lead in leads])
     return [

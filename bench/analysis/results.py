@@ -15,6 +15,7 @@ from evenhand.bench.store.records import Records
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed
 from evenhand.methods.plugins import load_plugins
+from evenhand.metrics.declaration import MetricError
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.gallery import charts_across_datasets, dataset_charts
 from evenhand.reports.document import Document, compose
@@ -110,7 +111,13 @@ class Results:
 
     def write(self, earlier: Manifest | None, *, redraw: bool = False) -> None:
         """Write every file, and remove those that an earlier run rendered and this one does not."""
-        files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in self._analysis.frames.items()}
+        try:
+            frames = self._analysis.frames
+        except MetricError as error:
+            raise InputError(
+                f"{error}. Mend it and try again: predictions are stored, so nothing is retrained."
+            ) from error
+        files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in frames.items()}
         drawing = Fingerprints().of_module("evenhand.reports.charts.gallery")
         rendered = digest(
             files["results.csv"], files["summary.csv"], self.manifest.cells, self.manifest.context, drawing

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.bench.analysis.contenders import Contender, by_method_and_classifier, choose_setting
 from evenhand.bench.analysis.evidence import constant_errors, lead, noise_floor, weigh_evidence
 from evenhand.bench.analysis.task import Point, SettingResult, Task
-from evenhand.bench.analysis.tidy import TidyRows
+from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.record import Measurement, Place
 from evenhand.metrics.criteria import Criterion
 from evenhand.reports.context import DatasetInfo

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from evenhand.bench.study.definition import Study
 from evenhand.datasets import InputError
 from evenhand.methods import Generator, Method, Preprocessor
-from evenhand.metrics.conformance import MetricError
-from evenhand.metrics.declaration import Metric
+from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.metrics.registry import Registry
 
 

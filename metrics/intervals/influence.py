@@ -32,8 +32,9 @@ class Influence:
     def __init__(self, predictions: Sequence[Predictions]) -> None:
         self.predictions = predictions
         self.counts = replace(predictions[0].counts, table=np.stack([one.counts.table for one in predictions]))
-        ids = [one.positions if one.people is None else one.people for one in predictions]
-        if any(own is None for own in ids):
+        by_seed = [one.positions if one.people is None else one.people for one in predictions]
+        ids = [own for own in by_seed if own is not None]
+        if len(ids) < len(predictions):
             self._people, self._scale = np.arange(sum(map(len, predictions))), len(predictions) ** -0.5
         else:
             self._people, self._scale = _number(np.concatenate(ids, dtype=np.int64).tobytes()), 1 / len(predictions)
@@ -111,7 +112,7 @@ class Influence:
         groups = len(self.counts.names)
         group_of_cell = np.arange(self.counts.table.size) // 4 % groups
         squares = np.bincount(group_of_cell, self._products.sum(axis=1), minlength=groups)
-        return np.nan_to_num(ratio(squares, self.counts.sizes.mean(axis=0)))
+        return np.asarray(np.nan_to_num(ratio(squares, self.counts.sizes.mean(axis=0))))
 
 
 @lru_cache(maxsize=2)

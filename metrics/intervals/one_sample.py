@@ -219,7 +219,7 @@ class Intervals:
             return self.counts.sizes
         groups, by_person = self._by_person
         squares = np.bincount(groups, by_person.sizes**2, minlength=len(self.counts.names))
-        return np.nan_to_num(ratio(self.counts.sizes**2, squares))
+        return np.asarray(np.nan_to_num(ratio(self.counts.sizes**2, squares)))
 
 
 def interval(metric: Metric, counts: Counts, drawn: Counts, *, level: float = LEVEL) -> tuple[float, float]:

@@ -97,8 +97,8 @@ class OverSeeds:
             return self._from_pairs_of_groups(metric, estimate)
         if metric.interval == "information" and mean > 0:  # Its root is the one with even errors.
             high = (np.sqrt(mean) + (high - mean) / (2 * np.sqrt(mean))) ** 2
-        low, high = self.samples[0].widen_toward_fairness(metric, mean, low, high)
-        return Estimate(mean, max(float(low), 0.0), float(high))
+        low, high = map(float, self.samples[0].widen_toward_fairness(metric, mean, low, high))
+        return Estimate(mean, max(low, 0.0), high)
 
     def _from_pairs_of_groups(self, metric: Metric, estimate: Estimate) -> Estimate:
         """Bound the largest difference, or the smallest ratio, by intervals that hold for all pairs at once."""

@@ -105,7 +105,8 @@ def shuffle_groups(table: np.ndarray, worth: np.ndarray, within: str, draws: int
     rows = np.where(weights > 0, np.maximum(np.round(weights * worth.reshape(len(table), -1)), 1), 0).astype(np.int64)
     drawn = np.stack([_shuffle(strata[:, at], rows[:, at], draws, rng) for at in range(strata.shape[1])], axis=2)
     weighted = drawn * np.nan_to_num(ratio(weights, rows))[..., np.newaxis]
-    return weighted.reshape(draws, *turned.shape).transpose(0, *(axis + 1 for axis in _STRATA[within]))
+    turned_back = (0, *(axis + 1 for axis in _STRATA[within]))
+    return np.asarray(weighted.reshape(draws, *turned.shape).transpose(turned_back))
 
 
 def _shuffle(table: np.ndarray, rows: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
@@ -117,12 +118,12 @@ def _shuffle(table: np.ndarray, rows: np.ndarray, draws: int, rng: np.random.Gen
         return drawn
     pool = table.sum(axis=0).cumsum()
     kinds = np.diff(np.round(pool / pool[-1] * rows.sum()), prepend=0).astype(np.int64)
-    filled = np.ix_(np.arange(draws), rows > 0, kinds > 0)
+    filled = np.outer(rows, kinds) > 0
     rows, kinds = rows[rows > 0], kinds[kinds > 0]
     if min(len(rows), len(kinds)) == 1:  # There is one such table, and SciPy 1.17 gets it wrong.
-        drawn[filled] = np.minimum.outer(rows, kinds)
+        drawn[:, filled] = np.minimum.outer(rows, kinds).ravel()
     else:
-        drawn[filled] = random_table.rvs(rows, kinds, size=draws, random_state=rng)
+        drawn[:, filled] = random_table.rvs(rows, kinds, size=draws, random_state=rng).reshape(draws, -1)
     return drawn
 
 

@@ -1,5 +1,6 @@
 """Each method's mean rank across datasets."""
 
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,7 @@ def rank_chart(ranking: Ranking, field: Field, context: Context) -> Chart | None
         return None
     rows = sorted(field.rows, key=lambda row: row.mean_rank)[:ROWS_AT_MOST]
     runs = _runs(rows, field)
+    lanes = _lanes(runs)
     has_several_classifiers = len({row.classifier for row in rows} - {""}) > 1
 
     def label(row: RankingRow) -> str:
@@ -28,7 +30,7 @@ def rank_chart(ranking: Ranking, field: Field, context: Context) -> Chart | None
         return f"{title}, {short(row.classifier, 12)}" if row.classifier and has_several_classifiers else title
 
     def paint(figure: "Figure") -> None:
-        axes, margin = figure.subplots(1, 2, sharey=True, width_ratios=[20, min(1 + len(runs), 8)])
+        axes, margin = figure.subplots(1, 2, sharey=True, width_ratios=[20, min(2 + max(lanes, default=0), 8)])
         places, ranks = np.arange(len(rows)), np.array([row.mean_rank for row in rows])
         uses_group = np.array([context.methods[row.method].needs_group for row in rows])
         axes.hlines(places, 1, ranks, color="#dddddd", linewidth=0.8)
@@ -38,9 +40,9 @@ def rank_chart(ranking: Ranking, field: Field, context: Context) -> Chart | None
         axes.set_yticks(places, list(map(label, rows)))
         axes.set(xlabel="Mean rank (1 is best)", xlim=(1, len(field.rows)), ylim=(len(rows) - 0.5, -0.5))
         axes.locator_params("x", integer=True, nbins=6)
-        for position, (first, last) in enumerate(runs):
-            margin.vlines(position, first, last, color=GRAY, linewidth=1.5)
-        margin.set_xlim(-1, len(runs))
+        for lane, (first, last) in zip(lanes, runs, strict=True):
+            margin.vlines(lane, first, last, color=GRAY, linewidth=1.2)
+        margin.set_xlim(-1, max(lanes, default=0) + 1)
         margin.set_axis_off()
 
     which = f" The best {ROWS_AT_MOST} are shown." if len(field.rows) > ROWS_AT_MOST else ""
@@ -52,6 +54,16 @@ def rank_chart(ranking: Ranking, field: Field, context: Context) -> Chart | None
         (COLUMN, 0.55 + min(0.17, 6.8 / len(rows)) * len(rows)),
         paint,
     )
+
+
+def _lanes(runs: list[tuple[int, int]]) -> list[int]:
+    """Return for each run the leftmost lane that is free where it starts."""
+    taken_until: dict[int, int] = {}
+    lanes = []
+    for first, last in runs:
+        lanes.append(next(lane for lane in count() if taken_until.get(lane, -1) < first))
+        taken_until[lanes[-1]] = last
+    return lanes
 
 
 def _runs(rows: list[RankingRow], field: Field) -> list[tuple[int, int]]:

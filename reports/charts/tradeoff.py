@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -157,12 +157,14 @@ def _chart(
     return Chart(file_stem(name), caption, (COLUMN * columns, panel_height * down + 0.15 * legend_rows), paint)
 
 
-def _paint_series(axes: "Axes", curve: pd.DataFrame, label: str, look: dict[str, str], context: Context) -> None:
-    bars = {"color": look["color"], "linewidth": 0.5, "alpha": 0.35, "zorder": 1.5}
+def _paint_series(axes: "Axes", curve: pd.DataFrame, label: str, look: dict[str, Any], context: Context) -> None:
+    bars: dict[str, Any] = {"color": look["color"], "linewidth": 0.5, "alpha": 0.35, "zorder": 1.5}
     axes.hlines(curve["y"], curve["x_low"], curve["x_high"], **bars)
     axes.vlines(curve["x"], curve["y_low"], curve["y_high"], **bars)
-    hollow = {"markerfacecolor": "white"} if context.methods[curve["method"].iloc[0]].needs_group else {}
-    line = {"linewidth": 0.6, "linestyle": "-" if len(curve) > 1 else "none"}
+    hollow: dict[str, Any] = (
+        {"markerfacecolor": "white"} if context.methods[curve["method"].iloc[0]].needs_group else {}
+    )
+    line: dict[str, Any] = {"linewidth": 0.6, "linestyle": "-" if len(curve) > 1 else "none"}
     axes.plot(curve["x"], curve["y"], label=short(label, 30), **line, **look, **hollow)
 
 

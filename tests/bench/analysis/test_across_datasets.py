@@ -90,7 +90,8 @@ def test_a_large_ranking_fits_pages_of_a_two_column_paper_unshrunk(tmp_path, com
         + r"\begin{figure}\includegraphics[width=\linewidth]{ranks}\end{figure}"
     )
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\renewcommand{\resizebox}[3]{#3}"
-    size = r"\setlength{\textwidth}{7in}\setlength{\textheight}{9in}\setlength{\oddsidemargin}{-0.25in}\setlength{\topmargin}{-0.5in}"
+    lengths = {"textwidth": 7, "textheight": 9, "oddsidemargin": -0.25, "topmargin": -0.5}
+    size = "".join(rf"\setlength{{\{name}}}{{{inches}in}}" for name, inches in lengths.items())
     (tmp_path / "paper.tex").write_text(rf"{preamble}{size}\begin{{document}}{body}\end{{document}}")
     text = compile_latex(tmp_path / "paper.tex")
     assert len(tables) == 2
@@ -111,7 +112,7 @@ def test_a_run_ranks_the_tasks_that_count_and_names_the_others(make_loans, tmp_p
     assert [
         "criterion",
         *found.columns[1:],
-    ] == "criterion classifier needs_group score low high mean_rank tasks".split()
+    ] == ["criterion", "classifier", "needs_group", "score", "low", "high", "mean_rank", "tasks"]
     scores = results.summary.query("metric == 'tradeoff_score' and dataset != 'fair'").groupby("method")["mean"].mean()
     assert found["score"].to_dict() == pytest.approx(scores.drop("baseline").to_dict())
     assert scores["baseline"] == pytest.approx(0)

@@ -20,7 +20,7 @@ def npv_gap(counts):
     refused = counts.table[:, :, 0]
     return counts.gap(refused[:, 0] / refused.sum(axis=1))
 '''
-INCOME_SHIFT = '''
+EXTRA_ROWS = '''
 from evenhand.metrics import metric
 
 @metric(better="zero", reads="synthetic table")
@@ -76,11 +76,15 @@ def test_report_adds_a_metric_without_training_and_then_needs_its_plugin(small_r
     assert files(folder) == before
 
 
+def test_a_metric_that_fails_on_real_rows_is_named(small_run, make_loans, plugin):
+    only_two_groups = NPV_GAP.replace("    refused =", "    first, second = counts.table\n    refused =")
+    with pytest.raises(InputError, match=r"'npv_gap' failed: ValueError.*nothing is retrained"):
+        small_run([make_loans(600, shares=(0.4, 0.3, 0.3))], ["baseline"], plugin(only_two_groups))
+
+
 def test_a_plugin_measures_synthetic_tables_and_an_edit_counts(small_run, make_loans, plugin):
     for extra in (7, 8):
-        results = small_run(
-            [make_loans(400)], ["causal-mgraph"], plugin(INCOME_SHIFT.replace("7", str(extra))), seeds=1
-        )
+        results = small_run([make_loans(400)], ["causal-mgraph"], plugin(EXTRA_ROWS.replace("7", str(extra))), seeds=1)
         assert results.tidy.query("metric == 'extra_rows'")["value"].tolist() == [extra]
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from evenhand.bench import Study, report, run
-from evenhand.bench.analysis.regret import Frontiers
+from evenhand.bench.analysis.values.regret import Frontiers
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.record import Record

@@ -1,20 +1,18 @@
-"""From stored predictions to every value in ``results.csv``, with the interval of its mean over seeds."""
+"""Going through a task's records, one setting at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from evenhand.bench.analysis.regret import Frontiers
-from evenhand.bench.analysis.small_groups import SmallGroups
 from evenhand.bench.analysis.task import Point, SettingResult, Task
-from evenhand.bench.analysis.tidy import TidyRows
+from evenhand.bench.analysis.values.decisions import Decisions, Wanted
+from evenhand.bench.analysis.values.regret import Frontiers
+from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.declaration import Metric
-from evenhand.metrics.intervals.over_seeds import Measured, OverSeeds
 from evenhand.metrics.predictions import Predictions
-from evenhand.metrics.registry import noise_floor_id
 from evenhand.reports.summary import SettingId
 
 _FRONTIER_MODEL = "boosting"
@@ -36,12 +34,7 @@ def measure_task(task: Task, tidy: TidyRows) -> None:
 class _Measurer:
     def __init__(self, task: Task, tidy: TidyRows) -> None:
         self.task, self.tidy, self.context = task, tidy, task.context
-        self.named, self.criteria = self.context.named_metrics, self.context.measured_criteria
-        self.metrics = [
-            metric
-            for metric in self.context.registry.declared
-            if metric.function and not metric.of_table and (metric.id in self.named or not metric.on_request)
-        ]
+        self.wanted = Wanted(task.context)
         self.frontiers = {
             cell.seed: Frontiers(task.records[cell.key], task.dataset, self.context.objective)
             for cell in task.cells
@@ -79,59 +72,29 @@ class _Measurer:
             self.task.methods_without_results[method.title] = None
             settings = [method.real_setting, *(["syn-to-syn"] if method.kind == "generator" else [])]
             places = [Place(setting, "test") for setting in settings]
-            lost = [metric for metric in self.metrics if not metric.by_group]
+            lost = [metric for metric in self.wanted.metrics if not metric.by_group]
         else:
-            places = [Place("data", "")]
-            reads = ("counts", "training table") if cell.contents == "table" else (cell.contents,)
-            registry = self.context.registry
-            of_tables = [metric for metric in registry.declared if metric.of_table]
-            lost = [
-                one
-                for one in of_tables
-                if one.reads in reads or (cell.contents == "added metrics" and one in registry.added)
-            ]
+            places, lost = [Place("data", "")], self._recorded_in(cell.contents)
         for place in places:
             self.tidy.add(cell.setting_id, place, cell.seed, [Measurement(one.id, np.nan, reason) for one in lost])
 
+    def _recorded_in(self, contents: str) -> list[Metric]:
+        """Return the metrics that every record of a kind has."""
+        registry = self.context.registry
+        if contents == "added metrics":
+            return [metric for metric in registry.added if metric.of_table]
+        reads = ("counts", "training table") if contents == "table" else (contents,)
+        return [metric for metric in registry.declared if metric.of_table and metric.reads in reads]
+
     def _add_place(self, setting: SettingId, place: Place, by_seed: dict[int, Predictions]) -> dict[int, Point]:
-        seeds = OverSeeds(list(by_seed.values()), by_seed)
-        measured = seeds.measure([metric for metric in self.metrics if all(map(metric.can_measure, seeds.predictions))])
-        for metric, found in measured.items():
-            for group, one in zip(seeds.counts.names if metric.by_group else [""], found, strict=True):
-                self.tidy.add_interval(setting, place, metric.id, group, one.estimate)
-
-        points = {}
-        for position, (seed, predictions) in enumerate(by_seed.items()):
-            points[seed] = self._point(
-                predictions, {metric: own[0].by_seed[position] for metric, own in measured.items()}
-            )
-            values = [
-                *_values(measured, position, predictions),
-                Measurement(NEAR_CONSTANT.id, float(points[seed].near_constant)),
-            ]
+        decisions = Decisions(by_seed, self.wanted)
+        for metric, group, estimate in decisions.estimates():
+            self.tidy.add_interval(setting, place, metric, group, estimate)
+        for position, seed in enumerate(by_seed):
+            self.tidy.add(setting, place, seed, decisions.values(position))
             if place.split == "test":
-                values += self._noise_floors(seeds, position, measured)
-            self.tidy.add(setting, place, seed, values)
-        return points
-
-    def _noise_floors(
-        self, seeds: OverSeeds, position: int, measured: dict[Metric, list[Measured]]
-    ) -> Iterator[Measurement]:
-        for metric, (found, *_) in measured.items():
-            is_wanted = metric.is_unsigned(seeds.counts) or noise_floor_id(metric) in self.named
-            if is_wanted and not np.isnan(found.by_seed[position]):
-                floor = seeds.samples[position].noise_floor(metric)
-                yield from [] if np.isnan(floor) else [Measurement(noise_floor_id(metric), floor)]
-
-    def _point(self, predictions: Predictions, values: dict[Metric, float]) -> Point:
-        gaps = {
-            criterion.id: values.get(criterion.metric, np.nan) for criterion in self.criteria if not criterion.is_ratio
-        }
-        for criterion in self.criteria:
-            if criterion.is_ratio:  # Results hold the ratio with a direction, and the criterion has none.
-                gaps[criterion.id] = criterion.measure(predictions)[0] if criterion.metric in values else np.nan
-        near_constant = bool(self.context.objective.near_constant(predictions.counts))
-        return Point(predictions.counts, values[self.context.objective_metric], gaps, near_constant)
+                self.tidy.add(setting, place, seed, decisions.noise_floors(position))
+        return {seed: decisions.point(position) for position, seed in enumerate(by_seed)}
 
     def _add_result(self, cell: CellInfo, points: dict[Place, Point]) -> None:
         method = self.context.methods[cell.method]
@@ -151,10 +114,3 @@ class _Measurer:
                 is_useless=not verdicts.isdisjoint(self.useless),
             )
             self.task.results.append(result)
-
-
-def _values(measured: dict[Metric, list[Measured]], position: int, predictions: Predictions) -> Iterator[Measurement]:
-    small = SmallGroups(predictions)
-    for metric, found in measured.items():
-        for group, one in zip(predictions.group_names if metric.by_group else [None], found, strict=True):
-            yield small.measurement(metric, float(one.by_seed[position]), group)
