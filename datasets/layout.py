@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -23,27 +24,33 @@ class Layout:
         For 0 and for 1, how many rows hold each value of the label column.
     members : mapping
         For each group, how many rows hold each combination of values of the protected columns.
+    originals : DataFrame
+        The protected columns and the label as they were read, indexed by ``Dataset.positions``.
     steps : mapping
-        For each feature that is a time, the step in microseconds that all its values are multiples of.
+        For each column that is a time, the step in microseconds that all its values are multiples of.
     forms : mapping
         For each column that was given in another type than it was read as, the way back.
     library : Library or None
         Where the table came from, if not from pandas or a file.
+    file : Path or None
+        The file or folder that the table was read from.
     """
 
     dtypes: Mapping[str, object]
     outcomes: Mapping[int, pd.Series]
     members: Mapping[str, pd.Series]
+    originals: pd.DataFrame
     steps: Mapping[str, int] = field(default_factory=dict)
     forms: Mapping[str, Form] = field(default_factory=dict)
     library: Library | None = None
+    file: Path | None = None
 
     @classmethod
     def of(cls, table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str]) -> Self:
         """Return the layout of a table whose label column gave ``y`` and whose ``sources`` gave the groups."""
-        features = table.drop(columns=[y.name, *sources])
-        steps = {name: time_step(column) for name, column in features.items() if column.dtype.kind in "Mm"}
-        return cls(dict(table.dtypes), _tally(table[[y.name]], y), _tally(table[sources], groups), steps)
+        steps = {name: time_step(column) for name, column in table.items() if column.dtype.kind in "Mm"}
+        outcomes, members = tally(table[[y.name]], y), tally(table[sources], groups)
+        return cls(dict(table.dtypes), outcomes, members, table[[*sources, y.name]], steps)
 
     @property
     def label(self) -> str:
@@ -52,11 +59,19 @@ class Layout:
 
     def restore(self, X: pd.DataFrame, y: pd.Series, groups: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
         """Return one table with the original columns."""
-        table = X.reset_index(drop=True).join([_draw(self.members, groups, rng), _draw(self.outcomes, y, rng)])
-        whole = {name: 0 for name, dtype in self.dtypes.items() if is_integer_dtype(dtype) and name in X}
-        table = table.round(whole)[list(self.dtypes)]
+        return self.write(X.reset_index(drop=True).join(self.draw_originals(y, groups, rng)))
+
+    def draw_originals(self, y: pd.Series, groups: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
+        """Return protected columns and a label column that give these groups and labels, each value at its rate."""
+        return _draw(self.members, groups, rng).join(_draw(self.outcomes, y, rng)).sort_index()
+
+    def write(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return a table that has every column with the original order, types and spellings. Times may be in days."""
+        whole = [name for name, dtype in self.dtypes.items() if is_integer_dtype(dtype)]
+        table = table.round({name: 0 for name in whole if table[name].dtype.kind == "f"})[list(self.dtypes)]
         for name, step in self.steps.items():
-            table[name] = from_days(table[name], self.dtypes[name], step)
+            if table[name].dtype.kind in "iuf":
+                table[name] = from_days(table[name], self.dtypes[name], step)
         table = table.astype(self.dtypes)
         for name, form in self.forms.items():
             table[name] = form.write(table[name])
@@ -67,7 +82,7 @@ class Layout:
         return table if self.library is None else self.library.convert(table)
 
 
-def _tally(columns: pd.DataFrame, codes: pd.Series) -> dict[Any, pd.Series]:
+def tally(columns: pd.DataFrame, codes: pd.Series) -> dict[Any, pd.Series]:
     return {code: rows.value_counts()[lambda n: n > 0] for code, rows in columns.groupby(codes.rename(None))}
 
 

@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 QUERIES = 2000
 """The most rows whose closest record is looked for, so that the cost grows only linearly with a table."""
+_ROWS_OF_A_PERSON = 5
 _AT_ONCE = 512
 _MOST_CATEGORIES = 255
 
@@ -34,7 +35,18 @@ class Distance:
 
     def to_closest(self, rows: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
         """Return the distance to the closest row of a table, for at most ``QUERIES`` rows drawn at random."""
-        rows = rows.sample(min(len(rows), QUERIES), random_state=self.seed)
+        return self._search(rows.sample(min(len(rows), QUERIES), random_state=self.seed), table)
+
+    def of_people(self, rows: pd.DataFrame, people: np.ndarray, table: pd.DataFrame) -> np.ndarray:
+        """Return the mean of that distance over a few of each person's rows, for at most ``QUERIES`` people."""
+        owners = pd.Series(people)
+        chosen = owners.drop_duplicates().sample(frac=1, random_state=self.seed).head(QUERIES)
+        owners = owners[owners.isin(chosen)].sample(frac=1, random_state=self.seed)
+        owners = owners.groupby(owners).head(_ROWS_OF_A_PERSON)
+        distances = pd.Series(self._search(rows.iloc[owners.index], table))
+        return np.asarray(distances.groupby(owners.to_numpy()).mean())
+
+    def _search(self, rows: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
         queries = self._points(rows)
         # |q − p|² = |q|² + (−2q, 1)·(p, |p|²), so one matrix product compares all pairs.
         left = np.column_stack([-2 * queries, np.ones(len(queries), dtype=np.float32)])
@@ -61,9 +73,21 @@ class Distance:
         return np.hstack(parts, dtype=np.float32)
 
 
-def membership_auc(distance: Distance, train: pd.DataFrame, held_out: pd.DataFrame, synthetic: pd.DataFrame) -> float:
-    """Return the chance that a training row is closer to the synthetic table than a held-out row. At best it is 0.5."""
-    members, others = (distance.to_closest(rows, synthetic) for rows in (train, held_out))
+def membership_auc(
+    distance: Distance,
+    train: pd.DataFrame,
+    held_out: pd.DataFrame,
+    synthetic: pd.DataFrame,
+    *,
+    people: tuple[np.ndarray, np.ndarray] | None = None,
+) -> float:
+    """Return the chance that a training person is closer to the synthetic table than a held-out one. At best it is 0.5.
+
+    ``people`` says who the training rows and the held-out rows are about. A person's distance is their rows' mean.
+    """
+    training_people, other_people = people or (np.arange(len(train)), np.arange(len(held_out)))
+    members = distance.of_people(train, training_people, synthetic)
+    others = distance.of_people(held_out, other_people, synthetic)
     return float(roc_auc_score(np.repeat([1, 0], [len(members), len(others)]), -np.concatenate([members, others])))
 
 

@@ -17,6 +17,7 @@ def generate_command(
     method: Annotated[str, Option(metavar="ID[:KEY=VALUE,...]", help="A generator.")] = "fair-teacher",
     rows: Annotated[int | None, Option(metavar="N", min=1, help="Default: as many as the real table has.")] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same file.")] = 0,
+    force: Annotated[bool, Option("--force", help="Replace files that this command did not write.")] = False,
     **columns: Any,
 ) -> None:
     """Write a synthetic table that trains fair classifiers, and a report on its fairness, fidelity and privacy.
@@ -25,7 +26,8 @@ def generate_command(
     """
     from evenhand.bench.study.dataset_entry import DatasetEntry
     from evenhand.bench.study.validation import validated
-    from evenhand.bench.synthesis.generate import generate, report_path
+    from evenhand.bench.synthesis.generate import check_rows, generate
+    from evenhand.bench.synthesis.synthetic import check_destination
     from evenhand.datasets import InputError
     from evenhand.reports.formats.terminal import print_table, printable
 
@@ -33,12 +35,14 @@ def generate_command(
         if (dataset is None) == (data is None):
             raise InputError("Name the real table with either --dataset ID or --data FILE.")
         roles = column_roles(data, **columns)
-        report_path(out, source=data and data.expanduser())
+        if rows is not None:
+            check_rows(rows)
+        check_destination(out, source=data and data.expanduser(), force=force)
         real = validated(DatasetEntry, dataset or {"file": data, **roles}, "In the options").load(Path())
         for note in [*real.warnings, *real.notes]:
             echo(printable(note), err=True)
         synthetic = generate(real, method=method, rows=rows, seed=seed)
-        report = synthetic.save(out)
+        report = synthetic.save(out, force=force)
     for table in synthetic.quality.tables:
         print_table(table)
     for line in [*synthetic.quality.warnings, *synthetic.quality.notes, f"Wrote {out} and its report {report}"]:

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets import Dataset, InputError
-from evenhand.datasets.binning import SHARED_BY, Binning
+from evenhand.datasets.binning import Binning
 from evenhand.datasets.dataset import as_features
+from evenhand.datasets.layout import tally
+from evenhand.datasets.number_curve import SHARED_BY
 
 CATEGORY_SHARED_BY = 5
-"""A category is handed out only when at least this many training rows hold it."""
+"""A category is handed out only when at least this many training people hold it."""
 
 
 def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Dataset, list[str]]:
@@ -19,7 +21,11 @@ def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Datas
     The same happens to the values that a label or a group stands for, such as each age in ``age>25``.
     """
     assert train.layout is not None
-    X, notes = train.X.copy(), []
+    layout, notes = train.layout, []
+    if train.people is not None:
+        train = one_row_each(train, rng)
+        notes.append("The generator learned from one row of each person, so that a value's rarity counts people.")
+    X = train.X.copy()
     for name, column in train.X.select_dtypes("category").items():
         rare = _is_rare(column)
         if rare.sum() > column.count() / 2:
@@ -30,7 +36,7 @@ def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Datas
         if rare.any():
             X[name] = _with_common(column, rng)
             notes.append(
-                f"In {name!r}, categories that fewer than {CATEGORY_SHARED_BY} training rows hold are not written "
+                f"In {name!r}, categories that fewer than {CATEGORY_SHARED_BY} training people hold are not written "
                 f"({rare.sum():,} of {len(rare):,} rows)."
             )
     notes += [
@@ -38,12 +44,20 @@ def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Datas
         for name, size in zip(train.group_names, train.cell_sizes.sum(axis=1), strict=True)
         if size < SHARED_BY
     ]
-    members = {group: _blurred(group, counts, rng) for group, counts in train.layout.members.items()}
+    originals = layout.originals.loc[train.positions].reset_index(drop=True)
+    protected = tally(originals.drop(columns=layout.label), train.groups)
+    members = {group: _blurred(group, counts, rng) for group, counts in protected.items()}
     outcomes = {
         label: counts[counts >= min(CATEGORY_SHARED_BY, counts.max())]
-        for label, counts in train.layout.outcomes.items()
+        for label, counts in tally(originals[[layout.label]], train.y).items()
     }
-    return replace(train, X=X, layout=replace(train.layout, members=members, outcomes=outcomes)), notes
+    return replace(train, X=X, layout=replace(layout, members=members, outcomes=outcomes)), notes
+
+
+def one_row_each(rows: Dataset, rng: np.random.Generator) -> Dataset:
+    """Return one row of each person, drawn at random."""
+    shuffled = rng.permutation(len(rows))
+    return rows.take(np.sort(shuffled[np.unique(rows.person_codes[shuffled], return_index=True)[1]]))
 
 
 def _is_rare(column: pd.Series) -> pd.Series:

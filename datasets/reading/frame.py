@@ -161,7 +161,8 @@ def _understand(source: Any, options: Options, name: str) -> Dataset:
     )
     assert data.layout is not None
     forms = {name: column.form for name, column in typed.items() if column.form != Form()}
-    layout = replace(data.layout, forms=forms, library=table.library)
+    file = Path(source).expanduser().absolute() if isinstance(source, str | Path) else None
+    layout = replace(data.layout, forms=forms, library=table.library, file=file)
     return replace(data, layout=layout, notes=notes, warnings=tuple(warnings))
 
 

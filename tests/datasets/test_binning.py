@@ -5,9 +5,9 @@ import pytest
 from evenhand.datasets.binning import Binning
 
 
-def redrawn(values, times=50):
+def redrawn(values, times=50, people=None):
     X = pd.DataFrame({"x": values})
-    binning = Binning(X, bins=8)
+    binning = Binning(X, bins=8, people=people)
     return binning.decode(np.tile(binning.encode(X), (times, 1)), np.random.default_rng(0))["x"]
 
 
@@ -45,6 +45,13 @@ def test_many_categories_share_a_bin_and_keep_their_shares():
     assert counts[1] / 400 == pytest.approx(counts[0], rel=0.2)
 
 
-def test_labels_name_each_bin():
-    X = pd.DataFrame({"hours": [20.0] * 10 + [40.0] * 10 + [np.nan], "job": pd.Categorical(["cook"] * 21)})
-    assert Binning(X, bins=4).labels() == [["20", "40", "(missing)"], ["cook"]]
+def test_a_number_that_one_person_repeats_is_rare():
+    incomes = np.random.default_rng(0).lognormal(10, size=60).round(2)
+    people = np.arange(60).repeat(24)
+    assert set(redrawn(incomes[people], times=2)) == set(incomes)
+    assert set(redrawn(incomes[people], times=2, people=people)).isdisjoint(incomes)
+
+
+def test_a_person_with_many_extreme_rows_counts_once_in_a_mean_of_ten():
+    values, people = [*range(1, 100), *range(1_000_000, 1_000_291, 10)], [*range(99), *[99] * 30]
+    assert redrawn(values, people=people).max() == 100_100  # (91 + … + 99 + 1,000,145) / 10

@@ -52,3 +52,12 @@ def test_the_membership_attack_sees_through_a_little_noise_and_not_through_new_r
     distance = Distance(train, seed=0)
     assert membership_auc(distance, train, held_out, train + 0.01 * new) > 0.99
     assert membership_auc(distance, train, held_out, new) == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_membership_attack_counts_each_person_once():
+    synthetic = pd.DataFrame({"n": [0.0]})
+    train, held_out = pd.DataFrame({"n": [0.0] * 9 + [2.0]}), pd.DataFrame({"n": [1.0]})
+    distance = Distance(train, seed=0)
+    assert membership_auc(distance, train, held_out, synthetic) == pytest.approx(0.9)
+    people = np.array([0] * 9 + [1]), np.array([2])
+    assert membership_auc(distance, train, held_out, synthetic, people=people) == 0.5

@@ -4,16 +4,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from evenhand.bench.running.recorders import training_table
 from evenhand.bench.synthesis import generate as generation
 from evenhand.bench.synthesis.generate import generate
-from evenhand.datasets import InputError, from_frame
-from evenhand.methods import FairTeacher, ShuffledGroup
+from evenhand.datasets import Dataset, InputError, from_file, from_frame
+from evenhand.datasets.binning import Binning
+from evenhand.methods import FairTeacher, Generator, ShuffledGroup, get_method
 
 AWKWARD = Path(__file__).parents[2] / "inputs" / "awkward-table.csv"
 ROLES = ["--label", "pay_$", "--favorable", ">50K", "--protected", "site"]
+TRAPS = AWKWARD.with_name("traps")
+REPAID = {"label": "repaid", "favorable": "yes", "protected": "sex"}
+PROMOTED = {"label": "promoted", "favorable": True, "protected": "origin=Peru"}
 LOOSE = "fair-teacher:gap=0.3"
 
 
@@ -113,9 +120,78 @@ def test_a_generator_that_copies_is_refused_even_if_it_is_no_control(staff, monk
         generate(promotions(staff), method="shuffled-group")
 
 
-def test_a_column_of_names_that_repeat_a_little_is_refused(staff):
-    with pytest.raises(InputError, match=r"'name'.*--drop"):
-        generate(promotions(staff.assign(name=[f"Ann {row // 2}" for row in range(400)])))
+def test_a_column_of_names_that_repeat_a_little_is_dropped(staff):
+    named = staff.assign(name=[f"Ann {row // 2}" for row in range(400)])
+    assert list(generate(promotions(named), method=LOOSE).table) == list(staff)
+
+
+class Resampler(Generator):
+    """A plugin that bins as the manual shows, and knows nothing of people."""
+
+    def __init__(self, *, classifier="logistic", random_state=None):
+        self.classifier = classifier
+        self.random_state = random_state
+
+    def learn(self, train):
+        self.binning_, self.train_ = Binning(train.X, bins=8), train
+
+    def generate(self, rows, rng):
+        bins = np.column_stack([rng.choice(column, rows) for column in self.binning_.encode(self.train_.X).T])
+        drawn = self.train_.take(rng.integers(len(self.train_), size=rows))
+        return Dataset(self.binning_.decode(bins, rng), drawn.y, drawn.groups)
+
+
+@pytest.fixture
+def _with_resampler(monkeypatch):
+    monkeypatch.setattr(generation, "get_method", lambda name: Resampler if name == "resampler" else get_method(name))
+
+
+@pytest.mark.usefixtures("_with_resampler")
+@pytest.mark.parametrize("method", ["fair-teacher", "causal-mgraph", "resampler"])
+def test_no_name_tax_code_or_income_of_a_repeated_person_gets_out(method):
+    data = from_file(TRAPS / "monthly-statements.csv", **REPAID, person="name")
+    made = generate(data, method=method).table
+    assert list(made) == ["sex", "age", "income", "region", "repaid", "balance"]
+    assert not made["income"].isin(data.X["income"]).any()
+
+
+def test_rare_categories_labels_and_protected_values_count_people(staff):
+    months = staff.assign(who=range(400), promoted=staff["promoted"].map({True: "yes", False: "no"}))
+    months.loc[[0, 1, 2], ["=job", "origin", "promoted"]] = "mayor", "Tuvalu", "dismissed"
+    roles = {"favorable": "yes", "unfavorable": ["no", "dismissed"], "protected": ["origin=Peru", "wealth>500000"]}
+    data = from_frame(months.loc[months.index.repeat(12)], label="promoted", person="who", **roles)
+    made = generate(data, method=LOOSE).table
+    assert set(made["=job"]) == {"cook", "@home"}
+    assert set(made["origin"]) == {"Peru", "Chad", "Laos"}
+    assert set(made["promoted"]) == {"yes", "no"}
+    assert made["wealth"].isin(staff["wealth"]).mean() < 0.01
+
+
+def test_many_rows_of_five_people_are_too_few(staff):
+    data = from_frame(staff.assign(who=np.arange(400) % 5), **PROMOTED, person="who")
+    with pytest.raises(InputError, match="has 5 people"):
+        generate(data)
+
+
+def test_weights_are_declined_with_the_way_out(staff):
+    with pytest.raises(InputError, match=r"cannot honor weights.*--drop"):
+        generate(from_frame(staff, **PROMOTED, weight="wealth"))
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, lambda table: pa.Table.from_pandas(table, preserve_index=False)])
+def test_the_table_comes_back_in_the_library_and_types_of_the_input(staff, convert, tmp_path):
+    given = convert(staff.assign(hired=staff["hired"].dt.date, salary=staff["salary"].astype("int32")))
+    made = generate(promotions(given), method=LOOSE)
+    assert type(made.table) is type(given)
+    assert made.table.schema == given.schema
+    made.save(tmp_path / "out.parquet")
+    assert pq.read_schema(tmp_path / "out.parquet").field("hired").type == pa.date32()
+
+
+def test_the_warnings_of_the_data_lead_the_report(staff):
+    data = replace(promotions(staff), warnings=("Salary nearly is the label.",))
+    page = generate(data, method=LOOSE).quality.to_html()
+    assert "Salary nearly is the label." in page
 
 
 @pytest.mark.parametrize(
@@ -128,6 +204,8 @@ def test_a_column_of_names_that_repeat_a_little_is_refused(staff):
         (["--method", "fair-teacher:constraint=calibration"], "equalized-odds"),
         (["--out", "a.xlsx"], ".csv or .parquet"),
         (["--out", "./real.csv"], "would be lost"),
+        (["--out", "./real.csv", "--force"], "would be lost"),
+        (["--rows", "10000000000"], "limit of 10,000,000"),
         (["--dataset", "german"], "either --dataset"),
     ],
 )

@@ -1,0 +1,89 @@
+"""A synthetic table with its report, and saving them without losing anyone's file."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evenhand.datasets import InputError
+from evenhand.datasets.layout import Layout
+from evenhand.reports.formats.files import spreadsheet_csv, write_together
+from evenhand.reports.pages.quality import Quality
+
+_STAMP = "<!-- Written by evenhand generate. The table's SHA-256: "
+"""The start of a report's last line, by which a later call knows both files as its own."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Synthetic:
+    """A synthetic table with the real one's columns, and its quality report."""
+
+    _rows: pd.DataFrame
+    quality: Quality
+    _layout: Layout
+
+    @cached_property
+    def table(self) -> Any:
+        """The rows: a polars or Arrow table if the real one was, and otherwise a pandas DataFrame."""
+        return self._layout.in_own_library(self._rows)
+
+    def save(self, out: str | Path, *, force: bool = False) -> Path:
+        """Write the table as CSV or Parquet and the report beside it. Return the report's path.
+
+        It replaces only files that it wrote, unless ``force`` is given, and never the file of the real table.
+        """
+        out = Path(out).expanduser()
+        report = check_destination(out, source=self._layout.file, force=force)
+        content = spreadsheet_csv(self._rows).encode() if out.suffix.lower() == ".csv" else _parquet(self._rows)
+        page = f"{self.quality.to_html()}{_STAMP}{hashlib.sha256(content).hexdigest()} -->\n"
+        write_together({out: content, report: page})
+        return report
+
+
+def check_destination(out: Path, *, source: Path | None, force: bool) -> Path:
+    """Return where a table's report goes, or refuse a file name that cannot take the table."""
+    out = out.expanduser()
+    if out.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"Cannot tell the format of {out}. End --out with .csv or .parquet.")
+    report = out.with_name(f"{out.name}.html")
+    for path in (out, report):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name another file with --out.")
+        if source is not None and _is_part_of(path, source):
+            raise InputError(f"{path} is the real table, which would be lost. Name another file with --out.")
+    if not force and (foreign := _foreign_file(out, report)):
+        raise InputError(
+            f"{foreign} exists, and is not a file as `generate` wrote it. Name another file with --out, or replace "
+            "it with --force (in Python, force=True)."
+        )
+    return report
+
+
+def _is_part_of(path: Path, source: Path) -> bool:
+    """Whether a path is the source, or lies in a source that is a folder of parts."""
+    places = (path, *path.resolve().parents)
+    return source.exists() and any(place.exists() and place.samefile(source) for place in places)
+
+
+def _foreign_file(out: Path, report: Path) -> Path | None:
+    """Return the table or the report if it exists and someone else wrote it, or has changed the table since."""
+    page = report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
+    if out.exists():
+        with out.open("rb") as file:
+            if f"{_STAMP}{hashlib.file_digest(file, 'sha256').hexdigest()}" not in page:
+                return out
+    return report if report.exists() and _STAMP not in page else None
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    """Parquet cannot hold the categories that ``pandas.cut`` makes, so those become text."""
+    categories = table.select_dtypes("category").items()
+    cut = {
+        name: column.cat.rename_categories(str)
+        for name, column in categories
+        if column.cat.categories.dtype == "interval"
+    }
+    return bytes(table.assign(**cut).to_parquet(index=False))
