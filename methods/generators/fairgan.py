@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from evenhand.methods.base import Strength
-from evenhand.methods.generators.impartialgan import LABEL_SCALE, STEPS, ImpartialGAN
+from evenhand.methods.generators.impartialgan import ImpartialGAN
 from evenhand.methods.solvers.teacher import GAP, TeacherConstraint
 
 
@@ -11,6 +11,10 @@ class FairGAN(ImpartialGAN):
     """Generate (x, y) for a given group s, so that (x, y) does not reveal s.
 
     This is ``ImpartialGAN`` with λ2 = 0, trained for the same steps. The other parameters are the same.
+
+    Notes
+    -----
+    The training departs from the paper as ImpartialGAN's does.
     """
 
     id = "fairgan"
@@ -22,9 +26,9 @@ class FairGAN(ImpartialGAN):
         self,
         *,
         lambda1: float = 1,
-        steps: tuple[int, int, int] = STEPS,
+        steps: tuple[int, int, int] | None = None,
         bins: int = 8,
-        label_scale: float = LABEL_SCALE,
+        label_scale: float = 1,
         labels: Literal["generated", "teacher"] = "generated",
         constraint: TeacherConstraint = "demographic-parity",
         gap: float = GAP,

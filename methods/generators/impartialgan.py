@@ -11,10 +11,11 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.binning import even_draws
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Generator
+from evenhand.methods.rows.weights import normalize_weights
 from evenhand.methods.solvers.teacher import GAP, Teacher, TeacherConstraint
 
-STEPS = (1000, 300, 600)
-LABEL_SCALE = 6
+STEPS = (400, 250, 750)
+LARGE = 10_000  # A table with fewer rows takes fewer steps.
 
 
 class ImpartialGAN(Generator):
@@ -29,19 +30,28 @@ class ImpartialGAN(Generator):
         The weights of V2 and V3.
     phase_order : {"d2-d3", "d3-d2"}
         Which fairness term joins the game first.
-    steps : three ints
-        The steps of each phase: V1 alone, then with one fairness term, then with both.
+    steps : three ints or None
+        The steps of each phase: V1 alone, then with one fairness term, then with both. None means 400, 250 and
+        750 from 10,000 rows up, and fewer for a smaller table, down to about half as many.
     bins : int
         How many quantile bins each numeric column gets.
     label_scale : float
-        How much larger than a feature the label is to the discriminators. It makes short training give a more
-        accurate classifier. With long training, 1 leaves a smaller gap in the table.
+        How much larger than a feature the label is to the discriminators. A larger one leaves a larger gap in the
+        table.
     labels : {"generated", "teacher"}
         The GAN's own labels, as published, or those of the fair teacher.
     constraint, gap
         What the teacher must meet, as in ``FairTeacher``.
     device : str
         Where torch trains. A study sets it from ``--device``.
+
+    Notes
+    -----
+    The game and the order of its phases are as published, and the training is not. The generator has one more loss,
+    which pulls the share of each value and pair of values, by label and with the groups pooled, toward the real one.
+    Columns are binned and drawn by Gumbel noise that fades. V1 stays in every phase, and is non-saturating in the
+    first. D1 has a gradient penalty. Training takes a set number of steps, one pass serves all players, and rows come
+    from a moving average of the generator.
 
     Examples
     --------
@@ -56,6 +66,7 @@ class ImpartialGAN(Generator):
     title = "ImpartialGAN"
     citation = "Bhargava (2022), master's thesis, Kennesaw State University"
     strength = Strength("lambda2", grid=(1, 3, 6))
+    takes_weights = True
     quick_params: ClassVar = {"steps": (10, 5, 5)}
 
     def __init__(
@@ -64,9 +75,9 @@ class ImpartialGAN(Generator):
         lambda1: float = 1,
         lambda2: float = 3,
         phase_order: Literal["d2-d3", "d3-d2"] = "d2-d3",
-        steps: tuple[int, int, int] = STEPS,
+        steps: tuple[int, int, int] | None = None,
         bins: int = 8,
-        label_scale: float = LABEL_SCALE,
+        label_scale: float = 1,
         labels: Literal["generated", "teacher"] = "generated",
         constraint: TeacherConstraint = "demographic-parity",
         gap: float = GAP,
@@ -90,7 +101,7 @@ class ImpartialGAN(Generator):
     def check_params(self) -> None:
         self.require("lambda1", self.lambda1 >= 0, "0 or more")
         self.require("lambda2", self.lambda2 >= 0, "0 or more")
-        self.require("steps", min(self.steps) >= 1, "three positive numbers")
+        self.require("steps", self.steps is None or min(self.steps) >= 1, "three positive numbers")
         self.require("bins", self.bins >= 2, "2 or more")
         self.require("label_scale", self.label_scale > 0, "above 0")
         self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
@@ -107,15 +118,15 @@ class ImpartialGAN(Generator):
         from evenhand.methods.generators.gan.rows import BinnedRows  # Loads torch.
         from evenhand.methods.generators.gan.training import Plan, train_gans
 
-        binned, teacher = cache(BinnedRows.of), cache(Teacher)
+        binned, teacher = cache(BinnedRows), cache(Teacher)
         alike: dict[tuple[tuple[int, ...], str], dict[Self, Plan]] = {}
-        for models, train in batches:
+        for models, given in batches:
+            train = normalize_weights(given)
             for model in models:
                 rows = binned(train, model.bins, model.label_scale)
-                alike.setdefault((tuple(model.steps), model.device), {})[model] = Plan(
-                    rows, model.seed_, model._weights()
-                )
-                model.binning_, model.group_sizes_ = rows.binning, np.bincount(train.group_codes)
+                steps = tuple(model.steps or _default_steps(len(train)))
+                alike.setdefault((steps, model.device), {})[model] = Plan(rows, model.seed_, model._lambdas())
+                model.binning_, model.group_sizes_ = rows.binning, rows.group_sizes.numpy()
                 is_taught = model.labels == "teacher"
                 model.rule_ = teacher(train, model.seed_).rule(model.constraint, model.gap) if is_taught else None
         for (steps, device), plans in alike.items():
@@ -131,8 +142,13 @@ class ImpartialGAN(Generator):
         y = self.rule_.labels(X) if self.rule_ else pd.Series(codes[:, -1])
         return Dataset(X, y, pd.Series(pd.Categorical.from_codes(groups, self.groups_)))
 
-    def _weights(self) -> tuple[tuple[float, float], ...]:
+    def _lambdas(self) -> tuple[tuple[float, float], ...]:
         """Return (λ1, λ2) in each phase."""
         first, second = float(self.lambda1), float(self.lambda2)
         middle = (first, 0.0) if self.phase_order == "d2-d3" else (0.0, second)
         return (0.0, 0.0), middle, (first, second)
+
+
+def _default_steps(rows: int) -> list[int]:
+    share = np.clip(np.sqrt(rows / LARGE), 0.5, 1)
+    return [50 * round(share * steps / 50) for steps in STEPS]  # Rounded, so that splits of about one size can stack.

@@ -40,7 +40,8 @@ class Game:
         group = self.one_hot_groups[batch.groups]
         real = blocks.shown(blocks.one_hot(batch.codes))
         logits = players.generator(batch.z, group)
-        fake = blocks.shown(blocks.draw(logits, batch.for_bins))
+        temperature = players.generator.temperature
+        fake = blocks.shown(blocks.draw(logits, temperature * batch.for_bins))
 
         losses = real.new_full((3, len(real)), torch.nan)
         losses[0], gradient = self._tell_real_from_fake(real, fake, group, batch.for_penalty if penalized else None)
@@ -51,7 +52,8 @@ class Game:
             features = slice(0, -2)  # The label's two bins come last.
             losses[2], from_d3 = self._tell_group(players.d3, fake[..., features], batch.groups, self.lambda2)
             gradient[..., features] += from_d3
-        fake.backward(gradient)
+        chances = blocks.softmax(blocks.below_peak(logits / temperature))
+        torch.autograd.backward([fake, chances], [gradient, players.pairs.gradient(chances)])
         return losses
 
     def _tell_real_from_fake(

@@ -8,17 +8,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from evenhand.methods.generators.gan.pairs import PairShares
 from evenhand.methods.generators.gan.stacking import BatchNorm, Dense
 from evenhand.methods.networks.binned_softmax import BinnedSoftmax
 from evenhand.methods.networks.training import one_thread
 
 HIDDEN = 128
+NOISE = 32  # The length of z.
 
 
 class Blocks(nn.Module):
     """The layout of a row: one one-hot block per column, with the label's block last.
 
-    ``ordered`` lists the columns whose bins have an order, and ``codes`` holds the training rows' bins.
+    ``ordered`` lists the columns whose bins have an order, and ``shares`` holds each bin's share of the real rows.
 
     Other training rows give other bins, so in a stack the narrower layouts start with padding. It is 0 in real and
     generated rows alike and belongs to no column, so its weights stay 0 and the model trains as it would alone.
@@ -31,7 +33,7 @@ class Blocks(nn.Module):
     scale: Tensor
     center: Tensor
 
-    def __init__(self, sizes: Sequence[int], ordered: Sequence[int], codes: Tensor, label_scale: float) -> None:
+    def __init__(self, sizes: Sequence[int], ordered: Sequence[int], shares: Tensor, label_scale: float) -> None:
         super().__init__()
         self.sizes = list(sizes)
         bins = BinnedSoftmax(sizes)
@@ -42,7 +44,7 @@ class Blocks(nn.Module):
         self.register_buffer("is_ordered", torch.isin(column, torch.tensor(ordered, dtype=torch.long)).float())
         self.register_buffer("scale", torch.where(column == len(sizes) - 1, float(label_scale), 1.0))
         self.register_buffer("center", torch.zeros(column.shape))
-        self.center = self.shown(bins.shares(codes))
+        self.center = self.shown(shares)
 
     @property
     def width(self) -> int:
@@ -55,8 +57,7 @@ class Blocks(nn.Module):
     def shown(self, rows: Tensor) -> Tensor:
         """Return one-hot rows as the discriminators see them. Nothing is lost, so the game stays the same.
 
-        Ordered columns are cumulative, so that neighboring bins look alike, and the label is magnified. Otherwise D1
-        is slow to notice how the label depends on the features, which is all that a classifier learns from.
+        Ordered columns are cumulative, so that neighboring bins look alike, and the label is multiplied by its scale.
         """
         return torch.lerp(rows, rows.cumsum(dim=-1) - self.column, self.is_ordered) * self.scale - self.center
 
@@ -78,19 +79,25 @@ class Blocks(nn.Module):
 
 
 class RowGenerator(nn.Module):
-    """(x, y) = Dec(G(z, s)). G has two hidden layers with batch norm and shortcuts; Dec is the autoencoder's."""
+    """(x, y) = Dec(G(z, s)). G has two hidden layers with batch norm and a shortcut; Dec is the autoencoder's.
+
+    Each column's bin is drawn from the softmax of its logits over ``temperature``.
+    """
+
+    temperature: Tensor
 
     def __init__(self, sizes: Sequence[int], groups: int, rng: torch.Generator) -> None:
         super().__init__()
         self.sizes = list(sizes)
         self.groups = groups
-        self.first = nn.Sequential(Dense(HIDDEN + groups, HIDDEN, rng), BatchNorm(HIDDEN), nn.ReLU())
+        self.first = nn.Sequential(Dense(NOISE + groups, HIDDEN, rng), BatchNorm(HIDDEN), nn.ReLU())
         self.second = nn.Sequential(Dense(HIDDEN, HIDDEN, rng), BatchNorm(HIDDEN), nn.Tanh())
         self.decoder = Dense(HIDDEN, sum(sizes), rng)
+        self.register_buffer("temperature", torch.ones(1, 1, 1))
 
     def forward(self, z: Tensor, group: Tensor) -> Tensor:
         """Return the logits of one row for each noise vector and one-hot group."""
-        hidden = z + self.first(torch.cat([z, group], dim=-1))
+        hidden = self.first(torch.cat([z, group], dim=-1))
         logits: Tensor = self.decoder(hidden + self.second(hidden))
         return logits
 
@@ -101,9 +108,9 @@ class RowGenerator(nn.Module):
         rng = torch.Generator().manual_seed(seed)
         codes = []
         for part in torch.as_tensor(groups).split(4096):
-            z = torch.randn(1, len(part), HIDDEN, generator=rng)
+            z = torch.randn(1, len(part), NOISE, generator=rng)
             (logits,) = self(z, functional.one_hot(part[None], self.groups).float())
-            noisy = (logits + gumbel(logits.shape, rng)).split(self.sizes, dim=1)
+            noisy = (logits + self.temperature[0] * gumbel(logits.shape, rng)).split(self.sizes, dim=1)
             codes.append(torch.stack([block.argmax(dim=1) for block in noisy], dim=1))
         return torch.cat(codes).numpy()
 
@@ -113,10 +120,11 @@ class Players(nn.Module):
 
     balance: Tensor
 
-    def __init__(self, blocks: Blocks, group_sizes: Tensor, rng: torch.Generator) -> None:
+    def __init__(self, blocks: Blocks, pairs: PairShares, group_sizes: Tensor, rng: torch.Generator) -> None:
         super().__init__()
         groups = len(group_sizes)
         self.blocks = blocks
+        self.pairs = pairs
         self.register_buffer("balance", (group_sizes.sum() / group_sizes)[None])
         self.generator = RowGenerator(blocks.sizes, groups, rng)
         self.average = deepcopy(self.generator).eval()

@@ -1,7 +1,6 @@
 """A GAN's training rows, and the batches that are drawn from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,28 +9,33 @@ from torch import Tensor
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning
-from evenhand.methods.generators.gan.networks import HIDDEN, Blocks, gumbel
+from evenhand.methods.generators.gan.networks import NOISE, Blocks, gumbel
+from evenhand.methods.generators.gan.pairs import PairShares
+from evenhand.methods.rows.weights import row_weights
 
 BATCH = 128
 
 
-@dataclass(eq=False)
 class BinnedRows:
     """A training set as ``codes``, the bin of each feature and then the label, with the layout of such a row."""
 
-    binning: Binning
-    codes: Tensor
-    groups: Tensor
-    blocks: Blocks
+    def __init__(self, train: Dataset, bins: int, label_scale: float) -> None:
+        self.binning = Binning(train.X, bins=bins)
+        self.codes = torch.tensor(np.column_stack([self.binning.encode(train.X), train.y]))
+        self.groups = torch.tensor(train.group_codes)
 
-    @classmethod
-    def of(cls, train: Dataset, bins: int, label_scale: float) -> "BinnedRows":
-        binning = Binning(train.X, bins=bins)
-        codes = torch.tensor(np.column_stack([binning.encode(train.X), train.y]))
+        weights = torch.tensor(row_weights(train))
+        self.group_sizes = torch.bincount(self.groups, weights)
+        self.running_weight = weights.cumsum(dim=0)
+
         ordered = [position for position, dtype in enumerate(train.X.dtypes) if dtype != "category"]
-        return cls(
-            binning, codes, torch.tensor(train.group_codes), Blocks([*binning.sizes, 2], ordered, codes, label_scale)
-        )
+        self.pairs = PairShares(self.binning.sizes, self.codes, weights / weights.sum())
+        self.blocks = Blocks([*self.binning.sizes, 2], ordered, self.pairs.bin_shares(), label_scale)
+
+    def draw(self, rng: torch.Generator) -> Tensor:
+        """Return the row numbers of a batch. Each row's chance is in proportion to its weight."""
+        places = torch.rand(BATCH, dtype=torch.float64, generator=rng) * self.running_weight[-1]
+        return torch.searchsorted(self.running_weight[:-1], places, right=True)
 
 
 class Batch(NamedTuple):
@@ -62,12 +66,11 @@ class Feed:
         self.drawn = Batch(
             codes=torch.empty(*shape, sources[0][0].codes.shape[1], dtype=torch.long),
             groups=torch.empty(shape, dtype=torch.long),
-            z=torch.empty(*shape, HIDDEN),
+            z=torch.empty(*shape, NOISE),
             for_bins=torch.full((*shape, width), -torch.inf),  # No bin of a narrower row's padding can be drawn.
             for_penalty=torch.empty(*shape, 1),
         )
         self.on_device = Batch(*(part.to(device) for part in self.drawn))
-        self.advance()  # No step uses this batch, but without its draws every seed's results would change.
 
     def batch(self) -> Batch:
         """Return the current batch, with an entry for each model."""
@@ -77,7 +80,7 @@ class Feed:
         """Draw the next batch."""
         for entry, ((rows, _), rng) in enumerate(zip(self.sources, self.rngs, strict=True)):
             codes, groups, z, for_bins, for_penalty = (part[entry] for part in self.drawn)
-            chosen = torch.randint(len(rows.codes), (BATCH,), generator=rng)
+            chosen = rows.draw(rng)
             torch.index_select(rows.codes, 0, chosen, out=codes)
             torch.index_select(rows.groups, 0, chosen, out=groups)
             z.normal_(generator=rng)

@@ -11,13 +11,15 @@ from torch import Tensor
 from evenhand.methods.generators.gan.cuda_graph import as_cuda_graph
 from evenhand.methods.generators.gan.game import PENALTY_EVERY, Game
 from evenhand.methods.generators.gan.networks import HIDDEN, Players, RowGenerator
-from evenhand.methods.generators.gan.rows import BATCH, BinnedRows, Feed
+from evenhand.methods.generators.gan.rows import BinnedRows, Feed
 from evenhand.methods.generators.gan.stacking import Dense, stacked, tensors, unstacked
-from evenhand.methods.networks.training import descend, one_thread, random_batches
+from evenhand.methods.networks.training import descend, one_thread
 
 AUTOENCODER_STEPS = 300
-RATE = 3e-3  # Of the discriminators. The generator's is half of it.
+AUTOENCODER_RATE = 3e-3
+RATE = 1e-2  # Of the discriminators. The generator's is half of it.
 DECAY = 0.03  # The share of the rate that is left at the last step.
+COLDEST = 1 / 16  # The last temperature. Each column is drawn on its own, so only cold draws agree with each other.
 AVERAGED = 0.16  # Rows are sampled from a moving average of the generator, over this share of the last phase.
 RECORD_EVERY = 20
 
@@ -27,10 +29,10 @@ class Plan(NamedTuple):
 
     rows: BinnedRows
     seed: int
-    weights: tuple[tuple[float, float], ...]
+    lambdas: tuple[tuple[float, float], ...]
 
     def up_to(self, phases: int) -> "Plan":
-        return self._replace(weights=self.weights[:phases])
+        return self._replace(lambdas=self.lambdas[:phases])
 
 
 @one_thread()
@@ -63,7 +65,7 @@ def _pretrained(plan: Plan) -> Players:
     """Return new players whose decoder has learned to reconstruct rows, by their squared error."""
     rng = torch.Generator().manual_seed(plan.seed)
     blocks, codes = plan.rows.blocks, plan.rows.codes
-    players = Players(blocks, torch.bincount(plan.rows.groups), rng)
+    players = Players(blocks, plan.rows.pairs, plan.rows.group_sizes.float(), rng)
     encoder, decoder = Dense(blocks.width, HIDDEN, rng), players.generator.decoder
 
     def error(rows: Tensor) -> Tensor:
@@ -71,15 +73,15 @@ def _pretrained(plan: Plan) -> Players:
         rebuilt = blocks.softmax(blocks.below_peak(decoder(encoder(real).tanh())))
         return (rebuilt - real).square().sum(dim=-1).mean()
 
-    batches = random_batches(len(codes), size=BATCH, steps=AUTOENCODER_STEPS, rng=rng)
-    descend([*encoder.parameters(), *decoder.parameters()], error, batches, rate=RATE)
+    batches = (plan.rows.draw(rng) for _ in range(AUTOENCODER_STEPS))
+    descend([*encoder.parameters(), *decoder.parameters()], error, batches, rate=AUTOENCODER_RATE)
     return players
 
 
 def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: int, *, graph: bool) -> np.ndarray:
     """Train a stack through one phase, and return its losses: model × recorded step × discriminator."""
     device = players.balance.device
-    game = Game(players, [plan.weights[phase] for plan in plans])
+    game = Game(players, [plan.lambdas[phase] for plan in plans])
 
     # All that changes from step to step is written into these tensors, so that a CUDA graph sees it.
     feed = Feed([(plan.rows, plan.seed) for plan in plans], phase, device)
@@ -105,7 +107,9 @@ def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: 
     recorded = [torch.empty(0, 3, len(plans))]
     for done in range(sum(steps[:phase]), sum(steps[: phase + 1])):
         feed.advance()
-        rate.fill_(RATE * DECAY ** (done / sum(steps)))
+        progress = done / sum(steps)
+        players.generator.temperature.fill_(COLDEST**progress)
+        rate.fill_(RATE * DECAY**progress)
         half_rate.copy_(rate / 2)
         averaging.fill_(1 / (1 + min(AVERAGED * steps[-1], done)))
         losses = variants[done % PENALTY_EVERY == 0]()

@@ -12,7 +12,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from evenhand.bench import Study
-from evenhand.bench.running.plan import plan_cells, plan_jobs
+from evenhand.bench.running import plan as planning
+from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.running.worker import run_job
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.methods.generators.gan import training
@@ -26,8 +27,8 @@ SETTINGS = [((0.0, 0.0), (first, 0.0), (first, second)) for first, second in [(1
 @pytest.fixture(scope="module")
 def plans(make_loans):
     """Two seeds on one table, and a third on other rows with other bins and group sizes."""
-    wide = BinnedRows.of(make_loans(300, shares=(0.5, 0.3, 0.2)), bins=6, label_scale=6)
-    narrow = BinnedRows.of(make_loans(200, shares=(0.2, 0.2, 0.6), seed=1), bins=3, label_scale=2)
+    wide = BinnedRows(make_loans(300, shares=(0.5, 0.3, 0.2)), bins=6, label_scale=6)
+    narrow = BinnedRows(make_loans(200, shares=(0.2, 0.2, 0.6), seed=1), bins=3, label_scale=2)
     assert narrow.blocks.width < wide.blocks.width
     return [Plan(*source, weights) for source in [(narrow, 0), (wide, 0), (wide, 1)] for weights in SETTINGS]
 
@@ -55,17 +56,19 @@ def test_a_stack_of_tables_seeds_and_settings_trains_each_as_it_would_alone(plan
 
 def test_a_job_of_several_seeds_gives_each_the_results_of_its_own_job(german, monkeypatch):
     study = Study.read("default").replace(datasets=[german], methods=["impartialgan:steps=[4,2,2]"], seeds=2)
-    cells = plan_cells(study, [german], {}, Fingerprints(), "cpu")
-    cells = [cell for cell in cells if cell.contents == "predictions"]
-    first, second = plan_jobs(cells, study.split)
+    code = Fingerprints()
+    planned = planning.Plan(study, plan_pairings(study, {}, code, "cpu"), code)
+    keys = {cell.key for cell in planned.cells if (cell.method, cell.contents) == ("impartialgan", "predictions")}
+    first, second = planned.jobs(keys)
+    cells = [*first.cells, *second.cells]
     apart = run_job(first) | run_job(second)
     calls = []
     monkeypatch.setattr(training, "train_gans", lambda *args, **named: calls.append(1) or train_gans(*args, **named))
     together = run_job(replace(first, cells=cells))
     assert len(calls) == 1
     for cell in cells:
-        assert "syn-to-real/test/scores" in apart[cell.key].arrays
-        np.testing.assert_equal(together[cell.key].arrays, apart[cell.key].arrays)
+        found, expected = (records[cell.key].predictions["syn-to-real", "test"] for records in (together, apart))
+        np.testing.assert_equal(found.scores, expected.scores)
 
 
 class Graph(TorchDispatchMode):

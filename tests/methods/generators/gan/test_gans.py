@@ -1,40 +1,16 @@
 from copy import deepcopy
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
-from torch.nn import functional
 
+from evenhand.datasets import Dataset
 from evenhand.methods import FairGAN, ImpartialGAN
+from evenhand.methods.generators.gan import training
 from evenhand.methods.generators.gan.game import Game
-from evenhand.methods.generators.gan.networks import HIDDEN, Blocks, Players
-from evenhand.methods.generators.gan.rows import Batch
 
 QUICK = (20, 10, 10)
-
-
-@pytest.mark.parametrize("weights", [(0.5, 3), (0, 0)])
-def test_one_pass_gives_the_generator_the_gradient_of_the_published_game(weights):
-    rng, groups = torch.Generator().manual_seed(0), torch.tensor([0, 0, 0, 0, 1, 1, 2, 2] * 4)
-    codes = torch.randint(2, (32, 3), generator=rng)
-    blocks = Blocks([3, 4, 2], [1], codes, label_scale=6)
-    players = Players(blocks, torch.bincount(groups), rng)
-    plain = deepcopy(players)
-    noise = [torch.rand(1, 32, width, generator=rng) for width in (HIDDEN, 9, 1)]
-    batch = Batch(codes[None], groups[None], *noise)
-    Game(players, [weights]).backward(batch, penalized=True)
-
-    group = functional.one_hot(batch.groups).float()
-    fake = blocks.shown(blocks.draw(plain.generator(batch.z, group), batch.for_bins))
-    logit = plain.d1(torch.cat([fake, group], dim=-1))
-    v1 = functional.logsigmoid(-logit).mean() if any(weights) else -functional.logsigmoid(logit).mean()
-    v2, v3 = (
-        sum(logits[0].log_softmax(dim=1)[groups == s, s].mean() for s in range(3))
-        for logits in (plain.d2(fake), plain.d3(fake[..., :-2]))
-    )
-    (v1 + weights[0] * v2 + weights[1] * v3).backward()
-    for ours, expected in zip(players.generator.parameters(), plain.generator.parameters(), strict=True):
-        torch.testing.assert_close(ours.grad, expected.grad, atol=1e-6, rtol=1e-3)
 
 
 def test_settings_fitted_together_equal_those_fitted_alone_and_share_phases(make_loans, fit, monkeypatch):
@@ -79,3 +55,62 @@ def test_the_fairness_terms_close_a_gap_that_a_plain_gan_keeps(make_loans, gap):
     assert gaps[2] < gaps[0] / 4
     fair.finish(data)
     assert fair.score(data.X, data.y) > 0.8
+
+
+@pytest.fixture(scope="module")
+def households():
+    """Two thirds are men. Only men are husbands, only women are wives, and a column repeats another."""
+    rng = np.random.default_rng(0)
+    is_man = rng.random(3000) < 2 / 3
+    is_married = rng.random(3000) < np.where(is_man, 0.6, 0.15)
+    school = rng.integers(8, size=3000)
+    X = pd.DataFrame(
+        {
+            "role": pd.Categorical(np.where(is_married, np.where(is_man, "husband", "wife"), "single")),
+            "school": pd.Categorical(school),
+            "years": school + 8,
+        }
+    )
+    y = pd.Series(rng.random(3000) < np.where(is_married, 0.6, 0.1), dtype="int64")
+    return Dataset(X, y, pd.Series(np.where(is_man, "man", "woman"), dtype="category"))
+
+
+@pytest.fixture(scope="module")
+def synthetic_households(households, fit):
+    return fit(ImpartialGAN(random_state=0), households).sample(20_000)
+
+
+def test_a_category_of_one_group_keeps_its_share_and_labels_and_spreads_to_both(households, synthetic_households, gap):
+    real, synthetic = (rows.X["role"] == "wife" for rows in (households, synthetic_households))
+    assert synthetic.mean() == pytest.approx(real.mean(), rel=0.25)
+    assert synthetic_households.y[synthetic].mean() == pytest.approx(households.y[real].mean(), abs=0.1)
+    assert gap(synthetic, synthetic_households.groups) < gap(real, households.groups) / 4
+
+
+def test_columns_that_determine_each_other_mostly_agree(synthetic_households):
+    X = synthetic_households.X
+    assert (X["school"].astype(int) + 8 == X["years"]).mean() > 0.9
+
+
+def test_weights_set_the_shares_of_groups_categories_and_labels(households):
+    weights = np.where(households.X["role"] == "wife", 10.0, 1.0)
+    model = FairGAN(steps=(100, 50, 100), random_state=0)
+    model.fit(households.X, households.y, sensitive_features=households.groups, sample_weight=weights)
+    sample = model.sample(20_000)
+    for holds in (lambda rows: rows.groups == "woman", lambda rows: rows.X["role"] == "wife", lambda rows: rows.y):
+        assert holds(sample).mean() == pytest.approx(np.average(holds(households), weights=weights), abs=0.04)
+
+
+def test_a_small_table_takes_fewer_steps_than_a_large_one(make_loans, monkeypatch):
+    taken = []
+
+    def note_steps(plans, steps, device, **how):
+        taken.append(steps)
+        return dict.fromkeys(plans, (None, None))
+
+    monkeypatch.setattr(training, "train_gans", note_steps)
+    for rows in (500, 10_000, 30_000):
+        model, data = FairGAN(), make_loans(rows)
+        model.begin(data)
+        FairGAN.prepare_many([model], data)
+    assert taken == [(200, 100, 400), (400, 250, 750), (400, 250, 750)]
