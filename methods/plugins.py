@@ -23,11 +23,16 @@ class Plugins(dict[str, type[Method]]):
     metrics: Registry = METRICS
 
 
-def load_plugins(files: Iterable[str | Path]) -> Plugins:
-    """Run each file and return what it defines. Names that start with ``_`` are left out. Nothing is registered."""
+def load_plugins(plugins: Iterable[str | Path | Metric]) -> Plugins:
+    """Run each file and return what it defines. Names that start with ``_`` are left out. Nothing is registered.
+
+    A metric that is given in place of a file, as from a notebook, is taken as it is.
+    """
     found = Plugins()
     _add_metrics(found, [], "In an installed package")
-    paths = list(dict.fromkeys(Path(file).resolve() for file in files))
+    plugins = list(plugins)
+    _add_metrics(found, [given for given in plugins if isinstance(given, Metric)], "In plugins")
+    paths = list(dict.fromkeys(Path(file).resolve() for file in plugins if not isinstance(file, Metric)))
     if paths:
         forget_imports()
     for path in paths:

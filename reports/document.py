@@ -73,8 +73,8 @@ def compose(
     layout.across.charts = across
     verdict_parts = []
     for ranking in findings.rankings:
-        layout.across.tables += [overall_table(ranking, one, context) for one in ranking.fields]
-        layout.across.tables += score_tables(ranking, context) if ranking.fields else []
+        layout.across.tables += [overall_table(ranking, one, context) for one in ranking.subsets]
+        layout.across.tables += score_tables(ranking, context) if ranking.subsets else []
     if findings.rankings:
         paragraphs = [text for ranking in findings.rankings for text in ranking_verdict(ranking, context)]
         verdict_parts.append(Part(_ACROSS, paragraphs))
@@ -118,9 +118,9 @@ class _Layout:
             self._place([choices_table(context)], chosen)
             self.swept = {part.heading for part in self.parts.values() if part.tables}
             # Each rate or test set chooses for itself, so only the method's name is the same along a row.
-            self._place(variant_tables(context), chosen.assign(params="{}", classifier=""))
+            self._place(variant_tables(context, choices_table(context)), chosen.assign(params="{}", classifier=""))
         elif not context.tables:
-            self._place(variant_tables(context), values)
+            self._place(variant_tables(context, main_tables(context)[0]), values)
         self._place(context.tables or main_tables(context), values)
         self._place(added_metric_tables(context), values)
         if any(data.holds_out for data in context.datasets) or not context.tables:

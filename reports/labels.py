@@ -1,6 +1,7 @@
 """What tables call methods, parameters and metrics."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -70,6 +71,8 @@ def merge_settings(chosen: Sequence[SettingId]) -> SettingId:
     if len(set(chosen)) == 1:
         return chosen[0]
     classifiers = sorted({setting.classifier for setting in chosen})
+    if len(classifiers) > 1:  # A list of each seed's tuned values would fill the table.
+        classifiers = sorted({re.sub(":.*", ":…", name) for name in classifiers})
     return chosen[0]._replace(params=merged_params(chosen), classifier=" or ".join(classifiers))
 
 

@@ -42,7 +42,7 @@ class Wins(NamedTuple):
         return self.p_holm < 1 - LEVEL
 
 
-class Field(NamedTuple):
+class RankedMethods(NamedTuple):
     """Rows by falling score, ranked among themselves. ``suffix`` and ``which`` are for names and captions."""
 
     rows: list[RankingRow]
@@ -58,12 +58,12 @@ class Ranking:
     criterion: Criterion
     datasets: list[DatasetInfo]
     left_out: list[tuple[DatasetInfo, str]]
-    everyone: Field
-    without_group: Field
+    everyone: RankedMethods
+    without_group: RankedMethods
 
     @property
-    def fields(self) -> list[Field]:
-        """The fields that are worth showing."""
+    def subsets(self) -> list[RankedMethods]:
+        """All methods, and those without the group if that is another set."""
         if not self.datasets or not self.everyone.rows:
             return []
         differs = 0 < len(self.without_group.rows) < len(self.everyone.rows)

@@ -31,7 +31,7 @@ def verdicts(leaderboards: Sequence[Leaderboard], context: Context) -> list[str]
 def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
     """Return the paragraphs on one criterion's ranking across datasets."""
     start = f"For {ranking.criterion.title},"
-    if not ranking.fields:
+    if not ranking.subsets:
         why = "only controls have results" if ranking.datasets else "no task counts"
         return [" ".join([f"{start} there is no ranking across datasets: {why}.", *ranking.omissions])]
     first, datasets = ranking.everyone.rows[0], ranking.independent_datasets

@@ -25,17 +25,17 @@ Chosen = tuple[SettingResult, ...]
 def leaderboards(task: Task) -> Iterator[Leaderboard]:
     """Yield a leaderboard for each criterion and budget. A task without validation rows has none."""
     for criterion in task.context.ranked_criteria:
-        if contenders := leaderboard_contenders(task, criterion):
-            ranker = _Ranker(task, criterion, contenders)
-            yield from map(ranker.leaderboard, task.context.budgets_for(criterion))
+        contenders, budgets = leaderboard_contenders(task, criterion), task.context.budgets_for(criterion)
+        if contenders and budgets:
+            yield from map(_Ranker(task, criterion, contenders).leaderboard, budgets)
 
 
 def settings_by_method(task: Task) -> list[dict[int, SettingId]]:
     """Return each method's one setting in each seed, for the main table of a study with sweeps. Others have none."""
     context = task.context
-    criterion = context.ranked_criteria[0] if context.criteria else None
-    if criterion is None or context.main_budget is None:
+    if not task.results or context.main_budget is None:
         return []
+    criterion = context.ranked_criteria[0]
     if all(len(own) == 1 for contender in leaderboard_contenders(task, criterion) for own in contender.settings):
         return []
     budgets = {name: None if method.control else context.main_budget for name, method in context.methods.items()}

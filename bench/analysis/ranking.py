@@ -11,7 +11,7 @@ from evenhand.bench.analysis.tradeoff import TaskScores
 from evenhand.metrics.intervals import LEVEL
 from evenhand.metrics.intervals.spread import Estimate, holm
 from evenhand.reports.context import Context
-from evenhand.reports.ranking import Field, Ranking, RankingRow, Wins
+from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow, Wins
 
 _DRAWS = 4000
 
@@ -38,8 +38,8 @@ def rank_across_tasks(tasks: Sequence[TaskScores], context: Context) -> Ranking:
         criterion=tasks[0].criterion,
         datasets=[task.dataset for task in counted],
         left_out=left_out,
-        everyone=Field(*_rank(by_task, contenders)),
-        without_group=Field(
+        everyone=RankedMethods(*_rank(by_task, contenders)),
+        without_group=RankedMethods(
             *_rank(by_task[without_group], contenders), "-without-group", "methods that do not use the group"
         ),
     )

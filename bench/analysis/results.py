@@ -15,7 +15,7 @@ from evenhand.bench.store.records import Records
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed
 from evenhand.methods.plugins import load_plugins
-from evenhand.metrics.declaration import MetricError
+from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.gallery import charts_across_datasets, dataset_charts
 from evenhand.reports.document import Document, compose
@@ -141,7 +141,7 @@ class Results:
         return render("notebook.html", document=self.document)
 
 
-def report(folder: str | Path, *, plugins: Sequence[str | Path] = ()) -> Results:
+def report(folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Results:
     """Render a result folder again from its stored predictions. Nothing is trained.
 
     ``plugins`` are Python files. They must have the metrics that the run took from such files, and may add more.

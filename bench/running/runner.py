@@ -31,6 +31,7 @@ from evenhand.bench.study.definition import Study
 from evenhand.bench.study.name_checks import check_declarations, check_published
 from evenhand.datasets import InputError
 from evenhand.methods.plugins import load_plugins
+from evenhand.metrics.declaration import Metric
 from evenhand.reports.formats.terminal import printable
 
 
@@ -43,7 +44,7 @@ def run(
     seeds: int | Sequence[int] | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
-    plugins: Sequence[str | Path] = (),
+    plugins: Sequence[str | Path | Metric] = (),
     device: str = "cpu",
     timeout: float | None = None,
     scheduler: str | None = None,
@@ -63,7 +64,7 @@ def run(
     jobs : int, optional
         How many processes work at once. The default is one per core.
     plugins : list of paths
-        Python files whose methods and metrics the study may name.
+        Python files whose methods and metrics the study may name. A metric may also be given itself.
     device : {"cpu", "auto", "cuda"}
         Where the GANs train. ``auto`` takes a GPU if one works.
     timeout : float, optional

@@ -54,6 +54,7 @@ class Intervals:
         self._cells = cache(lambda with_scores: Cells.of(data, with_scores=with_scores))
         self._drawn = cache(self._draw)
         self._shuffled = cache(self._shuffle)
+        self._if_fair = cache(self._values_if_fair)
         self.fraction = cache(self._fraction)
 
     def of(self, metric: Metric) -> tuple[float, float]:
@@ -158,7 +159,7 @@ class Intervals:
         rows, rng = Rows.of(self.data, metric.reads), np.random.default_rng(self.seed)
         return reweight_rows(metric, rows, *draw_factors(self._people, NEIGHBOR_DRAWS, rng))
 
-    def _if_fair(self, metric: Metric) -> np.ndarray:
+    def _values_if_fair(self, metric: Metric) -> np.ndarray:
         if metric.reads == "neighbors":
             return np.empty(0)
         with_scores = metric.reads == "scores"

@@ -61,7 +61,7 @@ def charts_across_datasets(findings: Findings, context: Context) -> list[Chart]:
         partial(bias_charts, spec, findings, context) for spec in context.plots if spec.parameter == "bias_rate"
     ]
     for ranking in findings.rankings:
-        makers += [partial(rank_chart, ranking, field, context) for field in ranking.fields]
+        makers += [partial(rank_chart, ranking, subset, context) for subset in ranking.subsets]
         makers.append(partial(shared_tradeoff_charts, findings, ranking.criterion, context))
     return _make("all-datasets", makers)
 

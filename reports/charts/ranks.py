@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart, short
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.ranking import Field, Ranking, RankingRow
+from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 ROWS_AT_MOST = 60
 
 
-def rank_chart(ranking: Ranking, field: Field, context: Context) -> Chart | None:
+def rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -> Chart | None:
     """Return a dot for each mean rank, with a bar beside each run of methods that cannot be told apart."""
-    if len(field.rows) < 2:
+    if len(subset.rows) < 2:
         return None
-    rows = sorted(field.rows, key=lambda row: row.mean_rank)[:ROWS_AT_MOST]
-    runs = _runs(rows, field)
+    rows = sorted(subset.rows, key=lambda row: row.mean_rank)[:ROWS_AT_MOST]
+    runs = _runs(rows, subset)
     lanes = _lanes(runs)
     has_several_classifiers = len({row.classifier for row in rows} - {""}) > 1
 
@@ -38,17 +38,17 @@ def rank_chart(ranking: Ranking, field: Field, context: Context) -> Chart | None
             ranks, places, 14, np.where(uses_group, "white", COLORS[0]), edgecolors=COLORS[0], zorder=2, clip_on=False
         )
         axes.set_yticks(places, list(map(label, rows)))
-        axes.set(xlabel="Mean rank (1 is best)", xlim=(1, len(field.rows)), ylim=(len(rows) - 0.5, -0.5))
+        axes.set(xlabel="Mean rank (1 is best)", xlim=(1, len(subset.rows)), ylim=(len(rows) - 0.5, -0.5))
         axes.locator_params("x", integer=True, nbins=6)
         for lane, (first, last) in zip(lanes, runs, strict=True):
             margin.vlines(lane, first, last, color=GRAY, linewidth=1.2)
         margin.set_xlim(-1, max(lanes, default=0) + 1)
         margin.set_axis_off()
 
-    which = f" The best {ROWS_AT_MOST} are shown." if len(field.rows) > ROWS_AT_MOST else ""
+    which = f" The best {ROWS_AT_MOST} are shown." if len(subset.rows) > ROWS_AT_MOST else ""
     return Chart(
-        file_stem(f"ranks-{ranking.criterion.id}{field.suffix}"),
-        f"Mean ranks by trade-off score for {ranking.criterion.title}, {field.which}. A bar joins methods that these "
+        file_stem(f"ranks-{ranking.criterion.id}{subset.suffix}"),
+        f"Mean ranks by trade-off score for {ranking.criterion.title}, {subset.which}. A bar joins methods that these "
         "datasets cannot tell apart (Wilcoxon's test, Holm's correction). Hollow marks use the group to decide."
         + which,
         (COLUMN, 0.55 + min(0.17, 6.8 / len(rows)) * len(rows)),
@@ -66,9 +66,9 @@ def _lanes(runs: list[tuple[int, int]]) -> list[int]:
     return lanes
 
 
-def _runs(rows: list[RankingRow], field: Field) -> list[tuple[int, int]]:
+def _runs(rows: list[RankingRow], subset: RankedMethods) -> list[tuple[int, int]]:
     """Return the first and last place of each longest run of rows without a significant pair."""
-    apart = {frozenset((pair.ahead, pair.behind)) for pair in field.wins if pair.significant}
+    apart = {frozenset((pair.ahead, pair.behind)) for pair in subset.wins if pair.significant}
     runs: list[tuple[int, int]] = []
     for first in range(len(rows)):
         last = first

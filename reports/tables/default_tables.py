@@ -40,8 +40,8 @@ def choices_table(context: Context) -> TableSpec:
     return main.model_copy(update={"caption": caption})
 
 
-def variant_tables(context: Context) -> list[TableSpec]:
-    """Return a table for each dataset that has several test sets, or several rates of a bias."""
+def variant_tables(context: Context, main: TableSpec) -> list[TableSpec]:
+    """Return a table for each dataset that has several test sets, or several rates of a bias, with ``main``'s caption."""
     titles = {"tested_on": ("shift", "By test set"), "bias_rate": ("bias", "By rate of bias")}
     tables = []
     for dimension, (name, title) in titles.items():
@@ -50,7 +50,7 @@ def variant_tables(context: Context) -> list[TableSpec]:
             spec = TableSpec(
                 name=name,
                 title=title,
-                caption="Decisions about real test rows.",
+                caption=main.caption,
                 metrics=[context.objective.id, context.ranked_criteria[0].metric.id],
                 columns=["metric", dimension],
                 datasets=ids,

@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_label
-from evenhand.reports.ranking import Field, Ranking, RankingRow
+from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
 from evenhand.reports.tables.annotations import NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
@@ -16,17 +16,17 @@ TASKS_IN_A_TABLE = 20
 _SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
 
 
-def overall_table(ranking: Ranking, field: Field, context: Context) -> Table:
+def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> Table:
     """Return each method's mean score, mean rank and wins."""
     notes, datasets = Notes(), ranking.independent_datasets
-    won = dict.fromkeys(field.rows, 0.0)
-    beaten = dict.fromkeys(field.rows, 0)
-    for pair in field.wins:
+    won = dict.fromkeys(subset.rows, 0.0)
+    beaten = dict.fromkeys(subset.rows, 0)
+    for pair in subset.wins:
         ties = datasets - pair.wins - pair.losses
         won[pair.ahead] += pair.wins + ties / 2
         won[pair.behind] += pair.losses + ties / 2
         beaten[pair.ahead] += pair.significant
-    matches = datasets * (len(field.rows) - 1)
+    matches = datasets * (len(subset.rows) - 1)
     rows = [
         [
             *_name_cells(row, context, notes),
@@ -36,7 +36,7 @@ def overall_table(ranking: Ranking, field: Field, context: Context) -> Table:
             TableCell(str(beaten[row])),
             TableCell(f"{row.tasks}/{len(ranking.datasets)}"),
         ]
-        for row in field.rows
+        for row in subset.rows
     ]
     headings = ["Method", "Classifier", "Score ↑", "Mean rank ↓", "Wins ↑", "Beats", "Ran on"]
     explained = (
@@ -44,13 +44,13 @@ def overall_table(ranking: Ranking, field: Field, context: Context) -> Table:
         "significantly above (Wilcoxon's test, Holm's correction). Where it did not run, it scores 0."
     )
     return Table(
-        name=file_stem(f"ranking-{ranking.criterion.id}{field.suffix}"),
-        caption=f"Ranking for {ranking.criterion.title}, {field.which}: the mean trade-off score over datasets, with "
+        name=file_stem(f"ranking-{ranking.criterion.id}{subset.suffix}"),
+        caption=f"Ranking for {ranking.criterion.title}, {subset.which}: the mean trade-off score over datasets, with "
         f"its 95% interval. Tasks on one dataset count as one. {_SCORE}",
         header=[list(map(TableCell, headings))],
         sections=[Section("", rows)],
         stub=2,
-        title=f"Ranking: {ranking.criterion.title}, {field.which}",
+        title=f"Ranking: {ranking.criterion.title}, {subset.which}",
         notes=[*notes, Note(explained), *map(Note, ranking.omissions)],
         is_compact=True,
     )

@@ -50,7 +50,7 @@ def test_a_metric_of_rows_can_call_scikit_learn():
 
     labels, decisions, groups = np.random.default_rng(0).integers(2, size=(3, 200))
     rows = Predictions(labels, decisions, groups, ("a", "b"))
-    assert METRICS.including([mcc])["mcc"].measure(rows)[0] == pytest.approx(matthews_corrcoef(labels, decisions))
+    assert load_plugins([mcc]).metrics["mcc"].measure(rows)[0] == pytest.approx(matthews_corrcoef(labels, decisions))
     low, high = Intervals(rows, draws=100).of(mcc)
     assert high - low == pytest.approx(2 * 1.96 / np.sqrt(200), rel=0.25)
 
