@@ -6,94 +6,95 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.bench.auditing.estimates import Estimator
+from evenhand.bench.auditing.labels import warn_of_one_sided_outcomes, why_errors_are_unknown
+from evenhand.bench.auditing.reading import read_decisions
 from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.reading.groups import SMALL_GROUP, form_groups, privileged_group
-from evenhand.datasets.reading.notes import describe_groups, describe_rows
-from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.outcomes import code_outcomes
-from evenhand.datasets.reading.people import find_people
-from evenhand.datasets.reading.rows import open_table, select_rows
-from evenhand.metrics import METRICS, Counts, Metric
+from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.rows import open_table
+from evenhand.metrics import METRICS
 from evenhand.metrics.counts import ratio
-from evenhand.metrics.declaration import why_no_rate
-from evenhand.metrics.intervals import bootstrap, interval, noise_floors, rate_intervals
+from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.reports.pages.audit import RATES, Audit, Estimate, GroupRates
 
 FOUR_FIFTHS = 0.8
 
 
 def audit(
-    table: Any, *, label: str, prediction: str, favorable: object, protected: str | Sequence[str], **keywords: Any
+    table: Any,
+    *,
+    protected: str | Sequence[str],
+    prediction: str,
+    selected: object = None,
+    plugin: Any = None,
+    **keywords: Any,
 ) -> Audit:
     """Return every metric of the decisions in a DataFrame or a file, with intervals.
 
-    ``prediction`` is the column of decisions. The other keywords are those of ``evenhand.datasets.from_frame``.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> table = pd.DataFrame({"sex": list("MMMFFF"), "paid": [1, 1, 0, 1, 1, 0], "lent": [1, 1, 0, 1, 0, 0]})
-    >>> found = audit(table, label="paid", prediction="lent", favorable=1, protected="sex", privileged="M")
-    >>> found.metrics["equal_opportunity"].value, found.four_fifths.value
-    (0.5, 0.5)
+    ``prediction`` is the column of decisions, and ``selected`` its favorable value. ``plugin`` names files that define
+    metrics. The other keywords are those of ``evenhand.datasets.from_frame``.
     """
-    options = Options.of(label=label, favorable=favorable, protected=protected, **keywords)
-    if options.weight is not None:
-        raise InputError("An audit counts every row alike, so it takes no --weight.")
-    source = open_table(table, options, [label, prediction])
-    rows = select_rows(source, options, [label, prediction])
-    columns, used = rows.columns, list(rows.typed)
-    coded = code_outcomes(columns[used[:2]], options.favorable, options.unfavorable)
-    y, decided = coded[used[0]], coded[used[1]]
-    members = form_groups(columns, options.protected)[0]
-    privileged = privileged_group(members, options.privileged)
-    people = find_people(source, options, members, used)
-    names = list(members.cat.categories)
-    counts = Counts.of(y.to_numpy(), decided.to_numpy(), members.cat.codes, names, privileged=privileged)
-    drawn = bootstrap(counts)
-    attributes = [form_groups(columns, [attribute])[0] for attribute in options.protected]
-    notes = [
-        *describe_rows(rows, {"Label": y, "Decision": decided}, people),
-        *describe_groups(members, privileged, attributes),
-        *(column.note for column in rows.typed.values() if column.note),
-        *source.notes,
-    ]
-    if people is not None and not people.is_unique:
-        notes.insert(0, "The intervals resample rows, not people, so they are too narrow.")
-    if counts.near_constant:
+    lacking = {
+        "--favorable": keywords.get("label") and not as_list(keywords.get("favorable")),
+        "--protected": not protected,
+    }
+    if any(lacking.values()):
+        raise InputError(f"Say what the columns mean, with {' and '.join(filter(lacking.get, lacking))}.")
+    options = Options.of(protected=protected, **keywords)
+    registry = METRICS
+    if plugin:
+        from evenhand.methods.plugins import load_plugins
+
+        registry = load_plugins(as_list(plugin)).metrics
+    source = open_table(table, options, [*as_list(options.label), prediction])
+    reading = read_decisions(source, options, prediction, as_list(selected))
+    sample, grouping = reading.sample, reading.grouping
+    too_few = f"fewer than {FEWEST_PEOPLE} people, so its rates are withheld"
+    people = dict(zip(grouping.names, sample.count_people(grouping).tolist(), strict=True))
+    shown = grouping.only([name for name in grouping.names if people[name] >= FEWEST_PEOPLE])
+    labeled = shown.among(sample.has_outcome)
+    known = zip(shown.names, sample.count_people(labeled), strict=True)
+    withheld = {name: f"group {name} has outcomes of {too_few}" for name, count in known if 0 < count < FEWEST_PEOPLE}
+    labeled = labeled.among(~np.isin(labeled.codes, [shown.names.index(name) for name in withheld]))
+    decided = Estimator(replace(sample, labels=None).predictions(shown, reading.privileged))
+    errors = Estimator(sample.predictions(labeled, reading.privileged), withheld, why_errors_are_unknown(sample, shown))
+    rates = {rate: decided if rate == "selection_rate" else errors for rate in RATES}
+    rates = rates if sample.labels is not None else {"selection_rate": decided}
+    metrics = [metric for metric in registry.declared if metric.can_measure(decided.predictions)]
+    metrics = [metric for metric in metrics if options.label or not metric.uses_labels]
+    metrics = [metric for metric in metrics if not (metric.by_group and metric.id in RATES)]
+    estimators = {metric: errors if metric.uses_labels else decided for metric in metrics}
+    by_group = {rate: estimator.rate_by_group(rate) for rate, estimator in rates.items()}
+    by_group |= {metric.id: estimators[metric].metric_by_group(metric) for metric in metrics if metric.by_group}
+    highest = np.array(decided.predictions.counts.selection_rate.max(initial=0))
+    groups = {}
+    for name, rows, outcomes in zip(grouping.names, grouping.total(), grouping.total(sample.has_outcome), strict=True):
+        hidden = Estimate.undefined(f"the group has {too_few}")
+        own = {rate: values.get(name, hidden) for rate, values in by_group.items()}
+        impact = float(ratio(np.array(own["selection_rate"].value), highest))
+        groups[name] = GroupRates(int(rows), own, impact, int(outcomes))
+    overall = {rate: estimator.rate_overall(rate) for rate, estimator in rates.items()}
+    values = {metric.id: estimators[metric].metric(metric) for metric in metrics if not metric.by_group}
+    floors: dict[str, float] = {}
+    for metric, estimator in estimators.items():
+        if metric.id in values and not np.isnan(values[metric.id].value):
+            floors |= estimator.intervals.noise_floors([metric])
+    notes = reading.notes
+    if len(shown.names) < len(grouping.names):
+        notes.append(f"A group of fewer than {FEWEST_PEOPLE} people is left out of every value, the overall ones too.")
+    if len(errors.predictions) and errors.predictions.counts.near_constant and not errors.one_sided:
         notes.append("Nearly everyone gets the same decision. That closes most gaps, whatever the rule.")
-    groups = dict(zip(counts.names, _group_figures(counts), strict=True))
     return Audit(
-        dropped_rows=rows.left_out,
+        dropped_rows=reading.dropped_rows,
         groups=groups,
-        overall=replace(_group_figures(counts.pooled)[0], impact_ratio=np.nan),
-        metrics={name: _figure(metric, counts, drawn) for name, metric in METRICS.items() if metric.formula},
-        four_fifths=_four_fifths(_figure(METRICS["disparate_impact"], replace(counts, privileged=None), drawn), groups),
-        noise_floors=noise_floors(counts),
+        overall=GroupRates(len(decided.predictions), overall, rows_with_outcome=len(errors.predictions)),
+        metrics=values,
+        four_fifths=_four_fifths(Estimator(sample.predictions(shown)).metric(METRICS["disparate_impact"]), groups),
+        noise_floors=floors,
         notes=notes,
+        warnings=warn_of_one_sided_outcomes(sample),
+        definitions={metric.id: metric for metric in metrics},
     )
-
-
-def _figure(metric: Metric, counts: Counts, drawn: Counts) -> Estimate:
-    value, reason = metric.measure(counts)
-    fewest = min((counts.fraction(rate)[1].min() for rate in metric.rates), default=SMALL_GROUP)
-    return Estimate(value, *interval(metric, counts, drawn), reason or _caution(fewest))
-
-
-def _group_figures(counts: Counts) -> list[GroupRates]:
-    rates: list[dict[str, Estimate]] = [{} for _ in counts.names]
-    for rate in RATES:
-        columns = getattr(counts, rate), *rate_intervals(counts, rate), counts.fraction(rate)[1]
-        for figures, name, value, low, high, rows in zip(
-            rates, counts.names, *map(np.ndarray.tolist, columns), strict=True
-        ):
-            figures[rate] = Estimate(value, low, high, _caution(rows) if rows else why_no_rate(rate, name))
-    impact = ratio(counts.selection_rate, counts.selection_rate.max())
-    return list(map(GroupRates, counts.sizes.tolist(), rates, impact.tolist()))
-
-
-def _caution(rows: int) -> str:
-    return f"rests on a rate among fewer than {SMALL_GROUP} rows" if rows < SMALL_GROUP else ""
 
 
 def _four_fifths(figure: Estimate, groups: dict[str, GroupRates]) -> Estimate:

@@ -5,7 +5,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from evenhand.metrics import METRICS
+from evenhand.metrics import Metric
 from evenhand.reports.labels import metric_label
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
@@ -14,6 +14,7 @@ RATES = {
     "selection_rate": "Selection rate",
     "tpr": "TPR",
     "fpr": "FPR",
+    "precision": "Precision",
     "accuracy": "Accuracy",
 }
 """The rates that an audit gives for each group, with their titles."""
@@ -28,6 +29,10 @@ class Estimate:
     high: float
     note: str = ""
 
+    @classmethod
+    def undefined(cls, reason: str) -> "Estimate":
+        return cls(math.nan, math.nan, math.nan, reason)
+
 
 @dataclass(frozen=True)
 class GroupRates:
@@ -36,6 +41,7 @@ class GroupRates:
     rows: int
     rates: dict[str, Estimate]
     impact_ratio: float = math.nan
+    rows_with_outcome: int = 0
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class Audit:
     four_fifths: Estimate
     noise_floors: dict[str, float]
     notes: list[str]
+    warnings: list[str]
+    definitions: dict[str, Metric]
 
     @property
     def tables(self) -> list[Table]:
@@ -68,7 +76,8 @@ class Audit:
     def to_json(self) -> str:
         """Return JSON with ``null`` for what is undefined or unbounded."""
         keys = {
-            "rows": self.overall.rows,
+            "warnings": self.warnings,
+            "rows": sum(group.rows for group in self.groups.values()),
             "dropped_rows": self.dropped_rows,
             "groups": {name: _group_keys(group) for name, group in self.groups.items()},
             "overall": _group_keys(self.overall),
@@ -91,13 +100,17 @@ class Audit:
 
     def _group_table(self) -> Table:
         notes = Notes()
+        shown = next(iter(self.groups.values())).rates
+        titles = [RATES.get(rate) or self.definitions[rate].title for rate in shown]
 
         def rows(name: str, group: GroupRates, impact: str) -> list[list[TableCell]]:
-            values = [notes.figure(figure.value, 3, figure.note) for figure in group.rates.values()]
-            ends = [TableCell(_ends(figure, 3)) for figure in group.rates.values()]
+            rates = [group.rates.get(rate) for rate in shown]
+            values = [notes.figure(rate.value, 3, rate.note) if rate else TableCell() for rate in rates]
+            ends = [TableCell(_ends(rate, 3) if rate else "") for rate in rates]
+            counts = TableCell(f"{group.rows:,}"), TableCell(f"{group.rows_with_outcome:,}")
             return [
-                [TableCell(name), TableCell(f"{group.rows:,}"), *values, TableCell(impact)],
-                [TableCell(), TableCell(), *ends, TableCell()],
+                [TableCell(name), *counts, *values, TableCell(impact)],
+                [TableCell(), TableCell(), TableCell(), *ends, TableCell()],
             ]
 
         groups = [
@@ -105,8 +118,8 @@ class Audit:
         ]
         return Table(
             name="audit-groups",
-            caption="Each group's rates, with their 95% intervals below.",
-            header=[[TableCell(title) for title in ("Group", "Rows", *RATES.values(), "Impact ratio")]],
+            caption=" ".join([*self.warnings, "Each group's rates, with their 95% intervals below."]),
+            header=[[TableCell(title) for title in ("Group", "Rows", "With outcome", *titles, "Impact ratio")]],
             sections=[Section("", groups), Section("", rows("Overall", self.overall, ""))],
             notes=[*notes, Note("The impact ratio is a group's selection rate over the highest one.")],
         )
@@ -124,7 +137,9 @@ class Audit:
             ]
 
         rows = [
-            row(metric_label(name), figure, METRICS[name].digits, self.noise_floors.get(name))
+            row(
+                metric_label(self.definitions[name]), figure, self.definitions[name].digits, self.noise_floors.get(name)
+            )
             for name, figure in self.metrics.items()
         ]
         sections = [Section("", rows), Section("", [row("Four-fifths ratio", self.four_fifths, 3)])]
@@ -141,6 +156,7 @@ class Audit:
 def _group_keys(group: GroupRates) -> dict[str, Any]:
     return {
         "rows": group.rows,
+        "rows_with_outcome": group.rows_with_outcome,
         **{rate: figure.value for rate, figure in group.rates.items()},
         "impact_ratio": group.impact_ratio,
         "intervals": {rate: [figure.low, figure.high] for rate, figure in group.rates.items()},

@@ -18,16 +18,6 @@ OPTIONS = [word for name, value in ROLES.items() for word in (f"--{name}", value
 NAMES = {"A": "R&D | [bold]north_1[/bold]", "B": "<b>50% ~ $outh</b>", "C": "Zoë 東京"}
 
 
-def decisions(**selected_of):
-    """Each group's rows, with so many of them selected and labels that alternate."""
-    rows = [
-        (group, "yes" if row % 2 else "no", "yes" if row < selected else "no")
-        for group, (selected, size) in selected_of.items()
-        for row in range(size)
-    ]
-    return pd.DataFrame(rows, columns=["group", "outcome", "decision"])
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["why"])
 def test_each_known_case_gives_its_answer(cli, case):
     done = cli("audit", INPUTS / case["args"][0], *case["args"][1:], "--format", "json")
@@ -70,15 +60,17 @@ def test_propublicas_audit_with_decisions_in_their_own_coding():
     ("selected", "ratio", "verdict", "is_settled"),
     [(600, 0.8, "every group has", False), (450, 0.6, "under four fifths of the highest selection rate: 'B'", True)],
 )
-def test_the_four_fifths_ratio_is_over_the_highest_rate_whoever_is_privileged(selected, ratio, verdict, is_settled):
-    found = audit(decisions(A=(750, 1000), B=(selected, 1000)), **ROLES, privileged="B")
+def test_the_four_fifths_ratio_is_over_the_highest_rate_whoever_is_privileged(
+    decisions, selected, ratio, verdict, is_settled
+):
+    found = audit(decisions({"A": (750, 1000), "B": (selected, 1000)}), **ROLES, privileged="B")
     assert (found.four_fifths.value, found.metrics["disparate_impact"].value) == pytest.approx((ratio, 1 / ratio))
     assert found.four_fifths.note.startswith(verdict)
     assert ("do not settle" not in found.four_fifths.note) == is_settled
 
 
-def test_a_ratio_over_very_few_selections_has_no_upper_end():
-    found = audit(decisions(A=(1, 50), B=(20, 50)), **ROLES, privileged="A")
+def test_a_ratio_over_very_few_selections_has_no_upper_end(decisions):
+    found = audit(decisions({"A": (1, 50), "B": (20, 50)}), **ROLES, privileged="A")
     figure = json.loads(found.to_json())["metrics"]["disparate_impact"]
     assert (figure["value"], figure["high"]) == (pytest.approx(20), None)
     assert "unbounded" in found.to_markdown()
@@ -88,8 +80,8 @@ def test_rejecting_everyone_is_called_out():
     assert any("same decision" in note for note in audit(INPUTS / "rejects-everyone.csv", **ROLES).notes)
 
 
-def test_blank_cells_for_no_do_not_pass_as_accepting_everyone():
-    table = decisions(A=(8, 10), B=(2, 10)).replace({"decision": {"no": ""}})
+def test_blank_cells_for_no_do_not_pass_as_accepting_everyone(decisions):
+    table = decisions({"A": (8, 10), "B": (2, 10)}).replace({"decision": {"no": ""}})
     with pytest.raises(InputError, match="'decision' holds only 'yes' and empty cells"):
         audit(table, **ROLES)
 
@@ -142,9 +134,18 @@ def test_a_marker_among_the_groups_stops_the_audit_until_it_is_named(cli):
     assert (found["metrics"]["risk_difference"]["value"], found["dropped_rows"]) == (pytest.approx(0.1), 4)
 
 
-def test_repeated_people_stop_the_audit():
-    table = decisions(A=(8, 20), B=(2, 20)).rename_axis("ref").reset_index()
+def test_repeated_people_stop_the_audit(decisions):
+    table = decisions({"A": (8, 20), "B": (2, 20)}).rename_axis("ref").reset_index()
     table = table.loc[table.index.repeat(12)]
     with pytest.raises(InputError, match="--person 'ref'"):
         audit(table, **ROLES)
     assert audit(table, **ROLES, person="none").groups["A"].rows == 240
+
+
+@pytest.mark.parametrize(
+    ("file", "column", "groups"),
+    [("codes-like-decimals.csv", "job", {"1.1", "1.10"}), ("polish-windows.csv", "region", {"Łódź"})],
+)
+def test_groups_are_named_as_written(audit_json, file, column, groups):
+    found = audit_json(INPUTS / "traps" / file, "--prediction", "repaid", "--selected", "yes", "--protected", column)
+    assert groups < set(found["groups"])

@@ -1,0 +1,89 @@
+"""The rows that an audit measures, and the ways to group them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from evenhand.metrics.predictions import Predictions
+
+UNKNOWN = -1
+"""The code of a label or a group that a row lacks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """The groups of one attribute, or of an intersection. ``codes`` are positions in ``names``, or ``UNKNOWN``."""
+
+    title: str
+    names: tuple[str, ...]
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, groups: pd.Series, rows: pd.Index) -> Self:
+        """Return the grouping of ``rows``, of which the categorical ``groups`` may lack some."""
+        codes = groups.reindex(rows).cat.codes.to_numpy(dtype=np.intp)
+        return cls(str(groups.name), tuple(groups.cat.categories), codes)
+
+    def total(self, values: np.ndarray | None = None) -> np.ndarray:
+        """Return each group's sum of some values, or its number of rows."""
+        return np.bincount(self.codes + 1, values, minlength=len(self.names) + 1)[1:]
+
+    def only(self, names: Sequence[str]) -> "Grouping":
+        """Return these groups alone. The rows of the others become unknown."""
+        places = [names.index(name) if name in names else UNKNOWN for name in self.names]
+        return Grouping(self.title, tuple(names), np.array([*places, UNKNOWN])[self.codes])
+
+    def among(self, rows: np.ndarray) -> "Grouping":
+        """Return the same groups, with every row outside a mask unknown."""
+        return Grouping(self.title, self.names, np.where(rows, self.codes, UNKNOWN))
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One array entry for each row with a decision, as in ``Predictions``. A label may be ``UNKNOWN``."""
+
+    decisions: np.ndarray
+    labels: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    people: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.decisions)
+
+    @property
+    def has_outcome(self) -> np.ndarray:
+        """Whether each row has a label."""
+        return np.zeros(len(self), dtype=bool) if self.labels is None else np.asarray(self.labels != UNKNOWN)
+
+    @property
+    def everyone(self) -> Grouping:
+        """All rows as one group."""
+        return Grouping("", ("all",), np.zeros(len(self), dtype=np.intp))
+
+    def count_people(self, grouping: Grouping) -> np.ndarray:
+        """Return how many people have a row in each group."""
+        if self.people is None:
+            return grouping.total()
+        width = len(grouping.names) + 1
+        members = pd.unique(self.people * width + grouping.codes + 1)
+        return np.bincount(members % width, minlength=width)[1:]
+
+    def predictions(self, grouping: Grouping, privileged: str | None = None) -> Predictions:
+        """Return the rows whose group is known. An unknown label becomes 0, so leave those out to measure errors."""
+        is_known = grouping.codes != UNKNOWN
+        rows = slice(None) if is_known.all() else np.flatnonzero(is_known)
+        labels = np.zeros_like(self.decisions) if self.labels is None else self.labels.clip(min=0)
+        return Predictions(
+            labels=labels[rows],
+            decisions=self.decisions[rows],
+            groups=grouping.codes[rows],
+            group_names=grouping.names,
+            privileged=privileged if privileged in grouping.names else None,
+            scores=None if self.scores is None else self.scores[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            people=None if self.people is None else self.people[rows],
+        )
