@@ -154,6 +154,7 @@ _OF_TABLES = [
     _of_table("distinct_ratio", "Distinct rows", "one", "Distinct synthetic rows for each distinct real row."),
     _of_table("one_way_distance", "1-way distance", "lower", "How far each feature's shares are from the real ones."),
     _of_table("two_way_distance", "2-way distance", "lower", "The same distance for pairs of features."),
+    _of_table("least_kept_share", "Least kept share", "one", "The least that a common category keeps of its share."),
     _of_table("detection_auc", "Detection AUC", "lower", "How well boosting tells synthetic rows from real ones."),
     _of_table("copy_rate", "Copy rate", "lower", "The share of synthetic rows that equal a training row."),
     _of_table("holdout_copy_rate", "Copy rate, real", None, "The copy rate of real held-out rows."),

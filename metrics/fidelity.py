@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 DETECTED_ROWS = 10_000
 """The most rows of each kind that the detector gets."""
+COMMON = 0.01
+"""A category with at least this share of the real rows should be kept."""
+LOST_BELOW = 0.5
+"""A common category is lost if it keeps less than this much of its share."""
 
 
 def marginal_distance(real: np.ndarray, synthetic: np.ndarray, sizes: Sequence[int], *, ways: int) -> float:
@@ -32,6 +37,31 @@ def shares(codes: np.ndarray, sizes: Sequence[int], columns: Sequence[int]) -> n
     shape = [sizes[column] for column in columns]
     cells = np.ravel_multi_index([codes[:, column] for column in columns], shape)
     return np.bincount(cells, minlength=np.prod(shape)) / len(codes)
+
+
+def least_kept_shares(real: pd.DataFrame, synthetic: pd.DataFrame, weights: np.ndarray) -> pd.Series:
+    """Return, by column, the least that a common category keeps: its synthetic share over its real one.
+
+    Missing values count as a category, and so does each value of a column of two numbers. ``weights`` are the real
+    rows'. Other columns of numbers, and those with no common category, are left out.
+
+    Examples
+    --------
+    >>> real = pd.DataFrame({"role": pd.Categorical(["wife", "wife", "single", "single"])})
+    >>> least_kept_shares(real, real.iloc[[0, 2, 2, 2]], np.ones(4)).to_dict()
+    {'role': 0.5}
+    """
+    least = {}
+    for name, column in real.items():
+        if column.dtype != "category" and column.nunique() != 2:
+            continue
+        codes, values = pd.concat([column, synthetic[name]]).factorize(use_na_sentinel=False)
+        real_shares = np.bincount(codes[: len(real)], weights, len(values)) / weights.sum()
+        synthetic_shares = np.bincount(codes[len(real) :], minlength=len(values)) / len(synthetic)
+        is_common = real_shares >= COMMON
+        if is_common.any():
+            least[name] = (synthetic_shares[is_common] / real_shares[is_common]).min()
+    return pd.Series(least, dtype=float)
 
 
 def detection_auc(real: np.ndarray, synthetic: np.ndarray, is_category: np.ndarray, seed: int) -> float:

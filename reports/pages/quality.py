@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.metrics import METRICS, Counts
+from evenhand.metrics.fidelity import LOST_BELOW
 from evenhand.metrics.intervals import bootstrap, interval
 from evenhand.reports.context import gap_rule
 from evenhand.reports.formats.templating import render
@@ -22,6 +23,7 @@ _AUDIT = {
     "Fidelity": {
         "one_way_distance": "0 if each feature has its real shares",
         "two_way_distance": "The same for pairs of features",
+        "least_kept_share": "1 if each category with 1% of the real rows keeps its share",
         "distinct_ratio": "1 if rows are as varied as real ones",
         "detection_auc": "0.5 if boosting cannot tell them from real rows",
     },
@@ -74,6 +76,8 @@ class Quality:
             > value["holdout_copy_rate"] + 0.01 + noise,
             "The synthetic rows are easy to tell from real ones.": value["detection_auc"] > 0.6 + noise,
         }
+        kept, what_is_lost = self.figures["least_kept_share"]
+        checks[f"The table leaves people out, as {what_is_lost}."] = kept < LOST_BELOW
         for (source, classifier), counts in self.decisions.items():
             if source == "synthetic":
                 checks[f"Trained on it, {classifier} gives nearly everyone the same decision."] = counts.near_constant

@@ -108,8 +108,9 @@ def audit_tables(context: Context) -> list[TableSpec]:
             name="fidelity",
             title="Fidelity of synthetic rows",
             caption="How close synthetic rows are to real ones. A detection AUC of 0.5 means that a boosted "
-            "classifier cannot tell them apart.",
-            metrics=["one_way_distance", "two_way_distance", "distinct_ratio", "detection_auc"],
+            "classifier cannot tell them apart. The least kept share is the lowest ratio of synthetic to real share, "
+            "among categories with 1% of the real rows or more.",
+            metrics=["one_way_distance", "two_way_distance", "least_kept_share", "distinct_ratio", "detection_auc"],
             methods=_of_kinds(context, "generator"),
         ),
         TableSpec(

@@ -172,4 +172,6 @@ def _cell(value: Any, spec: TableSpec, notes: Notes, context: Context) -> TableC
         return notes.figure(value.mean, 0, value.note)
     digits = context.registry[value.metric].digits if spec.digits is None else spec.digits
     spread = "" if np.isnan(value.sd) else number(value.sd, digits)
-    return TableCell(number(value.mean, digits), spread, bold=bool(value.best) and value.metric == context.objective.id)
+    caution = value.note if context.registry[value.metric].of_table else ""  # It is there if any seed has it.
+    cell = notes.figure(value.mean, digits, caution)
+    return replace(cell, spread=spread, bold=bool(value.best) and value.metric == context.objective.id)

@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import norm, rankdata
 
-from evenhand.metrics.fidelity import detection_auc, marginal_distance
+from evenhand.metrics.fidelity import detection_auc, least_kept_shares, marginal_distance
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
 
 
@@ -13,6 +13,24 @@ def test_only_pairs_show_a_reversed_dependence():
     assert marginal_distance(real, synthetic, [2, 2, 1], ways=1) == 0
     assert marginal_distance(real, synthetic, [2, 2, 1], ways=2) == pytest.approx(1 / 3)
     assert np.isnan(marginal_distance(real[:, :1], synthetic[:, :1], [2], ways=2))
+
+
+def test_the_least_kept_share_is_of_common_categories_flags_and_missing_values():
+    real = pd.DataFrame(
+        {
+            "role": pd.Categorical(["single"] * 189 + ["wife"] * 10 + ["rare"]),
+            "job": pd.Categorical(["cook"] * 198 + [None] * 2),
+            "flag": [0] * 160 + [1] * 40,
+            "age": np.arange(200) % 50,
+        }
+    )
+    synthetic = pd.DataFrame(
+        {"role": ["single"] * 99 + ["wife"], "job": ["cook"] * 100, "flag": [0.0] * 85 + [1.0] * 15, "age": 30}
+    )
+    kept = least_kept_shares(real, synthetic, np.ones(200))
+    assert kept.to_dict() == pytest.approx({"role": 0.01 / 0.05, "job": 0, "flag": 0.15 / 0.2})
+    weights = np.where(real["role"] == "rare", 50.0, 1.0)
+    assert least_kept_shares(real, synthetic, weights)["role"] == 0
 
 
 @pytest.mark.parametrize("shift", [0, 1])

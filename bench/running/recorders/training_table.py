@@ -11,9 +11,10 @@ from evenhand.datasets.binning import Binning
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Generator, Method, Preprocessor
+from evenhand.methods.rows.weights import row_weights
 from evenhand.metrics import Counts
 from evenhand.metrics.attacker import attacker_ber
-from evenhand.metrics.fidelity import detection_auc, marginal_distance, shares
+from evenhand.metrics.fidelity import COMMON, LOST_BELOW, detection_auc, least_kept_shares, marginal_distance, shares
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
 
 SAMPLED_ROWS = 50_000
@@ -35,6 +36,7 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
     figures = [
         *_fairness(many, data.privileged, model.seed_),
         *marginals.measurements,
+        _least_kept_share(data.take(split.train), many.X),
         Measurement("distinct_ratio", _distinct_rows(synthetic.X) / _distinct_rows(train)),
         *_against_real_rows(train, held_out, synthetic.X[list(train)], model.seed_),
     ]
@@ -75,6 +77,16 @@ def _marginals(train: pd.DataFrame, synthetic: pd.DataFrame) -> Record:
             _measurement("two_way_distance", two_way, "there is only one feature"),
         ],
     )
+
+
+def _least_kept_share(train: Dataset, synthetic: pd.DataFrame) -> Measurement:
+    """If a category is lost, the note names its column. It names no category, since few people may hold one."""
+    kept = least_kept_shares(train.X, synthetic, row_weights(train))
+    if kept.empty:
+        return Measurement("least_kept_share", np.nan, f"no feature has a category with {COMMON:.0%} of the rows")
+    columns = ", ".join(repr(name) for name in kept.index[kept < LOST_BELOW])
+    lost = f"a category is lost in {columns}: it has {COMMON:.0%} of the real rows or more, and under half that share"
+    return Measurement("least_kept_share", float(kept.min()), f"{lost} of the synthetic ones" if columns else "")
 
 
 def _against_real_rows(

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from evenhand.bench import run
 from evenhand.bench.running.recorders.training_table import table_record
 from evenhand.datasets.splits import Split, three_way
 from evenhand.methods import FairTeacher, ShuffledGroup
@@ -9,11 +12,11 @@ from evenhand.methods import FairTeacher, ShuffledGroup
 
 @pytest.fixture
 def audit(german, fit):
-    def run(model, split):
+    def measure(model, split):
         record = table_record(fit(model, german.take(split.train)), german, split)
         return {figure.metric: figure.value for figure in record.measurements}, record.arrays
 
-    return run
+    return measure
 
 
 def test_shuffling_the_group_passes_the_fairness_figures_and_fails_the_privacy_ones(german, audit):
@@ -42,3 +45,30 @@ def test_figures_that_need_held_out_rows_are_undefined_without_them(audit):
     figures, _ = audit(ShuffledGroup(random_state=0), Split(rows, rows[:0], rows))
     undefined = {metric for metric, value in figures.items() if np.isnan(value)}
     assert undefined == {"holdout_copy_rate", "holdout_closest_distance", "membership_auc", "detection_auc"}
+
+
+class Forgetful(ShuffledGroup):
+    """Gives everyone the most common kind of housing."""
+
+    id = "forgetful"
+    title = "Forgetful"
+    control = False
+
+    def generate(self, rows, rng):
+        table = super().generate(rows, rng)
+        housing, commonest = table.X["housing"], table.X["housing"].mode()[0]
+        return replace(table, X=table.X.assign(housing=housing.where(housing == commonest, commonest)))
+
+
+def test_the_fidelity_table_marks_a_generator_that_loses_a_category_and_names_only_the_column(
+    german, tmp_path, no_charts
+):
+    methods = [Forgetful(), "shuffled-group"]
+    results = run(datasets=[german], methods=methods, seeds=1, out=tmp_path, jobs=1, quiet=True)
+    (table,) = (table.to_markdown() for name, table in results.tables.items() if name.startswith("fidelity"))
+    rows = {
+        line.split(" | ")[0].strip("| *"): line.split(" | ")[3] for line in table.splitlines() if " | " in line[2:-8]
+    }
+    assert rows["Forgetful"] == "0.000 <sup>a</sup>"
+    assert float(rows["Shuffled group"]) > 0.9
+    assert "<sup>a</sup> A category is lost in 'housing':" in table

@@ -97,6 +97,19 @@ def test_held_out_rows_change_the_report_and_not_the_table(staff):
     assert "easy to tell from real ones" in second.quality.to_html()
 
 
+def test_the_report_warns_of_a_lost_category_by_its_column_alone(staff, monkeypatch):
+    sample = FairTeacher.sample
+
+    def without_cooks(*args, **named):
+        rows = sample(*args, **named)
+        return replace(rows, X=rows.X.assign(**{"=job": rows.X["=job"].mask(rows.X["=job"] == "cook", "@home")}))
+
+    monkeypatch.setattr(FairTeacher, "sample", without_cooks)
+    quality = generate(promotions(staff), method=LOOSE).quality
+    assert any("a category is lost in '=job'" in warning for warning in quality.warnings)
+    assert "cook" not in quality.to_html()
+
+
 def test_the_report_prints_names_as_text(staff):
     data = from_frame(staff, label="promoted", favorable=True, protected="origin=Peru", name="<b>R&D")
     page = generate(data, method=LOOSE).quality.to_html()
