@@ -25,6 +25,7 @@ from evenhand.methods.estimators.parts import cuts_margins, decisions_from, is_f
 from evenhand.methods.estimators.settings import apply_settings, require_valid_settings
 from evenhand.methods.estimators.training import stopping_rows, train_estimator, unweighted_part
 from evenhand.methods.inputs import Unsupported
+from evenhand.methods.networks.classifier import MLP
 from evenhand.methods.parameters import check_parameters
 from evenhand.methods.registry import get_method, method_ids
 from evenhand.methods.rows.weights import normalize_weights
@@ -35,12 +36,13 @@ CLASSIFIERS = {
     # Newton's method reaches the optimum in under ten passes, where L-BFGS stops near it after a hundred.
     "logistic": partial(LogisticRegression, solver="newton-cholesky"),
     "boosting": partial(HistGradientBoostingClassifier),
+    "mlp": partial(MLP),
     "svm-linear": partial(LinearSVM),
     "svm-rbf": partial(RbfSVM),
     "tree": partial(DecisionTreeClassifier, max_depth=5),
 }
 _CUT_AT_ONE_HALF = {make.func for make in CLASSIFIERS.values()}
-_TAKE_SPARSE = (LogisticRegression, LinearSVM, RbfSVM)
+_TAKE_SPARSE = (LogisticRegression, LinearSVM, MLP, RbfSVM)
 TRIAL_ROWS = 20
 """How many rows an estimator must predict before it counts as taking a DataFrame."""
 
@@ -70,7 +72,7 @@ def make_estimator(classifier: Any, **settings: Any) -> Any:
     apply_settings(estimator, str(name), settings)
     if isinstance(estimator, Method):
         check_parameters(estimator)
-    elif isinstance(estimator, LinearSVM | RbfSVM):
+    elif isinstance(estimator, LinearSVM | MLP | RbfSVM):
         estimator.check_params()
     elif settings or not isinstance(classifier, str):
         require_valid_settings(estimator)

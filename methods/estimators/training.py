@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn import config_context
 from sklearn.base import is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -14,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.estimators.parts import all_parts
+from evenhand.methods.networks.classifier import MLP
 
 STOPS_EARLY_ABOVE = 10_000
 """With more rows than this, scikit-learn's boosting holds some out by default."""
@@ -36,13 +38,13 @@ def unweighted_part(estimator: Any) -> Any:
 
 
 def stopping_rows(estimator: Any, train: Dataset, seed: int) -> Stopping | None:
-    """Return a split by person where boosting would otherwise draw its early-stopping rows one by one."""
-    boosting = _boosting(estimator)
-    if boosting is None or train.people is None or not isinstance(boosting.validation_fraction, int | float):
+    """Return a split by person where an estimator would otherwise draw its early-stopping rows one by one."""
+    stopper = _early_stopper(estimator)
+    if stopper is None or train.people is None or not isinstance(stopper.validation_fraction, int | float):
         return None
-    if not (len(train) > STOPS_EARLY_ABOVE if boosting.early_stopping == "auto" else boosting.early_stopping):
+    if not (len(train) > STOPS_EARLY_ABOVE if stopper.early_stopping == "auto" else stopper.early_stopping):
         return None
-    size = boosting.validation_fraction
+    size = stopper.validation_fraction
     kept, held = hold_out(train, size if size < 1 else size / len(train), seed)
     return (kept, held) if len(held) else None
 
@@ -54,11 +56,11 @@ def train_estimator(
     given = {} if weights is None else {"sample_weight": weights}
     if stopping is not None:
         kept, held = stopping
-        given = {"X_val": X.take(held, axis=0), "y_val": y[held]}
+        given = {"X_val": _take(X, held), "y_val": y[held]}
         if weights is not None:
             given |= {"sample_weight": weights[kept], "sample_weight_val": weights[held]}
-        X, y = X.take(kept, axis=0), y[kept]
-        _boosting(estimator).set_params(early_stopping=True)
+        X, y = _take(X, kept), y[kept]
+        _early_stopper(estimator).set_params(early_stopping=True)
     parts = all_parts(estimator) if given else []
     takes_them = has_fit_parameter(estimator, "sample_weight") and not any(isinstance(p, Pipeline) for p in parts)
     by_routing = bool(given) and not takes_them
@@ -84,10 +86,14 @@ def _request(part: Any, names: list[str]) -> None:
         part.set_params(scoring=get_scorer(scoring).set_score_request(sample_weight=True))
 
 
-def _boosting(estimator: Any) -> Any:
-    """Return scikit-learn's boosting if that is what gets all the training rows, and else None."""
+def _take(X: Any, rows: np.ndarray) -> Any:
+    return X[rows] if issparse(X) else X.take(rows, axis=0)
+
+
+def _early_stopper(estimator: Any) -> Any:
+    """Return scikit-learn's boosting or ``mlp`` if that is what gets all the training rows, and else None."""
     if isinstance(estimator, Pipeline):
-        return _boosting(estimator.steps[-1][1])
+        return _early_stopper(estimator.steps[-1][1])
     if isinstance(estimator, FixedThresholdClassifier):
-        return _boosting(estimator.estimator)
-    return estimator if isinstance(estimator, HistGradientBoostingClassifier) else None
+        return _early_stopper(estimator.estimator)
+    return estimator if isinstance(estimator, HistGradientBoostingClassifier | MLP) else None

@@ -1,28 +1,29 @@
 """Adversarial debiasing: a predictor whose output an adversary cannot trace to the group."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
+from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.networks.classifier import MLP
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-BATCH = 512
-RATE = 0.01
+    from evenhand.methods.networks.mlp import Network
+
 WARM_UP = 0.25  # The share of the steps in which the predictor ignores the adversary.
 
 
 class AdversarialDebiasing(Inprocessor):
-    """Train logistic regression against an adversary that guesses the group from its output.
+    """Train logistic regression, or the ``mlp`` network, against an adversary that guesses the group from its output.
 
     With L_P the predictor's loss and L_A the adversary's, the predictor descends ∇L_P − proj_∇L_A ∇L_P − α·∇L_A.
     The adversary is linear in s = σ((1 + |c|)·logit), and for equalized odds also in s·y and s·(1 − y).
@@ -35,6 +36,8 @@ class AdversarialDebiasing(Inprocessor):
         The adversary's weight α at the last step. It grows with the square root of the step, as in the paper.
     steps : int
         How many batches both players train on.
+    classifier : str, optional
+        ``mlp``, with any ``hidden`` and ``l2``, to train that network in place of logistic regression.
 
     Notes
     -----
@@ -60,55 +63,66 @@ class AdversarialDebiasing(Inprocessor):
         constraint: Constraint = "demographic-parity",
         alpha: float = 0.3,
         steps: int = 1500,
+        classifier: Any = None,
         random_state: int | None = None,
     ) -> None:
         self.constraint = constraint
         self.alpha = alpha
         self.steps = steps
+        self.classifier = classifier
         self.random_state = random_state
 
     def check_params(self) -> None:
         self.require("alpha", self.alpha >= 0, "0 or more")
         self.require("steps", self.steps >= 1, "1 or more")
+        is_network = self.classifier is None or isinstance(make_estimator(self.classifier), MLP)
+        self.require("classifier", is_network, "mlp, or left out for logistic regression")
 
     def learn(self, train: Dataset) -> None:
         import torch
         from torch.nn import Parameter, functional
+        from torch.nn.utils import parameters_to_vector
 
-        from evenhand.methods.networks.training import as_tensor, descend, one_thread, random_batches
+        from evenhand.methods.networks.training import as_tensor
 
         if self.constraint != "demographic-parity":
             require_both_labels(train, "its error rates cannot be matched")
         self.encoding_ = OneHotEncoding(train.X)
-        rows = as_tensor(np.column_stack([self.encoding_.dense(train.X), np.ones(len(train))]))
+        network = self._predictor(train)
         y, groups = as_tensor(train.y), torch.as_tensor(train.group_codes)
         views = torch.stack([torch.ones_like(y), *([y, 1 - y] if self.constraint == "equalized-odds" else [])], dim=1)
-        favorable_share = y.mean() if train.weights is None else float(np.average(train.y, weights=train.weights))
+        favorable_share = float(np.average(train.y, weights=train.weights))
         watched = y / favorable_share if self.constraint == "equal-opportunity" else torch.ones_like(y)
-        weights, c = Parameter(torch.zeros(rows.shape[1])), Parameter(torch.ones(1))
-        guesser = Parameter(torch.zeros(2 * views.shape[1], len(self.groups_)))
+        c, guesser = Parameter(torch.ones(1)), Parameter(torch.zeros(2 * views.shape[1], len(self.groups_)))
         progress = iter(np.arange(1, self.steps + 1) / self.steps)
 
         def loss(batch: "Tensor") -> "Tensor":
-            x, seen = rows[batch], views[batch]
-            logit = (x @ weights.detach()).requires_grad_()
-            s = torch.sigmoid((1 + c.abs()) * logit)[:, None]
+            logits, seen = network.logits(batch), views[batch]
+            output = logits.detach().requires_grad_()
+
+            def gradient(slopes: "Tensor") -> "Tensor":
+                return parameters_to_vector(torch.autograd.grad(logits, network.parameters, slopes, retain_graph=True))
+
+            s = torch.sigmoid((1 + c.abs()) * output)[:, None]
             guesses = torch.cat([s * seen, seen], dim=1) @ guesser
             adversary = (functional.cross_entropy(guesses, groups[batch], reduction="none") * watched[batch]).mean()
-            (slope,) = torch.autograd.grad(adversary, logit, retain_graph=True)
-            step = (logit.detach().sigmoid() - y[batch]) @ x / len(batch)  # ∇L_P
+            step = gradient((output.detach().sigmoid() - y[batch]) / len(batch))  # ∇L_P
             if (done := next(progress)) > WARM_UP:
-                step = direction(step, slope @ x, self.alpha * done**0.5)
-            return adversary + weights @ step  # Its gradient in the weights is the step.
+                (slopes,) = torch.autograd.grad(adversary, output, retain_graph=True)
+                step = direction(step, gradient(slopes), self.alpha * done**0.5)
+            return adversary + parameters_to_vector(network.parameters) @ step  # Its gradient there is the step.
 
-        rng = torch.Generator().manual_seed(self.seed_)
-        batches = random_batches(len(train), size=BATCH, steps=self.steps, rng=rng, weights=train.weights)
-        with one_thread():
-            descend([weights], loss, batches, rate=RATE, fade_over=self.steps, adversary=[c, guesser])
-        self.weights_ = weights.detach().numpy().astype(float)
+        self.layers_ = network.fit(loss, network.batches(train.weights), adversary=[c, guesser])
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return np.asarray(expit(self.encoding_.sparse(X) @ self.weights_[:-1] + self.weights_[-1]))
+        return self.layers_.chances(self.encoding_.sparse(X))
+
+    def _predictor(self, train: Dataset) -> "Network":
+        from evenhand.methods.networks.mlp import Network
+
+        mlp = None if self.classifier is None else make_estimator(self.classifier)
+        hidden, l2 = (0, 0) if mlp is None else (mlp.hidden, mlp.l2)
+        return Network(self.encoding_.sparse(train.X), train.y, hidden=hidden, l2=l2, steps=self.steps, seed=self.seed_)
 
 
 def direction(predictor: "Tensor", adversary: "Tensor", alpha: float) -> "Tensor":

@@ -1,0 +1,101 @@
+"""Group distributionally robust optimization."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenhand.datasets import Dataset
+from evenhand.methods.base import Strength
+from evenhand.methods.inprocessors.neural.base import NetworkMethod, chances_for_shares
+from evenhand.methods.inputs import require_both_labels
+from evenhand.methods.networks.classifier import HIDDEN, L2
+from evenhand.methods.networks.layers import Layers
+from evenhand.methods.rows.weights import cell_weights
+from evenhand.methods.solvers.rates import cell_numbers
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from evenhand.methods.networks.mlp import Network
+
+
+class GroupDRO(NetworkMethod):
+    """Train the ``mlp`` network to lower the loss of the worst (group, label) cell.
+
+    Each step multiplies a cell's weight q by exp(η·(its loss + C/√its rows)), scales the weights to a sum of 1, and
+    descends Σ q·loss. Batches hold all cells equally.
+
+    Parameters
+    ----------
+    eta : float
+        η. At 0 all cells count alike throughout.
+    adjustment : float
+        C, which favors the small cells, whose training loss flatters most.
+    balance_labels : bool
+        Whether the labels compete too, as in the paper. If not, each keeps its share, and groups compete within it.
+    hidden, l2, steps
+        As for the classifier ``mlp``.
+
+    Attributes
+    ----------
+    cell_weights_ : ndarray
+        The last q of each group's unfavorable and favorable rows.
+
+    Notes
+    -----
+    It aims at the worst cell's accuracy and at no gap, though equalized odds is the nearest. Where one label is rare,
+    as on Adult, the paper's form costs plain accuracy, and ``balance_labels=False``, which is not in the paper, keeps
+    more. It is regularized by ``l2`` and does not stop early.
+    """
+
+    id = "group-dro"
+    title = "Group DRO"
+    citation = "Sagawa, Koh, Hashimoto and Liang (2020), ICLR"
+    strength = Strength("eta", grid=(0.001, 0.01, 0.1))
+
+    def __init__(
+        self,
+        *,
+        eta: float = 0.01,
+        adjustment: float = 0,
+        balance_labels: bool = True,
+        hidden: int = HIDDEN,
+        l2: float = L2,
+        steps: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        super().__init__(hidden=hidden, l2=l2, steps=steps, random_state=random_state)
+        self.eta = eta
+        self.adjustment = adjustment
+        self.balance_labels = balance_labels
+
+    def check_params(self) -> None:
+        super().check_params()
+        self.require("eta", self.eta >= 0, "0 or more")
+        self.require("adjustment", self.adjustment >= 0, "0 or more")
+
+    def train_network(self, network: "Network", train: Dataset) -> Layers:
+        import torch
+
+        from evenhand.methods.networks.training import as_tensor
+
+        require_both_labels(train, "that cell's loss cannot be measured")
+        cells, totals = torch.as_tensor(cell_numbers(train)), cell_weights(train)
+        label_shares = as_tensor(totals.sum(axis=0) / totals.sum())
+        adjustments = as_tensor(self.adjustment / np.sqrt(train.cell_sizes))
+        log_q = torch.zeros(totals.shape)
+
+        def q() -> "Tensor":
+            if self.balance_labels:
+                return log_q.flatten().softmax(dim=0).view_as(log_q)
+            return log_q.softmax(dim=0) * label_shares
+
+        def loss(batch: "Tensor") -> "Tensor":
+            sums = torch.zeros(totals.size).index_add(0, cells[batch], network.losses(network.logits(batch), batch))
+            means = (sums / cells[batch].bincount(minlength=totals.size).clamp(min=1)).view_as(log_q)
+            log_q.add_(self.eta * (means.detach() + adjustments))
+            return (q() * means).sum()
+
+        layers = network.fit(loss, network.batches(chances_for_shares(train, np.ones_like(totals))))
+        self.cell_weights_ = q().numpy()
+        return layers

@@ -1,0 +1,101 @@
+"""LAFTR: a representation that an adversary cannot trace to the group."""
+
+from typing import TYPE_CHECKING
+
+from evenhand.datasets import Dataset
+from evenhand.methods.base import Strength
+from evenhand.methods.constraints import Constraint
+from evenhand.methods.inprocessors.neural.base import NetworkMethod, small_cell_boosts
+from evenhand.methods.networks.classifier import HIDDEN, L2
+from evenhand.methods.networks.layers import Layers
+from evenhand.methods.rows.weights import row_weights
+from evenhand.methods.solvers.rates import cell_numbers, rate_members
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from evenhand.methods.networks.mlp import Network
+
+STD=0
+ADVERSARY_WIDTH = 16
+RESTRAINT = 0.003  # The penalty on the adversary's squared logits. The L1 loss has no slope where they are large.
+
+
+class LAFTR(NetworkMethod):
+    """Train the ``mlp`` network on cross-entropy + γ·(what an adversary learns of the group from its last layer).
+
+    The adversary's loss is the mean absolute error within each group, and for error rates within each group and label.
+    The best adversary's objective is at least the gap of any classifier on that layer.
+
+    Parameters
+    ----------
+    constraint : {"demographic-parity", "equal-opportunity", "equalized-odds"}
+    gamma : float
+        γ.
+    hidden, l2, steps
+        As for the classifier ``mlp``.
+
+    Notes
+    -----
+    There is no decoder (the authors' default), and the classifier is the one trained along with the encoder, not a new
+    one on the frozen representation. Both players step at once. The adversary learns faster, has a small penalty on
+    its logits, and has one output for each group and kind of rate in place of the label as an input. For equal
+    opportunity it sees the favorable rows, where the authors' code has the label 0. A game has no fixed loss to stop
+    early on, so it trains on all rows for all steps.
+    """
+
+    id = "laftr"
+    title = "LAFTR"
+    citation = "Madras, Creager, Pitassi and Zemel (2018), ICML"
+    strength = Strength("gamma", grid=(0.05, 0.1, 0.2, 0.5, 1, 2))
+
+    def __init__(
+        self,
+        *,
+        constraint: Constraint = "demographic-parity",
+        gamma: float = 0.5,
+        hidden: int = HIDDEN,
+        l2: float = L2,
+        steps: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        super().__init__(hidden=hidden, l2=l2, steps=steps, random_state=random_state)
+        self.constraint = constraint
+        self.gamma = gamma
+
+    def check_params(self) -> None:
+        super().check_params()
+        self.require("gamma", self.gamma >= 0, "0 or more")
+
+    def train_network(self, network: "Network", train: Dataset) -> Layers:
+        import torch
+
+        from evenhand.methods.networks.mlp import CODE
+        from evenhand.methods.networks.training import as_tensor, perceptron
+
+        cells, members = torch.as_tensor(cell_numbers(train)), as_tensor(rate_members(self.constraint, train))
+        adversary = perceptron([CODE, ADVERSARY_WIDTH, members[0].numel()], network.rng)
+        boosts = small_cell_boosts(train)
+        corrections = as_tensor(1 / boosts)
+
+        def loss(batch: "Tensor") -> "Tensor":
+            code, logits = network.forward(batch)
+            counts = corrections[batch]
+            code = (code - code.mean(dim=0)) / (code.var(dim=0).mean() + 1e-6).sqrt() if STD else code
+            reversed_code = code.detach() - self.gamma * (code - code.detach())  # Its gradient is times −γ.
+            guesses = adversary(reversed_code).unflatten(1, members.shape[1:])
+            objective = adversary_objective(guesses.softmax(dim=2), members[cells[batch]] * counts[:, None, None])
+            restraint = RESTRAINT * adversary(code.detach()).square().mean()
+            return network.losses(logits, batch) @ counts / counts.sum() - objective + restraint
+
+        batches = network.batches(row_weights(train) * boosts)
+        return network.fit(loss, batches, adversary=list(adversary.parameters()))
+
+
+def adversary_objective(guesses: "Tensor", members: "Tensor") -> "Tensor":
+    """Return, summed over the kinds of rate, Σ_groups (the mean chance given to the true group) − 1.
+
+    With two groups that is 1 less each group's mean absolute error. Both arguments are (rows, kinds of rate, groups).
+    """
+    hits = (guesses * members).sum(dim=0) / members.sum(dim=0).clamp(min=1e-12)
+    return (hits.sum(dim=1) - 1).sum()

@@ -1,0 +1,136 @@
+"""The classifier ``mlp``. torch is imported only when one is fitted."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evenhand.datasets import InputError
+from evenhand.methods.inputs import checked_weights
+
+HIDDEN = 64
+L2 = 10.0
+STOPPING_SHARE = 0.1
+
+
+class MLP(ClassifierMixin, BaseEstimator):
+    """A perceptron with two hidden layers, for two classes. The neural methods train the same network.
+
+    Parameters
+    ----------
+    hidden : int
+        The width of the first hidden layer. The second has 16 units.
+    l2 : float
+        The penalty on the weights, on the scale of 1/C in logistic regression.
+    steps : int, optional
+        The most batches of 512 rows. By default 600, or five passes over the rows if that is more.
+    early_stopping : bool
+        Whether to keep the weights with the least loss on rows that it does not train on.
+    validation_fraction : float
+        The share of such rows, unless ``fit`` is given ``X_val``.
+
+    Examples
+    --------
+    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> MLP(random_state=0).fit(corners * 200, [0, 1, 1, 0] * 200).predict(corners)
+    array([0, 1, 1, 0])
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden: int = HIDDEN,
+        l2: float = L2,
+        steps: int | None = None,
+        early_stopping: bool = True,
+        validation_fraction: float = STOPPING_SHARE,
+        random_state: int | None = None,
+    ) -> None:
+        self.hidden = hidden
+        self.l2 = l2
+        self.steps = steps
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
+        return tags
+
+    def check_params(self) -> None:
+        """Raise InputError for a setting that makes no sense."""
+        check_network(self, "mlp")
+        if not (isinstance(self.validation_fraction, float) and 0 < self.validation_fraction < 1):
+            raise InputError(f"mlp: validation_fraction must be between 0 and 1, not {self.validation_fraction!r}.")
+        if not isinstance(self.early_stopping, bool):
+            raise InputError(f"mlp: early_stopping must be true or false, not {self.early_stopping!r}.")
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+    ) -> Self:
+        """Train on a matrix. The arguments that end in ``_val`` are the rows to stop on, as in boosting."""
+        import torch
+
+        from evenhand.methods.networks.mlp import Network
+
+        self.check_params()
+        matrix, labels = validate_data(self, X, y, accept_sparse="csr")
+        self.classes_ = np.unique(labels)
+        if len(self.classes_) != 2:
+            raise InputError(f"mlp needs two classes, and y has {len(self.classes_)}.")
+        rng = np.random.default_rng(self.random_state)
+        weights = _weights(sample_weight, len(labels))
+        if X_val is None:
+            held = rng.permutation(np.flatnonzero(weights))[: int(self.validation_fraction * (weights > 0).sum())]
+        else:
+            more, more_labels = validate_data(self, X_val, y_val, accept_sparse="csr", reset=False)
+            held = len(labels) + np.arange(len(more_labels))
+            matrix = sparse.vstack([sparse.csr_matrix(matrix), sparse.csr_matrix(more)])
+            labels, weights = np.append(labels, more_labels), np.append(weights, _weights(sample_weight_val, len(held)))
+        stops = self.early_stopping and weights[held].any()
+        chances = weights.copy()
+        if stops or X_val is not None:
+            chances[held] = 0
+        seed = int(rng.integers(2**31)) if self.random_state is None else self.random_state
+        network = Network(matrix, labels == self.classes_[1], hidden=self.hidden, l2=self.l2, steps=self.steps, seed=seed)
+        stop_on = (lambda: network.mean_loss(torch.as_tensor(held), weights)) if stops else None
+        self.layers_ = network.fit(network.mean_loss, network.batches(chances), stop_on=stop_on)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return a column of chances for each of ``classes_``."""
+        check_is_fitted(self)
+        chances = self.layers_.chances(validate_data(self, X, accept_sparse="csr", reset=False))
+        return np.column_stack([1 - chances, chances])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likelier class of each row."""
+        likelier = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likelier])
+
+
+def check_network(model: Any, name: str) -> None:
+    """Raise InputError unless ``hidden``, ``l2`` and ``steps`` describe a network."""
+    for setting in ("hidden", "steps"):
+        value = getattr(model, setting)
+        if (setting, value) != ("steps", None) and not (isinstance(value, int | np.integer) and value >= 1):
+            raise InputError(f"{name}: {setting} must be a whole number, 1 or more, not {value!r}.")
+    if not (isinstance(model.l2, int | float | np.number) and 0 <= model.l2 < np.inf):
+        raise InputError(f"{name}: l2 must be a number, 0 or more, not {model.l2!r}.")
+
+
+def _weights(given: ArrayLike | None, rows: int) -> np.ndarray:
+    return np.ones(rows) if given is None else np.asarray(checked_weights(given, rows), dtype=float)
