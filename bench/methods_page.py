@@ -1,5 +1,6 @@
 """The generated part of ``docs/methods.md``. Refresh it with ``python -P -m evenhand.bench.methods_page FILE``."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -53,9 +54,17 @@ def _section(method: dict[str, Any]) -> Iterator[str]:
     yield f"### {method['id']}"
     source = f" {markdown(method['citation'])}." if method["citation"] else ""
     yield f"**{markdown(method['title'])}.** {_prose(method['summary'])}{source}"
+    if space := get_method(method["id"]).tune:
+        choices = (f"`{name}` among {', '.join(map(_value, values))}" for name, values in space.items())
+        yield f"Tuning chooses {' and '.join(choices)}."
     for paragraph in filter(None, method["notes"].split("\n\n")):
         lead, *items = re.split(r"^[-*] ", paragraph, flags=re.MULTILINE)
         yield "\n".join([_prose(lead), *(f"- {_prose(item)}" for item in items)]).strip()
+
+
+def _value(value: Any) -> str:
+    """Return a value as a study file has it."""
+    return "its default" if value is None else f"`{json.dumps(value)}`"
 
 
 def _prose(text: str) -> str:

@@ -54,6 +54,8 @@ class Method(ClassifierMixin, BaseEstimator):
         The paper that the method comes from.
     strength : Strength or None
         What a sweep varies.
+    tune : mapping
+        A few values of each other parameter that matters. A study with ``tune = true`` chooses among them.
     needs_group : bool
         Whether ``predict`` needs ``sensitive_features``.
     control : bool
@@ -80,6 +82,7 @@ class Method(ClassifierMixin, BaseEstimator):
     title: ClassVar[str]
     citation: ClassVar[str] = ""
     strength: ClassVar[Strength | None] = None
+    tune: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
     needs_group: ClassVar[bool] = False
     control: ClassVar[bool] = False
     max_groups: ClassVar[int | None] = None

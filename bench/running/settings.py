@@ -159,7 +159,7 @@ def _grid_and_tune(entry: MethodEntry, method: type[Method]) -> tuple[Space, Spa
         if twice := tune.keys() & {*entry.params, *grid}:
             raise InputError(f"{entry.id}: {min(twice)} is in tune, and in params or grid too. Keep one.")
     else:
-        declared = getattr(method, "tune", {}) if entry.tune else {}
+        declared = method.tune if entry.tune else {}
         tune = {name: list(values) for name, values in declared.items() if name not in {*entry.params, *grid}}
     if entry.sweep and method.strength and method.strength.parameter not in {*entry.params, *grid, *tune}:
         grid[method.strength.parameter] = list(method.strength.grid)

@@ -5,6 +5,7 @@ After a double colon come lines of code that mend it.
 
 import io
 import pickle
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from copy import copy
 from dataclasses import replace
@@ -94,6 +95,22 @@ def strength(trial: Trial) -> None:
             check_parameters(trial.method(**{declared.parameter: value}))
 
 
+def tune(trial: Trial) -> None:
+    """Name arguments of __init__, apart from the strength and what a study sets, each with values that it accepts::
+
+    tune = {"hidden": (32, 128), "l2": (1, 10)}
+    """
+    space, declared = trial.method.tune, trial.method.strength
+    expect(isinstance(space, Mapping), "tune is not a dict.")
+    set_elsewhere = {"classifier", "device", "random_state", *([declared.parameter] if declared else [])}
+    for name, values in space.items():
+        expect(name in trial.method.parameter_names(), f"{name!r} is not a parameter.")
+        expect(name not in set_elsewhere, f"A study sets {name!r} in another way.")
+        expect(isinstance(values, tuple | list | range) and values, f"{name!r} has {values!r}, not a tuple of values.")
+        for value in values:
+            check_parameters(trial.method(**{name: value}))
+
+
 def unchanged_inputs(trial: Trial) -> None:
     """Build new objects, with X.assign or dataclasses.replace, and keep what is learned in names that end in _::
 
@@ -147,6 +164,7 @@ def silence(trial: Trial) -> None:
 PREREQUISITES = (parameters, fitting, returned_rows, predicting, same_seed)
 CHECKS = (
     strength,
+    tune,
     use_of_group,
     different_seeds,
     global_state,

@@ -28,8 +28,8 @@ class CausalMGraph(CausalRepair, Generator):
     the binned features in the table's order, and the decision, and each takes its parents from the earlier ones by
     grow-shrink G-tests. So the arrows between features model their distribution and are no claim about causes. The
     group always counts as a parent of the decision. The change is measured on the joint distribution of the group, Q
-    and the decision, not of all attributes. A node gets no parent that would
-    leave its table fewer than ten rows per occupied cell, so on a small table Q can lack a true parent.
+    and the decision, not of all attributes. A node gets no parent that would leave its table fewer than ten rows per
+    occupied cell, so on a small table Q can lack a true parent.
 
     It removes direct discrimination only, and a gap that passes through Q counts as explained. On Adult the gaps
     within cells shrink and the overall gap stays, because Q includes ``relationship``, which nearly gives sex away.

@@ -48,11 +48,13 @@ class AdversarialDebiasing(Inprocessor):
 
     The projection acts even at α = 0, so that is not plain logistic regression. The adversary sees smooth scores, so a
     large α can carry the gap in decisions a little past 0. Equalized odds needs a larger α than parity. On COMPAS only
-    a large α narrows the gap, and it costs most of the accuracy gained over the majority label.
+    a large α narrows the gap, and it costs most of the accuracy gained over the majority label. With ``mlp`` the gap
+    does not fall steadily with α.
     """
 
     citation = "Zhang, Lemoine and Mitchell (2018), AIES"
-    strength = Strength("alpha", grid=(0.03, 0.3, 3))
+    strength = Strength("alpha", grid=(0.03, 0.1, 0.3, 1, 3))
+    tune: ClassVar = {"steps": (1500, 500)}
     own_model = "logistic"
     quick_params: ClassVar = {"steps": 20}
     takes_weights = True

@@ -55,6 +55,7 @@ class DBVAE(Inprocessor):
     title = "DB-VAE"
     citation = "Amini, Soleimany, Schwarting, Bhatia and Rus (2019), AIES"
     strength = Strength("alpha", grid=(0.1, 0.3, 1))
+    tune: ClassVar = {"latents": (4, 8)}
     own_model = "network"
     quick_params: ClassVar = {"steps": 10}
     takes_weights = True

@@ -1,5 +1,7 @@
 """A decision tree whose leaves are relabeled to remove discrimination."""
 
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
@@ -32,6 +34,7 @@ class FairTree(Inprocessor):
 
     citation = "Kamiran, Calders and Pechenizkiy (2010), ICDM"
     strength = Strength("gap", grid=(0.01, 0.05, 0.1))
+    tune: ClassVar = {"leaf_size": (None, 5, 20)}
     own_model = "tree"
     max_groups = 2
     takes_weights = True

@@ -62,6 +62,7 @@ class FairGBM(Inprocessor):
     title = "FairGBM"
     citation = "Cruz, Belém, Jesus, Bravo, Saleiro and Bizarro (2023), ICLR"
     strength = Strength("gap", grid=(0, 0.01, 0.025, 0.05, 0.1))
+    tune: ClassVar = {"leaves": (None, 6)}
     own_model = "boosting"
     takes_weights = True
     quick_params: ClassVar = {"trees": 10}
@@ -71,8 +72,8 @@ class FairGBM(Inprocessor):
         *,
         constraint: Constraint = "demographic-parity",
         gap: float = 0.01,
-        multiplier_rate: float = 0.5,
-        trees: int = 150,
+        multiplier_rate: float = 1,
+        trees: int = 250,
         leaves: int | None = None,
         random_state: int | None = None,
     ) -> None:
@@ -102,8 +103,13 @@ class FairGBM(Inprocessor):
         game = _Lagrangian(self, train)
         leaves = self.leaves or int(np.clip(np.sqrt(len(train)) / 8, 4, 31))
         categories = np.flatnonzero(self.encoding_.is_category).tolist()
-        rows = lightgbm.Dataset(self.encoding_.dense(train.X), train.y.to_numpy(), categorical_feature=categories)
-        booster = lightgbm.Booster({**LIGHTGBM, "num_leaves": leaves, "seed": self.seed_ % 2**31}, rows)
+        settings = {**LIGHTGBM, "num_leaves": leaves, "seed": self.seed_ % 2**31}
+        matrix = self.encoding_.dense(train.X)
+        rows = lightgbm.Dataset(matrix, train.y.to_numpy(), categorical_feature=categories, params=settings).construct()
+        if not any(rows.feature_num_bin(column) > 1 for column in range(matrix.shape[1])):
+            self.trees_ = 0  # LightGBM raises an error where no feature varies.
+            return
+        booster = lightgbm.Booster(settings, rows)
         for _ in range(self.trees + 1):  # Each round measures the trees before it, so the last tree is never used.
             if booster.update(fobj=game.step):  # No split is left to make.
                 break

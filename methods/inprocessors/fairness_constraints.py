@@ -1,5 +1,7 @@
 """Logistic regression with a bound on the covariance of the group and the distance to the boundary."""
 
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
@@ -31,6 +33,7 @@ class FairnessConstraints(Inprocessor):
 
     citation = "Zafar, Valera, Gomez Rodriguez and Gummadi (2017), AISTATS"
     strength = Strength("covariance", grid=(0, 0.1, 0.25, 0.5))
+    tune: ClassVar = {"l2": (1, 0.001)}
     own_model = "logistic"
     takes_weights = True
 

@@ -1,6 +1,6 @@
 """GerryFair: fictitious play between a learner and an auditor of subgroups."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -46,6 +46,7 @@ class GerryFair(Inprocessor):
     title = "GerryFair"
     citation = "Kearns, Neel, Roth and Wu (2018), ICML"
     strength = Strength("gamma", grid=(0.001, 0.002, 0.005))
+    tune: ClassVar = {"penalty": (10, 100)}
     own_model = "linear"
     needs_group = True
     takes_weights = True

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
@@ -45,6 +45,7 @@ class GridSearch(Inprocessor):
 
     citation = "Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), ICML"
     strength = Strength("constraint_weight", grid=(0.1, 0.25, 0.5))
+    tune: ClassVar = {"grid_limit": (1, 2)}
     max_groups = 2
     takes_weights = True
     _searches: dict[str, list[_Candidate]]

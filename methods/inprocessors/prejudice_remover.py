@@ -1,5 +1,7 @@
 """The prejudice remover: logistic regression with a penalty on what its decisions say about the group."""
 
+from typing import ClassVar
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -28,6 +30,7 @@ class PrejudiceRemover(Inprocessor):
 
     citation = "Kamishima, Akaho, Asoh and Sakuma (2012), ECML PKDD"
     strength = Strength("eta", grid=(1, 5, 15, 30, 100))
+    tune: ClassVar = {"l2": (1, 10)}
     own_model = "logistic"
     needs_group = True
     takes_weights = True

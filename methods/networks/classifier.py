@@ -105,7 +105,9 @@ class MLP(ClassifierMixin, BaseEstimator):
         if stops or X_val is not None:
             chances[held] = 0
         seed = int(rng.integers(2**31)) if self.random_state is None else self.random_state
-        network = Network(matrix, labels == self.classes_[1], hidden=self.hidden, l2=self.l2, steps=self.steps, seed=seed)
+        network = Network(
+            matrix, labels == self.classes_[1], hidden=self.hidden, l2=self.l2, steps=self.steps, seed=seed
+        )
         stop_on = (lambda: network.mean_loss(torch.as_tensor(held), weights)) if stops else None
         self.layers_ = network.fit(network.mean_loss, network.batches(chances), stop_on=stop_on)
         return self

@@ -1,7 +1,7 @@
 """Calibrated equalized odds: equal error costs without giving up calibration."""
 
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,7 @@ class CalibratedOdds(Postprocessor):
     """
 
     citation = "Pleiss, Raghavan, Wu, Kleinberg and Weinberger (2017), NeurIPS"
+    tune: ClassVar = {"error": ("false-negative", "false-positive", "weighted")}
     max_groups = 20
     takes_weights = True
     follows_cutoff = True

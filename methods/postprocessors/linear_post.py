@@ -46,7 +46,7 @@ class LinearPost(Postprocessor):
     """
 
     title = "LinearPost"
-    citation = "Xian and Zhao (2024), arXiv:2405.04025"
+    citation = "Xian and Zhao (2024), arXiv"
     strength = Strength("gap", grid=(0.001, 0.01, 0.025, 0.05, 0.1))
     needs_group = False
     takes_weights = True

@@ -1,6 +1,6 @@
 """Multicalibration: scores that mean the same in every group."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,7 @@ class Multicalibration(Postprocessor):
 
     citation = "Hébert-Johnson, Kim, Reingold and Rothblum (2018), ICML"
     strength = Strength("alpha", grid=(0.01, 0.025, 0.05, 0.1))
+    tune: ClassVar = {"with_features": (False, True)}
     takes_weights = True
     follows_cutoff = True
 

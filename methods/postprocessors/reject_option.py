@@ -1,6 +1,6 @@
 """Reject option classification: doubtful cases go to the worse-off group."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ class RejectOption(Postprocessor):
 
     citation = "Kamiran, Karim and Zhang (2012), ICDM"
     strength = Strength("gap", grid=(0.01, 0.05, 0.1))
+    tune: ClassVar = {"threshold": (None, 0.5)}
     max_groups = 2
     takes_weights = True
     follows_cutoff = True

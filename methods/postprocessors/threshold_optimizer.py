@@ -28,12 +28,12 @@ class ThresholdOptimizer(Postprocessor):
     ----------
     constraint : {"demographic-parity", "equal-opportunity", "equalized-odds"}
     gap : float
-        The gap allowed. fairlearn offers equalized odds at a gap of 0 only.
+        The gap allowed.
 
     Notes
     -----
-    fairlearn knows no row weights and no cut-off but one half. With weights, or a classifier that has its own cut-off,
-    the same problem is solved here, exactly, for the costs of errors that the cut-off stands for.
+    fairlearn knows no row weights, no cut-off but one half, and equalized odds at a gap of 0 only. In the other cases
+    the same problem is solved here, exactly, for the costs of errors that the classifier's cut-off stands for.
     """
 
     citation = "Hardt, Price and Srebro (2016), NeurIPS"
@@ -56,13 +56,13 @@ class ThresholdOptimizer(Postprocessor):
 
     def check_params(self) -> None:
         self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
-        self.require("gap", self.gap == 0 or self.constraint != "equalized-odds", "0 for equalized odds")
 
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         from fairlearn import postprocessing
 
         require_both_labels(held_out, "its threshold cannot be set", among="held-out")
-        if held_out.weights is not None or self.cutoff_ != 0.5:
+        relaxes_odds = self.constraint == "equalized-odds" and self.gap > 0
+        if held_out.weights is not None or self.cutoff_ != 0.5 or relaxes_odds:
             self.thresholds_ = best_thresholds(
                 scores,
                 held_out.y.to_numpy(),

@@ -23,10 +23,10 @@ class CausalMData(CausalRepair, Preprocessor):
 
     Notes
     -----
-    The paper learns its graph by the PC algorithm on binary attributes. Here Q comes from grow-shrink G-tests on
-    binned features, and the group always counts as a parent. Where a cell is too small for any number of flips to
-    meet τ, it gets the number that comes nearest. A node gets no parent that would
-    leave its table fewer than ten rows per occupied cell, so on a small table Q can lack a true parent.
+    The paper learns its graph by the PC algorithm on binary attributes. Here Q comes from grow-shrink G-tests on binned
+    features, and the group always counts as a parent. Where a cell is too small for any number of flips to meet τ, it
+    gets the number that comes nearest. A node gets no parent that would leave its table fewer than ten rows per
+    occupied cell, so on a small table Q can lack a true parent.
 
     It removes direct discrimination only, and a gap that passes through Q counts as explained. On Adult the gaps
     within cells shrink and the overall gap stays, because Q includes ``relationship``, which nearly gives sex away.

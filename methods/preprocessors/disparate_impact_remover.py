@@ -1,7 +1,7 @@
 """The disparate impact remover: the same distribution of each numeric feature in every group."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,7 @@ class DisparateImpactRemover(Preprocessor):
 
     citation = "Feldman, Friedler, Moeller, Scheidegger and Venkatasubramanian (2015), KDD"
     strength = Strength("level", grid=(0.5, 0.75, 1))
+    tune: ClassVar = {"drop_categories": (False, True)}
     needs_group = True
     takes_weights = True
 

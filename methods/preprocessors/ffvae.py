@@ -50,6 +50,7 @@ class FFVAE(Preprocessor):
     title = "FFVAE"
     citation = "Creager, Madras, Jacobsen, Weis, Swersky, Pitassi and Zemel (2019), ICML"
     strength = Strength("gamma", grid=(0.3, 3, 30))
+    tune: ClassVar = {"alpha": (10, 100)}
     quick_params: ClassVar = {"steps": 10}
     takes_weights = True
 

@@ -51,6 +51,7 @@ class LatentDebiasing(Preprocessor):
 
     citation = "Ramaswamy, Kim and Russakovsky (2021), CVPR"
     strength = Strength("pairs", grid=(0.5, 1, 2))
+    tune: ClassVar = {"latents": (10, 30)}
     max_groups = 2
     quick_params: ClassVar = {"steps": 10}
     takes_weights = True

@@ -1,7 +1,7 @@
 """Learning fair representations: rows as mixtures of prototypes."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,7 @@ class LFR(Preprocessor):
     title = "LFR"
     citation = "Zemel, Wu, Swersky, Pitassi and Dwork (2013), ICML"
     strength = Strength("fairness_weight", grid=(2, 3, 4))
+    tune: ClassVar = {"prototypes": (5, 10)}
     max_groups = 2
     takes_weights = True
 

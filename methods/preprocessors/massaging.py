@@ -1,7 +1,7 @@
 """Massaging: the fewest label changes that give every group the same favorable rate."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Massaging(Preprocessor):
     """
 
     citation = "Kamiran and Calders (2012), Knowledge and Information Systems"
+    tune: ClassVar = {"ranker": ("logistic", "boosting")}
     takes_weights = True
 
     def __init__(

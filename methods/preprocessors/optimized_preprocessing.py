@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import permutations
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -52,6 +52,7 @@ class OptimizedPreprocessing(Preprocessor):
     title = "Optimized pre-processing"
     citation = "Calmon, Wei, Vinzamuri, Natesan Ramamurthy and Varshney (2017), NeurIPS"
     strength = Strength("epsilon", grid=(0.05, 0.1, 0.5))
+    tune: ClassVar = {"distortion": (0.5, 1, 3)}
     needs_group = True
     takes_weights = True
 

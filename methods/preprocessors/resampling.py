@@ -1,6 +1,6 @@
 """Sampling: reweighing by repeating and dropping rows, for classifiers that take no weights."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Resampling(Preprocessor):
     """
 
     citation = "Kamiran and Calders (2012), Knowledge and Information Systems"
+    tune: ClassVar = {"sampling": ("preferential", "uniform"), "ranker": ("logistic", "boosting")}
     takes_weights = True
 
     def __init__(

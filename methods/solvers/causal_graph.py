@@ -1,7 +1,7 @@
 """What the two causal repairs share: a table of bins, and each column's parents in a graph over it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ class CausalRepair(Method):
 
     citation = "Zhang, Wu and Wu (2017), KDD"
     strength = Strength("tau", grid=(0, 0.05, 0.1))
+    tune: ClassVar = {"bins": (4, 2)}
 
     def __init__(
         self,

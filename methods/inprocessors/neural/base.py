@@ -10,7 +10,7 @@ from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.networks.classifier import STOPPING_SHARE, check_network
+from evenhand.methods.networks.classifier import L2, STOPPING_SHARE, check_network
 from evenhand.methods.networks.layers import Layers
 from evenhand.methods.rows.weights import cell_weights, row_weights
 from evenhand.methods.solvers.rates import cell_numbers, rate_members
@@ -28,6 +28,7 @@ class NetworkMethod(Inprocessor):
 
     own_model = "mlp"
     takes_weights = True
+    tune: ClassVar = {"l2": (L2, 1)}
     quick_params: ClassVar = {"steps": 10}
 
     def __init__(self, *, hidden: int, l2: float, steps: int | None, random_state: int | None) -> None:

@@ -47,12 +47,14 @@ class FairBatch(NetworkMethod):
     The authors move the shares once an epoch, for hundreds of epochs. Here they move 100 times, by losses measured on a
     sample of each cell, so a small α stops short of the criterion. With more than two groups, the share passes between
     the two that are furthest apart. It equalizes losses, which stand in for rates. It does not stop early.
+
+    Where the features say little about the group, as on COMPAS, the gap stays.
     """
 
     id = "fairbatch"
     title = "FairBatch"
     citation = "Roh, Lee, Whang and Suh (2021), ICLR"
-    strength = Strength("alpha", grid=(0.001, 0.002, 0.003, 0.005, 0.01, 0.02))
+    strength = Strength("alpha", grid=(0.001, 0.002, 0.003, 0.005, 0.01))
 
     def __init__(
         self,

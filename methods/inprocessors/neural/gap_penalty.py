@@ -34,7 +34,7 @@ class GapPenalty(PenalizedNetwork):
     """
 
     citation = "Han, Chi, Chen, Wang, Zhao, Zou and Hu (2024), ICLR"
-    strength = Strength("lam", grid=(0.1, 0.2, 0.35, 0.5, 1, 2))
+    strength = Strength("lam", grid=(0.15, 0.3, 0.5, 1, 1.5))
 
     def __init__(
         self,

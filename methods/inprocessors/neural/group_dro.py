@@ -1,6 +1,6 @@
 """Group distributionally robust optimization."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -51,7 +51,8 @@ class GroupDRO(NetworkMethod):
     id = "group-dro"
     title = "Group DRO"
     citation = "Sagawa, Koh, Hashimoto and Liang (2020), ICLR"
-    strength = Strength("eta", grid=(0.001, 0.01, 0.1))
+    strength = Strength("eta", grid=(0.01, 0.1))
+    tune: ClassVar = {"balance_labels": (True, False), "adjustment": (0, 2)}
 
     def __init__(
         self,

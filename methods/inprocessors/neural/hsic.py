@@ -40,7 +40,7 @@ class HSIC(PenalizedNetwork):
     id = "hsic"
     title = "HSIC penalty"
     citation = "Pérez-Suay, Laparra, Mateo-García, Muñoz-Marí, Gómez-Chova and Camps-Valls (2017), ECML PKDD"
-    strength = Strength("lam", grid=(3, 10, 30, 100, 300, 1000))
+    strength = Strength("lam", grid=(10, 30, 100, 300, 1000))
 
     def __init__(
         self,

@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
     from evenhand.methods.networks.mlp import Network
 
-STD=0
 ADVERSARY_WIDTH = 16
-RESTRAINT = 0.003  # The penalty on the adversary's squared logits. The L1 loss has no slope where they are large.
+RESTRAINT = 0.02  # The penalty on the adversary's squared logits. The L1 loss has no slope where they are large.
 
 
 class LAFTR(NetworkMethod):
@@ -37,23 +36,23 @@ class LAFTR(NetworkMethod):
 
     Notes
     -----
-    There is no decoder (the authors' default), and the classifier is the one trained along with the encoder, not a new
-    one on the frozen representation. Both players step at once. The adversary learns faster, has a small penalty on
-    its logits, and has one output for each group and kind of rate in place of the label as an input. For equal
-    opportunity it sees the favorable rows, where the authors' code has the label 0. A game has no fixed loss to stop
-    early on, so it trains on all rows for all steps.
+    There is no decoder (the authors' default), and the classifier is the one that is trained along with the encoder.
+    Both players step at once. The adversary learns faster, has a small penalty on its logits, and has one output for
+    each group and kind of rate in place of the label as an input. For equal opportunity it sees the favorable rows,
+    where the authors' code has the label 0. A game has no fixed loss to stop early on, so it trains on all rows for all
+    steps.
     """
 
     id = "laftr"
     title = "LAFTR"
     citation = "Madras, Creager, Pitassi and Zemel (2018), ICML"
-    strength = Strength("gamma", grid=(0.05, 0.1, 0.2, 0.5, 1, 2))
+    strength = Strength("gamma", grid=(0.2, 0.35, 0.6, 1, 3))
 
     def __init__(
         self,
         *,
         constraint: Constraint = "demographic-parity",
-        gamma: float = 0.5,
+        gamma: float = 1,
         hidden: int = HIDDEN,
         l2: float = L2,
         steps: int | None = None,
@@ -81,7 +80,6 @@ class LAFTR(NetworkMethod):
         def loss(batch: "Tensor") -> "Tensor":
             code, logits = network.forward(batch)
             counts = corrections[batch]
-            code = (code - code.mean(dim=0)) / (code.var(dim=0).mean() + 1e-6).sqrt() if STD else code
             reversed_code = code.detach() - self.gamma * (code - code.detach())  # Its gradient is times −γ.
             guesses = adversary(reversed_code).unflatten(1, members.shape[1:])
             objective = adversary_objective(guesses.softmax(dim=2), members[cells[batch]] * counts[:, None, None])

@@ -152,6 +152,21 @@ class SweepsNothing(Baseline):
     strength = Strength("eta", grid=(1, 2))
 
 
+@breaks("tune", "'depth' is not a parameter")
+class TunesNothing(Baseline):
+    tune: ClassVar = {"depth": (1, 2)}
+
+
+@breaks("tune", "sets 'classifier' in another way")
+class TunesItsClassifier(Baseline):
+    tune: ClassVar = {"classifier": ("tree", "logistic")}
+
+
+@breaks("tune", "leaf_size must be 1 or more, not 0")
+class TunesToNonsense(methods.FairTree):
+    tune: ClassVar = {"leaf_size": (5, 0)}
+
+
 @breaks("different-seeds", "np.random.default_rng(42) fixes a seed")
 class FixesItsSeed(Baseline):
     def repair(self, train):

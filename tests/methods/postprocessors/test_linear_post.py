@@ -1,0 +1,53 @@
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from evenhand.datasets.splits import hold_out
+from evenhand.methods import Classifier, LinearPost
+from evenhand.methods.postprocessors.linear_post import fair_payoffs
+
+
+@pytest.mark.parametrize(
+    ("constraint", "kinds"),
+    [("demographic-parity", [[0, 1]]), ("equal-opportunity", [[1]]), ("equalized-odds", [[0], [1]])],
+)
+@pytest.mark.parametrize("shares", [(0.6, 0.4), (0.5, 0.3, 0.2)])
+def test_the_predicted_rates_meet_the_gap_on_the_rows_that_it_was_fitted_on(constraint, kinds, shares, make_loans):
+    rows = make_loans(8000, shares)
+    rows = replace(rows, weights=1.0 + (rows.X["skill"] > 0))
+    model = LinearPost(constraint=constraint, gap=0.03, random_state=0).fit_dataset(rows)
+    held = rows.take(hold_out(rows, 0.25, 0)[1])
+    joint = model.chances_(held.X).reshape(len(held), -1, 2) * held.weights.to_numpy()[:, None, None]
+    members = [joint[:, :, labels].sum(axis=2) for labels in kinds]
+    gaps = [np.ptp(model.predict(held.X) @ each / each.sum(axis=0)) for each in members]
+    assert max(gaps) == pytest.approx(0.03, abs=0.008)  # A few rows lie on the boundary.
+
+
+def test_the_true_gap_of_new_rows_is_near_the_one_asked_for_without_their_group(make_loans, gap):
+    train, test = make_loans(12_000), make_loans(20_000, seed=1)
+    decisions = LinearPost(gap=0.05, random_state=0).fit_dataset(train).predict(test.X)
+    assert gap(decisions, test.groups) == pytest.approx(0.05, abs=0.03)
+
+
+def test_with_known_groups_the_payoffs_are_the_thresholds_found_by_hand():
+    # Chances are even from 0.4 to 1 in one group and from 0 to 0.6 in the other. Parity cuts them at 0.7 and 0.3.
+    chances = np.concatenate([np.linspace(0.4, 1, 500), np.linspace(0, 0.6, 500)])
+    groups = np.eye(2).repeat(500, axis=0)
+    joint = (groups[:, :, None] * np.column_stack([1 - chances, chances])[:, None, :]).reshape(-1, 4)
+    members = np.eye(2).repeat(2, axis=0)[:, None, :]
+    payoffs = fair_payoffs(joint, np.array([-1, 1, -1, 1]), members, 0, weights=np.ones(1000), noise=np.zeros(1000))
+    np.testing.assert_allclose(payoffs, [-1.4, 0.6, -0.6, 1.4], atol=0.005)
+
+
+def test_settings_share_their_classifiers(make_loans, monkeypatch):
+    rows, models = make_loans(400), [LinearPost(gap=gap, random_state=0) for gap in (0.01, 0.1)]
+    fits, fit = [], Classifier.fit
+    monkeypatch.setattr(Classifier, "fit", lambda self, train: fits.append(1) or fit(self, train))
+    for model in models:
+        model.begin(rows)
+    LinearPost.prepare_many(models, rows)
+    for model in models:
+        copy(model).finish(rows)
+    assert len(fits) == 3  # The label, and the group under each label.
