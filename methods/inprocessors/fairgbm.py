@@ -122,7 +122,7 @@ class FairGBM(Inprocessor):
         if not self.trees_:
             return np.full(len(X), expit(self.start_))
         margins = self.booster_.predict(self.encoding_.dense(X), num_iteration=self.trees_, num_threads=1)
-        return np.asarray(expit(self.start_ + margins))
+        return np.asarray(expit(self.start_ + np.asarray(margins)))
 
 
 class _Lagrangian:

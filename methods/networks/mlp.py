@@ -52,7 +52,8 @@ class Network:
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Return the rows' last hidden layer, and their logits."""
-        code = values = _SparseProduct.apply(self.matrix[rows.numpy()], self.weights[0]) + self.biases[0]
+        product = _SparseProduct.apply(self.matrix[rows.numpy()], self.weights[0])  # type: ignore[no-untyped-call]
+        code = values = product + self.biases[0]
         for weights, biases in zip(self.weights[1:], self.biases[1:], strict=True):
             code = functional.leaky_relu(values, SLOPE)
             values = torch.addmm(biases, code, weights)

@@ -98,7 +98,7 @@ class Multicalibration(Postprocessor):
     def _partitions(self, X: pd.DataFrame, groups: pd.Series) -> list[np.ndarray]:
         """Return the ways to divide the rows into sets, each as the number of every row's set. The groups come last."""
         codes = groups.cat.codes.to_numpy(dtype=np.int64)
-        columns = [] if self.binning_ is None else self.binning_.encode(X).T
+        columns = list(self.binning_.encode(X).T) if self.binning_ else []
         return [*(column.astype(np.int64) * len(self.groups_) + codes for column in columns), codes]
 
     def _categories(self, sets: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -83,7 +83,7 @@ class LAFTR(NetworkMethod):
             reversed_code = code.detach() - self.gamma * (code - code.detach())  # Its gradient is times −γ.
             guesses = adversary(reversed_code).unflatten(1, members.shape[1:])
             objective = adversary_objective(guesses.softmax(dim=2), members[cells[batch]] * counts[:, None, None])
-            restraint = RESTRAINT * adversary(code.detach()).square().mean()
+            restraint: Tensor = RESTRAINT * adversary(code.detach()).square().mean()
             return network.losses(logits, batch) @ counts / counts.sum() - objective + restraint
 
         batches = network.batches(row_weights(train) * boosts)
