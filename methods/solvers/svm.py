@@ -34,7 +34,7 @@ class LinearSVM(_SVM):
     def fit(self, X: sparse.csr_matrix, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         rows, labels, weights = _merge_equal_rows(X, y, sample_weight)
         if len(labels) <= EXACT_UP_TO:
-            model = SVC(kernel="linear", C=self.C).fit(rows.toarray(), labels, sample_weight=weights)
+            model = SVC(kernel="linear", C=self.C, random_state=0).fit(rows.toarray(), labels, sample_weight=weights)
         else:  # liblinear converges sooner on the rows as they are.
             model = LinearSVC(loss="hinge", C=self.C, tol=0.01, max_iter=100_000, random_state=0)
             model.fit(X, y, sample_weight=sample_weight)
@@ -65,7 +65,7 @@ class RbfSVM(_SVM):
         named = {"scale": 1 / (X.shape[1] * variance) if variance > 1e-12 else 1.0, "auto": 1 / X.shape[1]}
         self.gamma_ = named[self.gamma] if isinstance(self.gamma, str) else self.gamma
         rows, labels, weights = _merge_equal_rows(X, y, sample_weight)
-        model = SVC(C=self.C, gamma=self.gamma_, shrinking=False, cache_size=1000)
+        model = SVC(C=self.C, gamma=self.gamma_, shrinking=False, cache_size=1000, random_state=0)
         model.fit(rows.toarray(), labels, sample_weight=weights)
         self.classes_, self.intercept_ = model.classes_, model.intercept_[0]
         self.support_vectors_, self.dual_coef_ = model.support_vectors_, model.dual_coef_[0]

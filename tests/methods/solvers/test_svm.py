@@ -1,9 +1,11 @@
+import joblib
 import numpy as np
 import pytest
 from sklearn.svm import SVC
 
 from evenhand.datasets import load
 from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.methods import Baseline
 from evenhand.methods.solvers.svm import LinearSVM, RbfSVM
 
 
@@ -28,3 +30,10 @@ def test_predictions_agree_with_svc(ours, plain, size, rows):
     weights = 1 + 0.5 * y
     expected = plain.fit(X.toarray(), y, sample_weight=weights).predict(new.toarray())
     assert np.mean(ours.fit(X, y, sample_weight=weights).predict(new) == expected) >= 0.998
+
+
+@pytest.mark.parametrize("classifier", ["svm-linear", "svm-rbf"])
+def test_fitting_leaves_numpys_global_generator_alone(classifier, make_loans):
+    before = joblib.hash(np.random.get_state())  # noqa: NPY002
+    Baseline(classifier=classifier).fit_dataset(make_loans(100))
+    assert joblib.hash(np.random.get_state()) == before  # noqa: NPY002
