@@ -114,7 +114,8 @@ class _Layout:
 
         values = table_values(findings.summary, context, findings.leaderboards, findings.contenders)
         if findings.settings_by_method and not context.tables:
-            chosen = table_values(findings.summary_of_choices, context, findings.leaderboards)
+            at_main_budget = [one for one in findings.leaderboards if one.budget == context.main_budget]
+            chosen = table_values(findings.summary_of_choices, context, at_main_budget)
             self._place([choices_table(context)], chosen)
             self.swept = {part.heading for part in self.parts.values() if part.tables}
             # Each rate or test set chooses for itself, so only the method's name is the same along a row.

@@ -41,7 +41,7 @@ def choices_table(context: Context) -> TableSpec:
 
 
 def variant_tables(context: Context, main: TableSpec) -> list[TableSpec]:
-    """Return a table for each dataset that has several test sets, or several rates of a bias, with ``main``'s caption."""
+    """Return a table for each dataset that has several test sets or rates of a bias, captioned as ``main``."""
     titles = {"tested_on": ("shift", "By test set"), "bias_rate": ("bias", "By rate of bias")}
     tables = []
     for dimension, (name, title) in titles.items():

@@ -264,6 +264,8 @@ def test_the_main_table_of_a_sweep_has_one_row_for_each_method(results):
     (swept,) = (row for row in rows if row[0].text.startswith("Prejudice remover"))
     chosen = results.leaderboard.query("budget == 0.15 and method == 'prejudice-remover'")
     assert swept[1].text == f"{chosen['accuracy'].item():.3f}"
+    winner = results.leaderboard.query("budget == 0.15 and best")["accuracy"].item()
+    assert [row[1].text for row in rows if row[1].bold] == [f"{winner:.3f}"]
     assert len(results.tables["main-loans-every-setting"].sections[0].rows) > 6
 
 
