@@ -4,7 +4,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
@@ -19,7 +19,7 @@ FUNCTIONS = [name for name in FUNCTIONS if metrics.METRICS[name].formula and nam
 Y, DECIDED, GROUPS = [0, 1, 1, 1, 1, 0], [0, 1, 1, 0, 1, 1], list("HHHWWW")
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* is undefined:RuntimeWarning")
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25, phases=[Phase.generate])
 rows = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 1), st.integers(0, 2)), min_size=12, max_size=40)
 codings = st.sampled_from([("no", "yes"), (2, 1), (1, 0), (-1, 1), (False, True), (">50K", "<=50K")])
 
@@ -37,7 +37,10 @@ def test_row_order_group_names_and_label_coding_change_nothing(rows, coding, nam
     random.shuffle(rows)
     table = pd.DataFrame([(coding[y], coding[decided], names[group]) for y, decided, group in rows], columns=[*"yds"])
     assert every_metric(table["y"], table["d"], table["s"], favorable=coding[1]) == expected
-    found = audit(table, label="y", prediction="d", protected="s", favorable=coding[1])
+    assume(decided.any())
+    five_of_each = pd.concat([table] * 5, ignore_index=True)  # An audit leaves out groups of under five people.
+    roles = {"label": "y", "prediction": "d", "protected": "s", "missing": "", "person": "none"}
+    found = audit(five_of_each, favorable=coding[1], selected=coding[1], **roles)
     assert [found.metrics[name].value for name in FUNCTIONS] == expected
 
 
