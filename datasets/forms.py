@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_numeric_dtype
 
-_DAY = 86_400_000_000
-_STEPS = (_DAY, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
+DAY = 86_400_000_000
+_STEPS = (DAY, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
 """A day, an hour, a minute, a second and its parts, in microseconds."""
 
 
@@ -83,7 +83,7 @@ def time_step(times: pd.Series) -> int:
 
 def from_days(days: pd.Series, dtype: Any, step: int) -> pd.Series:
     """Undo ``as_days``, to the nearest step."""
-    ticks = (days.astype("float64").fillna(0) * (_DAY / step)).round().astype("int64") * step
+    ticks = (days.astype("float64").fillna(0) * (DAY / step)).round().astype("int64") * step
     if dtype.kind == "m":
         return ticks.astype("timedelta64[us]").mask(days.isna())
     times = ticks.astype("datetime64[us]").mask(days.isna())

@@ -36,7 +36,7 @@ class Layout:
         The file or folder that the table was read from.
     """
 
-    dtypes: Mapping[str, object]
+    dtypes: Mapping[str, Any]
     outcomes: Mapping[int, pd.Series]
     members: Mapping[str, pd.Series]
     originals: pd.DataFrame
@@ -49,7 +49,7 @@ class Layout:
     def of(cls, table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str]) -> Self:
         """Return the layout of a table whose label column gave ``y`` and whose ``sources`` gave the groups."""
         steps = {name: time_step(column) for name, column in table.items() if column.dtype.kind in "Mm"}
-        outcomes, members = tally(table[[y.name]], y), tally(table[sources], groups)
+        outcomes, members = _tally(table[[y.name]], y), _tally(table[sources], groups)
         return cls(dict(table.dtypes), outcomes, members, table[[*sources, y.name]], steps)
 
     @property
@@ -57,13 +57,15 @@ class Layout:
         """The label column."""
         return str(self.outcomes[1].index.names[0])
 
+    @property
+    def times(self) -> list[str]:
+        """The columns that are points in time."""
+        return [name for name in self.steps if self.dtypes[name].kind == "M"]
+
     def restore(self, X: pd.DataFrame, y: pd.Series, groups: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
         """Return one table with the original columns."""
-        return self.write(X.reset_index(drop=True).join(self.draw_originals(y, groups, rng)))
-
-    def draw_originals(self, y: pd.Series, groups: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
-        """Return protected columns and a label column that give these groups and labels, each value at its rate."""
-        return _draw(self.members, groups, rng).join(_draw(self.outcomes, y, rng)).sort_index()
+        originals = [_draw(self.members, groups, rng), _draw(self.outcomes, y, rng)]
+        return self.write(X.reset_index(drop=True).join(originals))
 
     def write(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return a table that has every column with the original order, types and spellings. Times may be in days."""
@@ -82,7 +84,7 @@ class Layout:
         return table if self.library is None else self.library.convert(table)
 
 
-def tally(columns: pd.DataFrame, codes: pd.Series) -> dict[Any, pd.Series]:
+def _tally(columns: pd.DataFrame, codes: pd.Series) -> dict[Any, pd.Series]:
     return {code: rows.value_counts()[lambda n: n > 0] for code, rows in columns.groupby(codes.rename(None))}
 
 

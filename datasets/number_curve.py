@@ -1,5 +1,8 @@
 """Drawing a column's numbers anew, so that none which only a few people hold is handed out."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
@@ -47,7 +50,7 @@ class NumberCurve:
             self.ranks, self.heights = np.zeros(1), np.array([np.nan if column.hasnans else values.mean()])
         # A column that mostly repeats a few values keeps that few, since boosting bins it more coarsely otherwise.
         self.is_discrete = 2 * counts[self.is_shared].sum() > counts.sum()
-        self.decimals = next((d for d in range(10) if (values.round(d).astype(column.dtype) == values).all()), None)
+        self.decimals = _decimals(values, column.dtype)
 
     def at(self, ranks: np.ndarray) -> np.ndarray:
         """Return the numbers at these ranks, which need not be whole."""
@@ -87,3 +90,46 @@ def _runs_of_people(numbers: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray
     runs = np.arange(len(edges) - 1).repeat(np.diff(edges))
     by_person = pd.Series(numbers).groupby([runs, owners]).mean()
     return np.array(edges), by_person.groupby(level=0).mean().to_numpy()
+
+
+@dataclass(frozen=True)
+class Step:
+    """The grid that a column's numbers lie on, apart from its zeros: ``origin`` plus a multiple of ``size``.
+
+    Examples
+    --------
+    >>> Step.of(pd.Series([0, *range(150, 2000, 50)])).round(np.array([0.0, 171.3, 980.0])).tolist()
+    [0.0, 150.0, 1000.0]
+    """
+
+    size: float = 0
+    origin: float = 0
+    decimals: int | None = None
+
+    @classmethod
+    def of(cls, column: pd.Series, people: np.ndarray | None = None) -> Self:
+        """Return the coarsest such grid. A few rare numbers show none, since it would spell them out."""
+        is_known = column.notna().to_numpy()
+        values, codes = np.unique(column[is_known].to_numpy(dtype=float), return_inverse=True)
+        decimals = _decimals(values, column.dtype)
+        if decimals is None or np.abs(values).max(initial=0) * 10**decimals >= 2**53:
+            return cls(decimals=decimals)
+        units = (values * 10**decimals).round().astype(np.int64)
+        is_shared = count_holders(codes, None if people is None else people[is_known]) >= SHARED_BY
+        evidence = units[(units != 0) & (is_shared | (len(units) >= SHARED_BY))]
+        size = int(np.gcd.reduce(np.diff(evidence)))
+        if not size or ((units[units != 0] - evidence[0]) % size).any():
+            return cls(decimals=decimals)
+        return cls(size / 10**decimals, int(evidence[0]) % size / 10**decimals, decimals)
+
+    def round(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the nearest numbers on the grid. Zeros stay, and no number crosses zero."""
+        if self.size:
+            nearest = self.origin + self.size * np.round((numbers - self.origin) / self.size)
+            numbers = np.where(np.sign(nearest) == np.sign(numbers), nearest, 0 * np.abs(numbers))
+        return numbers if self.decimals is None else numbers.round(self.decimals)
+
+
+def _decimals(values: np.ndarray, dtype: np.dtype) -> int | None:
+    """Return how many decimal places the values have, or None if that is ten or more."""
+    return next((places for places in range(10) if (values.round(places).astype(dtype) == values).all()), None)

@@ -35,9 +35,15 @@ class Generator(_TrainsClassifier):
     """Learns to make rows, and trains a classifier on as many of them as there were real rows.
 
     Write ``learn`` and ``generate``. A ``history_`` of curves by name, if ``learn`` leaves one, is stored.
+
+    Attributes
+    ----------
+    counts_people : bool
+        Whether it goes by ``train.people`` in what it takes for rare. If not, ``generate`` gives it one row of each.
     """
 
     kind = "generator"
+    counts_people: ClassVar[bool] = False
 
     def learn(self, train: Dataset) -> None:
         """Fit the model of the rows."""

@@ -1,7 +1,8 @@
 """How much synthetic rows look like real ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,14 @@ COMMON = 0.01
 """A category with at least this share of the real rows should be kept."""
 LOST_BELOW = 0.5
 """A common category is lost if it keeps less than this much of its share."""
+
+
+class Encoding(Protocol):
+    """Features as a matrix for boosting, with the columns that hold categories' codes."""
+
+    is_category: np.ndarray
+
+    def dense(self, X: pd.DataFrame) -> np.ndarray: ...
 
 
 def marginal_distance(real: np.ndarray, synthetic: np.ndarray, sizes: Sequence[int], *, ways: int) -> float:
@@ -64,21 +73,35 @@ def least_kept_shares(real: pd.DataFrame, synthetic: pd.DataFrame, weights: np.n
     return pd.Series(least, dtype=float)
 
 
-def detection_auc(real: np.ndarray, synthetic: np.ndarray, is_category: np.ndarray, seed: int) -> float:
+def detection_auc(
+    real: pd.DataFrame,
+    synthetic: pd.DataFrame,
+    fit_encoding: Callable[[pd.DataFrame], Encoding],
+    seed: int,
+    *,
+    people: np.ndarray | None = None,
+) -> float:
     """Return the AUC at which boosting tells synthetic rows from as many real ones. At 0.5 it cannot.
 
-    It learns from two thirds of them and is scored on the rest. Under 60 rows of a kind it could learn nothing,
-    which would read as a perfect score, so the AUC is NaN.
+    It learns from two thirds of them and is scored on the rest. ``people`` says who the real rows are about, so that it
+    cannot know a person again. Under 60 of them it could learn nothing, which would read as a perfect score, so the
+    AUC is NaN.
     """
-    rows = min(len(real), len(synthetic), DETECTED_ROWS)
-    if rows < 60:
-        return np.nan
     rng = np.random.default_rng(seed)
-    matrix = np.vstack([table[rng.choice(len(table), rows, replace=False)] for table in (real, synthetic)])
-    is_synthetic = np.repeat([0, 1], rows)
-    scored = np.tile(np.arange(rows) % 3 == 0, 2)
-    matrix[:, np.isnan(matrix[~scored]).all(axis=0)] = 0  # scikit-learn cannot bin an empty column.
+    rows = min(len(real), len(synthetic), DETECTED_ROWS)
+    from_real, from_synthetic = (rng.choice(len(table), rows, replace=False) for table in (real, synthetic))
+    owners = np.arange(rows) if people is None else pd.factorize(people[from_real])[0]
+    if len(np.unique(owners)) < 60:
+        return np.nan
+    table = pd.concat([real.iloc[from_real], synthetic.iloc[from_synthetic]])
+    table = table.astype(dict.fromkeys(real.select_dtypes("category"), "category"))
+    is_synthetic, scored = np.repeat([0, 1], rows), np.tile(owners % 3 == 0, 2)
+    encoding = fit_encoding(table[~scored])
     detector = HistGradientBoostingClassifier(
-        max_iter=60, min_samples_leaf=10, early_stopping=False, categorical_features=is_category, random_state=seed
-    ).fit(matrix[~scored], is_synthetic[~scored])
-    return float(roc_auc_score(is_synthetic[scored], detector.decision_function(matrix[scored])))
+        max_iter=60,
+        min_samples_leaf=10,
+        early_stopping=False,
+        categorical_features=encoding.is_category,
+        random_state=seed,
+    ).fit(encoding.dense(table[~scored]), is_synthetic[~scored])
+    return float(roc_auc_score(is_synthetic[scored], detector.decision_function(encoding.dense(table[scored]))))

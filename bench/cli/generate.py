@@ -17,6 +17,9 @@ def generate_command(
     method: Annotated[str, Option(metavar="ID[:KEY=VALUE,...]", help="A generator.")] = "fair-teacher",
     rows: Annotated[int | None, Option(metavar="N", min=1, help="Default: as many as the real table has.")] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same file.")] = 0,
+    rule: Annotated[
+        list[str] | None, Option(metavar="EXPRESSION", help="What holds in every row, such as 'worked <= age - 18'.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace files that this command did not write.")] = False,
     **columns: Any,
 ) -> None:
@@ -41,8 +44,12 @@ def generate_command(
         real = validated(DatasetEntry, dataset or {"file": data, **roles}, "In the options").load(Path())
         for note in [*real.warnings, *real.notes]:
             echo(printable(note), err=True)
-        synthetic = generate(real, method=method, rows=rows, seed=seed)
+        synthetic = generate(real, method=method, rows=rows, seed=seed, rule=rule or ())
         report = synthetic.save(out, force=force)
+    for answer in synthetic.quality.answers:
+        echo(printable(f"{answer.question} {answer.word.capitalize()}. {answer.evidence}"))
+    echo(printable(synthetic.quality.shares))
+    echo(printable(f"Rules that every row keeps: {'; '.join(synthetic.quality.rules) or 'none was found'}.") + "\n")
     for table in synthetic.quality.tables:
         print_table(table)
     for line in [*synthetic.quality.warnings, *synthetic.quality.notes, f"Wrote {out} and its report {report}"]:

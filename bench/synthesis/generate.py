@@ -1,32 +1,41 @@
 """``evenhand generate``: a synthetic table in the shape of a real one, judged on real rows that were held out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from evenhand.bench.running.recorders.training_table import table_record
-from evenhand.bench.synthesis.rare_values import without_rare_values
+from evenhand.bench.synthesis.judging import judge
+from evenhand.bench.synthesis.originals import read_originals
+from evenhand.bench.synthesis.rules.declared import Declared
 from evenhand.bench.synthesis.synthetic import Synthetic
+from evenhand.bench.synthesis.useless_rules import gap_within_noise, useless_rule, why_useless
+from evenhand.bench.synthesis.whole_rows import WholeRows
 from evenhand.datasets import Dataset, InputError
+from evenhand.datasets.layout import Layout
 from evenhand.datasets.limits import LIMITS
+from evenhand.datasets.reading.options import as_list
 from evenhand.datasets.splits import three_way
-from evenhand.methods import Classifier, Generator, get_method
+from evenhand.methods import Generator, get_method
 from evenhand.methods.parameters import check_parameters, require_known
-from evenhand.methods.solvers.teacher import Rule
 from evenhand.methods.spec import parse_spec
-from evenhand.metrics import METRICS, Counts
-from evenhand.reports.pages.quality import Quality
 
 HELD_OUT = 0.2
 FEWEST_TO_HIDE_IN = 50
-MOST_EXTRA_COPIES = 0.25
-"""No table is written if its copy rate is more than this above that of held-out real rows."""
-JUDGES = ("boosting", "logistic")
-LOOSER_GAPS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3)
+DEFAULTS = {"keep_share": True}
+"""Where a generator has these parameters, a table to hand out wants other defaults than a study does."""
 
 
-def generate(data: Dataset, *, method: str = "fair-teacher", rows: int | None = None, seed: int = 0) -> Synthetic:
-    """Fit a generator on four fifths of a table, sample from it, and judge it on the other fifth.
+def generate(
+    data: Dataset,
+    *,
+    method: str = "fair-teacher",
+    rows: int | None = None,
+    seed: int = 0,
+    rule: str | Sequence[str] = (),
+) -> Synthetic:
+    """Fit a generator on four fifths of a table's people, sample from it, and judge it on the other fifth.
 
     Parameters
     ----------
@@ -36,6 +45,8 @@ def generate(data: Dataset, *, method: str = "fair-teacher", rows: int | None = 
         A generator's id, with any settings: ``"fair-teacher:gap=0.05"``.
     rows : int, optional
         By default, as many as the real table has.
+    rule : str or list of str
+        What holds in every row, beyond the rules that are found: ``"worked <= age - 18"``.
 
     Examples
     --------
@@ -43,38 +54,25 @@ def generate(data: Dataset, *, method: str = "fair-teacher", rows: int | None = 
     >>> generate(load("german"), rows=500).table.shape[0]
     500
     """
-    model = _generator(method, seed)
-    _check_request(data, seed)
+    layout = _check_request(data, seed)
     rows = len(data) if rows is None else rows
     check_rows(rows)
+    generator = _generator(method, seed)
+    real = data.X.join(read_originals(data))
+    declared = [Declared(str(text), real, layout.times) for text in as_list(rule)]
+    model = WholeRows(generator, rules=declared, random_state=seed)
     split = three_way(data, test=HELD_OUT, validation=0, seed=seed)
-    real, held_out = data.take(split.train), data.take(split.test)
-    train, notes = without_rare_values(real, np.random.default_rng(seed))
+    train = data.take(split.train)
     with threadpool_limits(1):  # The same bits on any number of cores.
-        model.begin(train)
-        model.prepare_many([model], train)
-        if isinstance(rule := getattr(model, "rule_", None), Rule) and rule.is_useless:
-            raise InputError(_why_useless(model, rule))
+        _fit(model, train, may_widen_gap="gap" not in parse_spec(method)[1])
         synthetic = model.sample(rows)
-        audit = table_record(model, data, split)
-        values = {found.metric: (found.value, found.note) for found in audit.measurements}
-        if (copies := values["copy_rate"][0]) > values["holdout_copy_rate"][0] + MOST_EXTRA_COPIES:
-            raise InputError(f"{copies:.0%} of the rows from {model.id} equal real ones. Choose another --method.")
-        decisions = {
-            (source, judge): _counts(held_out, Classifier(judge, seed).fit(table).scores(held_out.X) > 0.5, data)
-            for source, table in {"synthetic": synthetic, "real": real}.items()
-            for judge in JUDGES
-        }
-    values["dataset_risk_difference"] = METRICS["dataset_risk_difference"].measure(
-        _counts(synthetic, synthetic.y, data)
-    )
-    real_gap = METRICS["dataset_risk_difference"].measure(_counts(real, real.y, data))
-    values["holdout_dataset_risk_difference"] = real_gap
-    marginals = pd.DataFrame({name: audit.arrays[f"marginals/{name}"] for name in ("columns", "real", "synthetic")})
-    notes = [*data.warnings, *notes]
-    quality = Quality(data.name, method, seed, rows, len(real), len(held_out), decisions, values, marginals, notes)
-    assert data.layout is not None
-    return Synthetic(_written(train, synthetic, seed), quality, data.layout)
+        quality = judge(model, synthetic, data, split, method)
+    if quality.privacy.fails:
+        raise InputError(
+            f"The rows from {generator.id} fail the privacy test, so no table was written. {quality.privacy.evidence} "
+            "Choose another --method, leave out detailed columns with --drop, or name repeated people with --person."
+        )
+    return Synthetic(_written(synthetic, layout), quality, layout)
 
 
 def check_rows(rows: int) -> None:
@@ -83,7 +81,7 @@ def check_rows(rows: int) -> None:
         raise InputError(f"--rows takes a whole number from 1 to Evenhand's limit of {LIMITS['rows']:,}, not {rows!r}.")
 
 
-def _check_request(data: Dataset, seed: int) -> None:
+def _check_request(data: Dataset, seed: int) -> Layout:
     if not isinstance(data, Dataset) or data.layout is None or data.positions is None:
         raise InputError("This is no Dataset with an original table. Use load(), from_file() or from_frame().")
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
@@ -95,6 +93,7 @@ def _check_request(data: Dataset, seed: int) -> None:
             "A synthetic table cannot honor weights: a heavy row would come back often, and give its person away. "
             "To model the rows as they are, leave the weights out, with --drop COL in place of --weight COL."
         )
+    return data.layout
 
 
 def _generator(spec: str, seed: int) -> Generator:
@@ -105,45 +104,29 @@ def _generator(spec: str, seed: int) -> Generator:
     if not issubclass(method, Generator):
         raise InputError(f"{name} makes no synthetic rows. Use a generator such as fair-teacher.")
     require_known(method, settings, without=("classifier", "random_state"))
-    seeded = {"random_state": seed} if "random_state" in method.parameter_names() else {}
-    return method(**check_parameters(method(**settings, **seeded)))
+    ours = {key: value for key, value in (DEFAULTS | {"random_state": seed}).items() if key in method.parameter_names()}
+    return method(**check_parameters(method(**ours | settings)))
 
 
-def _why_useless(model: Generator, rule: Rule) -> str:
-    """Say what accuracy each looser gap would give, on training rows that the teacher's models did not see."""
-    parameters = model.get_params()
-    lines, useful = [], []
-    for gap in [parameters["gap"], *(gap for gap in (*LOOSER_GAPS, 1) if gap > parameters["gap"])]:
-        looser = rule.with_gap(gap)
-        counts = looser.counts
-        accuracy = METRICS["accuracy"].measure(counts)[0]
-        favorable = counts.confusion[:, 1].sum() / counts.sizes.sum()
-        lines.append(f"{gap:6g}  {accuracy:8.3f}  {favorable:9.1%}{'  useless' if looser.is_useless else ''}")
-        useful += [] if looser.is_useless else [gap]
-    if useful:
-        defaults = type(model)().get_params() | {"random_state": model.seed_}
-        changed = {key: value for key, value in parameters.items() if value != defaults[key]} | {"gap": useful[0]}
-        spec = ",".join(f"{key}={list(value) if isinstance(value, tuple) else value}" for key, value in changed.items())
-        way_out = f"Allow a wider gap, for example with --method {model.id}:{spec.replace(' ', '')}"
-    else:
-        way_out = "No wider gap helps: the features say too little about the label."
-    cause = (
-        f"The best rule found that meets {parameters['constraint']} to within {rule.gap:g} without seeing the group "
-        "is near-constant, or hardly better than a constant, so no table was written."
-    )
-    if (smallest := rule.group_sizes.min()) < FEWEST_TO_HIDE_IN:
-        name = rule.group_names[rule.group_sizes.argmin()]
-        cause += f" Group {name!r} has only {smallest} training rows: joining it to another may help."
-    return "\n".join([cause, "   gap  accuracy  favorable", *lines, way_out])
+def _fit(model: WholeRows, train: Dataset, *, may_widen_gap: bool) -> None:
+    """Fit the model, or refuse if its teacher's rule is useless."""
+    model.begin(train)
+    model.prepare(train)
+    rule = useless_rule(model.generator)
+    if rule and may_widen_gap and (gap := gap_within_noise(rule, train)):
+        model.generator.set_params(gap=gap)
+        model.prepare(train)
+        model.notes_.append(
+            f"A gap of {rule.gap:g} left no useful rule, so the teacher was allowed {gap:g}. Among so few people, "
+            "chance alone can make a gap that wide."
+        )
+    if rule := useless_rule(model.generator):
+        raise InputError(why_useless(model.generator, rule, DEFAULTS))
 
 
-def _counts(rows: Dataset, decisions: np.ndarray | pd.Series, data: Dataset) -> Counts:
-    return Counts.of(rows.y, np.asarray(decisions), rows.group_codes, rows.group_names, privileged=data.privileged)
-
-
-def _written(train: Dataset, synthetic: Dataset, seed: int) -> pd.DataFrame:
+def _written(synthetic: Dataset, layout: Layout) -> pd.DataFrame:
     """Return the rows in the real table's shape, without the unused categories that Parquet would also store."""
-    table = train.restore(synthetic, random_state=seed)
+    table = layout.write(synthetic.X.join(synthetic.extras))
     for name, column in table.select_dtypes("category").items():
         table[name] = column.cat.remove_unused_categories()
     return table

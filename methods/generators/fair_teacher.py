@@ -1,22 +1,27 @@
 """A generator whose fairness carries over to real people: realistic features, labeled by a fair rule."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from evenhand.datasets import Dataset
-from evenhand.datasets.binning import Binning, even_draws
+from evenhand.datasets.binning import even_draws
 from evenhand.methods.base import Strength
+from evenhand.methods.generators.trees.model import BINS, ColumnTrees
 from evenhand.methods.kinds import Generator
-from evenhand.methods.solvers.teacher import GAP, GAPS, Teacher, TeacherConstraint
+from evenhand.methods.solvers.teacher import GAP, GAPS, Rule, Teacher, TeacherConstraint
+
+ROWS_FOR_THE_SHARE = 10_000
 
 
 class FairTeacher(Generator):
     """Generate (s, x) as they really are, and label x with the most accurate fair rule that does not see s.
 
-    A classifier trained on these rows learns that rule, so it meets the constraint on real rows too.
+    A classifier trained on these rows learns that rule, so it meets the constraint on real rows too. The
+    features are drawn one after another, each from a tree over the group and the features before it.
 
     Parameters
     ----------
@@ -27,7 +32,7 @@ class FairTeacher(Generator):
         Whether the rule must also give the favorable label to as large a share of rows as the real table does.
         Otherwise it is the most accurate rule, which makes the rarer label rarer still.
     bins : int
-        How many quantile bins each numeric column gets.
+        How many quantile bins of a numeric column the trees of later columns can tell apart.
 
     Examples
     --------
@@ -38,8 +43,9 @@ class FairTeacher(Generator):
     dtype('int64')
     """
 
-    citation = "After Menon and Williamson (2018), FAT*, and Germain, Gregor, Murray and Larochelle (2015), ICML"
+    citation = "After Menon and Williamson (2018), FAT*, and Nowok, Raab and Dibben (2016), J. Stat. Softw."
     strength = Strength("gap", grid=GAPS)
+    counts_people = True
 
     def __init__(
         self,
@@ -47,7 +53,7 @@ class FairTeacher(Generator):
         constraint: TeacherConstraint = "demographic-parity",
         gap: float = GAP,
         keep_share: bool = False,
-        bins: int = 24,
+        bins: int = BINS,
         classifier: Any = "logistic",
         random_state: int | None = None,
     ) -> None:
@@ -64,21 +70,41 @@ class FairTeacher(Generator):
 
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        """Fit one teacher and one network for all settings that differ only in what the rule must meet."""
-        from evenhand.methods.networks.made import train_made  # Loads torch.
-
-        group_sizes = np.bincount(train.group_codes)
+        """Fit one teacher and one model of the features for all settings that differ only in the rule's goal."""
+        group_sizes = np.bincount(train.group_codes, minlength=len(train.group_names))
+        people = None if train.people is None else train.person_codes
         for seed, bins in {(model.seed_, model.bins) for model in models}:
-            teacher, binning = Teacher(train, seed), Binning(train.X, bins=bins)
-            codes = np.column_stack([train.group_codes, binning.encode(train.X)])
-            network, history = train_made(codes, [len(group_sizes), *binning.sizes], seed)
+            teacher = Teacher(train, seed)
+            trees = ColumnTrees(train.groups.to_frame(), train.X, people=people, bins=bins, seed=seed)
             for model in (model for model in models if (model.seed_, model.bins) == (seed, bins)):
                 model.rule_ = teacher.rule(model.constraint, model.gap, keep_share=model.keep_share)
-                model.group_sizes_, model.binning_ = group_sizes, binning
-                model.network_, model.history_ = network, history
+                model.group_sizes_, model.trees_ = group_sizes, trees
+                if model.keep_share:
+                    model.rule_ = _RuleAtShare.of(model.rule_, model.sample(ROWS_FOR_THE_SHARE, random_state=0).X)
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
-        groups = even_draws(self.group_sizes_, rows, rng)
-        codes = self.network_.sample(groups, seed=int(rng.integers(2**63)))
-        X = self.binning_.decode(codes[:, 1:], rng)
-        return Dataset(X, self.rule_.labels(X), pd.Series(pd.Categorical.from_codes(groups, self.groups_)))
+        groups = pd.Series(pd.Categorical.from_codes(even_draws(self.group_sizes_, rows, rng), self.groups_))
+        X = self.trees_.sample(groups.to_frame(), rng)
+        return Dataset(X, self.rule_.labels(X), groups)
+
+
+@dataclass(frozen=True, eq=False)
+class _RuleAtShare(Rule):
+    """A rule that accepts as large a share of new rows as it did of the training rows.
+
+    Those were scored by one fold's model each, and new rows are by the mean of all. That varies less, so on a small
+    table fewer rows would reach the rarer label.
+    """
+
+    cutoff: float
+
+    @classmethod
+    def of(cls, rule: Rule, X: pd.DataFrame) -> Self:
+        margins, counts = np.unique(rule.margins(rule.read(X)), return_counts=True)
+        cutoffs = np.append(0, (margins[:-1] + margins[1:]) / 2)
+        accepted = np.append(counts[margins > 0].sum(), len(X) - counts.cumsum()[:-1]) / len(X)
+        nearest = np.abs(accepted - rule.counts.pooled.selection_rate).argmin()
+        return cls(**{field.name: getattr(rule, field.name) for field in fields(Rule)}, cutoff=cutoffs[nearest])
+
+    def labels(self, X: pd.DataFrame) -> pd.Series:
+        return pd.Series(self.margins(self.read(X)) > self.cutoff, dtype="int64")

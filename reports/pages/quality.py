@@ -2,19 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from evenhand.metrics import METRICS, Counts
-from evenhand.metrics.fidelity import LOST_BELOW
-from evenhand.metrics.intervals import bootstrap, interval
+from evenhand.metrics import METRICS
+from evenhand.metrics.intervals import Intervals
+from evenhand.metrics.predictions import Predictions
 from evenhand.reports.context import gap_rule
 from evenhand.reports.formats.templating import render
+from evenhand.reports.pages.quality_answers import Answer, Estimate, answer_fairness, answer_privacy, answer_realism
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
 DECISION_METRICS = ("accuracy", "risk_difference", "equal_opportunity", "equalized_odds")
 CHARTS = 6
+_GAPS = {
+    "demographic-parity": ("risk_difference", "selection rates"),
+    "equal-opportunity": ("equal_opportunity", "true positive rates"),
+    "equalized-odds": ("equalized_odds", "error rates"),
+}
+"""For each constraint, the metric of its gap and what that is a gap in."""
 _AUDIT = {
     "Fairness": {
         "dataset_risk_difference": "The gap in favorable labels",
@@ -35,30 +42,76 @@ _AUDIT = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Sample:
+    """How many rows and people some rows are, and the share of them with the favorable label."""
+
+    rows: int
+    people: int
+    favorable: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Quality:
     """What is known about a synthetic table.
 
     Attributes
     ----------
+    constraint : str
+        The kind of fairness that the generator aims at.
     decisions : mapping
         For ("synthetic" or "real", classifier), what that classifier, trained on those rows, does on held-out rows.
-    figures : mapping
-        For each metric of the audit, its value and why it is undefined. ``holdout_`` marks the real rows' figure.
+    values : mapping
+        For each metric of the audit, its value and why it is undefined. ``holdout_`` marks the real rows' value.
     marginals : DataFrame
         For each bin of each feature, its ``columns`` name and its ``real`` and ``synthetic`` share.
+    data_warnings : sequence of str
+        What may be wrong with the real table.
     """
 
     name: str
     method: str
     seed: int
-    rows: int
-    training_rows: int
-    held_out_rows: int
-    decisions: Mapping[tuple[str, str], Counts]
-    figures: Mapping[str, tuple[float, str]]
+    label: str
+    constraint: str
+    synthetic: Sample
+    training: Sample
+    held_out: Sample
+    decisions: Mapping[tuple[str, str], Predictions]
+    values: Mapping[str, tuple[float, str]]
     marginals: pd.DataFrame
+    found_rules: Sequence[str]
+    declared_rules: Sequence[str]
+    data_warnings: Sequence[str]
     notes: Sequence[str]
+
+    @property
+    def answers(self) -> list[Answer]:
+        """Whether the table is fair, whether it is realistic, and whether it gives anyone away."""
+        return [self.fairness, answer_realism(self.values, self.held_out.people), self.privacy]
+
+    @property
+    def fairness(self) -> Answer:
+        made, real = (self._estimates[source, "boosting"] for source in ("synthetic", "real"))
+        gaps = {rates: (made[metric], real[metric]) for metric, rates in _GAPS.values()}
+        is_near_constant = bool(self.decisions["synthetic", "boosting"].counts.near_constant)
+        aim = _GAPS.get(self.constraint, _GAPS["demographic-parity"])[1]
+        return answer_fairness(self.label, aim, gaps, is_near_constant=is_near_constant)
+
+    @property
+    def privacy(self) -> Answer:
+        return answer_privacy(self.values, self.training.people, self.held_out.people)
+
+    @property
+    def shares(self) -> str:
+        """A sentence on how common the favorable label is."""
+        made, real = self.synthetic.favorable, self.training.favorable
+        return f"“{self.label}” is favorable in {made:.1%} of the synthetic rows and {real:.1%} of the real ones."
+
+    @property
+    def rules(self) -> list[str]:
+        """The rules that every row keeps."""
+        return [*(f"{rule} (declared)" for rule in self.declared_rules), *self.found_rules]
 
     @property
     def tables(self) -> list[Table]:
@@ -66,22 +119,23 @@ class Quality:
 
     @property
     def warnings(self) -> list[str]:
-        """A sentence on each figure that is clearly bad."""
-        value = {metric: figure for metric, (figure, _) in self.figures.items()}
-        noise = 1 / np.sqrt(self.held_out_rows)  # Over two standard errors of the attack's AUC, or of a share.
-        checks = {
-            "Closeness to the synthetic rows reveals who was in the training rows.": value["membership_auc"]
-            > 0.53 + noise,
-            "The table copies more training rows than chance explains.": value["copy_rate"]
-            > value["holdout_copy_rate"] + 0.01 + noise,
-            "The synthetic rows are easy to tell from real ones.": value["detection_auc"] > 0.6 + noise,
-        }
-        kept, what_is_lost = self.figures["least_kept_share"]
-        checks[f"The table leaves people out, as {what_is_lost}."] = kept < LOST_BELOW
-        for (source, classifier), counts in self.decisions.items():
-            if source == "synthetic":
-                checks[f"Trained on it, {classifier} gives nearly everyone the same decision."] = counts.near_constant
-        return [f"Warning: {text}" for text, applies in checks.items() if applies]
+        """A sentence on each classifier that learns nothing from the table."""
+        return [
+            f"Warning: trained on it, {classifier} gives nearly everyone the same decision."
+            for (source, classifier), predictions in self.decisions.items()
+            if source == "synthetic" and predictions.counts.near_constant
+        ]
+
+    @cached_property
+    def _estimates(self) -> dict[tuple[str, str], dict[str, Estimate]]:
+        estimates = {}
+        for key, predictions in self.decisions.items():
+            intervals = Intervals(predictions)
+            estimates[key] = {
+                name: Estimate(METRICS[name].measure(predictions)[0], *intervals.of(METRICS[name]))
+                for name in DECISION_METRICS
+            }
+        return estimates
 
     def to_html(self) -> str:
         """Return the page. It needs no other file."""
@@ -96,33 +150,33 @@ class Quality:
     def _decisions(self) -> Table:
         notes = Notes()
         sections: dict[str, list[list[TableCell]]] = {}
-        for (source, classifier), counts in self.decisions.items():
-            drawn = bootstrap(counts)
+        for (source, classifier), predictions in self.decisions.items():
+            counts = predictions.counts
             row = [TableCell(classifier, marks=notes.mark("Near-constant.") if counts.near_constant else "")]
-            for metric in (METRICS[name] for name in DECISION_METRICS):
-                value, reason = metric.measure(counts)
-                ends = "" if reason else "[{}, {}]".format(*(number(end, 3) for end in interval(metric, counts, drawn)))
-                row.append(replace(notes.figure(value, 3, reason), aside=ends))
+            for name, estimate in self._estimates[source, classifier].items():
+                reason = METRICS[name].measure(predictions)[1]
+                ends = "" if reason else f"[{number(estimate.low, 3)}, {number(estimate.high, 3)}]"
+                row.append(replace(notes.figure(estimate.value, 3, reason), aside=ends))
             sections.setdefault(f"Trained on {source} rows", []).append(row)
         sign = gap_rule(counts.names, None if counts.privileged is None else counts.names[counts.privileged])
         sign += " Noise alone makes them positive." if counts.privileged is None else ""
         return Table(
             "decisions",
-            f"Decisions about the {self.held_out_rows:,} held-out real rows, with 95% intervals.",
+            f"Decisions about the {self.held_out.rows:,} held-out real rows, with 95% intervals.",
             [[TableCell("Classifier"), *(TableCell(METRICS[name].title) for name in DECISION_METRICS)]],
             [Section(title, rows) for title, rows in sections.items()],
-            notes=[Note(f"{sign} Closing one kind of gap can widen another."), *notes],
+            notes=[Note(sign), *notes],
         )
 
     def _audit(self) -> Table:
         notes = Notes()
 
         def row(metric: str, meaning: str) -> list[TableCell]:
-            found = [self.figures[metric], self.figures.get(f"holdout_{metric}")]
-            figures = [notes.figure(pair[0], 3, pair[1]) if pair else TableCell() for pair in found]
-            return [TableCell(METRICS[metric].title), TableCell(meaning), *figures]
+            found = [self.values[metric], self.values.get(f"holdout_{metric}")]
+            cells = [notes.figure(pair[0], 3, pair[1]) if pair else TableCell() for pair in found]
+            return [TableCell(METRICS[metric].title), TableCell(meaning), *cells]
 
         sections = [Section(title, [row(*pair) for pair in metrics.items()]) for title, metrics in _AUDIT.items()]
-        header = [[TableCell(text) for text in ("Figure", "Meaning", "Synthetic", "Real")]]
-        caption = "Dataset RD is that of the file. The other figures are from new samples of the same generator."
+        header = [[TableCell(text) for text in ("Measurement", "Meaning", "Synthetic", "Real")]]
+        caption = "Dataset RD is that of the file. The other values are from new samples of the same generator."
         return Table("audit", caption, header, sections, stub=2, notes=list(notes))

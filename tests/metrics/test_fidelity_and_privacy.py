@@ -4,6 +4,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import norm, rankdata
 
+from evenhand.datasets.encoding import OrdinalEncoding
 from evenhand.metrics.fidelity import detection_auc, least_kept_shares, marginal_distance
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
 
@@ -35,13 +36,15 @@ def test_the_least_kept_share_is_of_common_categories_flags_and_missing_values()
 
 @pytest.mark.parametrize("shift", [0, 1])
 def test_the_detector_nears_the_auc_of_two_normal_distributions(shift):
-    real, synthetic = np.random.default_rng(0).normal(size=(2, 4000, 1))
-    found = detection_auc(real, synthetic + shift, np.array([False]), seed=0)
+    real, synthetic = map(pd.DataFrame, np.random.default_rng(0).normal(size=(2, 4000, 1)))
+    found = detection_auc(real, synthetic + shift, OrdinalEncoding, seed=0)
     assert found == pytest.approx(norm.cdf(shift / np.sqrt(2)), abs=0.03)
 
 
 def test_too_few_rows_give_no_detection_auc_instead_of_a_perfect_one():
-    assert np.isnan(detection_auc(np.zeros((20, 1)), np.ones((20, 1)), np.array([False]), seed=0))
+    assert np.isnan(
+        detection_auc(pd.DataFrame({"n": [0] * 20}), pd.DataFrame({"n": [1] * 20}), OrdinalEncoding, seed=0)
+    )
 
 
 def test_a_copy_is_found_whatever_the_types():
@@ -79,3 +82,11 @@ def test_the_membership_attack_counts_each_person_once():
     assert membership_auc(distance, train, held_out, synthetic) == pytest.approx(0.9)
     people = np.array([0] * 9 + [1]), np.array([2])
     assert membership_auc(distance, train, held_out, synthetic, people=people) == 0.5
+
+
+def test_the_detector_cannot_win_by_knowing_a_person_again_or_trip_on_an_empty_column():
+    rng, people = np.random.default_rng(0), np.arange(200).repeat(10)
+    real, synthetic = pd.DataFrame(rng.normal(size=(200, 4))[people]), pd.DataFrame(rng.normal(size=(2000, 4)))
+    real[4] = synthetic[4] = np.nan
+    assert detection_auc(real, synthetic, OrdinalEncoding, seed=0) > 0.9
+    assert detection_auc(real, synthetic, OrdinalEncoding, seed=0, people=people) == pytest.approx(0.5, abs=0.1)

@@ -1,4 +1,4 @@
-"""Figures about the table that a generator or a pre-processor gives its classifier."""
+"""Measurements about the table that a generator or a pre-processor gives its classifier."""
 
 from collections.abc import Iterator
 
@@ -23,27 +23,26 @@ AUDIT_BINS = 10
 
 
 def table_record(model: Method, data: Dataset, split: Split) -> Record:
-    """Return the figures of a prepared method's training table. A generator adds its audit and its curves."""
+    """Return the measurements of a prepared method's training table. A generator adds its audit and its curves."""
     if isinstance(model, Preprocessor):
         return Record(measurements=list(_fairness(model.repaired_, data.privileged, model.seed_)))
     assert isinstance(model, Generator)
-    train = data.take(split.train).X
-    held_out = data.take(np.setdiff1d(split.test, split.train)).X
+    train, held_out = data.take(split.train), data.take(np.setdiff1d(split.test, split.train))
     # Copies and distances depend on a table's size, so they are measured on as many rows as the classifier gets.
     synthetic = model.sample(len(train))
     many = synthetic if len(train) >= SAMPLED_ROWS else model.sample(SAMPLED_ROWS)
-    marginals = _marginals(train, many.X)
-    figures = [
+    marginals = _marginals(train.X, many.X)
+    measurements = [
         *_fairness(many, data.privileged, model.seed_),
         *marginals.measurements,
-        _least_kept_share(data.take(split.train), many.X),
-        Measurement("distinct_ratio", _distinct_rows(synthetic.X) / _distinct_rows(train)),
-        *_against_real_rows(train, held_out, synthetic.X[list(train)], model.seed_),
+        _least_kept_share(train, many.X),
+        Measurement("distinct_ratio", _distinct_rows(synthetic.X) / _distinct_rows(train.X)),
+        *_against_real_rows(train, held_out, synthetic.X[list(train.X)], model.seed_),
     ]
     if model.is_useless is not None:
-        figures.append(Measurement("near_constant", float(model.is_useless)))
+        measurements.append(Measurement("near_constant", float(model.is_useless)))
     curves = {f"curves/{name}": curve for name, curve in getattr(model, "history_", {}).items()}
-    return Record(curves | marginals.arrays, figures)
+    return Record(curves | marginals.arrays, measurements)
 
 
 def _fairness(table: Dataset, privileged: str | None, seed: int) -> Iterator[Measurement]:
@@ -89,22 +88,20 @@ def _least_kept_share(train: Dataset, synthetic: pd.DataFrame) -> Measurement:
     return Measurement("least_kept_share", float(kept.min()), f"{lost} of the synthetic ones" if columns else "")
 
 
-def _against_real_rows(
-    train: pd.DataFrame, held_out: pd.DataFrame, synthetic: pd.DataFrame, seed: int
-) -> Iterator[Measurement]:
-    distance = Distance(train, seed)
-    yield Measurement("copy_rate", is_copy(synthetic, train).mean())
-    yield Measurement("closest_distance", distance.to_closest(synthetic, train).mean())
-    if held_out.empty:
+def _against_real_rows(train: Dataset, held_out: Dataset, synthetic: pd.DataFrame, seed: int) -> Iterator[Measurement]:
+    distance = Distance(train.X, seed)
+    yield Measurement("copy_rate", is_copy(synthetic, train.X).mean())
+    yield Measurement("closest_distance", distance.to_closest(synthetic, train.X).mean())
+    if not len(held_out):
         for metric in ("holdout_copy_rate", "holdout_closest_distance", "membership_auc", "detection_auc"):
             yield Measurement(metric, np.nan, "no real rows were held out")
         return
-    yield Measurement("holdout_copy_rate", is_copy(held_out, train).mean())
-    yield Measurement("holdout_closest_distance", distance.to_closest(held_out, train).mean())
-    yield Measurement("membership_auc", membership_auc(distance, train, held_out, synthetic))
-    encoding = OrdinalEncoding(train)
-    detection = detection_auc(encoding.dense(held_out), encoding.dense(synthetic), encoding.is_category, seed)
-    yield _measurement("detection_auc", detection, "too few real rows were held out")
+    yield Measurement("holdout_copy_rate", is_copy(held_out.X, train.X).mean())
+    yield Measurement("holdout_closest_distance", distance.to_closest(held_out.X, train.X).mean())
+    people = train.person_codes, held_out.person_codes
+    yield Measurement("membership_auc", membership_auc(distance, train.X, held_out.X, synthetic, people=people))
+    detection = detection_auc(held_out.X, synthetic, OrdinalEncoding, seed, people=held_out.person_codes)
+    yield _measurement("detection_auc", detection, "too few real people were held out")
 
 
 def _measurement(metric: str, value: float, why_undefined: str) -> Measurement:

@@ -90,11 +90,11 @@ def test_parquet_keeps_the_types_and_no_rare_value_gets_out(staff, tmp_path):
 def test_held_out_rows_change_the_report_and_not_the_table(staff):
     data = promotions(staff)
     changed = data.X.copy()
-    changed.loc[generation.three_way(data, test=0.2, validation=0, seed=0).test, "salary"] = 1
+    changed.loc[generation.three_way(data, test=0.2, validation=0, seed=0).test, "absences"] = 0.5
     first, second = (generate(rows, method=LOOSE) for rows in (data, replace(data, X=changed)))
     pd.testing.assert_frame_equal(first.table, second.table)
-    assert not first.quality.warnings
-    assert "easy to tell from real ones" in second.quality.to_html()
+    assert first.quality.answers[1].word != "no"
+    assert "Is it realistic? No." in second.quality.to_html()
 
 
 def test_the_report_warns_of_a_lost_category_by_its_column_alone(staff, monkeypatch):
@@ -106,7 +106,8 @@ def test_the_report_warns_of_a_lost_category_by_its_column_alone(staff, monkeypa
 
     monkeypatch.setattr(FairTeacher, "sample", without_cooks)
     quality = generate(promotions(staff), method=LOOSE).quality
-    assert any("a category is lost in '=job'" in warning for warning in quality.warnings)
+    assert quality.answers[1].word == "no"
+    assert "a category is lost in '=job'" in quality.answers[1].evidence
     assert "cook" not in quality.to_html()
 
 
@@ -129,7 +130,7 @@ def test_a_useless_table_is_not_written_and_the_suggested_gap_works(cli):
 
 def test_a_generator_that_copies_is_refused_even_if_it_is_no_control(staff, monkeypatch):
     monkeypatch.setattr(ShuffledGroup, "control", False)
-    with pytest.raises(InputError, match="100% of the rows"):
+    with pytest.raises(InputError, match=r"fail the privacy test.*\d\d\.\d% of the rows equal"):
         generate(promotions(staff), method="shuffled-group")
 
 
@@ -204,7 +205,7 @@ def test_the_table_comes_back_in_the_library_and_types_of_the_input(staff, conve
 def test_the_warnings_of_the_data_lead_the_report(staff):
     data = replace(promotions(staff), warnings=("Salary nearly is the label.",))
     page = generate(data, method=LOOSE).quality.to_html()
-    assert "Salary nearly is the label." in page
+    assert page.index("Salary nearly is the label.") < page.index("Is it fair?")
 
 
 @pytest.mark.parametrize(
@@ -219,6 +220,7 @@ def test_the_warnings_of_the_data_lead_the_report(staff):
         (["--out", "./real.csv"], "would be lost"),
         (["--out", "./real.csv", "--force"], "would be lost"),
         (["--rows", "10000000000"], "limit of 10,000,000"),
+        (["--rule", "children > 1"], "real rows break"),
         (["--dataset", "german"], "either --dataset"),
     ],
 )
@@ -235,7 +237,7 @@ def test_a_stray_group_is_named_when_it_leaves_no_useful_rule(staff):
     mistyped = staff.assign(origin=staff["origin"].replace("Tuvalu", "Peru"))
     mistyped.loc[staff["salary"].nsmallest(8).index, "origin"] = "Pru"
     with pytest.raises(InputError, match="Group 'Pru' has only"):
-        generate(promotions(mistyped, "origin"))
+        generate(promotions(mistyped, "origin"), method="fair-teacher:keep_share=false,gap=0.01")
 
 
 def test_a_column_from_pandas_cut_is_saved_as_parquet(make_loans, tmp_path):
@@ -251,3 +253,37 @@ def test_a_rare_label_value_is_not_handed_out(staff):
     roles = {"favorable": "yes", "unfavorable": ["no", "dismissed"], "protected": "origin=Peru"}
     data = from_frame(staff.assign(promoted=outcome), label="promoted", **roles)
     assert set(generate(data, method=LOOSE, rows=5000).table["promoted"]) == {"yes", "no"}
+
+
+def test_a_rare_label_keeps_its_share_unless_the_most_accurate_rule_is_asked_for():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"score": rng.normal(size=3000).round(2), "sex": rng.choice(["f", "m"], 3000)})
+    table["won"] = table["score"] + rng.normal(size=3000) > 1.7
+    data = from_frame(table, label="won", favorable=True, protected="sex")
+    kept = generate(data)
+    assert kept.table["won"].mean() == pytest.approx(table["won"].mean(), abs=0.02)
+    assert f"in {kept.table['won'].mean():.1%} of the synthetic rows" in kept.quality.to_html()
+    assert generate(data, method="fair-teacher:keep_share=false,gap=0.1").table["won"].mean() < 0.08
+
+
+def test_a_cut_attribute_keeps_its_ties_to_the_features_and_its_group():
+    rng = np.random.default_rng(0)
+    age = rng.integers(18, 70, 1500)
+    table = pd.DataFrame({"age": age, "worked": ((age - 18) * rng.uniform(0.6, 1, 1500)).astype(int)})
+    table["score"] = rng.normal(size=1500).round(2)
+    table["paid"] = table["score"] + rng.normal(0, 0.5, 1500) > 0
+    made = generate(from_frame(table, label="paid", favorable=True, protected="age>25"), method=LOOSE).table
+    assert made["age"].corr(made["worked"]) == pytest.approx(table["age"].corr(table["worked"]), abs=0.02)
+    assert (made["age"] > 25).mean() == pytest.approx((age > 25).mean(), abs=0.002)
+
+
+def test_the_only_person_beyond_a_cut_is_not_given_away(staff):
+    with pytest.raises(InputError, match="every value of 'wealth' is held by fewer than 5"):
+        generate(promotions(staff, f"wealth>{staff['wealth'].nlargest(2).min()}"), method="causal-mgraph")
+
+
+def test_only_the_default_gap_gives_way_where_too_few_people_could_show_it():
+    data = from_file(TRAPS / "monthly-statements.csv", **REPAID, person="name")
+    assert any("the teacher was allowed" in note for note in generate(data).quality.notes)
+    with pytest.raises(InputError, match="Allow a wider gap"):
+        generate(data, method="fair-teacher:gap=0.01")

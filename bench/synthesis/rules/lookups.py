@@ -1,0 +1,80 @@
+"""One column determines another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evenhand.metrics.groups import FEWEST_PEOPLE
+
+FIRST_LOOK = 2000  # So many rows rule out most pairs.
+EVIDENCE = 20  # The chance that independent columns would agree as well must be below e to the minus this.
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """Each value of ``key`` goes with one value of ``value``. An empty cell counts as a value.
+
+    Attributes
+    ----------
+    pairs : DataFrame
+        The two columns, with each key once, in order. It holds only values that may be handed out.
+    """
+
+    key: str
+    value: str
+    pairs: pd.DataFrame
+
+    def __str__(self) -> str:
+        return f"{self.key} determines {self.value}"
+
+    def holds(self, table: pd.DataFrame) -> np.ndarray:
+        found, wanted = table[self.value], self._pair_of_each_row(table)[self.value]
+        return np.asarray((found == wanted) | (found.isna() & wanted.isna()))
+
+    def mend(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        return {self.value: self._pair_of_each_row(table)[self.value]}
+
+    def _pair_of_each_row(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A number that is no key goes with the nearest one."""
+        keys, found = _as_numbers(self.pairs[self.key]), _as_numbers(table[self.key])
+        known = keys[~np.isnan(keys)]
+        nearest = np.searchsorted((known[:-1] + known[1:]) / 2, found)
+        return self.pairs.iloc[np.where(np.isnan(found), len(keys) - 1, nearest)].set_axis(table.index)
+
+
+def find_lookups(table: pd.DataFrame, people: pd.DataFrame, safe: pd.DataFrame) -> Iterator[Lookup]:
+    """Yield the lookups that hold in a table.
+
+    ``people`` has one row of each person, and ``safe`` is the table with a stand-in for each rare number and without
+    its rare categories. Most keys must be common, or the lookup would be a list of people.
+    """
+    codes, own = (_codes(rows) for rows in (table, people))
+    surprise = np.column_stack([-np.log(np.bincount(column)[column] / len(column)) for column in own.T])
+    for position, key in enumerate(table):
+        holders = np.bincount(own[:, position])
+        if 2 * holders[holders >= FEWEST_PEOPLE].sum() < len(people):
+            continue
+        first = _first_with_the_same(codes[:, position])
+        is_repeat = _first_with_the_same(own[:, position]) < np.arange(len(people))
+        for other in np.flatnonzero((codes[first[:FIRST_LOOK]] == codes[:FIRST_LOOK]).all(axis=0)):
+            is_telling = other != position and surprise[is_repeat, other].sum() > EVIDENCE
+            if is_telling and np.array_equal(codes[first, other], codes[:, other]):
+                value = table.columns[other]
+                is_kept = (safe[[key, value]].notna() | table[[key, value]].isna()).all(axis="columns")
+                pairs = safe.loc[is_kept, [key, value]].drop_duplicates(key)
+                if len(pairs):
+                    yield Lookup(key, value, pairs.sort_values(key, key=lambda keys: pd.Series(_as_numbers(keys))))
+
+
+def _codes(table: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([pd.factorize(column, use_na_sentinel=False)[0] for _, column in table.items()])
+
+
+def _first_with_the_same(codes: np.ndarray) -> np.ndarray:
+    return np.asarray(np.unique(codes, return_index=True)[1][codes])
+
+
+def _as_numbers(column: pd.Series) -> np.ndarray:
+    return np.asarray(column.cat.codes if column.dtype == "category" else column, dtype=float)

@@ -1,0 +1,96 @@
+"""One column is the sum of others."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evenhand.bench.synthesis.rules.rule import rounding_error
+from evenhand.datasets.number_curve import SHARED_BY
+
+SPARE_ROWS = 20  # A search needs so many more complete rows than it has columns.
+MOST_ROWS = 5000
+NEARLY = 1e-4  # A column is tried as a sum if the earlier ones leave at most this share of its spread.
+
+
+@dataclass(frozen=True)
+class Sum:
+    """``total`` is ``constant`` plus each part times its sign. With ``skips_empty``, an empty part counts as 0."""
+
+    total: str
+    signs: Mapping[str, int]
+    constant: float = 0
+    skips_empty: bool = False
+
+    def __str__(self) -> str:
+        parts = sorted(self.signs.items(), key=lambda part: -part[1])
+        terms = [(f"{abs(self.constant):.10g}", np.sign(self.constant))] if self.constant else []
+        written = " ".join(f"{'+' if sign > 0 else '−'} {name}" for name, sign in [*terms, *parts])
+        return f"{self.total} = {written.removeprefix('+ ')}"
+
+    def holds(self, table: pd.DataFrame) -> np.ndarray:
+        sizes = table[[self.total, *self.signs]].astype(float).abs().sum(axis="columns")
+        allowed = rounding_error(table, [self.total, *self.signs]) * sizes
+        return np.asarray(~((table[self.total] - self.value(table)).abs() > allowed))
+
+    def mend(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        return {self.total: self.value(table).where(~self.holds(table), table[self.total])}
+
+    def value(self, table: pd.DataFrame) -> pd.Series:
+        """Return what the total should be."""
+        parts = table[list(self.signs)].astype(float) * list(self.signs.values())
+        return self.constant + parts.sum(axis="columns", skipna=self.skips_empty)
+
+
+def find_sums(table: pd.DataFrame, people: pd.DataFrame, names: Sequence[str]) -> list[Sum]:
+    """Return the sums that hold in a table. A column can be the total only of columns that come before it in ``names``.
+
+    ``people`` has one row of each person. A sum must show in enough of those to be no accident.
+    """
+    found: dict[str, Sum] = {}
+    for rows, skips_empty in _complete_tables(people[list(names)].head(MOST_ROWS).astype(float)):
+        for total, signs in _dependent_columns(rows):
+            constant = (rows[total] - Sum(total, signs).value(rows)).median()
+            for rounded in (0, *(round(constant, places) for places in range(10))):
+                rule = Sum(total, signs, rounded, skips_empty)
+                if total not in found and rule.holds(table).all():
+                    found[total] = rule
+    return sorted(found.values(), key=lambda rule: names.index(rule.total))
+
+
+def _complete_tables(rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, bool]]:
+    """Yield tables without empty cells: with zeros in their place, and then without the rows that have any.
+
+    Few rows may be complete, so the columns with the most gaps are left out one after another.
+    """
+    gaps = rows.isna().sum().loc[lambda count: count > 0].sort_values(ascending=False, kind="stable")
+    yield rows.fillna(0), bool(len(gaps))
+    for left_out in range(len(gaps)):
+        complete = rows.drop(columns=gaps.index[:left_out]).dropna()
+        yield complete, False
+        if 2 * len(complete) > len(rows):
+            return
+
+
+def _dependent_columns(rows: pd.DataFrame) -> Iterator[tuple[str, dict[str, int]]]:
+    """Yield each column that is a linear function of earlier ones, with the signs of those (Gram–Schmidt)."""
+    if len(rows) < rows.shape[1] + SPARE_ROWS:
+        return
+    varied = [name for name, column in rows.items() if len(column) - column.value_counts().max() >= SHARED_BY]
+    centered = rows[varied] - rows[varied].mean()
+    directions = np.empty((len(varied), len(rows)))
+    basis: list[str] = []
+    for name, column in centered.items():
+        known, own = directions[: len(basis)], column.to_numpy() / np.linalg.norm(column)
+        rest = own - (known @ own) @ known
+        rest -= (known @ rest) @ known  # Once more, for what rounding left.
+        if np.linalg.norm(rest) <= NEARLY:
+            weights = np.linalg.lstsq(centered[basis], column)[0]
+            signs = {part: int(sign) for part, sign in zip(basis, weights.round(), strict=True) if sign}
+            if set(signs.values()) <= {-1, 1} and np.allclose(weights, weights.round(), atol=0.01):
+                yield name, signs
+                continue
+        if np.linalg.norm(rest) > 1e-9:
+            directions[len(basis)] = rest / np.linalg.norm(rest)
+            basis.append(name)

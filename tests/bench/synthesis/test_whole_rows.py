@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evenhand.bench import generate
+from evenhand.bench.running.recorders import training_table
+from evenhand.datasets import from_frame
+
+LOAN_BOOK = Path(__file__).parents[2] / "inputs" / "traps" / "loan-book.csv"
+ROWS = 800
+
+
+@pytest.fixture(autouse=True)
+def _small_audit(monkeypatch):
+    monkeypatch.setattr(training_table, "SAMPLED_ROWS", 1000)
+
+
+def generated(columns, protected="sex", **options):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(columns).assign(sex=rng.choice(["f", "m"], ROWS), paid=rng.random(ROWS) < 0.5)
+    data = from_frame(table, label="paid", favorable=True, protected=protected, person="none")
+    return generate(data, method="causal-mgraph", **options)
+
+
+@pytest.mark.parametrize("method", ["fair-teacher", "causal-mgraph"])
+def test_the_loan_book_keeps_every_rule_and_its_share_repaid(cli, method):
+    roles = ["--label", "repaid", "--favorable", "yes", "--protected", "sex", "--method", method]
+    done = cli("generate", "--data", LOAN_BOOK, *roles, "--rule", "years_worked <= age - 18", "--out", "made.csv")
+    assert done.exit_code == 0, done.output
+    real, made = pd.read_csv(LOAN_BOOK), pd.read_csv("made.csv")
+    assert made.dtypes.equals(real.dtypes)
+    assert len(made.merge(real[["town", "region"]].drop_duplicates())) == len(made) == 2000
+    assert (made["years_worked"] <= made["age"] - 18).all()
+    assert made["total"].equals((made["principal"] + made["interest"]).round(2))
+    assert (made["principal"] % 50 == 0).all()
+    opened = pd.to_datetime(made["opened"].astype(str), format="%Y%m%d")
+    closed = pd.to_datetime(made["closed"], format="%Y-%m-%d")
+    assert ((closed > opened) | closed.isna()).all()
+    assert closed.isna().mean() == pytest.approx(real["closed"].isna().mean(), abs=0.04)
+    assert (made["repaid"] == "yes").mean() == pytest.approx(0.846, abs=0.02)
+    page = Path("made.csv.html").read_text(encoding="utf-8")
+    for rule in ("town determines region", "total = principal + interest", "opened &lt; closed", "age - 18 (declared)"):
+        assert rule in page
+
+
+def test_long_sums_differences_shares_and_sums_with_empty_parts_are_found():
+    rng = np.random.default_rng(0)
+    a, b, c, tax, x, y = rng.integers(1, 5000, (6, ROWS)) / 100
+    bonus = np.where(rng.random(ROWS) < 0.4, np.nan, rng.integers(1, 900, ROWS))
+    columns = {"net": a + b + c - tax, "a": a, "b": b, "c": c, "tax": tax, "x": x, "y": y, "z": 100 - x - y}
+    made = generated(pd.DataFrame(columns | {"bonus": bonus, "pay": x + np.nan_to_num(bonus)}).round(2)).table
+    assert np.allclose(made["net"], made["a"] + made["b"] + made["c"] - made["tax"])
+    assert np.allclose(made[["x", "y", "z"]].sum(axis="columns"), 100)
+    assert np.allclose(made["pay"], made["x"] + made["bonus"].fillna(0))
+    assert made["z"].min() >= 0
+
+
+def test_independent_columns_give_no_rule():
+    rng = np.random.default_rng(0)
+    columns = {"n": rng.integers(5, size=ROWS), "m": rng.integers(5, size=ROWS), "x": rng.normal(size=ROWS).round(3)}
+    assert not generated(columns | {"rare": rng.random(ROWS) < 0.01, "same": "always"}).quality.rules
+
+
+def test_a_lookup_hands_out_no_rare_number():
+    rng = np.random.default_rng(0)
+    town = np.r_[rng.integers(10, size=ROWS - 9), [10] * 9]
+    sizes = rng.integers(1000, 90_000, 11)
+    made = generated({"town": [f"t{n}" for n in town], "inhabitants": sizes[town]}, rows=3000).table
+    found = made.groupby("town")["inhabitants"].agg(set)
+    assert [found[f"t{n}"] for n in range(10)] == [{size} for size in sizes[:10]]
+    assert len(found["t10"]) == 1
+    assert sizes[10] not in found["t10"]
+
+
+def test_rules_with_a_protected_column_hold():
+    rng = np.random.default_rng(0)
+    age = rng.integers(18, 70, ROWS)
+    columns = {"age": age, "born": 2020 - age, "band": np.where(age < 45, "young", "old")}
+    made = generated(columns | {"x": rng.normal(size=ROWS)}, protected="age>25").table
+    assert (made["born"] == 2020 - made["age"]).all()
+    assert ((made["band"] == "young") == (made["age"] < 45)).all()
+
+
+def test_a_declared_equation_is_computed():
+    rng = np.random.default_rng(0)
+    price, count = rng.integers(100, 9000, ROWS) / 100, rng.integers(1, 9, ROWS)
+    made = generated({"price": price, "n": count, "bill": (price * count).round(2)}, rule="bill == price * n").table
+    assert np.allclose(made["bill"], made["price"] * made["n"])
+
+
+def test_dates_and_times_keep_their_spelling_and_their_calendar():
+    rng = np.random.default_rng(0)
+    workdays, month_ends = pd.bdate_range("2020-01-01", periods=900), pd.date_range("1990", periods=300, freq="ME")
+    start = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(500_000, size=ROWS), unit="min")
+    columns = {
+        "signed": workdays[rng.integers(900, size=ROWS)].strftime("%d.%m.%Y"),
+        "due": month_ends[rng.integers(300, size=ROWS)].strftime("%Y%m%d").astype(int),
+        "start": start,
+        "end": start + pd.to_timedelta(rng.integers(1, 90_000, ROWS), unit="min"),
+    }
+    made = generated(columns).table
+    assert pd.to_datetime(made["signed"], format="%d.%m.%Y").dt.day_of_week.max() == 4
+    assert pd.to_datetime(made["due"].astype(str), format="%Y%m%d").dt.is_month_end.all()
+    assert (made["start"] < made["end"]).all()
+    assert (made["end"].dt.second == 0).all()
