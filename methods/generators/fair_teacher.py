@@ -43,7 +43,7 @@ class FairTeacher(Generator):
     dtype('int64')
     """
 
-    citation = "After Menon and Williamson (2018), FAT*, and Nowok, Raab and Dibben (2016), J. Stat. Softw."
+    citation = "After Menon and Williamson (2018), FAT*, and Nowok, Raab and Dibben (2016), JSS"
     strength = Strength("gap", grid=GAPS)
     counts_people = True
 
