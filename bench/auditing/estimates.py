@@ -1,20 +1,24 @@
 """Rates and metrics with their intervals, or the reason that they have no value."""
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from evenhand.datasets.reading.groups import SMALL_GROUP
-from evenhand.metrics import Metric
+from evenhand.metrics import Metric, Rows
 from evenhand.metrics.declaration import why_no_rate
 from evenhand.metrics.groups import FEWEST_PEOPLE
-from evenhand.metrics.intervals import Intervals
+from evenhand.metrics.intervals import DRAWS, Intervals
 from evenhand.metrics.predictions import Predictions
 from evenhand.reports.pages.audit import Estimate
 
 NOTHING_TO_COMPARE = f"fewer than two groups can be compared, and each needs at least {FEWEST_PEOPLE} people"
+
+_MANY_ROWS, _DRAWS_OF_MANY = 200_000, 200
+"""On so many rows, more draws would not change the digits that tables show."""
 
 _OF_THE_SELECTED = ("precision",)
 """The rates that need no outcome of a declined row."""
@@ -38,7 +42,7 @@ class Estimator:
 
     @cached_property
     def intervals(self) -> Intervals:
-        return Intervals(self.predictions)
+        return Intervals(self.predictions, draws=DRAWS if len(self.predictions) < _MANY_ROWS else _DRAWS_OF_MANY)
 
     def rate_by_group(self, rate: str) -> dict[str, Estimate]:
         """Return each group's value of a rate of ``Counts``."""
@@ -55,11 +59,13 @@ class Estimator:
 
     def metric_by_group(self, metric: Metric) -> dict[str, Estimate]:
         """Return each group's value of a metric that is ``by_group``."""
-        names = self.predictions.group_names
+        names, metric = self.predictions.group_names, self.remembering(metric)
         reasons = self._reasons(metric.rates, of_scores=metric.reads == "scores")
         found = {name: Estimate.undefined(reason) for name, reason in reasons.items()}
         if len(found) < len(names):
-            columns = metric.values(self.predictions), *self.intervals.ends(metric)
+            with warnings.catch_warnings():  # A group without outcomes has no draws to average.
+                warnings.filterwarnings("ignore", "Mean of empty slice")
+                columns = metric.values(self.predictions), *self.intervals.ends(metric)
             rows = self.intervals.fraction("selection_rate").rows
             for place, name in enumerate(names):
                 value, low, high = (float(column[place]) for column in columns)
@@ -82,6 +88,20 @@ class Estimator:
         among = self.intervals if compares_groups(metric) else self.intervals.pooled
         fewest = min((among.fraction(rate).rows.min() for rate in metric.rates), default=SMALL_GROUP)
         return Estimate(value, *self.intervals.of(metric), self._caution(fewest))
+
+    def remembering(self, metric: Metric) -> Metric:
+        """Return a metric of scores that goes over these rows once, however often intervals ask for its value."""
+        if metric.reads != "scores":
+            return metric
+        found: list[np.ndarray] = []
+
+        def function(rows: Rows) -> np.ndarray:
+            if rows.scores is not self.predictions.scores or rows.group_names != self.predictions.group_names:
+                return metric.call(rows)
+            found[:] = found or [metric.call(rows)]
+            return found[0]
+
+        return replace(metric, function=function)
 
     def _rates(self, intervals: Intervals, rate: str) -> dict[str, Estimate]:
         columns = getattr(intervals.counts, rate), *intervals.of_rate(rate), intervals.fraction(rate).rows

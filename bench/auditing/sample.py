@@ -1,7 +1,7 @@
 """The rows that an audit measures, and the ways to group them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,7 @@ class Grouping:
     title: str
     names: tuple[str, ...]
     codes: np.ndarray
+    is_attribute: bool = True
 
     @classmethod
     def of(cls, groups: pd.Series, rows: pd.Index) -> Self:
@@ -33,23 +34,29 @@ class Grouping:
 
     def only(self, names: Sequence[str]) -> "Grouping":
         """Return these groups alone. The rows of the others become unknown."""
+        if tuple(names) == self.names:
+            return self
         places = [names.index(name) if name in names else UNKNOWN for name in self.names]
-        return Grouping(self.title, tuple(names), np.array([*places, UNKNOWN])[self.codes])
+        return replace(self, names=tuple(names), codes=np.array([*places, UNKNOWN])[self.codes])
 
     def among(self, rows: np.ndarray) -> "Grouping":
         """Return the same groups, with every row outside a mask unknown."""
-        return Grouping(self.title, self.names, np.where(rows, self.codes, UNKNOWN))
+        return replace(self, codes=np.where(rows, self.codes, UNKNOWN))
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One array entry for each row with a decision, as in ``Predictions``. A label may be ``UNKNOWN``."""
+    """One array entry for each row with a decision, as in ``Predictions``. A label may be ``UNKNOWN``.
+
+    ``by_score`` lists the rows in order of score. Metrics sort them again and again, which is quick in that order.
+    """
 
     decisions: np.ndarray
     labels: np.ndarray | None = None
     scores: np.ndarray | None = None
     weights: np.ndarray | None = None
     people: np.ndarray | None = None
+    by_score: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.decisions)
@@ -76,11 +83,13 @@ class Sample:
         """Return the rows whose group is known. An unknown label becomes 0, so leave those out to measure errors."""
         is_known = grouping.codes != UNKNOWN
         rows = slice(None) if is_known.all() else np.flatnonzero(is_known)
+        if self.scores is not None and self.by_score is not None:
+            rows = self.by_score if is_known.all() else self.by_score[is_known[self.by_score]]
         labels = np.zeros_like(self.decisions) if self.labels is None else self.labels.clip(min=0)
         return Predictions(
             labels=labels[rows],
             decisions=self.decisions[rows],
-            groups=grouping.codes[rows],
+            groups=grouping.codes.astype(np.int16)[rows],  # Small integers sort in one pass.
             group_names=grouping.names,
             privileged=privileged if privileged in grouping.names else None,
             scores=None if self.scores is None else self.scores[rows],

@@ -4,10 +4,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Argument, Exit, Option, echo
 
 from evenhand.bench.cli.columns import with_column_options
 from evenhand.bench.cli.exits import refusing_bad_input
+
+_Many = list[str] | None
 
 
 class Format(StrEnum):
@@ -15,6 +17,7 @@ class Format(StrEnum):
     md = "md"
     tex = "tex"
     json = "json"
+    html = "html"
 
 
 @with_column_options
@@ -22,26 +25,55 @@ def audit_command(
     file: Annotated[
         Path, Argument(metavar="FILE", help="A table: CSV, TSV, xlsx, Parquet and more, or - for standard input.")
     ],
-    prediction: Annotated[str, Option(metavar="COL", help="The column with the decisions.")],
+    prediction: Annotated[str | None, Option(metavar="COL", help="The column with the decisions.")] = None,
+    score: Annotated[str | None, Option(metavar="COL", help="The column with scores, in place of decisions.")] = None,
     selected: Annotated[
-        list[str] | None, Option(metavar="VALUE", help="A decision that is good for the person.")
+        _Many, Option(metavar="VALUE", help="A decision that is good for the person. For scores: high or low.")
+    ] = None,
+    threshold: Annotated[
+        _Many, Option(metavar="X|median", help="Where to cut the scores. The default is the median.")
+    ] = None,
+    reference: Annotated[
+        _Many, Option(metavar="COL=VALUE", help="The group to compare with. The default is the most selected.")
+    ] = None,
+    min_share: Annotated[
+        float | None, Option(metavar="X", help="List smaller groups, but leave them out of ratios and gaps.")
+    ] = None,
+    scan: Annotated[bool, Option("--scan", help="Search all columns for the subgroups treated worst.")] = False,
+    require: Annotated[
+        _Many, Option(metavar="'METRIC>=X'", help="Exit with 1 unless the whole interval meets this bound.")
     ] = None,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
     output: Annotated[Format, Option("--format", help="How to print the result.")] = Format.text,
     **columns: Any,
 ) -> None:
-    """Measure decisions that you already have, for each group and overall, with intervals.
+    """Measure decisions or scores that you already have, for each group and overall, with intervals.
 
-    It needs --protected. With --label and --favorable it also measures errors.
+    It needs --protected, and --prediction or --score. With --label and --favorable it also measures errors. Several
+    protected attributes are audited each alone and together.
     """
     from evenhand.bench.auditing.audit import audit
-    from evenhand.reports.formats.terminal import print_table
+    from evenhand.reports.formats.terminal import printable
 
     with refusing_bad_input():
-        found = audit(file, prediction=prediction, selected=selected, plugin=plugin, **columns)
+        found = audit(
+            file,
+            prediction=prediction,
+            score=score,
+            selected=selected,
+            threshold=threshold,
+            reference=reference,
+            min_share=min_share,
+            scan=scan,
+            require=require,
+            plugin=plugin,
+            **columns,
+        )
     if output == Format.text:
-        for table in found.tables:
-            print_table(table)
+        found.print()
     else:
-        written = {Format.md: found.to_markdown, Format.tex: found.to_latex, Format.json: found.to_json}[output]()
-        echo(written.rstrip().encode())  # As UTF-8, whatever the console's encoding.
+        writers = {"md": found.to_markdown, "tex": found.to_latex, "json": found.to_json, "html": found.to_html}
+        echo(writers[output]().rstrip().encode())  # As UTF-8, whatever the console's encoding.
+    for requirement in found.requirements:
+        echo(printable(f"Requirement {requirement.text}: {requirement.verdict_in_words}."), err=True)
+    raise Exit(0 if found.passed else 1)

@@ -43,6 +43,12 @@ def describe_groups(groups: pd.Series, privileged: str | None, attributes: Seque
         gaps = "Differences are the largest group rate minus the smallest."
         gaps += "" if privileged is None else " A privileged group has an effect only with two groups."
     yield f"Protected: {groups.name}, with {len(sizes)} groups. {gaps}"
+    yield from describe_small_groups(groups, attributes)
+
+
+def describe_small_groups(groups: pd.Series, attributes: Sequence[pd.Series]) -> Iterator[str]:
+    """Yield which groups are small, and which values of the ``attributes`` look misspelled."""
+    sizes = groups.value_counts(sort=False)
     if small := [f"{name!r} ({_count(size, 'row')})" for name, size in sizes.items() if size < SMALL_GROUP]:
         yield f"Too small to support a rate, with under {SMALL_GROUP} rows: {', '.join(small)}."
     for attribute in attributes:

@@ -14,7 +14,7 @@ from evenhand.datasets.reading.cells.cleaning import clean_cells, form_of, whole
 from evenhand.datasets.reading.cells.dates import read_dates
 from evenhand.datasets.reading.cells.missing import is_marker, without_missing
 from evenhand.datasets.reading.cells.names import Name
-from evenhand.datasets.reading.cells.numerals import Numerals
+from evenhand.datasets.reading.cells.numerals import Numerals, plain_decimals
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import folded
 from evenhand.datasets.reading.table import Table
@@ -78,6 +78,8 @@ def _as_text(column: pd.Series) -> pd.Series:
 
 def _read_text(column: pd.Series, table: Table, options: Options, kind: str, people: pd.Series | None) -> Typed:
     name = str(column.name)
+    if kind == "number" and options.decimal != "," and (numbers := plain_decimals(column)) is not None:
+        return Typed(whole_if_possible(numbers))
     codes, distinct = pd.factorize(column)
     texts = pd.Series(distinct)
 

@@ -39,6 +39,8 @@ def check_markers(column: pd.Series, missing: Sequence[object], named: Iterable[
     """Refuse a marker in a label, decision or protected column, unless an option says what it is."""
     if "" in missing or is_any_real_numeric_dtype(column):
         return
+    if column.dtype == "str":  # Listing a million distinct scores takes long, and no marker is a long text.
+        column = column[column.str.len() <= max(map(len, MARKERS))]
     values = pd.Series(column.dropna().unique()).astype("str")
     known = set(map(folded, named))
     if markers := [value for value in values[is_marker(values)] if folded(value) not in known]:

@@ -108,6 +108,20 @@ class Numerals:
         return len(self.marks) == 1 and not self.bare.str.fullmatch(r"\d+|[1-9][.,][1-9]").all()
 
 
+def plain_decimals(texts: pd.Series) -> pd.Series | None:
+    """Return the numbers if all are written as programs write them. A million scores then need no closer look.
+
+    Examples
+    --------
+    >>> plain_decimals(pd.Series(["1.250", "0.5"])).tolist(), plain_decimals(pd.Series(["1.250", "7"]))
+    ([1.25, 0.5], None)
+    """
+    shows_a_point = texts.head(100).str.fullmatch(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))").any()
+    if shows_a_point and (texts.str.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?([eE][+-]?[0-9]+)?") | texts.isna()).all():
+        return texts.astype("double[pyarrow]").astype("float64")
+    return None
+
+
 def stray_cells(name: str, kind: str, strays: Iterable[str]) -> InputError:
     """Return the error for a column of numbers or dates that also holds something else."""
     return InputError(

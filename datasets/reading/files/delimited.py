@@ -123,4 +123,5 @@ def _under_header(cells: pd.DataFrame, header: list[str], file: str) -> pd.DataF
                 "Write a separator for each empty cell, or remove the row."
             )
     blank_lines = short.index[short.iloc[:, 1].isna()]  # pandas does not count these as rows either.
-    return cells.iloc[:, :width].drop(index=blank_lines).set_axis(header[:width], axis="columns")
+    cells = cells.drop(index=blank_lines) if len(blank_lines) else cells  # Dropping nothing would copy everything.
+    return cells.iloc[:, :width].set_axis(header[:width], axis="columns")

@@ -35,3 +35,34 @@ def test_no_output_depends_on_a_groups_only_two_outcomes(decisions):
     good, bad = (outputs(table.fillna({"outcome": pd.Series(value, index=[40, 79])})) for value in ("yes", "no"))
     assert good == bad
     assert good[0]["groups"]["B"]["selection_rate"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("men_of_c", "withheld", "rows_by_sex"),
+    [((5, 10), {"f × c", "m × c", "f × d", "m × d"}, 842), ((100, 200), {"f × c"}, 1030)],
+    ids=["small groups cover it", "its rows count nowhere"],
+)
+def test_a_tiny_intersection_cannot_be_worked_out_by_subtraction(decisions, men_of_c, withheld, rows_by_sex):
+    def published(in_c, in_d):
+        cells = {f"{sex} × {race}": (100, 200) for sex in "fm" for race in "ab"}
+        covers = {
+            "f × d": (in_d, 15),
+            "m × d": (15 - in_d, 15),
+            "m × c": (men_of_c[0] - in_c * is_covered, men_of_c[1]),
+        }
+        table = decisions(cells | covers | {"f × c": (in_c, 2)}, ["sex", "race"])
+        return outputs(table, protected=["sex", "race"], label=None, favorable=None)
+
+    # Other decisions about the two women of race c fit every value that is shown.
+    is_covered = len(withheld) > 1
+    none, both = published(0, 7), published(2, 7 - 2 * is_covered)
+    assert none == both
+    assert {name for name, group in none[0]["groups"].items() if group["selection_rate"] is None} == withheld
+    assert none[0]["breakdowns"][0]["overall"]["rows"] == rows_by_sex
+
+
+def test_a_group_that_is_withheld_as_a_cover_does_not_pass_a_requirement_unseen(decisions):
+    cells = {f"{sex} × {race}": (1000, 2000) for sex in "fm" for race in "ab"}
+    cells |= {"f × c": (1, 2), "m × c": (0, 20), "f × d": (1, 3), "m × d": (10, 20)}
+    found = audit(decisions(cells, ["sex", "race"]), **ROLES | {"protected": ["sex", "race"]}, require="accuracy>=0.4")
+    assert [check.group for check in found.requirements[0].checks if check.verdict != "passed"] == ["m × c", "m × d"]

@@ -4,6 +4,8 @@ import numpy as np
 
 from evenhand.bench.auditing.sample import Grouping, Sample
 from evenhand.datasets.errors import InputError
+from evenhand.metrics import METRICS
+from evenhand.metrics.counts import NEAR_CONSTANT
 from evenhand.metrics.intervals import Intervals
 
 _CLEARLY = 0.99
@@ -26,6 +28,32 @@ def check_decisions(sample: Sample, name: str, selected: str) -> None:
             f"{found.counts.accuracy[0]:.0%} of the rows. The two columns may be coded in opposite ways. Name the "
             "decision that is good for the person with --selected VALUE."
         )
+
+
+def check_scores(sample: Sample, name: str) -> None:
+    """Refuse scores of which the high ones clearly go with the unfavorable label."""
+    if not sample.has_outcome.any():
+        return
+    predictions, auc = sample.predictions(sample.everyone.among(sample.has_outcome)), METRICS["auc"]
+    area = auc.measure(predictions)[0]
+    if area < 0.5 and Intervals(predictions, level=_CLEARLY).of(auc)[1] < 0.5:
+        raise InputError(
+            f"High scores in {name!r} go with the unfavorable outcome (AUC {area:.2f}), as a risk score's do. Which "
+            "scores are good for the person? Say --selected low or --selected high."
+        )
+
+
+def warn_of_constant_decisions(sample: Sample, rule: str) -> list[str]:
+    """Return a warning if nearly everyone gets one decision. Without labels to compare with, it must be everyone."""
+    selected = np.average(sample.decisions, weights=sample.weights)
+    rarer_label = 0.0
+    if sample.labels is not None and sample.has_outcome.all():
+        favorable = np.average(sample.labels, weights=sample.weights)
+        rarer_label = min(favorable, 1 - favorable)
+    if min(selected, 1 - selected) > NEAR_CONSTANT * rarer_label:
+        return []
+    where = f" when {rule} is selected" if rule else ""
+    return [f"Nearly everyone gets the same decision{where}. That closes most gaps, whatever the rule."]
 
 
 def warn_of_one_sided_outcomes(sample: Sample) -> list[str]:

@@ -1,0 +1,74 @@
+"""``--require``: whether a whole interval meets a bound, for every attribute and threshold."""
+
+import operator
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evenhand.bench.auditing.reading.request import Request
+from evenhand.datasets.errors import InputError, unknown
+from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.reports.pages.audit import Breakdown, Check, Estimate, Requirement, Verdict
+
+_FOUR_FIFTHS = "four_fifths"
+_SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_FORM = re.compile(r"\s*([^\s<>=]+)\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*")
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A parsed requirement. One that ``is_on_size`` holds a gap of either sign."""
+
+    metric: str
+    sign: str
+    limit: float
+    is_on_size: bool = False
+
+
+def parse_requirement(text: str, request: Request) -> Bound:
+    """Return the bound in a text such as ``four_fifths>=0.8``, if this audit can measure it."""
+    if not (match := _FORM.fullmatch(text)):
+        raise InputError(f"--require takes a bound such as 'four_fifths>=0.8', in quotes, not {text!r}.")
+    name, sign, limit = match[1], match[2], float(match[3])
+    metrics = {metric.id: metric for metric in request.registry.declared}
+    if name == _FOUR_FIFTHS:
+        return Bound(name, sign, limit)
+    if name not in metrics:
+        raise unknown("metric", name, [_FOUR_FIFTHS, *(name for name in metrics if not request.lacks(metrics[name]))])
+    if lacking := request.lacks(metrics[name]):
+        raise InputError(f"--require {text!r} cannot be checked: {name} needs {lacking}.")
+    return Bound(name, sign, limit, is_on_size=metrics[name].better == "zero" and sign in ("<=", "<") and limit >= 0)
+
+
+def judge(bound: Bound, breakdowns: list[Breakdown], min_share: float | None) -> Requirement:
+    """Return the requirement with a check for each place where its metric is measured."""
+    checks = []
+    for breakdown in breakdowns:
+        for group, estimate in _estimates(bound.metric, breakdown):
+            checks.append(Check(breakdown.label, group, estimate, _verdict(bound, estimate)))
+        for name, rates in breakdown.groups.items():
+            # A group that only covers for a tiny one must not pass unseen.
+            if rates.left_out and rates.people >= FEWEST_PEOPLE and round(rates.share, 12) >= (min_share or 0):
+                hidden = Estimate.undefined("the group is withheld, and --min-share does not leave it out")
+                checks.append(Check(breakdown.label, name, hidden, "undecided"))
+    return Requirement(f"{bound.metric}{bound.sign}{bound.limit:g}", checks)
+
+
+def _estimates(metric: str, breakdown: Breakdown) -> Iterator[tuple[str, Estimate]]:
+    if metric == _FOUR_FIFTHS:
+        yield "", breakdown.four_fifths
+    elif metric in breakdown.metrics:
+        yield "", breakdown.metrics[metric]
+    elif any(metric in group.rates for group in breakdown.groups.values()):
+        found = [(name, breakdown.groups[name].rates[metric]) for name in breakdown.compared]
+        yield from found or [("", Estimate.undefined("no group is large enough to show"))]
+
+
+def _verdict(bound: Bound, estimate: Estimate) -> Verdict:
+    low, high = estimate.low, estimate.high
+    if not low <= high:
+        return "undecided"
+    if bound.is_on_size:
+        low, high = max(low, -high, 0), max(-low, high)
+    holds = [_SIGNS[bound.sign](end, bound.limit) for end in (low, high)]
+    return "passed" if all(holds) else "undecided" if any(holds) else "failed"

@@ -1,0 +1,145 @@
+"""The rows of a table that have a decision or a score, with their labels, groups, people and weights."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from evenhand.bench.auditing.reading.labels import check_decisions, check_scores
+from evenhand.bench.auditing.reading.references import find_references
+from evenhand.bench.auditing.reading.request import Request
+from evenhand.bench.auditing.reading.rules import Rule, Scores, code_predictions
+from evenhand.bench.auditing.sample import UNKNOWN, Grouping, Sample
+from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.reading.groups import column_of, form_groups, privileged_group
+from evenhand.datasets.reading.notes import describe_rows, describe_small_groups
+from evenhand.datasets.reading.options import as_list
+from evenhand.datasets.reading.outcomes import code_outcomes
+from evenhand.datasets.reading.people import find_people
+from evenhand.datasets.reading.rows import Rows, read_weights, select_rows
+from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A table as an audit understands it.
+
+    Attributes
+    ----------
+    sample : Sample
+        With the decisions of the first rule.
+    groupings : list of Grouping
+        Each attribute and, if there are several, then their intersection.
+    references : dict
+        The reference groups that the user named, by the title of their grouping.
+    members : Series
+        Each row's group in the last grouping, indexed by position in the table.
+    """
+
+    sample: Sample
+    rules: list[Rule]
+    scores: Scores | None
+    groupings: list[Grouping]
+    references: dict[str, str]
+    members: pd.Series
+    rows_without_decision: int
+    left_out: list[str]
+    notes: list[str]
+
+
+def read_audit(table: Table, request: Request) -> Reading:
+    """Return the rows to audit. One without a label or a group stays, and counts wherever it can."""
+    options = request.options
+    *label, column = map(table.find, request.outcome_columns)
+    rows = _select_rows(table, request)
+    columns = rows.columns
+    weights = read_weights(table, options, pd.Series("all rows", index=columns.index), list(columns))
+    weightless = 0 if weights is None else int((weights == 0).sum())
+    if weights is not None:
+        columns, weights = columns[weights > 0], weights[weights > 0]
+    attributes = _form_groups(columns, list(options.protected))
+    groupings = [Grouping.of(groups, columns.index) for groups in attributes]
+    groupings[-1] = replace(groupings[-1], is_attribute=len(groupings) == 1)
+    members = pd.Series(pd.Categorical(groupings[-1].codes), index=columns.index)
+    people = find_people(table, options, members, list(columns))
+    coded = {"Label": code_outcomes(columns[label], options.favorable, options.unfavorable)[label[0]]} if label else {}
+    row_weights = None if weights is None else weights.to_numpy()
+    if request.thresholds:
+        scores = _read_scores(columns[column], request)
+        rules = [scores.cut(threshold, row_weights) for threshold in request.thresholds]
+    else:
+        coded["Decision"] = code_predictions(columns[[*label, column]], request)
+        scores, rules = None, [Rule(coded["Decision"].to_numpy(dtype=np.int8))]
+    favorable_high = None if scores is None else scores.favorable_high
+    sample = Sample(
+        decisions=rules[0].decisions,
+        labels=coded["Label"].fillna(UNKNOWN).to_numpy(dtype=np.int8) if label else None,
+        scores=favorable_high,
+        by_score=None if favorable_high is None else favorable_high.argsort(),
+        weights=row_weights,
+        people=None if people is None else people.to_numpy(),
+    )
+    if not request.selected and scores is None:
+        check_decisions(sample, column, listed(options.favorable))
+    elif not request.selected:
+        check_scores(sample, column)
+    coded = {role: values.reindex(rows.columns.index) for role, values in coded.items()}
+    notes = [
+        _count_rows(sample, "score" if scores else "decision"),
+        *islice(describe_rows(rows, coded, people), 1, None),
+        *(f"Selected: {rule.words}." for rule in rules if rule.words),
+        *([] if weights is None else [f"Weights: {weights.name!r}. Counts of rows and people are not weighted."]),
+        *describe_small_groups(attributes[-1], attributes[:-1] or attributes),
+        *(typed.note for typed in rows.typed.values() if typed.note),
+        *table.notes,
+    ]
+    left_out = {f"Rows without a value in {column!r}": rows.left_out, "Rows with a weight of 0": weightless}
+    return Reading(
+        sample=sample,
+        rules=rules,
+        scores=scores,
+        groupings=groupings,
+        references=find_references(groupings, request.references, options.privileged),
+        members=members,
+        rows_without_decision=rows.left_out + weightless,
+        left_out=[f"{which}, left out of everything: {count:,}." for which, count in left_out.items() if count],
+        notes=notes,
+    )
+
+
+def _select_rows(table: Table, request: Request) -> Rows:
+    options = request.options
+    # A marker such as NA is a group if an option names it as one.
+    named = [*as_list(options.privileged), *(text.partition("=")[2] for text in request.references)]
+    types = {table.find(request.column): "number"} if request.thresholds else {}
+    options = replace(options, privileged=" × ".join(map(str, named)), type=types | options.types_of(table.names))
+    optional = [*as_list(options.label), *(column_of(attribute, table.names) for attribute in options.protected)]
+    return select_rows(table, options, request.outcome_columns, optional=optional, named=request.selected)
+
+
+def _form_groups(columns: pd.DataFrame, protected: list[str]) -> list[pd.Series]:
+    """Return the groups of each attribute and of their intersection, each in the rows where they are known."""
+    found = {}
+    for attributes in [*([attribute] for attribute in protected), *([protected] if len(protected) > 1 else [])]:
+        names = list(dict.fromkeys(column_of(attribute, columns) for attribute in attributes))
+        known = columns[names].dropna()
+        if known.empty:
+            raise InputError(f"No row has a decision and a value in {listed(names)}.")
+        groups = form_groups(known, attributes)[0]
+        privileged_group(groups, None)
+        found[groups.name] = groups
+    return list(found.values())
+
+
+def _read_scores(column: pd.Series, request: Request) -> Scores:
+    if column.dtype.kind not in "iuf":
+        raise InputError(f"--score needs numbers, but --type gives column {column.name!r} another type.")
+    values = column.to_numpy(dtype="float32" if "float32" in str(column.dtype).lower() else "float64")
+    return Scores(str(column.name), values, low_is_favorable="low" in map(folded, request.selected))
+
+
+def _count_rows(sample: Sample, kind: str) -> str:
+    outcomes = "" if sample.labels is None else f", of which {sample.has_outcome.sum():,} have an outcome"
+    return f"Rows: {len(sample):,} with a {kind}{outcomes}."

@@ -1,0 +1,84 @@
+"""An audit's figures."""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks, short
+from evenhand.reports.pages.audit.values import FOUR_FIFTHS, RATES, Breakdown, ScoreCurves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_GROUPS, _MOST_CURVES = 24, 6
+_PANELS = {"tpr": "TPR", "fpr": "FPR", "precision": "Precision", "group_auc": "AUC"}
+
+
+def breakdown_charts(breakdown: Breakdown) -> list[Chart]:
+    """Return the figures that have anything to show. Without labels there are none that need them."""
+    groups, curves = breakdown.groups, breakdown.curves
+    largest = sorted(breakdown.compared, key=lambda name: -groups[name].rows)
+    if len(largest) < 2:
+        return []
+    names = sorted(largest[:_MOST_GROUPS], key=lambda name: -groups[name].rates["selection_rate"].value)
+    which = f" for the {len(names)} largest groups" if len(names) < len(largest) else ""
+    size = COLUMN, 0.7 + 0.2 * max(len(names), 4)
+    caption = f"Selection rates{which}, with 95% intervals. The dotted line is four fifths of the highest."
+    charts = [Chart("audit-selection", caption, size, partial(_rates, breakdown, names, "selection_rate"))]
+    for rate, title in _PANELS.items() if breakdown.is_attribute else ():
+        if any(rate in groups[name].rates and groups[name].rates[rate].is_defined for name in names):
+            paint = partial(_rates, breakdown, names, rate)
+            charts.append(Chart(f"audit-{rate}", f"{title} by group{which}, with 95% intervals.", size, paint))
+    if curves is not None and curves.calibration:
+        shown = largest[:_MOST_CURVES]
+        which = f" for the {len(shown)} largest groups" if len(shown) < len(largest) else ""
+        caption = f"Calibration{which}, with 95% intervals. Where lines agree, a score means the same for each group."
+        charts.append(Chart("audit-calibration-curves", caption, (COLUMN, 2.8), partial(_calibration, curves, shown)))
+    if curves is not None and curves.gaps:
+        caption = "The gap between the highest and the lowest group at every threshold. The dotted line is this one."
+        charts.append(Chart("audit-thresholds", caption, (COLUMN, 2.8), partial(_gaps, curves, breakdown.threshold)))
+    return charts
+
+
+def _rates(breakdown: Breakdown, names: list[str], rate: str, figure: "Figure") -> None:
+    axes = figure.subplots()
+    estimates = [breakdown.groups[name].rates[rate] for name in names]
+    places, look = range(len(names)), next(looks())
+    axes.hlines(places, [one.low for one in estimates], [one.high for one in estimates], color=look["color"])
+    axes.plot([one.value for one in estimates], places, linestyle="none", clip_on=False, **look)
+    if rate == "selection_rate" and breakdown.highest is not None:
+        axes.axvline(FOUR_FIFTHS * breakdown.groups[breakdown.highest].rates[rate].value, color=GRAY, linestyle=":")
+    axes.set_yticks(places, [short(name) for name in names])
+    axes.set(xlabel=(RATES | _PANELS)[rate], xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
+    axes.set_xlim(0, min(axes.get_xlim()[1] * 1.05, 1))
+
+
+def _calibration(curves: ScoreCurves, names: list[str], figure: "Figure") -> None:
+    axes = figure.subplots()
+    if curves.are_chances:
+        axes.plot([0, 1], [1, 0] if curves.low_is_favorable else [0, 1], color=GRAY, linestyle=":", label="Calibrated")
+    for name, look in zip(names, looks(), strict=False):
+        bands = [band for band in curves.calibration if math.isfinite(band.mean_score.get(name, math.nan))]
+        scores, shares = [band.mean_score[name] for band in bands], [band.favorable[name] for band in bands]
+        if bands:
+            axes.vlines(
+                scores, [one.low for one in shares], [one.high for one in shares], color=look["color"], alpha=0.3
+            )
+            axes.plot(scores, [one.value for one in shares], label=short(name, 22), markersize=3, **look)
+    axes.set(xlabel=short(curves.score), ylabel="Share with the favorable outcome", ylim=(-0.02, 1.02))
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside upper center", ncols=2)
+
+
+def _gaps(curves: ScoreCurves, threshold: float | None, figure: "Figure") -> None:
+    axes = figure.subplots()
+    rates = [rate for rate in curves.gaps if rate in RATES and np.isfinite(curves.gaps[rate]).any()]
+    every = max(1, len(curves.thresholds) // 10)
+    for rate, look in zip(rates, looks(), strict=False):
+        axes.plot(curves.thresholds, curves.gaps[rate], label=RATES[rate], markevery=every, markersize=3, **look)
+    if threshold is not None:
+        axes.axvline(threshold, color=GRAY, linestyle=":")
+    axes.set(xlabel=f"Threshold on {short(curves.score)}", ylabel="Gap", ylim=(0, None))
+    figure.legend(loc="outside upper center", ncols=3)

@@ -1,0 +1,102 @@
+import base64
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from evenhand.bench import audit
+
+HOSTILE = ['<img src="missing.png" onerror="document.title=1">', "</td><script>document.title=2</script> $x_"]
+OPTIONS = {"label": "paid", "favorable": 1, "score": "score", "protected": "<b>R&D</b>", "threshold": 0.5}
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    group = rng.integers(2, size=800)
+    score = rng.beta(2 + 2 * group, 2).round(2)
+    table = pd.DataFrame({"<b>R&D</b>": np.array(HOSTILE)[group], "score": score, "paid": rng.binomial(1, score)})
+    table.iloc[:7, 0] = None
+    path = tmp_path_factory.mktemp("audit") / "loans & co.csv"
+    table.to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def found(file):
+    return audit(file, **OPTIONS, require="four_fifths>=0.8", scan=True)
+
+
+@pytest.fixture(scope="module")
+def page(found, file, program):
+    file.with_suffix(".html").write_text(found.to_html(), encoding="utf-8")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium")
+    options.set_capability("goog:loggingPrefs", {"performance": "ALL"})
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    for flag in [*flags.split(), "disable-sync", *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as browser:
+        browser.get(file.with_suffix(".html").as_uri())
+        yield browser
+
+
+def test_nothing_is_fetched_and_every_figure_shows(page, found):
+    events = [json.loads(entry["message"])["message"] for entry in page.get_log("performance")]
+    requests = [event["params"]["request"] for event in events if event["method"] == "Network.requestWillBeSent"]
+    assert {one["url"] for one in requests if not one["url"].startswith(("data:", "chrome"))} == {page.current_url}
+    widths = page.execute_script("return [...document.images].map(image => image.naturalWidth)")
+    assert (len(widths), min(widths) > 0, len(found.plots)) == (7, True, 7)
+
+
+def test_the_page_opens_with_findings_and_names_stay_text(page):
+    assert page.find_element(By.TAG_NAME, "h2").text == "Findings"
+    findings = page.find_element(By.CLASS_NAME, "findings").text
+    assert findings.startswith("The requirement four_fifths>=0.8 failed")
+    assert f"The group {HOSTILE[0]} is selected least" in findings
+    assert (page.title, page.find_elements(By.TAG_NAME, "b")) == ("Audit of loans & co.csv", [])
+
+
+def test_the_page_says_what_was_left_out_and_how_to_repeat_it(page, found, file, cli):
+    assert "left out of that table: 7." in page.find_element(By.CSS_SELECTOR, "#left-out + ul").text
+    digest, date, command = (entry.text for entry in page.find_elements(By.TAG_NAME, "dd"))
+    assert digest == hashlib.sha256(file.read_bytes()).hexdigest()
+    assert (datetime.now(UTC) - datetime.fromisoformat(f"{date[:16]}Z")).days == 0
+    assert cli(*shlex.split(command)[1:-1], "json").stdout.strip() == found.to_json()
+
+
+def test_print_keeps_every_column_of_the_widest_table(page, file, program):
+    pdf = file.with_suffix(".pdf")
+    pdf.write_bytes(base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", {})["data"]))
+    printed = subprocess.check_output([program("pdftotext"), pdf, "-"], text=True)
+    assert all(word in printed for word in ("Findings", "Impact", "SHA-256"))
+
+
+def test_a_phone_in_dark_mode_gets_light_text_and_no_sideways_scrolling(page):
+    size = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    page.execute_cdp_cmd(
+        "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
+    )
+    assert page.execute_script("return document.documentElement.scrollWidth") <= 375
+    for tag in ("body", "td"):
+        colors = (
+            page.find_element(By.TAG_NAME, tag).value_of_css_property(name) for name in ("color", "background-color")
+        )
+        ink, paper = (int(color.partition("(")[2].partition(",")[0]) for color in colors)
+        assert ink - paper > 150
+
+
+def test_the_same_names_compile_in_latex(found, file, compile_latex):
+    document = file.with_name("page.tex")
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
+    document.write_text(rf"{preamble}\begin{{document}}{found.to_latex()}\end{{document}}")
+    assert "<b>R&D</b>" in compile_latex(document)
