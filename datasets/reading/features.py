@@ -9,7 +9,7 @@ from evenhand.datasets.reading.cells.missing import without_missing
 from evenhand.datasets.reading.identifiers import why_no_feature, why_no_feature_by_name
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.people import columns_of_repeated_people
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.table import Table, take_rows
 
 
 def read_features(
@@ -36,7 +36,7 @@ def read_features(
     for name in candidates:
         reason = ""
         if name not in settled:
-            cells = without_missing(table.column(name).loc[groups.index], options.missing)
+            cells = without_missing(take_rows(table.column(name), groups.index), options.missing)
             reason = personal.get(name) or why_no_feature_by_name(cells, people)
         if not reason:
             typed = type_column(table, name, options, groups.index, people=people)

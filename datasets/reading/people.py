@@ -12,7 +12,7 @@ from evenhand.datasets.reading.cells.missing import is_marker, without_missing
 from evenhand.datasets.reading.cells.names import Name
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
 from evenhand.datasets.reading.options import Options, two_roles
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.table import Table, take_rows
 
 _FEWEST_VALUES = 5
 _FEWEST_REPEATS = 0.02
@@ -40,7 +40,7 @@ def find_people(table: Table, options: Options, groups: pd.Series, used: Collect
     name = table.find(options.person_column)
     if name in used:
         raise two_roles(name)
-    column = without_missing(table.column(name).loc[groups.index], options.missing)
+    column = without_missing(take_rows(table.column(name), groups.index), options.missing)
     codes = _codes(column, keep_markers="" in options.missing)
     if (codes < 0).all():
         raise InputError(f"Column {name!r} is empty, so it cannot say who a row is about. See --person.")
@@ -54,7 +54,7 @@ def columns_of_repeated_people(table: Table, groups: pd.Series, used: Collection
     Such values lie within one group far more often than chance allows. Codes come first.
     """
     group_codes = np.asarray(groups.cat.codes, dtype=np.intp)
-    others = {name: table.given(name).loc[groups.index] for name in table.names}
+    others = {name: take_rows(table.given(name), groups.index) for name in table.names}
     amounts = []
     for name in sorted(others, key=lambda name: not Name(name).is_person):
         hint = Name(name)

@@ -98,3 +98,8 @@ class Table:
 
     def _at(self, place: int) -> pd.Series:
         return self.cells.iloc[:, place].reset_index(drop=True)
+
+
+def take_rows(column: pd.Series, rows: pd.Index) -> pd.Series:
+    """Return a column in these rows. Mostly they are all of its rows, and then text is not copied."""
+    return column if column.index.equals(rows) else column.loc[rows]

@@ -17,7 +17,7 @@ from evenhand.datasets.reading.cells.names import Name
 from evenhand.datasets.reading.cells.numerals import Numerals, plain_decimals
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import folded
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.table import Table, take_rows
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
 
@@ -44,7 +44,7 @@ def type_column(
         Each row's person. A note quotes no value that only a few people have.
     """
     kind = options.types_of(table.names).get(name, kind)
-    column = without_missing(table.column(name).loc[rows], options.missing)
+    column = without_missing(take_rows(table.column(name), rows), options.missing)
     if _needs_reading(column, kind):
         typed = _read_text(_as_text(column), table, options, kind, people)
     else:
