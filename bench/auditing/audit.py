@@ -6,15 +6,16 @@ from itertools import product
 from typing import Any
 
 from evenhand.bench.auditing.breakdown import measure_breakdown
-from evenhand.bench.auditing.disclosure import Shown, decide_what_to_show
 from evenhand.bench.auditing.gate import judge, parse_requirement
 from evenhand.bench.auditing.reading.labels import warn_of_constant_decisions, warn_of_one_sided_outcomes
 from evenhand.bench.auditing.reading.request import Request
 from evenhand.bench.auditing.reading.source import describe_source
 from evenhand.bench.auditing.reading.table import Reading, read_audit
+from evenhand.bench.auditing.sample import UNKNOWN
 from evenhand.bench.auditing.scan.confirm import scan_for_subgroups
 from evenhand.bench.auditing.score_curves import trace_scores
 from evenhand.datasets.reading.rows import open_table
+from evenhand.metrics import Metric
 from evenhand.reports.pages.audit import Audit, Breakdown
 
 
@@ -72,9 +73,8 @@ def audit(
     requirements = [parse_requirement(text, request) for text in request.require]
     cells = open_table(table, request.options, request.outcome_columns)
     reading = read_audit(cells, request)
-    shown, left_out = decide_what_to_show(reading.sample, reading.groupings)
-    breakdowns = list(_measure(reading, shown, request, {bound.metric for bound in requirements}))
-    warnings = warn_of_one_sided_outcomes(reading.sample)
+    breakdowns = list(_measure(reading, request, {bound.metric for bound in requirements}))
+    warnings = warn_of_one_sided_outcomes(reading.sample, reading.shown[0].decided.codes != UNKNOWN)
     for rule in reading.rules:
         warnings += warn_of_constant_decisions(replace(reading.sample, decisions=rule.decisions), rule.words)
     return Audit(
@@ -83,21 +83,26 @@ def audit(
         requirements=[judge(requirement, breakdowns, request.min_share) for requirement in requirements],
         scan=scan_for_subgroups(cells, request, reading) if scan else None,
         warnings=warnings,
-        left_out=[*reading.left_out, *left_out],
+        left_out=reading.left_out,
         reading=reading.notes,
-        definitions={metric.id: metric for metric in request.registry.declared},
+        definitions={metric.id: _without_functions(metric) for metric in request.registry.declared},
         source=describe_source(table, cells, {**given, **keywords, "scan": scan, "plugin": plugin}),
     )
 
 
-def _measure(reading: Reading, shown: list[Shown], request: Request, required: set[str]) -> Iterator[Breakdown]:
+def _without_functions(metric: Metric) -> Metric:
+    """Return what tables need of a metric, so that a result can be pickled."""
+    return replace(metric, function=None, why_undefined=None, influence=None)
+
+
+def _measure(reading: Reading, request: Request, required: set[str]) -> Iterator[Breakdown]:
     """Yield a breakdown for each rule and grouping.
 
     Metrics of scores are slow and ignore the threshold. So they come with the first rule alone: those about groups
     for each attribute, and the others once. One that a requirement names comes for every grouping.
     """
     available = [metric for metric in request.registry.declared if not request.lacks(metric)]
-    for rule, groups in product(reading.rules, shown):
+    for rule, groups in product(reading.rules, reading.shown):
         sample, grouping, is_first = (
             replace(reading.sample, decisions=rule.decisions),
             groups.listed,
@@ -105,7 +110,7 @@ def _measure(reading: Reading, shown: list[Shown], request: Request, required: s
         )
         metrics = [metric for metric in available if metric.reads != "scores"]
         for metric in available if is_first else ():
-            is_at_home = grouping.is_attribute if metric.gap or metric.by_group else groups is shown[-1]
+            is_at_home = grouping.is_attribute if metric.gap or metric.by_group else groups is reading.shown[-1]
             if metric.reads == "scores" and (is_at_home or metric.id in required):
                 metrics.append(metric)
         breakdown = measure_breakdown(

@@ -53,7 +53,7 @@ def measure_breakdown(
     too_small = [name for name, share in shares.items() if round(share, 12) < (min_share or 0)]
     left_out = dict.fromkeys(too_small, f"it has under {100 * (min_share or 0):g}% of the rows") | shown.withheld
     compared = [name for name in listed.names if name not in left_out]
-    if reference in left_out and listed.is_attribute:
+    if reference in left_out and listed.is_attribute and len(compared) > 1:
         raise InputError(f"{reference!r} cannot be the reference: {left_out[reference]}. See --reference.")
     reference = reference if reference in compared else None
 
@@ -87,13 +87,14 @@ def measure_breakdown(
 
     groups = {}
     counted = dict(zip(shown.decided.names, shown.decided.total().tolist(), strict=True))
-    for name, rows, outcomes in zip(listed.names, listed.total(), listed.total(sample.has_outcome), strict=True):
+    outcomes = dict(zip(shown.decided.names, shown.decided.among(sample.has_outcome).total().tolist(), strict=True))
+    for name, rows in zip(listed.names, listed.total(), strict=True):
         hidden = Estimate.undefined(f"withheld: {shown.withheld.get(name)}")
         groups[name] = GroupRates(
             rows=int(rows),
             rates={rate: own.get(name, hidden) for rate, own in by_group.items()},
             impact_ratio=impact.get(name, math.nan),
-            rows_with_outcome=int(outcomes),
+            rows_with_outcome=outcomes.get(name),
             rows_not_counted=int(rows) - counted.get(name, 0),
             people=people[name],
             share=shares[name],

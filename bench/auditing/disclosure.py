@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.bench.auditing.comparisons import SMALL_SHARE
-from evenhand.bench.auditing.sample import Grouping, Sample
+from evenhand.bench.auditing.sample import UNKNOWN, Grouping, Sample
 from evenhand.datasets.reading.groups import SMALL_GROUP
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
@@ -62,9 +62,20 @@ def decide_what_to_show(sample: Sample, groupings: list[Grouping]) -> tuple[list
         outcomes = {name: f"withheld for group {name}: {why}" for name, why in outcomes.items() if name not in withheld}
         is_hidden = np.array([*(name in outcomes for name in visible.names), True])[visible.codes]
         shown.append(Shown(grouping, visible.among(rows), visible.among(labeled & ~is_hidden), withheld, outcomes))
-    removed = {"Rows": (~rows).sum(), "Outcomes": (rows & sample.has_outcome & ~labeled).sum()}
+    removed = {f"{(~rows).sum():,} of the rows": ~rows, "A few outcomes": rows & sample.has_outcome & ~labeled}
     why = f"left out of every table, since subtraction would give away the rates of {_TOO_FEW}"
-    return shown, [f"{what} {why}: {count:,}." for what, count in removed.items() if count]
+    return shown, [f"{what} are {why}." for what, which in removed.items() if which.any()]
+
+
+def rows_of_the_median(sample: Sample, shown: list[Shown]) -> np.ndarray:
+    """Return the rows whose median may be a threshold. Half of them are selected, so that is a total like any other."""
+    rows = np.ones(len(sample), dtype=bool)
+    for groups in shown:
+        is_rest = groups.decided.codes == UNKNOWN
+        is_withheld = is_rest & (groups.listed.codes != UNKNOWN)
+        if is_withheld.any() and sample.count_people(sample.everyone.among(is_rest))[0] < FEWEST_PEOPLE:
+            rows &= ~is_withheld
+    return rows if rows.any() else ~rows
 
 
 def _protect(

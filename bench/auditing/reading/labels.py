@@ -56,10 +56,10 @@ def warn_of_constant_decisions(sample: Sample, rule: str) -> list[str]:
     return [f"Nearly everyone gets the same decision{where}. That closes most gaps, whatever the rule."]
 
 
-def warn_of_one_sided_outcomes(sample: Sample) -> list[str]:
-    """Return a warning if outcomes are known mostly for the selected, or mostly for the declined."""
-    rows = np.bincount(sample.decisions, minlength=2)
-    known = np.bincount(sample.decisions[sample.has_outcome], minlength=2)
+def warn_of_one_sided_outcomes(sample: Sample, is_shown: np.ndarray) -> list[str]:
+    """Return a warning if outcomes are known mostly for the selected, or the declined, among the rows shown."""
+    rows = np.bincount(sample.decisions[is_shown], minlength=2)
+    known = np.bincount(sample.decisions[is_shown & sample.has_outcome], minlength=2)
     if sample.labels is None or not rows.all():
         return []
     shares = known / rows

@@ -40,10 +40,10 @@ class Scores:
             return values
         return np.asarray((1 if self.are_chances else values.min() + values.max()) - values)
 
-    def cut(self, threshold: float | str, weights: np.ndarray | None) -> Rule:
-        """Return the rule of a threshold. A number splits the same way whichever side is favorable."""
+    def cut(self, threshold: float | str, weights: np.ndarray | None, rows: np.ndarray) -> Rule:
+        """Return the rule of a threshold, or of the median of ``rows``. A number splits alike for either direction."""
         if threshold == MEDIAN:
-            median = _median(self.values.astype(float), weights)
+            median = _median(self.values[rows].astype(float), None if weights is None else weights[rows])
             side, compare = ("below", operator.lt) if self.low_is_favorable else ("above", operator.gt)
             decisions = compare(self.values, np.float64(median))
             return Rule(decisions.astype(np.int8), median, f"{self.name!r} {side} its median of {median:.6g}")

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from evenhand.bench.auditing.disclosure import Shown, decide_what_to_show, rows_of_the_median
 from evenhand.bench.auditing.reading.labels import check_decisions, check_scores
 from evenhand.bench.auditing.reading.references import find_references
 from evenhand.bench.auditing.reading.request import Request
@@ -30,8 +31,8 @@ class Reading:
     ----------
     sample : Sample
         With the decisions of the first rule.
-    groupings : list of Grouping
-        Each attribute and, if there are several, then their intersection.
+    shown : list of Shown
+        The groups of each attribute and, if there are several, then their intersection.
     references : dict
         The reference groups that the user named, by the title of their grouping.
     members : Series
@@ -41,7 +42,7 @@ class Reading:
     sample: Sample
     rules: list[Rule]
     scores: Scores | None
-    groupings: list[Grouping]
+    shown: list[Shown]
     references: dict[str, str]
     members: pd.Series
     rows_without_decision: int
@@ -65,29 +66,31 @@ def read_audit(table: Table, request: Request) -> Reading:
     members = pd.Series(pd.Categorical(groupings[-1].codes), index=columns.index)
     people = find_people(table, options, members, list(columns))
     coded = {"Label": code_outcomes(columns[label], options.favorable, options.unfavorable)[label[0]]} if label else {}
-    row_weights = None if weights is None else weights.to_numpy()
-    if request.thresholds:
-        scores = _read_scores(columns[column], request)
-        rules = [scores.cut(threshold, row_weights) for threshold in request.thresholds]
-    else:
-        coded["Decision"] = code_predictions(columns[[*label, column]], request)
-        scores, rules = None, [Rule(coded["Decision"].to_numpy(dtype=np.int8))]
+    scores = _read_scores(columns[column], request) if request.thresholds else None
     favorable_high = None if scores is None else scores.favorable_high
     sample = Sample(
-        decisions=rules[0].decisions,
+        decisions=np.zeros(len(columns), dtype=np.int8),  # What may be shown does not depend on them.
         labels=coded["Label"].fillna(UNKNOWN).to_numpy(dtype=np.int8) if label else None,
         scores=favorable_high,
         by_score=None if favorable_high is None else favorable_high.argsort(),
-        weights=row_weights,
+        weights=None if weights is None else weights.to_numpy(),
         people=None if people is None else people.to_numpy(),
     )
+    shown, in_no_table = decide_what_to_show(sample, groupings)
+    if scores is None:
+        coded["Decision"] = code_predictions(columns[[*label, column]], request)
+        rules = [Rule(coded["Decision"].to_numpy(dtype=np.int8))]
+    else:
+        in_median = rows_of_the_median(sample, shown)
+        rules = [scores.cut(threshold, sample.weights, in_median) for threshold in request.thresholds]
+    sample = replace(sample, decisions=rules[0].decisions)
     if not request.selected and scores is None:
         check_decisions(sample, column, listed(options.favorable))
     elif not request.selected:
         check_scores(sample, column)
     coded = {role: values.reindex(rows.columns.index) for role, values in coded.items()}
     notes = [
-        _count_rows(sample, "score" if scores else "decision"),
+        f"Rows: {len(sample):,} with a {'score' if scores else 'decision'}.",
         *islice(describe_rows(rows, coded, people), 1, None),
         *(f"Selected: {rule.words}." for rule in rules if rule.words),
         *([] if weights is None else [f"Weights: {weights.name!r}. Counts of rows and people are not weighted."]),
@@ -100,11 +103,12 @@ def read_audit(table: Table, request: Request) -> Reading:
         sample=sample,
         rules=rules,
         scores=scores,
-        groupings=groupings,
+        shown=shown,
         references=find_references(groupings, request.references, options.privileged),
         members=members,
         rows_without_decision=rows.left_out + weightless,
-        left_out=[f"{which}, left out of everything: {count:,}." for which, count in left_out.items() if count],
+        left_out=[f"{which}, left out of everything: {count:,}." for which, count in left_out.items() if count]
+        + in_no_table,
         notes=notes,
     )
 
@@ -138,8 +142,3 @@ def _read_scores(column: pd.Series, request: Request) -> Scores:
         raise InputError(f"--score needs numbers, but --type gives column {column.name!r} another type.")
     values = column.to_numpy(dtype="float32" if "float32" in str(column.dtype).lower() else "float64")
     return Scores(str(column.name), values, low_is_favorable="low" in map(folded, request.selected))
-
-
-def _count_rows(sample: Sample, kind: str) -> str:
-    outcomes = "" if sample.labels is None else f", of which {sample.has_outcome.sum():,} have an outcome"
-    return f"Rows: {len(sample):,} with a {kind}{outcomes}."

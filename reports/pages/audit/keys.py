@@ -31,7 +31,7 @@ def write_json(audit: "Audit") -> str:
 def _breakdown_keys(breakdown: Breakdown) -> dict[str, Any]:
     return asdict(breakdown) | {
         "rows": sum(group.rows for group in breakdown.groups.values()),
-        "rows_with_outcome": sum(group.rows_with_outcome for group in breakdown.groups.values()),
+        "rows_with_outcome": sum(group.rows_with_outcome or 0 for group in breakdown.groups.values()),
         "groups": {name: _group_keys(group) for name, group in breakdown.groups.items()},
         "overall": _group_keys(breakdown.overall),
     }

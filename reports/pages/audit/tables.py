@@ -86,7 +86,8 @@ def _group_table(breakdown: Breakdown) -> Table:
     has_labels = len(rates) > 1
 
     def rows(name: str, group: GroupRates) -> list[list[TableCell]]:
-        counts = [f"{group.rows:,}", *([f"{group.rows_with_outcome:,}"] if has_labels else [])]
+        outcomes = "–" if group.rows_with_outcome is None else f"{group.rows_with_outcome:,}"
+        counts = [f"{group.rows:,}", *[outcomes] * has_labels]
         values, ends = _two_rows(notes, [name, *counts], [group.rates[rate] for rate in rates])
         if 0 < group.rows_not_counted < group.rows:
             why = f"The rates leave out {group.rows_not_counted} of these rows, or a tiny group's could be worked out."

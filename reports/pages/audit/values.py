@@ -55,13 +55,14 @@ class GroupRates:
     """A group's ``RATES``, and its value of each metric that has one for each group.
 
     ``impact_ratio`` is its selection rate over the highest one. ``left_out`` says why it is in no ratio or gap.
+    A withheld group has no ``rows_with_outcome``, which for a lender would be its number of loans.
     ``rows_not_counted`` are those of its ``rows`` that would give away a tiny group's rates.
     """
 
     rows: int
     rates: dict[str, Estimate]
     impact_ratio: float = math.nan
-    rows_with_outcome: int = 0
+    rows_with_outcome: int | None = None
     rows_not_counted: int = 0
     people: int = 0
     share: float = math.nan

@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -149,3 +150,8 @@ def test_repeated_people_stop_the_audit(decisions):
 def test_groups_are_named_as_written(audit_json, file, column, groups):
     found = audit_json(INPUTS / "traps" / file, "--prediction", "repaid", "--selected", "yes", "--protected", column)
     assert groups < set(found["groups"])
+
+
+def test_a_result_can_be_pickled(decisions):
+    found = audit(decisions({"A": (8, 10), "B": (2, 10)}), **ROLES)
+    assert pickle.loads(pickle.dumps(found)).to_markdown() == found.to_markdown()

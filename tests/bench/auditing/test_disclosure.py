@@ -66,3 +66,21 @@ def test_a_group_that_is_withheld_as_a_cover_does_not_pass_a_requirement_unseen(
     cells |= {"f × c": (1, 2), "m × c": (0, 20), "f × d": (1, 3), "m × d": (10, 20)}
     found = audit(decisions(cells, ["sex", "race"]), **ROLES | {"protected": ["sex", "race"]}, require="accuracy>=0.4")
     assert [check.group for check in found.requirements[0].checks if check.verdict != "passed"] == ["m × c", "m × d"]
+
+
+def test_counts_of_outcomes_do_not_give_away_a_tiny_groups_loans(decisions):
+    tables = (decisions({"A": (30, 40), "B": (20, 40), "C": (selected, 4)}) for selected in (0, 4))
+    none, all_four = (
+        outputs(table.assign(outcome=table["outcome"].where(table["decision"] == "yes"))) for table in tables
+    )
+    assert none == all_four
+    assert "50 of 50 selected rows" in none[0]["warnings"][0]
+
+
+def test_half_above_the_median_does_not_give_away_a_tiny_group():
+    def rates(own_scores):
+        table = pd.DataFrame({"group": [*"AB"] * 20 + [*"CCCC"], "score": [*range(40), *own_scores]})
+        found = audit(table, score="score", protected="group")
+        return found.by().threshold, found.overall.rates["selection_rate"].value
+
+    assert rates([-1] * 4) == rates([99] * 4) == (19.5, 0.5)
