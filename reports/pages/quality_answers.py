@@ -109,8 +109,8 @@ def answer_privacy(values: Mapping[str, tuple[float, str]], training_people: int
     passes = False if False in results else all(results) or None
     evidence = (
         f"An attack tells who was in the training rows with an AUC of {attack}, where guessing gets 0.5. "
-        f"{copies:.1%} of the rows equal a training row in every feature. So do {by_chance:.1%} of the rows of real "
-        "people whom the generator never saw, so that many are chance."
+        f"Of its rows, {copies:.1%} equal a training row in every feature. The chance level is {by_chance:.1%}: so "
+        "many rows of real people whom the generator never saw do too."
     )
     test = (
         f"Yes if the AUC’s interval lies above {MEMBERSHIP[1]}, or that of the copies beyond chance above "

@@ -1,35 +1,134 @@
-"""Fit on Adult's training rows and sample as many, on one thread. Neither side trains a downstream classifier."""
+"""``fair-teacher`` on every dataset, and beside other generators on five. Add ``-s`` to see what is measured.
 
+Each side fits on one thread and samples as many rows as it got. TabularARGN has its own environment: set
+``ARGN_PYTHON`` to a Python that has ``mostlyai-engine``.
+"""
+
+import os
+import subprocess
+import time
+
+import numpy as np
+import pandas as pd
 import pytest
 
-from evenhand.methods import FairTeacher
+from evenhand.datasets import load
+from evenhand.datasets.dataset import as_features
+from evenhand.datasets.encoding import OrdinalEncoding
+from evenhand.datasets.splits import sample_rows, three_way
+from evenhand.methods import Classifier, FairTeacher, UnawareThreshold
+from evenhand.metrics.fidelity import detection_auc
+from evenhand.metrics.privacy import Distance, is_copy, membership_auc
 
-pytestmark = pytest.mark.benchmark(group="fair generator")
+DATASETS = [
+    *("adult", "german", "compas", "acs-income", "acs-public-coverage", "acs-travel-time", "acs-employment"),
+    *("acs-excerpts", "hmda", "taiwan-credit", "bank-marketing", "law-school", "dutch-census", "communities"),
+    *("oulad", "drug", "diabetes", "student-dropout"),
+]
+BESIDE_PEERS = ["adult", "hmda", "taiwan-credit", "bank-marketing", "law-school"]
+ARGN = """
+import sys, time, pandas, torch
+from mostlyai.engine import TabularARGN
+torch.set_num_threads(1)
+table, start = pandas.read_parquet(sys.argv[1]), time.process_time()
+model = TabularARGN(random_state=0, device="cpu")
+model.fit(table)
+model.sample(len(table), rare_category_replacement_method="sample").to_parquet(sys.argv[1])
+print(time.process_time() - start)
+"""
 
 
-def test_fair_teacher(benchmark, adult_split):
+def split_of(name, rows, test):
+    data = load(name)
+    data = data.take(sample_rows(data, rows, seed=0))
+    split = three_way(data, test=test, validation=0, seed=0)
+    return data.take(split.train), data.take(split.test)
+
+
+def prepared(train):
+    model = FairTeacher(random_state=0)
+    model.begin(train)
+    model.prepare_many([model], train)
+    return model
+
+
+def audit(train, test, X):
+    people = train.person_codes, test.person_codes
+    return {
+        "detection": detection_auc(test.X, X, OrdinalEncoding, 0, people=test.person_codes),
+        "membership": membership_auc(Distance(train.X, 0), train.X, test.X, X, people=people),
+        "extra copies": is_copy(X, train.X).mean() - is_copy(test.X, train.X).mean(),
+    }
+
+
+def show(*names, **values):
+    print("\n", *names, *(f"{name}={value:.3f}" for name, value in values.items()))
+
+
+@pytest.mark.benchmark(group="fair generator")
+def test_fit_and_sample_on_adult(benchmark, adult_split):
     train, _ = adult_split
-
-    def fit_and_sample():
-        model = FairTeacher(random_state=0)
-        model.begin(train)
-        model.prepare_many([model], train)
-        return train.restore(model.sample(len(train)))
-
-    assert len(benchmark.pedantic(fit_and_sample, rounds=3, warmup_rounds=1)) == len(train)
+    made = benchmark.pedantic(lambda: train.restore(prepared(train).sample(len(train))), rounds=3, warmup_rounds=1)
+    assert len(made) == len(train)
 
 
-def test_tabfairgdt(benchmark, adult_split):
-    tabfairgdt = pytest.importorskip("tabfairgdt")
-    train, _ = adult_split
-    table = train.restore(train)
-    types = {name: "int" if column.dtype.kind == "i" else "category" for name, column in table.items()}
+@pytest.mark.parametrize("name", DATASETS)
+def test_its_rows_are_faithful_and_private_and_teach_the_rule(name, gap):
+    train, test = split_of(name, rows=30_000, test=0.3)
+    start = time.process_time()
+    made = prepared(train).sample(len(train))
+    values = {"rows": len(train), "seconds": time.process_time() - start} | audit(train, test, made.X)
+    teacher = UnawareThreshold(random_state=0).fit_dataset(train)
+    taught = Classifier("boosting", 0).fit(made).scores(test.X) > 0.5
+    for who, decisions in {"taught": taught, "teacher": teacher.predict(test.X)}.items():
+        values |= {f"{who} accuracy": (decisions == test.y).mean(), f"{who} gap": gap(decisions, test.groups)}
+    show(name, "useless" if teacher.is_useless else "useful", **values)
+    assert values["membership"] <= (0.53 if len(train) >= 5000 else 0.55)
+    assert abs(values["extra copies"]) <= 0.01
+    assert values["detection"] <= 0.65
 
-    def fit_and_sample():
-        model = tabfairgdt.TABFAIRGDT(
-            protected_attribute="sex", target="income", dtype_map=types, seed=0, parallel=False
-        )
-        model.fit(table.copy(), lamda=1)
-        return model.generate(len(table))
 
-    assert len(benchmark.pedantic(fit_and_sample, rounds=3, warmup_rounds=1)) == len(train)
+def fair_teacher(train, table):
+    return prepared(train).sample(len(train)).X
+
+
+def arf(train, table):
+    model = pytest.importorskip("arfpy.arf").arf(table, verbose=False, random_state=0)
+    model.forde()
+    return model.forge(len(table))
+
+
+def tabfairgdt(train, table):
+    types = {name: {"i": "int", "f": "float"}.get(column.dtype.kind, "category") for name, column in table.items()}
+    model = pytest.importorskip("tabfairgdt").TABFAIRGDT(
+        protected_attribute="group", target="label", dtype_map=types, seed=0, parallel=False
+    )
+    model.fit(table.copy(), lamda=1)
+    return model.generate(len(table))
+
+
+@pytest.mark.parametrize("name", BESIDE_PEERS)
+@pytest.mark.parametrize("generator", [fair_teacher, tabfairgdt, arf, "argn"])
+def test_beside_peers(generator, name, monkeypatch, tmp_path):
+    monkeypatch.setattr(np, "in1d", np.isin, raising=False)  # arfpy still calls it by its old name.
+    train, test = (rows.take(np.flatnonzero(rows.X.notna().all(axis=1))) for rows in split_of(name, 9000, test=2 / 3))
+    table = train.X.assign(group=train.groups, label=train.y.astype("category"))
+    if generator == "argn":
+        python, path = os.environ.get("ARGN_PYTHON") or pytest.skip("needs ARGN_PYTHON"), tmp_path / "rows.parquet"
+        table.astype(dict.fromkeys(table.select_dtypes("category"), "str")).to_parquet(path)
+        seconds = float(subprocess.check_output([python, "-c", ARGN, path], text=True).split()[-1])
+        made = pd.read_parquet(path)
+    else:
+        start = time.process_time()
+        made = generator(train, table)
+        seconds = time.process_time() - start
+    X = as_features(pd.DataFrame({column: in_type_of(real, made[column]) for column, real in train.X.items()}))
+    show(getattr(generator, "__name__", generator), name, rows=len(train), seconds=seconds, **audit(train, test, X))
+    assert len(X) == len(train)
+
+
+def in_type_of(real, made):
+    """Peers return categories as text, and arfpy whole numbers as fractions, which a detector would spot at once."""
+    if real.dtype == "category":
+        return made.astype(str).map({str(value): value for value in real.cat.categories}).astype(real.dtype)
+    return made.astype(float).round() if (real == real.round()).all() else made.astype(float)

@@ -130,7 +130,7 @@ def test_a_useless_table_is_not_written_and_the_suggested_gap_works(cli):
 
 def test_a_generator_that_copies_is_refused_even_if_it_is_no_control(staff, monkeypatch):
     monkeypatch.setattr(ShuffledGroup, "control", False)
-    with pytest.raises(InputError, match=r"fail the privacy test.*\d\d\.\d% of the rows equal"):
+    with pytest.raises(InputError, match=r"fail the privacy test.*\d\d\.\d% equal a training row"):
         generate(promotions(staff), method="shuffled-group")
 
 

@@ -61,4 +61,4 @@ def test_realism_goes_by_the_detector_and_by_lost_categories(auc, kept, people, 
 def test_privacy_fails_on_the_attack_or_on_copies_beyond_chance(auc, copies, people, word):
     answer = answer_privacy(measured(membership_auc=auc, copy_rate=copies, holdout_copy_rate=0.22), 4 * people, people)
     assert answer.word == word
-    assert "So do 22.0% of the rows of real people" in answer.evidence
+    assert "The chance level is 22.0%" in answer.evidence
