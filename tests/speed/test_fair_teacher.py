@@ -95,6 +95,8 @@ def fair_teacher(train, table):
 def arf(train, table):
     model = pytest.importorskip("arfpy.arf").arf(table, verbose=False, random_state=0)
     model.forde()
+    # It looks these up by name and by position, which pandas no longer allows of one index.
+    model.factor_cols = pd.concat([model.factor_cols, model.factor_cols.reset_index(drop=True)])
     return model.forge(len(table))
 
 
@@ -103,7 +105,8 @@ def tabfairgdt(train, table):
     model = pytest.importorskip("tabfairgdt").TABFAIRGDT(
         protected_attribute="group", target="label", dtype_map=types, seed=0, parallel=False
     )
-    model.fit(table.copy(), lamda=1)
+    # It mixes up the categories of a pandas categorical, and gets those of text right.
+    model.fit(table.astype(dict.fromkeys(train.X.select_dtypes("category"), "object")), lamda=1)
     return model.generate(len(table))
 
 
