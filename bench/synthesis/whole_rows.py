@@ -85,7 +85,8 @@ class WholeRows(Generator):
     def _complete(self, drawn: Dataset, rng: np.random.Generator) -> tuple[Dataset, dict[str, np.ndarray]]:
         """Return the rows made whole as far as mending goes, and which of them still break each rule."""
         drawn = drawn.take(np.arange(len(drawn)))
-        X, y = drawn.X[list(self.feature_types_)].astype(self.feature_types_), drawn.y
+        whole_numbers = {name: 0 for name, dtype in self.feature_types_.items() if dtype.kind in "iu"}
+        X, y = drawn.X[list(self.feature_types_)].round(whole_numbers).astype(self.feature_types_), drawn.y
         originals = self.protected_.draw(X, drawn.groups, rng)
         labels = self.label_.draw(X, y, rng)
         table = self.rulebook_.mend(X.join([originals, labels]))

@@ -119,7 +119,7 @@ def test_beside_peers(generator, name, monkeypatch, tmp_path):
     if generator == "argn":
         python, path = os.environ.get("ARGN_PYTHON") or pytest.skip("needs ARGN_PYTHON"), tmp_path / "rows.parquet"
         table.astype(dict.fromkeys(table.select_dtypes("category"), "str")).to_parquet(path)
-        seconds = float(subprocess.check_output([python, "-c", ARGN, path], text=True).split()[-1])
+        seconds = float(subprocess.check_output([python, "-I", "-c", ARGN, path], text=True).split()[-1])
         made = pd.read_parquet(path)
     else:
         start = time.process_time()

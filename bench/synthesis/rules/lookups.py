@@ -50,8 +50,8 @@ def find_lookups(table: pd.DataFrame, people: pd.DataFrame, safe: pd.DataFrame) 
     ``people`` has one row of each person, and ``safe`` is the table with a stand-in for each rare number and without
     its rare categories. Most keys must be common, or the lookup would be a list of people.
     """
-    codes, own = (_codes(rows) for rows in (table, people))
-    surprise = np.column_stack([-np.log(np.bincount(column)[column] / len(column)) for column in own.T])
+    codes, own = (as_codes(rows) for rows in (table, people))
+    surprise = surprise_of(own)
     for position, key in enumerate(table):
         holders = np.bincount(own[:, position])
         if 2 * holders[holders >= FEWEST_PEOPLE].sum() < len(people):
@@ -68,8 +68,14 @@ def find_lookups(table: pd.DataFrame, people: pd.DataFrame, safe: pd.DataFrame) 
                     yield Lookup(key, value, pairs.sort_values(key, key=lambda keys: pd.Series(_as_numbers(keys))))
 
 
-def _codes(table: pd.DataFrame) -> np.ndarray:
+def as_codes(table: pd.DataFrame) -> np.ndarray:
+    """Number each column's values from 0, the empty cell among them."""
     return np.column_stack([pd.factorize(column, use_na_sentinel=False)[0] for _, column in table.items()])
+
+
+def surprise_of(codes: np.ndarray) -> np.ndarray:
+    """Return minus the logarithm of the share that each cell's value has in its column."""
+    return np.column_stack([-np.log(np.bincount(column)[column] / len(column)) for column in codes.T])
 
 
 def _first_with_the_same(codes: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from evenhand.bench.synthesis.grids import Grid
 from evenhand.bench.synthesis.rare_values import is_rare
+from evenhand.bench.synthesis.rules.bands import Bands, find_bands
 from evenhand.bench.synthesis.rules.lookups import Lookup, find_lookups
 from evenhand.bench.synthesis.rules.orders import Order, find_orders
 from evenhand.bench.synthesis.rules.rule import Rule
@@ -57,7 +58,9 @@ class Rulebook:
             *find_orders(table, one_each, [name for name in grids if name not in times], times=False),
         ]
         safe = pd.DataFrame({name: self._without_rare(column, people) for name, column in table.items()})
-        lookups = [rule for rule in find_lookups(table, one_each, safe) if self._can_keep(rule, sums, table, safe)]
+        # Where a lookup and bands say the same, the lookup counts. It leaves no key between two bands.
+        candidates: list[Bands | Lookup] = [*find_bands(table, one_each, safe), *find_lookups(table, one_each, safe)]
+        lookups = {str(rule): rule for rule in candidates if self._can_keep(rule, sums, table, safe)}.values()
         self.found: list[Rule] = [*lookups, *orders, *sums]
 
     @property
@@ -67,29 +70,31 @@ class Rulebook:
 
     def mend(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows with their features on their grids, and mended where they break a rule and can be."""
-        table = table.assign(**{name: self._on_grid(name, table[name]) for name in self.ranges})
+        table = table.copy()
+        for name in self.ranges:
+            table[name] = self._on_grid(name, table[name])
         for _ in range(PASSES):
             for rule in [*self.found, *self.declared]:
                 if not rule.holds(table).all():
-                    table = self._mend(rule, table)
+                    self._mend(rule, table)
         return table
 
     def broken(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
         """Return which rows break each rule."""
         return {str(rule): ~rule.holds(table) for rule in [*self.found, *self.declared]}
 
-    def _mend(self, rule: Rule, table: pd.DataFrame) -> pd.DataFrame:
+    def _mend(self, rule: Rule, table: pd.DataFrame) -> None:
         """Change the features of each row that can be mended without leaving the real ranges."""
         columns = {name: self._on_grid(name, column) for name, column in rule.mend(table).items()}
         if not all(name in self.features for name in columns):
-            return table
+            return
         fits = np.ones(len(table), dtype=bool)
         for name in columns.keys() & self.ranges.keys():
             lowest, highest = self.ranges[name]
             can_be_empty = table[name].dtype.kind == "f"
             fits &= (columns[name].between(lowest, highest) | (can_be_empty & columns[name].isna())).to_numpy()
-        mended = {name: column.where(fits, table[name]).astype(table[name].dtype) for name, column in columns.items()}
-        return table.assign(**mended)
+        for name, column in columns.items():
+            table[name] = column.where(fits, table[name]).astype(table[name].dtype)
 
     def _on_grid(self, name: str, column: pd.Series) -> pd.Series:
         if name not in self.grids:
@@ -105,7 +110,7 @@ class Rulebook:
         stand_ins = pd.Series(curve.at(column.rank().to_numpy() - 0.5), index=column.index).mask(column.isna())
         return self._on_grid(str(column.name), stand_ins.astype(column.dtype))
 
-    def _can_keep(self, lookup: Lookup, sums: list[Sum], table: pd.DataFrame, safe: pd.DataFrame) -> bool:
+    def _can_keep(self, lookup: Bands | Lookup, sums: list[Sum], table: pd.DataFrame, safe: pd.DataFrame) -> bool:
         """A lookup gives stand-ins for rare numbers, which a sum or a protected column would not agree with."""
         if lookup.value not in self.grids or safe[lookup.value].equals(table[lookup.value]):
             return True

@@ -28,7 +28,7 @@ class Categories:
 
     def levels(self, column: pd.Series) -> np.ndarray:
         """Return each cell's level. A category that training did not see counts as missing."""
-        return category_codes(column, self.categories) % (len(self.categories) + 1)
+        return np.asarray(category_codes(column, self.categories) % (len(self.categories) + 1))
 
     training_levels = levels
 

@@ -105,3 +105,24 @@ def test_dates_and_times_keep_their_spelling_and_their_calendar():
     assert pd.to_datetime(made["due"].astype(str), format="%Y%m%d").dt.is_month_end.all()
     assert (made["start"] < made["end"]).all()
     assert (made["end"].dt.second == 0).all()
+
+
+def test_a_bracket_follows_its_amount_and_a_year_its_date():
+    rng = np.random.default_rng(0)
+    income = rng.lognormal(10, 0.5, ROWS).round(2)
+    day = pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(2500, size=ROWS), unit="D")
+    columns = {"income": income, "bracket": np.where(income < 20_000, "low", "high"), "day": day, "year": day.year}
+    made = generated(columns, rows=5000).table
+    assert ((made["bracket"] == "low") == (made["income"] < 20_000)).all()
+    assert (made["year"] == made["day"].dt.year).all()
+
+
+def test_dates_in_a_time_zone_stay_at_midnight_through_summer_time():
+    days = pd.date_range("2020-01-01", periods=900, tz="Europe/Berlin")
+    assert (generated({"day": days[np.random.default_rng(0).integers(900, size=ROWS)]}).table["day"].dt.hour == 0).all()
+
+
+def test_a_column_may_be_called_self():
+    a, b = np.random.default_rng(0).integers(1, 100, (2, ROWS))
+    made = generated({"a": a, "b": b, "self": a + b}).table
+    assert made["self"].equals(made["a"] + made["b"])
