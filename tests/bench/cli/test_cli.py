@@ -27,7 +27,7 @@ def test_a_failed_job_exits_with_1_and_the_rest_is_reported(cli):
         "sklearn.neighbors.KNeighborsClassifier:n_neighbors=600",
     )
     assert done.exit_code == 1
-    assert "Failed: baseline on german: ValueError" in done.stderr
+    assert "Failed: baseline on german: InputError: KNeighborsClassifier cannot score" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_only_what_changed_is_computed_again(new_files, make_loans):
     }
 
 
-def test_editing_a_plugin_or_its_own_module_recomputes_that_method_alone(new_files, tmp_path, monkeypatch):
+def test_editing_a_plugin_or_its_own_module_recomputes_that_method_alone(new_files, make_loans, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "house_rule", raising=False)
     plugin, rule = tmp_path / "cutoff.py", tmp_path / "house_rule.py"
@@ -73,10 +73,9 @@ def test_editing_a_plugin_or_its_own_module_recomputes_that_method_alone(new_fil
     plugin.write_text(PLUGIN.replace(" > ", " < "))
     assert new_files(**options) == {"cutoff"}
     rule.write_text("CUTOFF = 50.5")
-    with pytest.raises(InputError, match=r"house_rule\.py has changed since Python imported it"):
-        new_files(**options)
-    importlib.reload(sys.modules["house_rule"])
     assert new_files(**options) == {"cutoff"}
+    decided = report(tmp_path / "out").predictions("cutoff")
+    assert decided["decision"].tolist() == (make_loans(300).X["income"][decided["row"]] < 50.5).tolist()
 
 
 @pytest.mark.parametrize(
@@ -109,6 +108,8 @@ def test_editing_a_step_of_a_pipeline_recomputes(new_files, tmp_path, monkeypatc
 
     assert (recomputed(), recomputed()) == ({"baseline"}, set())
     (tmp_path / "own_step.py").write_text("def step(X): return X[:, :1]")
+    with pytest.raises(InputError, match=r"own_step\.py has changed since Python imported it"):
+        recomputed()
     importlib.reload(module)
     assert recomputed() == {"baseline"}
 

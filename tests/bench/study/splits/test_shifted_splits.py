@@ -48,9 +48,13 @@ def test_each_test_value_is_reported_beside_held_out_rows_of_the_training_value(
 
 def test_one_fit_serves_all_test_values(loans, tmp_path, no_charts, monkeypatch):
     fits, fit = [], LogisticRegression.fit
-    monkeypatch.setattr(LogisticRegression, "fit", lambda *args, **named: fits.append(1) or fit(*args, **named))
+    monkeypatch.setattr(
+        LogisticRegression,
+        "fit",
+        lambda self, X, *args, **named: fits.append(X.shape[0]) or fit(self, X, *args, **named),
+    )
     run_study(loans, STATES, tmp_path, ["threshold-optimizer"], frontiers=False)
-    assert len(fits) == 2
+    assert np.count_nonzero(fits) == 2  # Settings are checked by a fit on no rows.
 
 
 def test_an_official_split_can_train_on_all_its_training_rows(loans):
