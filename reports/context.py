@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, Field, PrivateAttr
 
 from evenhand.metrics.catalog import objective_metric
 from evenhand.metrics.counts import Counts
@@ -14,6 +14,7 @@ from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.objective import Objective
 from evenhand.metrics.registry import METRICS, Registry, noise_floor_id
 from evenhand.reports.formats.files import file_stem
+from evenhand.reports.formats.markup import Wording
 from evenhand.reports.tables.spec import PlotSpec, TableSpec
 
 USUAL_CEILING, USUAL_FLOOR = 0.05, 0.8
@@ -110,7 +111,7 @@ class DatasetInfo(BaseModel):
 
 
 class MethodInfo(BaseModel):
-    """A method's declarations, and the defaults of its parameters."""
+    """A method's declarations, and the defaults of its parameters. Its title stands for those that are ``fixed``."""
 
     title: str
     kind: str
@@ -120,6 +121,7 @@ class MethodInfo(BaseModel):
     strength: str | None = None
     own_model: str = ""
     defaults: dict[str, Any] = {}
+    fixed: list[str] = Field(default=[], exclude=True)
 
     @property
     def is_plain(self) -> bool:
@@ -130,6 +132,21 @@ class MethodInfo(BaseModel):
     def real_setting(self) -> str:
         """The setting of its decisions about real rows."""
         return "syn-to-real" if self.kind == "generator" else "real-to-real"
+
+
+class EntryInfo(BaseModel):
+    """A method entry with a title, and the names of the parameters that it sets."""
+
+    title: Wording
+    fixed: list[str] = []
+
+
+class ClassifierInfo(BaseModel):
+    """A classifier's name without its tuned settings, its title, and whether it is a method that uses the group."""
+
+    untuned: str
+    title: Wording = ""
+    needs_group: bool = False
 
 
 class PublishedValue(BaseModel):
@@ -150,9 +167,10 @@ class Context(BaseModel):
     """A run. ``protocol`` is the sentence on seeds that captions carry.
 
     ``added_metrics`` has the ids of the third-party metrics in its results, whose code is needed to render it again.
+    ``own_title`` is the title of the first entry of ``own_method``.
     """
 
-    title: str
+    title: Wording
     description: str = ""
     protocol: str
     metrics: list[str] = []
@@ -163,16 +181,30 @@ class Context(BaseModel):
     objective: Objective = Objective()
     added_metrics: list[str] = []
     own_method: str | None = None
+    own_title: Wording = ""
     published: list[PublishedValue] = []
     published_in: str = ""
     datasets: list[DatasetInfo]
     methods: dict[str, MethodInfo]
+    entries: list[EntryInfo] = []
+    classifiers: dict[str, ClassifierInfo] = {}
     command: str = ""
     environment: dict[str, str] = {}
     _registry: Registry = PrivateAttr(default_factory=lambda: METRICS)
 
     def dataset(self, name: str, protected: str) -> DatasetInfo:
         return next(data for data in self.datasets if (data.name, data.protected) == (name, protected))
+
+    def method(self, method_id: str, title: str = "") -> MethodInfo:
+        """Return a method, as the entry with a title shows it."""
+        method = self.methods[method_id]
+        entry = next((entry for entry in self.entries if entry.title == title), None)
+        return method if entry is None else method.model_copy(update={"title": title, "fixed": entry.fixed})
+
+    def uses_group(self, method_id: str, classifier: str) -> bool:
+        """Return whether a result's decisions use the group, through its method or through its classifier."""
+        stacked = self.classifiers.get(classifier)
+        return self.methods[method_id].needs_group or (stacked is not None and stacked.needs_group)
 
     def stem(self, dataset: DatasetInfo, placed: Container[str] = ()) -> str:
         """Return the part of a file's name that says which dataset it is about. No two have the same."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -13,6 +14,13 @@ from evenhand.reports.ranking import Ranking
 from evenhand.reports.summary import SETTING_ID, SettingId, summarize
 
 
+class Choice(NamedTuple):
+    """The one setting that each seed chose for a method on a dataset. Each entry with a ``title`` has its own."""
+
+    title: str
+    by_seed: dict[int, SettingId]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """A run's values and verdicts.
@@ -21,7 +29,7 @@ class Findings:
     ----------
     tidy, summary : DataFrame
         As in ``results.csv`` and ``summary.csv``.
-    settings_by_method : list of dict
+    settings_by_method : list of Choice
         Where there are sweeps, the one setting that each seed chose for a method on a dataset.
     contenders : dict
         The parameters and the classifier of each setting's contender, which leave out what validation rows choose.
@@ -35,7 +43,7 @@ class Findings:
     summary: pd.DataFrame
     leaderboards: list[Leaderboard]
     rankings: list[Ranking]
-    settings_by_method: list[dict[int, SettingId]]
+    settings_by_method: list[Choice]
     contenders: dict[SettingId, tuple[str, str]]
     uncounted: list[tuple[DatasetInfo, Criterion, str]]
     anchors: dict[tuple[str, str], str]
@@ -44,7 +52,7 @@ class Findings:
     def summary_of_choices(self) -> pd.DataFrame:
         """The summary in which all that the seeds chose for a method counts as one setting."""
         rows = []
-        for by_seed in self.settings_by_method:
+        for _, by_seed in self.settings_by_method:
             merged = merge_settings(list(by_seed.values()))
             for seed, setting in by_seed.items():
                 rows.append((*setting, seed, merged.params, merged.classifier))

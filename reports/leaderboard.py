@@ -15,6 +15,8 @@ class LeaderboardRow:
 
     Attributes
     ----------
+    title : str
+        The title of its entry in the study, if that has one.
     chosen : list of SettingId
         The setting that each seed's validation rows chose.
     other_aim : str or None
@@ -33,6 +35,7 @@ class LeaderboardRow:
 
     method: str
     classifier: str
+    title: str = ""
     chosen: list[SettingId]
     other_aim: str | None
     validation_objective: float

@@ -1,23 +1,28 @@
 """Contenders, and how each seed chooses one of a contender's settings. Nothing here looks at a test row."""
 
 import json
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from evenhand.bench.analysis.task import SettingResult, Task
+from evenhand.bench.store.manifest import ContenderId
 from evenhand.metrics.criteria import Criterion
 
 
 @dataclass(frozen=True)
 class Contender:
-    """The settings of a method among which validation rows choose, for each seed in turn."""
+    """The settings of a method among which validation rows choose, for each seed in turn.
+
+    Those of an entry with a ``title`` are never pooled with the method's others.
+    """
 
     method: str
     classifier: str
     settings: list[list[SettingResult]]
+    title: str = ""
 
     def choose(self, criterion: Criterion, budget: float | None) -> tuple[SettingResult, ...]:
         """Return each seed's setting. Each chooses for itself, because its validation rows are another's test rows."""
@@ -46,17 +51,17 @@ def is_within(unfairness: np.ndarray | float, limit: np.ndarray | float) -> bool
 
 def leaderboard_contenders(task: Task, criterion: Criterion) -> list[Contender]:
     """Return one contender for each method, classifier and point of a grid. Strengths and tuned values are settings."""
-    return _gather(task, criterion, lambda result: [(own.classifier, own.params) for own in result.cell.contenders])
+    return _gather(task, criterion, lambda own: (own.classifier, own.params))
 
 
 def by_method_and_classifier(task: Task, criterion: Criterion) -> list[Contender]:
     """Return one contender for each method and classifier, with all points of a grid as its settings."""
-    return _gather(task, criterion, lambda result: {(own.classifier, "") for own in result.cell.contenders})
+    return _gather(task, criterion, lambda own: (own.classifier, ""))
 
 
 def by_method(task: Task, criterion: Criterion) -> list[Contender]:
     """Return one contender for each method, with its classifiers among its settings too."""
-    return _gather(task, criterion, lambda result: [("", "")])
+    return _gather(task, criterion, lambda own: ("", ""))
 
 
 def aim(result: SettingResult) -> str | None:
@@ -64,23 +69,23 @@ def aim(result: SettingResult) -> str | None:
     return _constraint(result.cell.params)
 
 
-def _gather(
-    task: Task, criterion: Criterion, keys: Callable[[SettingResult], Iterable[tuple[str, Hashable]]]
-) -> list[Contender]:
+def _gather(task: Task, criterion: Criterion, key: Callable[[ContenderId], tuple[str, str]]) -> list[Contender]:
     """Return the contenders that have a result in every seed, without settings that aim at another criterion.
 
     A method with no setting that aims at this one keeps all that it has.
     """
-    aiming = {result.cell.method for result in task.results if aim(result) == criterion.constraint}
-    found: dict[tuple[str, str, Hashable], dict[int, list[SettingResult]]] = {}
-    for result in task.results:
-        if result.cell.method not in aiming or aim(result) == criterion.constraint:
-            for key in keys(result):
-                found.setdefault((result.cell.method, *key), {}).setdefault(result.cell.seed, []).append(result)
+    members = dict.fromkeys(
+        (result, (result.cell.method, own.title), key(own)) for result in task.results for own in result.cell.contenders
+    )
+    aiming = {entry for result, entry, _ in members if aim(result) == criterion.constraint}
+    found: dict[tuple[str, str, str, str], dict[int, list[SettingResult]]] = {}
+    for result, entry, shared in members:
+        if entry not in aiming or aim(result) == criterion.constraint:
+            found.setdefault((*entry, *shared), {}).setdefault(result.cell.seed, []).append(result)
     seeds = task.seeds
     return [
-        Contender(method, classifier, [by_seed[seed] for seed in seeds])
-        for (method, classifier, _), by_seed in found.items()
+        Contender(method, classifier, [by_seed[seed] for seed in seeds], title)
+        for (method, title, classifier, _), by_seed in found.items()
         if len(by_seed) == len(seeds)
     ]
 

@@ -13,8 +13,8 @@ from evenhand.bench.analysis.task import SettingResult, Task
 from evenhand.bench.analysis.values.small_groups import SmallGroups
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals.spread import Spread
+from evenhand.reports.findings import Choice
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
-from evenhand.reports.summary import SettingId
 
 MOVED = 0.005
 """A group's rate must change by more than this to count as raised or lowered."""
@@ -30,7 +30,7 @@ def leaderboards(task: Task) -> Iterator[Leaderboard]:
             yield from map(_Ranker(task, criterion, contenders).leaderboard, budgets)
 
 
-def settings_by_method(task: Task) -> list[dict[int, SettingId]]:
+def settings_by_method(task: Task) -> list[Choice]:
     """Return each method's one setting in each seed, for the main table of a study with sweeps. Others have none."""
     context = task.context
     if not task.results or context.main_budget is None:
@@ -39,8 +39,11 @@ def settings_by_method(task: Task) -> list[dict[int, SettingId]]:
     if all(len(own) == 1 for contender in leaderboard_contenders(task, criterion) for own in contender.settings):
         return []
     budgets = {name: None if method.control else context.main_budget for name, method in context.methods.items()}
-    chosen = [contender.choose(criterion, budgets[contender.method]) for contender in by_method(task, criterion)]
-    return [{result.cell.seed: result.cell.setting_id for result in results} for results in chosen]
+    choices = []
+    for contender in by_method(task, criterion):
+        chosen = contender.choose(criterion, budgets[contender.method])
+        choices.append(Choice(contender.title, {result.cell.seed: result.cell.setting_id for result in chosen}))
+    return choices
 
 
 class _Ranker:
@@ -101,6 +104,7 @@ class _Ranker:
         row = LeaderboardRow(
             method=contender.method,
             classifier=contender.classifier,
+            title=contender.title,
             chosen=[result.cell.setting_id for result in chosen],
             other_aim=next((found for found in map(aim, chosen) if found not in (None, criterion.constraint)), None),
             validation_objective=float(np.mean([result.validation.objective for result in chosen])),

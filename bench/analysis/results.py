@@ -119,9 +119,8 @@ class Results:
             ) from error
         files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in frames.items()}
         drawing = Fingerprints().of_module("evenhand.reports.charts.gallery")
-        rendered = digest(
-            files["results.csv"], files["summary.csv"], self.manifest.cells, self.manifest.context, drawing
-        )
+        described = self.manifest.model_dump_json(include={"cells", "context"})
+        rendered = digest(files["results.csv"], files["summary.csv"], described, drawing)
         images = self._images(reuse=not redraw and earlier is not None and earlier.rendered == rendered)
         files |= images | render_files(self.document, images)
         self.manifest.rendered = rendered

@@ -17,7 +17,7 @@ from evenhand.bench.study.definition import Study
 from evenhand.datasets import Dataset
 from evenhand.methods import Method
 from evenhand.metrics import Counts
-from evenhand.reports.context import Context, DatasetInfo, GroupInfo, MethodInfo, describe_seeds
+from evenhand.reports.context import Context, DatasetInfo, EntryInfo, GroupInfo, MethodInfo, describe_seeds
 from evenhand.reports.formats.files import without_folders
 
 
@@ -35,11 +35,13 @@ def run_context(
         criteria=list(study.criteria),
         budgets=sorted(set(study.budgets)),
         own_method=study.own_method,
+        own_title=next((entry.title for entry in study.methods if entry.id == study.own_method), ""),
         published=study.published.figures(study.folder) if study.published else [],
         published_in=study.published.citation if study.published else "",
         command=_command(),
         datasets=datasets,
         methods={method.id: method_info(method) for method in methods},
+        entries=[EntryInfo(title=entry.title, fixed=list(entry.params)) for entry in study.methods if entry.title],
         environment={
             "hardware": f"{platform.system()} on {platform.machine()} with {os.cpu_count()} cores",
             "python": platform.python_version(),

@@ -22,7 +22,7 @@ from evenhand.bench.study.definition import Study
 from evenhand.datasets import InputError
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.metrics.registry import METRICS, Registry
-from evenhand.reports.context import DatasetInfo
+from evenhand.reports.context import ClassifierInfo, DatasetInfo
 
 MOST_RESULTS = 500_000
 """The most combinations of dataset, setting, classifier and seed in a study."""
@@ -53,6 +53,8 @@ class Plan:
     datasets : list of DatasetInfo
     cells : list of CellInfo
         In the order in which results list them.
+    classifiers : dict
+        A ClassifierInfo for each classifier's name in a cell or a contender.
     methods : list
         The class of each method, with the yardsticks that the study gets.
     """
@@ -67,6 +69,7 @@ class Plan:
         self.datasets: list[DatasetInfo] = []
         self.cells: list[CellInfo] = []
         self.methods: dict[type[Method], None] = {}
+        self.classifiers: dict[str, ClassifierInfo] = {}
         self._parts: list[_Part] = []
         self._rows = lru_cache(maxsize=1)(lambda entry: study_rows(study, study.datasets[entry]))
         self._check_size()
@@ -112,6 +115,7 @@ class Plan:
             setting = pairing.setting
             self.methods[setting.method] = None
             estimator = pairing.estimator(self.study.datasets[entry].classifier_params)
+            self._note_classifier(pairing, estimator)
             fit_hash = self._fit_hash(pairing, recorder, estimator)
             is_generator = issubclass(setting.method, Generator)
             is_audit = recorder.is_audit if recorder else is_generator and rows.splitter.in_sample
@@ -131,6 +135,13 @@ class Plan:
                     )
                     self.cells.append(_cell_info(cells[key], dataset, pairing))
         self._parts.append(_Part(entry, rate, data_hash, list(cells.values())))
+
+    def _note_classifier(self, pairing: Pairing, estimator: object) -> None:
+        """Keep its title, and whether it is a method that uses the group to decide."""
+        for name in filter(None, [pairing.given_name, pairing.classifier]):
+            known = self.classifiers.setdefault(name, ClassifierInfo(untuned=pairing.given_name))
+            known.title = known.title or pairing.classifier_title
+            known.needs_group |= getattr(estimator, "uses_group", False)
 
     def _contents(self, rows: Rows) -> Iterator[tuple[Pairing, Recorder | None]]:
         """Yield what each cell of a dataset and seed holds: a setting's own records, then its predictions."""

@@ -88,6 +88,7 @@ def run(
     pairings = plan_pairings(aim_at_criteria(study, from_files), from_files, code, device)
     plan = Plan(study, pairings, code, from_files.metrics)
     context = run_context(study, plan.datasets, plan.methods, code.libraries | {"device": device})
+    context.classifiers = plan.classifiers
     context.use_metrics(from_files.metrics)
     check_published(context, {cell.classifier for cell in plan.cells})
 

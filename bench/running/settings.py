@@ -39,6 +39,8 @@ class Pairing:
         Its name in results, with any tuned settings.
     given, given_name, tuned
         The classifier as the study has it, the name of that, and the tuned settings.
+    classifier_title : str
+        The title of the classifier's entry, if it has one.
     contenders : list of ContenderId
         The contenders that may choose it.
     is_tuned : bool
@@ -49,6 +51,7 @@ class Pairing:
     classifier: str = ""
     given: Any = None
     given_name: str = ""
+    classifier_title: str = ""
     tuned: dict[str, Any] = field(default_factory=dict)
     contenders: list[ContenderId] = field(default_factory=list)
     is_tuned: bool = False
@@ -90,7 +93,7 @@ class _Planner:
                 for of_method, of_classifier in self._trials(strengths, tune, classifier.tune):
                     pairing = self._pairing(self._setting(method, fixed | of_method), classifier, of_classifier)
                     pairing.is_tuned |= bool(tune or classifier.tune)
-                    self._join_contender(pairing, self._classifier_name(classifier), chosen={strength, *tune})
+                    self._join_contender(pairing, entry.title, chosen={strength, *tune})
 
     def _classifiers(self, method: type[Method], given: Mapping[str, Any]) -> Sequence[ClassifierEntry]:
         if "classifier" in given:
@@ -128,11 +131,14 @@ class _Planner:
         )
         name = f"{given_name}{',' if ':' in given_name else ':'}{written}" if tuned else given_name
         pairing = Pairing(setting=setting, classifier=name, given=classifier.id, given_name=given_name, tuned=tuned)
-        return self.pairings.setdefault((setting, name), pairing)
+        pairing = self.pairings.setdefault((setting, name), pairing)
+        pairing.classifier_title = pairing.classifier_title or classifier.title
+        return pairing
 
-    def _join_contender(self, pairing: Pairing, classifier: str, chosen: set[str]) -> None:
+    def _join_contender(self, pairing: Pairing, title: str, chosen: set[str]) -> None:
         fixed = {name: value for name, value in json.loads(pairing.setting.params).items() if name not in chosen}
-        contender = ContenderId(params=json.dumps(fixed, ensure_ascii=False), classifier=classifier)
+        params = json.dumps(fixed, ensure_ascii=False)
+        contender = ContenderId(params=params, classifier=pairing.given_name, title=title)
         if contender not in pairing.contenders:
             pairing.contenders.append(contender)
 

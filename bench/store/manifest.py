@@ -10,6 +10,7 @@ from evenhand.bench.store.archives import Store
 from evenhand.bench.store.migrations import FORMAT_VERSION, upgrade_manifest
 from evenhand.datasets import InputError
 from evenhand.reports.context import Context
+from evenhand.reports.formats.markup import Wording
 from evenhand.reports.summary import SettingId
 
 FILE_NAME = "manifest.json"
@@ -29,11 +30,13 @@ class ContenderId(BaseModel):
     """What a contender's settings have in common, beside their method.
 
     ``params`` is JSON, without the parameters that validation rows choose. ``classifier`` lacks its tuned settings.
+    ``title`` is that of the study's entry, if it has one.
     """
 
     model_config = ConfigDict(frozen=True)
     params: str
     classifier: str
+    title: Wording = ""
 
 
 class CellInfo(BaseModel):

@@ -14,6 +14,7 @@ from evenhand.bench.study.splits import Holdout, SplitEntry
 from evenhand.bench.study.validation import validated
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
+from evenhand.reports.formats.markup import Wording
 from evenhand.reports.tables.spec import PlotSpec, Strict, TableSpec
 
 MOST_SEEDS = 1000
@@ -35,7 +36,7 @@ class Study(Strict):
     """
 
     name: str
-    title: str = "Fairness benchmark"
+    title: Wording = "Fairness benchmark"
     description: str = ""
     plugins: list[str] = Field(default_factory=list, exclude=True)
     datasets: list[DatasetEntry] = Field(min_length=1)

@@ -6,6 +6,7 @@ from pydantic import Field, field_serializer, model_validator
 
 from evenhand.methods import Method
 from evenhand.methods.spec import parse_spec
+from evenhand.reports.formats.markup import Wording
 from evenhand.reports.tables.spec import Strict
 
 Space = dict[str, Annotated[list[Any], Field(min_length=1)]]
@@ -19,9 +20,11 @@ class MethodEntry(Strict):
 
     ``grid`` adds every combination of its values, and ``sweep`` the method's own strengths. Validation rows choose
     among the strengths and the values in ``tune``. ``tune = true`` takes the space that the method declares.
+    An entry with a ``title`` stands apart from the method's other entries.
     """
 
     id: str
+    title: Wording = ""
     params: dict[str, Any] = Field(default_factory=dict)
     grid: Space = Field(default_factory=dict)
     sweep: bool = False
@@ -51,6 +54,7 @@ class ClassifierEntry(Strict):
     """A classifier whose ``id`` is a name, an import path or an object. Validation rows choose among ``tune``."""
 
     id: Any
+    title: Wording = ""
     tune: Space = Field(default_factory=dict)
 
     @model_validator(mode="before")

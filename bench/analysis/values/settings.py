@@ -101,7 +101,8 @@ class _Measurer:
         on_test, on_validation = (Place(method.real_setting, split) for split in ("test", "validation"))
         regrets: Sequence[Measurement] = []
         if frontiers := self.frontiers.get(cell.seed):
-            regrets = list(frontiers.regrets(points[on_test].counts, method.needs_group))
+            uses_group = self.context.uses_group(cell.method, cell.classifier)
+            regrets = list(frontiers.regrets(points[on_test].counts, uses_group))
             self.tidy.add(cell.setting_id, on_test, cell.seed, regrets)
         if on_validation in points:
             # A generator's verdict on its table, which has no classifier, comes first and holds for every classifier.
