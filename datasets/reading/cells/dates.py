@@ -38,6 +38,8 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
     ([2, 4], '%d.%m.%Y')
     """
     stated = asked.partition(":")[2]
+    if texts.head(100).str.fullmatch(rf"{_COMPACT}\.0").any():  # pandas writes 20210430.0 in a column with gaps.
+        texts = texts.str.removesuffix(".0")
     patterns = {stated: ""} if stated else _likely_patterns(texts)
     readings = {pattern: _parse(name, texts, pattern) for pattern in patterns}
     whole = {pattern: dates for pattern, dates in readings.items() if not dates.hasnans}

@@ -163,3 +163,7 @@ def test_polars_and_arrow_tables_go_by_name_and_come_back():
         np.testing.assert_array_equal(data.X[["count", "debt"]], [[1, 1.5], [np.nan, np.nan], [3, 20.25]])
         back = data.layout.in_own_library(data.restore(data))
         assert (back.schema, back.equals(expected)) == (expected.schema, True)
+
+
+def test_dates_as_numbers_may_end_in_a_point_and_a_zero():
+    assert read(["19700103.0", "19700201.0", "19710101.0"] * 2).X["x"].tolist() == [2, 31, 365] * 2
