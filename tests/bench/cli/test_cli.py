@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -115,4 +116,4 @@ def test_a_report_shows_the_command_without_the_folders_of_its_paths(cli, tmp_pa
 
 def test_the_version_is_that_of_the_changelog(cli):
     changelog = (Path(__file__).parents[3] / "CHANGELOG.md").read_text(encoding="utf-8")
-    assert cli("--version").stdout.split() == ["evenhand", changelog.split("## ")[1].split()[0]]
+    assert cli("--version").stdout.split() == ["evenhand", re.search(r"^## (\d\S+)", changelog, re.MULTILINE)[1]]
