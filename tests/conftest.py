@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+from selenium import webdriver
 from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
@@ -110,3 +111,16 @@ def compile_latex(program):
         return subprocess.check_output([program("pdftotext"), "-layout", path.with_suffix(".pdf"), "-"], text=True)
 
     return compile_
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    """Headless Chromium, with a log of what it requests and reports."""
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium")
+    options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    for flag in [*flags.split(), "disable-sync", *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as opened:
+        yield opened

@@ -1,7 +1,6 @@
 import base64
 import hashlib
 import json
-import os
 import shlex
 import subprocess
 from datetime import UTC, datetime
@@ -9,7 +8,6 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from evenhand.bench import audit
@@ -36,17 +34,10 @@ def found(file):
 
 
 @pytest.fixture(scope="module")
-def page(found, file, program):
+def page(found, file, browser):
     file.with_suffix(".html").write_text(found.to_html(), encoding="utf-8")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    options.set_capability("goog:loggingPrefs", {"performance": "ALL"})
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in [*flags.split(), "disable-sync", *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as browser:
-        browser.get(file.with_suffix(".html").as_uri())
-        yield browser
+    browser.get(file.with_suffix(".html").as_uri())
+    return browser
 
 
 def test_nothing_is_fetched_and_every_figure_shows(page, found):

@@ -1,9 +1,7 @@
 import json
-import os
 from dataclasses import replace
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from evenhand.bench import run
@@ -20,16 +18,9 @@ def results(make_loans, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def page(results, program):
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in [*flags.split(), "disable-sync", *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as browser:
-        browser.get((results.folder / "report.html").as_uri())
-        yield browser
+def page(results, browser):
+    browser.get((results.folder / "report.html").as_uri())
+    return browser
 
 
 def test_nothing_is_fetched_and_every_figure_shows(page, results):
