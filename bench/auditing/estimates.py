@@ -1,6 +1,5 @@
 """Rates and metrics with their intervals, or the reason that they have no value."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -63,9 +62,7 @@ class Estimator:
         reasons = self._reasons(metric.rates, of_scores=metric.reads == "scores")
         found = {name: Estimate.undefined(reason) for name, reason in reasons.items()}
         if len(found) < len(names):
-            with warnings.catch_warnings():  # A group without outcomes has no draws to average.
-                warnings.filterwarnings("ignore", "Mean of empty slice")
-                columns = metric.values(self.predictions), *self.intervals.ends(metric)
+            columns = metric.values(self.predictions), *self.intervals.ends(metric)
             rows = self.intervals.fraction("selection_rate").rows
             for place, name in enumerate(names):
                 value, low, high = (float(column[place]) for column in columns)

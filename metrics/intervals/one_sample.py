@@ -55,6 +55,7 @@ class Intervals:
         self._drawn = cache(self._draw)
         self._shuffled = cache(self._shuffle)
         self._if_fair = cache(self._values_if_fair)
+        self._rate_ends = cache(lambda rate: self.fraction(rate).ends(level))
         self.fraction = cache(self._fraction)
 
     def of(self, metric: Metric) -> tuple[float, float]:
@@ -64,7 +65,7 @@ class Intervals:
 
     def of_rate(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends for each group's rate. ``pooled`` gives those of everyone's."""
-        return self.fraction(rate).ends(self.level)
+        return self._rate_ends(rate)
 
     def ends(self, metric: Metric) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends for a metric's value, or for each group's."""
@@ -111,11 +112,12 @@ class Intervals:
         if metric.reads == "neighbors":
             half = stdtrit(NEIGHBOR_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
             return values - half, values + half
-        drawn = (self.pooled if metric.interval == "pooled" else self)._resampled(metric)
+        source = self.pooled if metric.interval == "pooled" else self
+        draws = pd.DataFrame(source._resampled(metric))  # pandas passes over undefined draws, even if all are.
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]
-        low, high = pd.DataFrame(drawn).quantile(tails, interpolation="nearest").to_numpy()
+        low, high = draws.quantile(tails, interpolation="nearest").to_numpy()
         if metric.interval == "distance":
-            rise = (np.nanmean(drawn, axis=0) - values).clip(min=0)
+            rise = (draws.mean().to_numpy() - values).clip(min=0)
             low = (low - _BIAS_TO_NOISE * rise).clip(min=0)
         return self.widen_toward_fairness(metric, float(values), low, high) if unsigned else (low, high)
 

@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import binom
 
 from evenhand.metrics import METRICS, Counts
-from evenhand.metrics.intervals import bootstrap, interval, rate_intervals
+from evenhand.metrics.intervals import Intervals, bootstrap, interval, rate_intervals
+from evenhand.metrics.predictions import Predictions
 
 MANY = [200] * 3 + [12] * 17
 
@@ -35,3 +36,11 @@ def test_on_many_rows_a_ratios_interval_is_katzs():
     counts = Counts(np.array([[[5000, 5000], [0, 0]], [[7000, 3000], [0, 0]]]), ("a", "b"))
     katz = 0.6 * np.exp(np.array([-1.96, 1.96]) * np.sqrt(0.5 / 5000 + 0.7 / 3000))
     assert interval(METRICS["disparate_impact"], counts, bootstrap(counts)) == pytest.approx(katz, abs=2e-4)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_group_without_rows_has_no_interval_and_raises_no_warning():
+    labels, scores = np.tile([0, 1], 20), np.linspace(0.1, 0.9, 40)
+    rows = Predictions(labels, labels, np.zeros(40, dtype=int), ("a", "empty"), scores=scores)
+    low, high = Intervals(rows, draws=20).ends(METRICS["group_calibration_error"])
+    assert np.isnan([low, high]).tolist() == [[False, True]] * 2
