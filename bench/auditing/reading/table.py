@@ -65,7 +65,7 @@ def read_audit(table: Table, request: Request) -> Reading:
     groupings[-1] = replace(groupings[-1], is_attribute=len(groupings) == 1)
     members = pd.Series(pd.Categorical(groupings[-1].codes), index=columns.index)
     people = find_people(table, options, members, list(columns))
-    coded = {"Label": code_outcomes(columns[label], options.favorable, options.unfavorable)[label[0]]} if label else {}
+    coded = {"Label": _code_labels(columns[label], request)} if label else {}
     scores = _read_scores(columns[column], request) if request.thresholds else None
     favorable_high = None if scores is None else scores.favorable_high
     sample = Sample(
@@ -135,6 +135,16 @@ def _form_groups(columns: pd.DataFrame, protected: list[str]) -> list[pd.Series]
         privileged_group(groups, None)
         found[groups.name] = groups
     return list(found.values())
+
+
+def _code_labels(labels: pd.DataFrame, request: Request) -> pd.Series:
+    name, options = labels.columns[0], request.options
+    if labels[name].nunique() < 2:
+        held = f"only one class, {listed(labels[name].dropna().unique())}" if labels[name].count() else "no outcome"
+        raise InputError(
+            f"Column {name!r} has {held}. Error rates need both. Leave out --label to audit selection rates alone."
+        )
+    return code_outcomes(labels, options.favorable, options.unfavorable)[name]
 
 
 def _read_scores(column: pd.Series, request: Request) -> Scores:

@@ -71,3 +71,12 @@ def test_without_labels_nothing_that_needs_them_is_shown(decisions, coding):
 def test_decisions_with_no_favorable_value_named_are_refused(decisions):
     with pytest.raises(InputError, match=r"holds 'yes', 'no'.*--selected"):
         audit(decisions({"A": (8, 10), "B": (2, 10)}), prediction="decision", protected="group")
+
+
+@pytest.mark.parametrize(("outcome", "held"), [("yes", "only one class, 'yes'"), (None, "no outcome")])
+def test_outcomes_of_one_kind_point_to_an_audit_without_labels(outcome, held):
+    table = pd.DataFrame(
+        {"sex": list("fm") * 10, "lent": ["yes"] * 10 + ["no"] * 10, "paid": [outcome] * 10 + [None] * 10}
+    )
+    with pytest.raises(InputError, match=f"{held}.*Leave out --label"):
+        audit(table, label="paid", favorable="yes", prediction="lent", protected="sex")
