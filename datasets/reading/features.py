@@ -26,8 +26,9 @@ def read_features(
     dropped = dict.fromkeys(asked, "as asked") | {table.find(name): why for name, why in reasons if name is not None}
     if never := [name for name in kept if name in dropped or name in used]:
         raise InputError(f"Cannot keep {listed(never)} as a feature, since another option names it. See --keep.")
-    extras = [name for name in map(table.find, options.extras) if name not in kept and name not in used]
-    dropped = dict.fromkeys(extras, "it is set aside for splits") | dropped
+    aside = dict.fromkeys(map(table.find, table.from_index), "it is the frame's index")
+    aside |= dict.fromkeys(map(table.find, options.extras), "it is set aside for splits")
+    dropped = {name: why for name, why in aside.items() if name not in kept and name not in used} | dropped
     candidates = [name for name in table.names if name not in used and name not in dropped]
     check_limit("encoded columns", len(candidates), "Leave some out with --drop.")
     settled = {*kept, *options.types_of(table.names)}

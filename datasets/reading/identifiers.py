@@ -10,8 +10,12 @@ from evenhand.datasets.reading.cells.dates import look_like_dates
 from evenhand.datasets.reading.cells.names import Name
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
 
-_PEOPLE_TO_TELL = 10
+_PEOPLE_TO_TELL, _PEOPLE_TO_TELL_GAPS = 10, 50
 _DIGITS_OF_A_CODE = 8
+_CONTACT = r"[^@ ]+@[^@ ]+\.[A-Za-z]{2,}|\d{3}-\d\d-\d{4}|\(?\d{3}\)?[ -]\d{3}-\d{4}|\+\d{1,3}( \d+){2,5}"
+"""An e-mail address, a social security number or a telephone number."""
+
+_CENTS = r"\D{0,5}\d[\d,. ]*[.,]\d\d\D{0,12}"
 _ONE_EACH = "it is an identifier: each person has a value of their own"
 
 
@@ -22,6 +26,8 @@ def why_no_feature_by_name(column: pd.Series, people: pd.Series | None) -> str:
         return "it is empty"
     if re.fullmatch(r"Unnamed: \d+", str(column.name)):
         return "it has no name"
+    if column.dtype in ("str", "category") and _are_contacts(column):
+        return "it is an identifier: it holds e-mail addresses or personal numbers"
     if not (hint.is_identifier or hint.is_part_of_name) or column.dtype.kind in "Mm":
         return ""
     held = _once_per_person(column, people)
@@ -29,7 +35,7 @@ def why_no_feature_by_name(column: pd.Series, people: pd.Series | None) -> str:
     if texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").mean() > 0.5:
         return ""
     is_name = hint.is_part_of_name and texts.str.contains("[A-Za-z]{2}|[^ -~]").mean() > 0.5
-    if len(texts) >= MANY_VALUES and (hint.is_person or is_name):
+    if len(texts) >= MANY_VALUES and ((hint.is_person and not hint.has_two_meanings) or is_name):
         return "it is an identifier, by its name and its many values"
     if hint.is_identifier and _hardly_repeat(held):
         return "it is an identifier, by its name and because its values hardly ever repeat"
@@ -62,6 +68,10 @@ def why_no_feature(column: pd.Series, people: pd.Series | None) -> str:
     return _ONE_EACH if is_one_each and most > 3 else ""
 
 
+def _are_contacts(column: pd.Series) -> bool:
+    return bool(pd.Series(column.dropna().head(1000).unique()).astype("str").str.fullmatch(_CONTACT).mean() > 0.5)
+
+
 def _once_per_person(column: pd.Series, people: pd.Series | None) -> pd.Series:
     """Return the known values, without those that repeat within one person."""
     if people is not None:
@@ -74,7 +84,9 @@ def _hardly_repeat(values: pd.Series) -> bool:
 
 
 def _counts_up(numbers: pd.Series) -> bool:
-    return bool(int(numbers.max()) - int(numbers.min()) + 1 == numbers.nunique() == len(numbers))
+    """Whether numbers are given out in turn. Many may have gaps: measures that lay so close would repeat."""
+    span = int(numbers.max()) - int(numbers.min()) + 1
+    return numbers.is_unique and span <= len(numbers) * (2 if len(numbers) >= _PEOPLE_TO_TELL_GAPS else 1)
 
 
 def _check_for_amounts(values: pd.Series) -> None:
@@ -83,7 +95,8 @@ def _check_for_amounts(values: pd.Series) -> None:
     if texts.str.fullmatch(rf"[0-9]{{1,{_DIGITS_OF_A_CODE - 1}}}").all():
         in_doubt = not _counts_up(texts.astype("int64")) and not Name(name).is_shared
     else:
-        in_doubt = look_like_dates(texts) or (Name(name).is_amount and texts.str.contains(r"\d").mean() > NEARLY_ALL)
+        amounts = texts.str.contains(r"\d") if Name(name).is_amount else texts.str.fullmatch(_CENTS)
+        in_doubt = look_like_dates(texts) or amounts.mean() > NEARLY_ALL
     if in_doubt:
         raise InputError(
             f"Column {name!r} holds text such as {texts.iloc[0]!r} that hardly ever repeats. It may be amounts, dates "

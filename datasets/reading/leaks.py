@@ -23,8 +23,8 @@ def check_leaks(data: Dataset, kept: Collection[str]) -> list[str]:
     X, y = data.X.iloc[rows], data.y.to_numpy()[rows]
     (scores,) = telling_features(X, [y])
     for name in scores.index:
-        if scores[name] > 0.75 and X[name].dtype != "category":  # Bins blur a sharp threshold.
-            scores[name] = max(scores[name], _best_threshold(X[name].to_numpy(dtype=float), y))
+        if scores[name] > 0.75 and X[name].dtype != "category":  # Bins blur sharp ends.
+            scores[name] = max(scores[name], _best_range(X[name].to_numpy(dtype=float), y))
     if refused := [name for name, score in scores.items() if round(score, 9) >= GIVEAWAY and name not in kept]:
         drop, keep = (" ".join(f"{option} {name!r}" for name in refused) for option in ("--drop", "--keep"))
         raise InputError(
@@ -46,15 +46,19 @@ def distinct_people(data: Dataset, target: np.ndarray) -> np.ndarray:
     return np.flatnonzero(~pd.Series(data.person_codes * (target.max() + 1) + target).duplicated())
 
 
-def _best_threshold(numbers: np.ndarray, y: np.ndarray) -> float:
-    """Return the balanced accuracy of the best cut. Missing values go to the class that has more of them."""
+def _best_range(numbers: np.ndarray, y: np.ndarray) -> float:
+    """Return the best balanced accuracy of giving one label to a range of numbers and the other to the rest.
+
+    A cut is such a range too. Missing values go to the class that has more of them.
+    """
+    cuts = np.append(-np.inf, np.unique(numbers[~np.isnan(numbers)]))
     good, bad = (np.sort(numbers[y == label]) for label in (1, 0))
-    cuts = np.unique(numbers[~np.isnan(numbers)])
     good_below, bad_below = (known.searchsorted(cuts, "right") / len(known) for known in (good, bad))
-    high_is_good = bad_below + good_below[-1] - good_below
-    low_is_good = good_below + bad_below[-1] - bad_below
+    lead = good_below - bad_below
+    inside_is_good = bad_below[-1] + (lead - np.minimum.accumulate(lead)).max()
+    inside_is_bad = good_below[-1] + (np.maximum.accumulate(lead) - lead).max()
     among_missing = 1 - min(good_below[-1], bad_below[-1])
-    return float(max(high_is_good.max(), low_is_good.max()) + among_missing) / 2
+    return float(max(inside_is_good, inside_is_bad) + among_missing) / 2
 
 
 def telling_features(X: pd.DataFrame, targets: list[np.ndarray]) -> list[pd.Series]:

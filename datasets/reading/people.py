@@ -4,21 +4,19 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.reading.cells.dates import look_like_dates
-from evenhand.datasets.reading.cells.missing import is_marker, without_missing
+from evenhand.datasets.reading.cells.missing import without_missing
 from evenhand.datasets.reading.cells.names import Name
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
 from evenhand.datasets.reading.options import Options, two_roles
+from evenhand.datasets.reading.repeats import Repeats, number_values
 from evenhand.datasets.reading.table import Table, take_rows
 
 _FEWEST_VALUES = 5
 _FEWEST_REPEATS = 0.02
 """A smaller share of rows that repeat an earlier value is put down to namesakes."""
-
-_ROWS_OF_A_PERSON = 50
 
 
 def find_people(table: Table, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
@@ -41,7 +39,7 @@ def find_people(table: Table, options: Options, groups: pd.Series, used: Collect
     if name in used:
         raise two_roles(name)
     column = without_missing(take_rows(table.column(name), groups.index), options.missing)
-    codes = _codes(column, keep_markers="" in options.missing)
+    codes = number_values(column, keep_markers="" in options.missing)
     if (codes < 0).all():
         raise InputError(f"Column {name!r} is empty, so it cannot say who a row is about. See --person.")
     codes = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)  # Unknown people are not one person.
@@ -49,88 +47,95 @@ def find_people(table: Table, options: Options, groups: pd.Series, used: Collect
 
 
 def columns_of_repeated_people(table: Table, groups: pd.Series, used: Collection[str]) -> Iterator[tuple[str, bool]]:
-    """Yield each column whose equal values seem to be one person's, and whether it is a code or an amount.
+    """Yield each column whose equal values seem to be one person's, and whether it is a code or a mere trait.
 
     Such values lie within one group far more often than chance allows. Codes come first.
     """
-    group_codes = np.asarray(groups.cat.codes, dtype=np.intp)
-    others = {name: take_rows(table.given(name), groups.index) for name in table.names}
-    amounts = []
-    for name in sorted(others, key=lambda name: not Name(name).is_person):
-        hint = Name(name)
-        if name in used or hint.is_shared or hint.is_part_of_name or hint.is_lifelong:
-            continue
-        repeats = _Repeats(others[name])
+    columns = {name: take_rows(table.given(name), groups.index) for name in table.names}
+    evidence = _Evidence(columns, used, np.asarray(groups.cat.codes, dtype=np.intp))
+    traits = []
+    for parts in evidence.candidates():
+        title, kind = " and ".join(parts), evidence.weigh(parts)
+        if kind == "code":
+            yield title, True
+        elif kind == "trait":
+            traits.append((title, False))
+    yield from traits
+
+
+class _Evidence:
+    """What the columns of a table say about whether its people repeat."""
+
+    def __init__(self, columns: dict[str, pd.Series], used: Collection[str], group_codes: np.ndarray) -> None:
+        self.columns = columns
+        self.group_codes = group_codes
+        self.hints = {name: Name(name) for name in columns}
+        self.free = [name for name in columns if name not in used]
+        self.own_ages = [name for name in self.free if self.hints[name].is_age or self.hints[name].is_birth_date]
+        self.is_by_age = any(Name(name).is_about_age for name in used)  # Then equal ages lie in one group anyway.
+
+    def candidates(self) -> Iterator[list[str]]:
+        """Yield each column that might tell people apart, and then the parts of a name, which do so together."""
+        for name in sorted(self.free, key=lambda name: not self.hints[name].is_person):
+            hint = self.hints[name]
+            if hint.is_shared or hint.is_birth_date:
+                is_candidate = bool(self.own_ages) and not self.is_by_age
+            else:
+                is_candidate = not hint.is_part_of_name and not hint.is_lifelong
+            if is_candidate:
+                yield [name]
+        if len(parts := [name for name in self.free if self.hints[name].is_part_of_name]) > 1:
+            yield parts
+
+    def weigh(self, parts: list[str]) -> str:
+        """Return ``code`` if the values seem to name people, ``trait`` if to be one person's each, or nothing."""
+        hint, repeats = self.hints[parts[0]], Repeats(self._joined(parts))
         fewest = _FEWEST_VALUES if hint.is_person else MANY_VALUES
-        if len(repeats.sizes) < fewest or (repeats.sizes - 1).sum() < _FEWEST_REPEATS * len(groups):
-            continue
-        if not repeats.determine(group_codes, leniently=hint.is_person) or _are_other_people(repeats, others, hint):
-            continue
+        if len(repeats.sizes) < fewest or (repeats.sizes - 1).sum() < _FEWEST_REPEATS * len(self.group_codes):
+            return ""
+        if not repeats.determine(self.group_codes, leniently=hint.is_person) or self._are_other_people(repeats, hint):
+            return ""
+        others = [name for name in self.free if name not in parts and not self.hints[name].is_shared]
+        if hint.is_shared:  # A hospital's patients have many ages, and the rows of a hospital number have one.
+            return "code" if repeats.are_few_rows and self._has_witness(repeats, self.own_ages) else ""
+        if hint.is_birth_date or hint.is_part_of_name:
+            witnesses = [name for name in others if hint.is_part_of_name or not self.hints[name].is_about_age]
+            return "trait" if self._has_witness(repeats, witnesses) else ""
         if hint.is_identifier:
-            yield name, True
-            continue
-        has_witness = any(
-            (codes := _codes(column)).max() >= MANY_VALUES / 2 and repeats.determine(codes + 1)
-            for other, column in others.items()
-            if other != name and other not in used
-        )
-        match _kind_of_values(repeats, group_codes):
-            case "code" if not hint.is_amount and (has_witness or np.median(repeats.sizes) <= _ROWS_OF_A_PERSON):
-                yield name, True
-            case "code" | "amount" if has_witness:
-                amounts.append((name, False))
-    yield from amounts
+            return "code"
+        kind = _kind_of_values(repeats, self.group_codes)
+        if kind == "code" and not hint.is_amount:
+            return "code" if repeats.are_few_rows or self._has_witness(repeats, others) else ""
+        return "trait" if kind and self._has_witness(repeats, others) else ""
+
+    def _joined(self, parts: list[str]) -> pd.Series:
+        if len(parts) == 1:
+            return self.columns[parts[0]]
+        codes = pd.DataFrame({name: number_values(self.columns[name]) for name in parts})
+        return codes.groupby(parts).ngroup().where(codes.max(axis="columns") >= 0)
+
+    def _has_witness(self, repeats: Repeats, names: list[str]) -> bool:
+        """Whether one of these columns has many values that repeat along with the others."""
+        each = (number_values(self.columns[name]) for name in names)
+        return any(codes.max() >= MANY_VALUES / 2 and repeats.determine(codes + 1) for codes in each)
+
+    def _are_other_people(self, repeats: Repeats, hint: Name) -> bool:
+        """Whether rows with the same value differ as one person's cannot: in sex, in birth date or widely in age."""
+        may_span_decades = hint.is_identifier and not (hint.is_full_name or hint.is_shared)  # As a long study does.
+        for name, column in self.columns.items():
+            if self.hints[name].is_lifelong:
+                codes = number_values(column)
+                if (codes >= 0).mean() > NEARLY_ALL and repeats.share_constant(codes) < 2 / 3:
+                    return True
+            elif self.hints[name].is_age and not may_span_decades:
+                ages = _numbers(column).to_numpy()
+                apart = np.abs(ages[repeats.rows] - ages[repeats.examples][repeats.codes])
+                if (apart > 10).sum() > 0.25 * (repeats.sizes - 1).sum():
+                    return True
+        return False
 
 
-class _Repeats:
-    """The values of a column that occur in more than one row."""
-
-    def __init__(self, column: pd.Series) -> None:
-        codes = _codes(column)
-        sizes = np.bincount(codes + 1)
-        sizes[0] = 0
-        self.column = column
-        self.share = (sizes > 1).sum() / max((sizes > 0).sum(), 1)
-        self.sizes = sizes[sizes > 1]
-        self.rows = np.flatnonzero(sizes[codes + 1] > 1)
-        self.codes = (np.cumsum(sizes > 1) - 1)[codes[self.rows] + 1]
-        self.examples = np.zeros(len(self.sizes), dtype=np.intp)  # One row of each value.
-        self.examples[self.codes] = self.rows
-
-    def share_constant(self, other: np.ndarray) -> float:
-        """Return the share of the values whose rows all agree in another column."""
-        differs = other[self.rows] != other[self.examples][self.codes]
-        return float(np.mean(np.bincount(self.codes, differs) == 0))
-
-    def determine(self, other: np.ndarray, *, leniently: bool = False) -> bool:
-        """Whether nearly every value has one code of another column, and chance does not explain that."""
-        shares = np.bincount(other) / len(other)
-        sizes, counts = np.unique(self.sizes, return_counts=True)
-        chance = np.average([(shares**size).sum() for size in sizes], weights=counts)
-        found, chance = np.clip([self.share_constant(other), chance], 1e-9, 1 - 1e-9)
-        # Chernoff's bound: chance gets this far with a probability under exp(-surprise).
-        divergence = found * np.log(found / chance) + (1 - found) * np.log((1 - found) / (1 - chance))
-        surprise = len(self.sizes) * divergence
-        agreement = (found - chance) / (1 - chance)
-        return bool(agreement >= 0.5 and surprise >= 5 if leniently else agreement >= 0.8 and surprise >= 10)
-
-
-def _are_other_people(repeats: _Repeats, others: dict[str, pd.Series], hint: Name) -> bool:
-    """Whether rows with the same value differ as one person's cannot: in sex, in birth date or widely in age."""
-    for name, column in others.items():
-        if Name(name).is_lifelong:
-            codes = _codes(column)
-            if (codes >= 0).mean() > NEARLY_ALL and repeats.share_constant(codes) < 2 / 3:
-                return True
-        elif Name(name).words == "age" and not hint.is_identifier:  # A long study follows people for decades.
-            ages = _numbers(column).to_numpy()
-            apart = np.abs(ages[repeats.rows] - ages[repeats.examples][repeats.codes])
-            if (apart > 10).sum() > 0.25 * (repeats.sizes - 1).sum():
-                return True
-    return False
-
-
-def _kind_of_values(repeats: _Repeats, group_codes: np.ndarray) -> str:
+def _kind_of_values(repeats: Repeats, group_codes: np.ndarray) -> str:
     """Return ``code``, ``amount``, or nothing for a date or number that the groups are a cut of."""
     values = repeats.column.iloc[repeats.examples]
     texts = values.astype("str")
@@ -140,30 +145,15 @@ def _kind_of_values(repeats: _Repeats, group_codes: np.ndarray) -> str:
     if numbers.hasnans:
         return "code"
     is_whole = (numbers % 1 == 0).all()
-    if is_whole and repeats.share >= NEARLY_ALL and numbers.min() in (0, 1) and np.ptp(numbers) < 1.1 * len(numbers):
-        is_few_rows = np.median(repeats.sizes) <= _ROWS_OF_A_PERSON
-        if is_few_rows and repeats.share_constant(group_codes) == 1:  # People who are numbered from 1.
-            return "code"
+    is_code = is_whole and repeats.share >= NEARLY_ALL
+    counts_from_one = numbers.min() in (0, 1) and np.ptp(numbers) < 1.1 * len(numbers)
+    if is_code and counts_from_one and repeats.are_few_rows and repeats.share_constant(group_codes) == 1:
+        return "code"  # Even if people are numbered group by group.
     in_order = group_codes[repeats.examples][np.argsort(numbers.to_numpy())]
     if (np.diff(in_order) != 0).sum() <= 2 * group_codes.max():
         return ""
-    return "code" if is_whole and repeats.share >= NEARLY_ALL else "amount"
+    return "code" if is_code else "amount"
 
 
 def _numbers(column: pd.Series) -> pd.Series:
     return pd.to_numeric(column.astype("str").str.replace(",", "."), errors="coerce").astype("float64")
-
-
-def _codes(column: pd.Series, *, keep_markers: bool = False) -> np.ndarray:
-    """Number a column's values, whatever their case and spacing. Empty cells and markers get -1."""
-    if is_any_real_numeric_dtype(column) and column.dtype != object:
-        return np.asarray(pd.factorize(column)[0])
-    codes, distinct = pd.factorize(column.map(ascii, na_action="ignore").str.strip("'") if _is_odd(column) else column)
-    texts = pd.Series(distinct).astype("str").str.strip().str.lower().str.replace("  +", " ", regex=True)
-    is_unknown = texts == "" if keep_markers else (texts == "") | is_marker(texts)
-    return np.asarray(np.append(pd.factorize(texts.mask(is_unknown))[0], -1)[codes])
-
-
-def _is_odd(column: pd.Series) -> bool:
-    """Whether a column may hold what cannot be hashed or encoded, such as lists."""
-    return column.notna().any() and (column.dtype == object or isinstance(column.dtype, pd.ArrowDtype))

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import pandas as pd
+
 from evenhand.datasets.errors import unknown
 
 _PLAIN_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d+)?")
@@ -13,6 +15,22 @@ _TRUTH = {"true": "1", "false": "0"}
 def folded(text: object) -> str:
     """Return text without its letter case, its stray spaces and the differences between Unicode's forms."""
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
+
+
+def fold_all(texts: pd.Series) -> pd.Series:
+    """Return each text ``folded``. Lower case is enough for most, which keeps a million of them quick.
+
+    Examples
+    --------
+    >>> fold_all(pd.Series(["Not  Stated", "Weiß", "NA"])).tolist()
+    ['not stated', 'weiss', 'na']
+    """
+    keys = texts.str.lower()
+    is_odd = texts.str.contains("[^ -~]|  |^ | $")
+    if is_odd.any():
+        odd = texts[is_odd]
+        keys[is_odd] = odd.map({text: folded(text) for text in odd.unique()})
+    return keys
 
 
 def value_key(value: object) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Library
 from evenhand.datasets.limits import check_limit
-from evenhand.datasets.reading.cells.cleaning import clean_cells, from_arrow
+from evenhand.datasets.reading.cells.cleaning import clean_cells, from_arrow, index_levels
 from evenhand.datasets.reading.spelling import find, folded
 
 
@@ -29,12 +29,15 @@ class Table:
         How the file was read.
     library : Library or None
         Where a frame came from, if not from pandas.
+    from_index : tuple of str
+        The columns that were a DataFrame's index. Options can name them, but by default they are no features.
     """
 
     cells: pd.DataFrame
     declares_types: bool
     notes: tuple[str, ...] = ()
     library: Library | None = None
+    from_index: tuple[str, ...] = ()
     _cleaned: dict[str, pd.Series] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -44,7 +47,8 @@ class Table:
     def of(cls, frame: Any) -> Self:
         """Return the table in a pandas, polars or Arrow frame."""
         if isinstance(frame, pd.DataFrame):
-            return cls(frame, declares_types=True)
+            levels = index_levels(frame)
+            return cls(frame.reset_index(levels), declares_types=True, from_index=tuple(map(str, levels)))
         try:
             wrapped = nw.from_native(frame).lazy().collect()
         except (TypeError, AttributeError, nw.exceptions.NarwhalsError) as error:

@@ -17,7 +17,13 @@ _NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "integer-na", "
 def from_arrow(table: pa.Table) -> pd.DataFrame:
     """Return an Arrow table in pandas, with a stored index as columns and whole numbers whole despite gaps."""
     frame = table.to_pandas(integer_object_nulls=True)
-    return frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
+    return frame.reset_index(index_levels(frame))
+
+
+def index_levels(frame: pd.DataFrame) -> list[str]:
+    """Return the names in a frame's index that no column or other level has."""
+    keys = [folded(name) for name in [*frame.index.names, *frame.columns]]
+    return [name for name in frame.index.names if isinstance(name, str) and keys.count(folded(name)) == 1 and name]
 
 
 def clean_cells(column: pd.Series) -> pd.Series:

@@ -11,12 +11,12 @@ from pandas.api.types import is_any_real_numeric_dtype
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Form
 from evenhand.datasets.reading.cells.cleaning import clean_cells, form_of, whole_if_possible
-from evenhand.datasets.reading.cells.dates import read_dates
+from evenhand.datasets.reading.cells.dates import may_be_compact_dates, read_dates
 from evenhand.datasets.reading.cells.missing import is_marker, without_missing
 from evenhand.datasets.reading.cells.names import Name
 from evenhand.datasets.reading.cells.numerals import Numerals, plain_decimals
 from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.spelling import fold_all
 from evenhand.datasets.reading.table import Table, take_rows
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
@@ -57,7 +57,7 @@ def type_column(
     given = table.given(name)
     if pattern := typed.form.pattern:
         dtype = "category" if given.dtype == "category" else given.dtype
-        if pattern == "%Y%m%d" and not table.declares_types:  # In a file, 20210430 is a number.
+        if pattern in ("%Y%m%d", "%Y%m%d%H%M%S") and not table.declares_types:  # In a file, 20210430 is a number.
             dtype = "Int64" if values.hasnans else "int64"
         return Typed(values, Form(dtype, pattern), typed.note)
     return Typed(values, form_of(given, values) if table.declares_types else Form(), typed.note)
@@ -69,7 +69,7 @@ def _needs_reading(column: pd.Series, kind: str) -> bool:
         return True
     if kind.startswith("date"):
         return column.dtype.kind not in "Mm"
-    return not kind and column.dtype.kind in "iuf" and bool(column.dropna().between(19000101, 20991231).all())
+    return not kind and column.dtype.kind in "iuf" and may_be_compact_dates(column)
 
 
 def _as_text(column: pd.Series) -> pd.Series:
@@ -112,7 +112,8 @@ def _are_quantities(numerals: Numerals, kind: str, is_declared_text: bool) -> bo
         is_plain = texts.str.fullmatch(r"-?(0|[1-9]\d*)(\.0|\.\d*[1-9])?").all()
         return bool(is_plain and not is_declared_text and texts.str.removesuffix(".0").is_unique)
     if numerals.is_padded:
-        return Name(numerals.name).is_amount
+        hint = Name(numerals.name)
+        return hint.is_amount and not hint.is_date  # 01022024 is no number.
     return not (is_declared_text and texts.str.isdigit().all())
 
 
@@ -126,7 +127,7 @@ def _all_numerals(table: Table) -> Iterator[Numerals]:
 
 def _usual_spellings(texts: pd.Series, uses: np.ndarray) -> pd.Series:
     """Return, for each text, the most used of those that fold to the same. Ties go by the alphabet, not by row."""
-    spellings = pd.DataFrame({"text": texts, "key": list(map(folded, texts.tolist())), "uses": uses})
+    spellings = pd.DataFrame({"text": texts, "key": fold_all(texts), "uses": uses})
     if spellings["key"].is_unique:
         return texts
     ranked = spellings.sort_values(["uses", "text"], ascending=[False, True])

@@ -14,15 +14,17 @@ _DAYS = (
     *(f"{a}{mark}{b}{mark}{year}" for a, b in (("%d", "%m"), ("%m", "%d")) for mark in "/.-" for year in ("%Y", "%y")),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
     *("%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月%d日", "%a, %d %b %Y", "%A, %B %d, %Y"),
+    *("%Y/%m", "%b-%y", "%d %b %y", "%d/%b/%Y", "%d-%B-%Y", "%Y-%b-%d", "%d. %m. %Y", "%A %d %B %Y", "%a %d %b %Y"),
 )
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p")
 _PARTS = re.compile(
-    r"(?P<day>.*?)(?:(?P<gap>^|T|,? )(?P<clock>\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?)"
+    r"(?P<day>.*?)(?:(?P<gap>^|T|,? |(?<=\d{4}):)(?P<clock>\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?)"
     r"(?P<zone> ?(?:Z|UTC|[+-]\d\d:?\d*))?)?"
 )
-_SHAPE = r"\d{4}[-/.年]\d|\d[-/.]\d\d?[-/.]\d\d|\d/\d{4}|\d:\d\d|[A-Za-z]{3}[ -]?\d\d|[A-Za-z]{3} \d,? \d"
+_SHAPE = r"\d{4}[-/.年]\d|\d[-/.] ?\d\d?[-/.] ?\d\d|\d/\d{4}|\d:\d\d|[A-Za-z]{3}[ /-]?\d\d|[A-Za-z]{3} \d,? \d"
 _VERSION = r"\d\.\d+\.\d\d|\d\d\.\d\.\d\d"
-_COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+_DAY, _CLOCK = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", r"([01]\d|2[0-3])[0-5]\d[0-5]\d"
+_COMPACT = {"%Y%m%d": _DAY, "%Y%m%d%H%M%S": _DAY + _CLOCK, "%Y%m%dT%H%M%S": f"{_DAY}T{_CLOCK}"}
 _EXAMPLES = 5
 
 
@@ -38,7 +40,7 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
     ([2, 4], '%d.%m.%Y')
     """
     stated = asked.partition(":")[2]
-    if texts.head(100).str.fullmatch(rf"{_COMPACT}\.0").any():  # pandas writes 20210430.0 in a column with gaps.
+    if texts.head(100).str.fullmatch(rf"{_DAY}\.0").any():  # pandas writes 20210430.0 in a column with gaps.
         texts = texts.str.removesuffix(".0")
     patterns = {stated: ""} if stated else _likely_patterns(texts)
     readings = {pattern: _parse(name, texts, pattern) for pattern in patterns}
@@ -70,16 +72,23 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
 
 def look_like_dates(texts: pd.Series) -> bool:
     """Whether most texts have the shape of a date, though perhaps of none that can be read."""
-    in_digits = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2})(?:[ T].*)?"
+    in_digits = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2})(?:[ T_].*)?"
     in_words = r"(?:.{0,12} )?(?:\d\d?[.a-z]{0,2} [^ 0-9]{3,10}|[^ 0-9]{3,10} \d\d?[a-z]{0,2},?) (?:19|20)\d\d(?: .*)?"
-    return bool(texts.str.fullmatch(f"{in_digits}|{in_words}").mean() > 0.5)
+    with_clock = r"(?:.{0,24} )?\d\d?:\d\d:\d\d(?: .{0,16})?"
+    return bool(texts.str.fullmatch(f"{in_digits}|{in_words}|{with_clock}|{_DAY}[ T_-]{_CLOCK}Z?").mean() > 0.5)
+
+
+def may_be_compact_dates(numbers: pd.Series) -> bool:
+    """Whether numbers lie where the likes of 20210430 do, or 20210430130500 with its time."""
+    known = numbers.dropna()
+    return any(known.between(19000101 * scale, 21000101 * scale).all() for scale in (1, 10**6))
 
 
 def _likely_patterns(texts: pd.Series) -> dict[str, str]:
     """Return the patterns that fit any of a few texts, each with the time zone that it was seen with."""
-    is_compact = texts.head(100).str.fullmatch(_COMPACT).all() and texts.str.fullmatch(_COMPACT).all()
-    if is_compact:
-        return {"%Y%m%d": ""}
+    for pattern, shape in _COMPACT.items():
+        if texts.head(100).str.fullmatch(shape).all() and texts.str.fullmatch(shape).all():
+            return {pattern: ""}
     if texts.head(100).str.contains(_SHAPE).mean() < 0.5 or texts.head(100).str.fullmatch(_VERSION).any():
         return {}
     patterns = {}

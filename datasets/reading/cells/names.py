@@ -13,10 +13,13 @@ _THING = (
     "town|city|village|zip|zipcode|postcode|postal|county|district|tract|area|region|state|province|country|puma"
     "|municipality|neighbou?rhood|place|location|site|branch|store|office|school|hospital|department|team|company"
     "|employer|job|title|occupation|role|position|product|language|nationality|ethnicity|ancestry|diag|diagnosis"
+    "|borough|suburb|parish|ward|metro|clinic|course|profession|industry|sector"
+    "|ort|stadt|gemeinde|kreis|plz|beruf|ville|commune|ciudad|municipio|cidade|comune|gemeente"
 )
 _AMOUNT = (
     "income|salary|wages?|pay|earnings|amount|amt|balance|price|cost|value|revenue|debt|principal|total|limit|assets"
-    "|savings|rent|fee|payment|budget|sales|population|weight|score|count|age|time|timestamp|date|epoch|at|seconds"
+    "|savings|rent|fee|payment|budget|sales|population|weight|score|count|age|time|timestamp|epoch|at|seconds"
+    "|turnover|profit|expenses?|spend|gdp|worth|mortgage|deposits?|volume|bytes"
 )
 
 
@@ -41,6 +44,16 @@ class Name:
         )
 
     @property
+    def has_two_meanings(self) -> bool:
+        """Whether it names a person in some tables and not in others. ``staff`` is often a count."""
+        return self._has(r"^(subject|staff|mobile)$")
+
+    @property
+    def is_full_name(self) -> bool:
+        """Whether it names a person's name, which namesakes share."""
+        return self.is_person and self._has(r"name$")
+
+    @property
     def is_part_of_name(self) -> bool:
         """Whether it names a first name, a last name or a street address, which different people can share."""
         return self._has(
@@ -50,7 +63,7 @@ class Name:
     @property
     def is_identifier(self) -> bool:
         """Whether it names the number of a person or of anything else."""
-        ending = rf"(^|_)({_NUMBER}|uuid|account|acct|ssn|phone|mobile)$|^id_|^({_RECORD})({_NUMBER})$"
+        ending = rf"(^|_)({_NUMBER}|uuid|account|acct|ssn|phone|mobile)$|^id_|^({_RECORD})({_NUMBER})$|nummer$"
         return self.is_person or self._has(ending)
 
     @property
@@ -61,12 +74,30 @@ class Name:
     @property
     def is_amount(self) -> bool:
         """Whether it names a quantity."""
-        return self._has(rf"(^|_)({_AMOUNT})(_|\d|$)") and not self.is_identifier
+        return (self._has(rf"(^|_)({_AMOUNT})(_|\d|$)") or self.is_date) and not self.is_identifier
+
+    @property
+    def is_date(self) -> bool:
+        """Whether it names a point in time."""
+        return self._has(r"(^|_)(date(_|\d|$)|(at|created|updated|modified|opened|closed|ts|unix)(_on|_utc)?$)")
 
     @property
     def is_lifelong(self) -> bool:
         """Whether it names what hardly ever differs between two rows about one person."""
-        return self._has(r"^(sex|gender|dob|birth_?(date|year|day)|(date|year)_of_birth)$")
+        return self.is_birth_date or self._has(r"^(sex|gender|birth_?year|year_of_birth)$")
+
+    @property
+    def is_birth_date(self) -> bool:
+        return self._has(r"^(dob|birth_?(date|day)|date_of_birth)$")
+
+    @property
+    def is_age(self) -> bool:
+        return self.words == "age"
+
+    @property
+    def is_about_age(self) -> bool:
+        """Whether it names what follows from a birth date, such as ``age_band``."""
+        return self._has(r"(^|_)(age|dob|birth|born|generation|cohort)")
 
     def _has(self, pattern: str) -> bool:
         return re.search(pattern, self.words) is not None

@@ -11,9 +11,12 @@ NEARLY_ALL = 0.9
 
 _CURRENCY_CODES = (
     "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW KWD LKR "
-    "MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD TZS UAH UGX USD VND ZAR"
+    "MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD TZS UAH UGX USD VND ZAR "
+    "AFN AZN BHD BWP BYN DZD ETB GTQ HNL HRK IQD IRR JMD JOD KHR KZT LBP MDL MKD MMK MNT MUR MWK MZN NPR OMR PYG RWF "
+    "TND TTD UYU UZS XAF XOF ZMW chf eur gbp usd Eur"
 )
-_SIGNS = rf"(?:US|[ACRS]|NZ|HK)?\$|[€£¥₹₩₽₺₪₦₫฿%]|zł|Kč|kr\.?|Rs\.?|{_CURRENCY_CODES.replace(' ', '|')}"
+_SYMBOLS = "€£¥₹₩₽₺₪₦₫฿₱₴円元원%"
+_SIGNS = rf"(?:US|[ACRS]|NZ|HK)?\$|[{_SYMBOLS}]|zł|Kč|kr\.?|Rs\.?|Rp\.?|руб\.?|{_CURRENCY_CODES.replace(' ', '|')}"
 _GAP = "[ \u00a0\u202f]*"
 _SPACE = "[ '’\u00a0\u202f]"
 _WORD_AFTER = rf"{_GAP}[A-Za-z][A-Za-z/²³]{{0,7}}$"
@@ -43,13 +46,7 @@ class Numerals:
             shorter = bare.str.replace(_WORD_AFTER, "", regex=True)
             bare = shorter if bare.str.replace(r"^.*\d\W*", "", regex=True).nunique() == 1 else bare
         self.has_unit = bare != texts
-        bare = bare.str.replace("−", "-")
-        foreign = bare[~bare.str.isascii()]  # Such as full-width or Arabic digits.
-        foreign = foreign.str.translate(str.maketrans("\uff0e\uff0c\uff0d", ".,-"))
-        bare.loc[foreign.index] = foreign.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
-        self.bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # Accountants write (5) or 5- for -5.
-        ends_in_minus = self.bare.str.endswith("-") & self.bare.str.contains("[.,]").any()
-        self.bare = self.bare.mask(ends_in_minus, "-" + self.bare[ends_in_minus].str[:-1])
+        self.bare = _with_leading_minus(_in_ascii(bare))
         self.fits = pd.DataFrame({mark: self.bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()})
         self.marks = {mark for mark in _PATTERNS if len(texts) and self.fits[mark].all()}
         self.is_number = self.fits.any(axis="columns")
@@ -73,7 +70,7 @@ class Numerals:
 
     def values(self, mark: str) -> pd.Series:
         """Return the numbers, read with this decimal mark."""
-        units = self.written[self.has_unit].str.replace(r"[^A-Za-z$%€£¥₹₩₽₺₪₦₫฿]", "", regex=True).unique()
+        units = self.written[self.has_unit].str.replace(f"[^A-Za-zрубłč${_SYMBOLS}]", "", regex=True).unique()
         if len(units) > 1:
             raise InputError(f"Column {self.name!r} mixes currencies or units ({listed(units)}). Convert it to one.")
         digits = self.bare.str.replace(rf"[^\deE+\-{mark}]", "", regex=True).str.replace(",", ".")
@@ -106,6 +103,20 @@ class Numerals:
     def shows_mark(self) -> bool:
         """Whether this column shows the table's decimal mark. The likes of ``1,2`` may be answers to a question."""
         return len(self.marks) == 1 and not self.bare.str.fullmatch(r"\d+|[1-9][.,][1-9]").all()
+
+
+def _in_ascii(texts: pd.Series) -> pd.Series:
+    """Return texts with plain digits and marks in place of full-width or Arabic ones and the like."""
+    foreign = texts[~texts.str.isascii()].str.translate(str.maketrans("\uff0e\uff0c\uff0d−", ".,--"))
+    foreign = foreign.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
+    return texts.where(texts.str.isascii(), foreign)
+
+
+def _with_leading_minus(texts: pd.Series) -> pd.Series:
+    """Return -5 for an accountant's ``(5)`` or ``5-``. The dash of ``5,-`` is no minus: it stands for no cents."""
+    texts = texts.str.replace(r",[-–—]+$", ",00", regex=True).str.replace(r"\.[-–—]+$", ".00", regex=True)
+    texts = texts.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    return texts.str.replace(r"^(.*)-$", r"-\1", regex=True) if texts.str.contains("[.,]").any() else texts
 
 
 def plain_decimals(texts: pd.Series) -> pd.Series | None:

@@ -54,7 +54,8 @@ def decode(stream: IO[bytes], file: str, encoding: str | None) -> tuple[str, str
         check_limit("bytes", stream.tell(), "Take a sample, or save the table as Parquet.")
     stream.seek(0)
     content = stream.read()
-    chosen = encoding or chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=True)["encoding"]
+    widely = not content.isascii()  # Latin-1 is better read as Windows-1252, but ASCII is better called ASCII.
+    chosen = encoding or chardet.detect(content, max_bytes=len(content) + 1, prefer_superset=widely)["encoding"]
     if chosen is None:
         raise NoHeaderError(f"{file} is not text in a known encoding. Name its encoding with --encoding.")
     try:

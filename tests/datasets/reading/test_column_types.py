@@ -34,6 +34,13 @@ def read(cells, **options):
         (["1970-02", "1971-01"], [31, 365]),
         (["1970-01-02T12:00:00Z", None], [1.5, np.nan]),
         (["1970-01-02 08:00:00+02:00", "1970-01-03 02:00:00+02:00"], [1.25, 2]),
+        (["Feb-70", "Jan-71"], [31, 365]),
+        (["1970/02", "1971/01"], [31, 365]),
+        (["02/Jan/1970", "01/Feb/1970"], [1, 31]),
+        (["13. 01. 1970", "01. 02. 1970"], [12, 31]),
+        (["02Jan1970:12:00:00", "01Feb1970:06:00:00"], [1.5, 31.25]),
+        (["19700102T120000", "19700201T060000"], [1.5, 31.25]),
+        ([19700102120000, 19700201060000], [1.5, 31.25]),
         (["06:00", "18:00"], [0.25, 0.75]),
         ([19700102, 19700201], [1, 31]),
         ([19700102, None], [1, np.nan]),
@@ -88,7 +95,9 @@ def test_a_date_can_be_cut_into_groups():
     assert data.groups.tolist() == ["x<1990-01-01", "x>=1990-01-01"]
 
 
-@pytest.mark.parametrize("spelling", ["USD {}", "{}CHF", "{} zł", "R$ {}", "{} kg"])
+@pytest.mark.parametrize(
+    "spelling", ["USD {}", "{}CHF", "{} zł", "R$ {}", "XOF {}", "eur {}", "{}円", "{} руб.", "{} kg"]
+)
 def test_numbers_with_one_unit_are_numbers(spelling):
     numbers = np.random.default_rng(0).uniform(10, 900, 30).round(2)
     assert read([spelling.format(number) for number in numbers]).X["x"].tolist() == numbers.tolist()
@@ -167,3 +176,18 @@ def test_polars_and_arrow_tables_go_by_name_and_come_back():
 
 def test_dates_as_numbers_may_end_in_a_point_and_a_zero():
     assert read(["19700103.0", "19700201.0", "19710101.0"] * 2).X["x"].tolist() == [2, 31, 365] * 2
+
+
+@pytest.mark.parametrize("cells", [["1.200,-", "7,50", "3,50-"], ["CHF 1'200.–", "CHF 7.50", "CHF 3.50-"]], ids=str)
+def test_a_dash_in_place_of_cents_is_no_minus(cells):
+    assert read(cells).X["x"].tolist() == [1200, 7.5, -3.5]
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [("x", "%a %b %d %H:%M:%S %Y"), ("x", "%Y-%m-%d_%H"), ("x", "RM%j.%d"), ("open_date", "%d%m%Y")],
+)
+def test_dates_and_amounts_that_cannot_be_read_stop_and_are_not_lost(name, spelling):
+    table = table_with(pd.date_range("2021-04-20", periods=20).strftime(spelling)).rename(columns={"x": name})
+    with pytest.raises(InputError, match=f"--type '{name}=number'"):
+        from_frame(table.assign(debt=1), **ROLES)

@@ -267,3 +267,7 @@ def test_a_repeated_name_matters_only_if_the_copies_differ_and_are_used(saved):
 def test_the_separator_is_the_one_that_sets_the_named_columns_apart(saved):
     path = saved("city;a, b, c, d, e;loan\nx;1,2,3,4,5;yes\ny;5,4,3,2,1;no\n")
     assert from_file(path, **ROLES).X.to_dict("list") == {"a, b, c, d, e": ["1,2,3,4,5", "5,4,3,2,1"]}
+
+
+def test_a_file_of_plain_letters_is_called_ascii(saved):
+    assert "Encoding: ascii." in from_file(saved("city,debt,loan\na,1,yes\nb,2,no\n"), **ROLES).notes

@@ -178,7 +178,7 @@ def test_bad_weights_are_refused(table, weight, message):
 @pytest.mark.parametrize(
     ("column", "attribute"), [("sex", "sex"), ("sex", "sex=f"), ("age", "age>25"), ("loan", "sex")]
 )
-@pytest.mark.parametrize("marker", ["NA", "?", "Unknown"])
+@pytest.mark.parametrize("marker", ["NA", "?", "Unknown", "Not stated", "<null>", "Unknown/Invalid", "-999"])
 def test_a_marker_in_a_label_or_protected_column_needs_an_option(table, column, attribute, marker):
     table[column] = [marker] * 3 + table[column][3:].tolist()
     roles = ROLES | {"protected": attribute}
@@ -208,3 +208,47 @@ def test_notes_show_no_rate_of_under_five_people(table):
 def test_what_is_no_table_is_refused():
     with pytest.raises(InputError, match="Give a pandas, polars or Arrow table"):
         from_frame(np.zeros((3, 3)), **ROLES)
+
+
+@pytest.mark.parametrize(
+    ("cell", "named"), [("weiß nicht", "Weiß nicht"), ("No  answer", "no answer"), ("…", "…"), ("9.0", 9), ("9", 9.0)]
+)
+def test_a_missing_value_is_matched_as_any_other_value_is(table, cell, named):
+    table.loc[:2, "sex"] = cell
+    assert from_frame(table, **ROLES, missing=named).group_names == ("f", "m")
+
+
+def test_nines_are_in_doubt_only_where_no_other_number_is_negative(table):
+    roles = ROLES | {"protected": "age>25"}
+    table.loc[0, "age"] = -99
+    with pytest.raises(InputError, match="--missing '-99'"):
+        from_frame(table, **roles)
+    table.loc[1, "age"] = -3
+    assert len(from_frame(table, **roles)) == 200
+
+
+def test_a_number_whose_middle_range_is_the_label_is_refused(table):
+    table["loan"] = np.where(table["salary"].between(41_000, 67_000), "yes", "no")
+    with pytest.raises(InputError, match=r"given away by 'salary'.* 100.0%"):
+        from_frame(table, **ROLES)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"u{row % 40}@example.org" for row in range(200)],
+        [f"{row % 40:03}-12-3456" for row in range(200)],
+        [1000 + row * 3 // 2 for row in range(200)],
+    ],
+    ids=["addresses", "social security numbers", "a count with gaps"],
+)
+def test_an_identifier_is_known_by_its_values_under_any_name(table, cells):
+    cells = np.random.default_rng(0).permutation(cells)
+    assert list(from_frame(table.assign(x=cells), **ROLES).X) == ["age", "salary"]
+
+
+def test_counts_subjects_and_large_quantities_are_no_identifiers(table):
+    rng = np.random.default_rng(0)
+    columns = {"staff": rng.integers(1, 90, 200), "subject": [f"s{code}" for code in rng.integers(25, size=200)]}
+    columns |= {"created": rng.integers(16 * 10**8, 17 * 10**8, 200), "turnover": rng.integers(10**7, 10**8, 200)}
+    assert list(from_frame(table.assign(**columns), **ROLES).X) == ["age", "salary", *columns]

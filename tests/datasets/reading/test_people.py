@@ -93,3 +93,53 @@ def test_the_bundled_tables_have_no_repeated_people(name):
         protected="group",
     )
     assert list(data.X) == list(bundled.X)
+
+
+def test_a_frames_index_can_say_who_a_row_is_about_and_is_no_feature(people):
+    table = repeated(people.assign(who=CODES["Kunde"]), 2).assign(wave=[1, 2] * 600).set_index(["who", "wave"])
+    with pytest.raises(InputError, match="--person 'who'"):
+        from_frame(table, **ROLES)
+    data = from_frame(table, **ROLES, person="who")
+    assert (list(data.X), data.people.nunique()) == (["age", "income"], 600)
+
+
+@pytest.mark.parametrize("name", ["hospital_number", "state_id", "job_seeker"])
+def test_a_code_that_is_named_like_a_place_is_found_by_its_one_age(people, name):
+    with pytest.raises(InputError, match=f"--person '{name}'"):
+        from_frame(repeated(people.assign(**{name: CODES["Kunde"]}), 3), **ROLES)
+
+
+def with_names(people):
+    first, last = np.random.default_rng(1).integers(20, size=(2, 600)).astype(str)
+    return people.assign(first_name=people["sex"] + "irst" + first, last_name="Last" + last)
+
+
+def with_birth_dates(people):
+    days = 365 * people["age"] + np.random.default_rng(1).integers(365, size=600)
+    return people.assign(dob=pd.Timestamp("2024-01-01") - pd.to_timedelta(days, "D"))
+
+
+@pytest.mark.parametrize("describe", [with_names, with_birth_dates])
+def test_names_in_two_columns_and_birth_dates_give_repeated_people_away(people, describe):
+    table = describe(people)
+    with pytest.raises(InputError, match="--person COL"):
+        from_frame(repeated(table[:100], 3), **ROLES)
+    for protected in ("sex", "age>40"):
+        assert len(from_frame(table, **ROLES | {"protected": protected})) == 600
+
+
+def test_namesakes_of_other_ages_are_other_people(people):
+    table = people.assign(name=with_names(people)["first_name"])
+    assert list(from_frame(table, **ROLES).X) == ["age", "income"]
+
+
+def test_a_pay_scale_is_no_evidence_even_if_each_job_lies_within_one_group(people):
+    job = np.random.default_rng(1).integers(30, size=600) * 2 + (people["sex"] == "f")
+    table = people.drop(columns="age").assign(job="job " + job.astype(str), income=30_000 + 517 * job)
+    assert list(from_frame(table, **ROLES).X) == ["income", "job"]
+
+
+def test_a_towns_median_age_does_not_make_it_a_person(people):
+    town = np.random.default_rng(1).integers(60, size=600)
+    table = people.drop(columns="age").assign(town=town.astype(str), region=town % 3, median_age=30 + town // 3)
+    assert "town" in from_frame(table, **ROLES | {"protected": "region"}).X
