@@ -178,4 +178,17 @@ def objective_metric(objective: Objective) -> Metric:
 NEAR_CONSTANT = Metric("near_constant", "Near-constant", "lower", "1 if nearly everyone gets the same decision.")
 """A flag and no estimate. What counts as nearly everyone depends on the study's objective."""
 
-BUILT_IN = [*_QUALITY, *_FAIRNESS, *_BY_GROUP, *_OF_ROWS, NEAR_CONSTANT, *_OF_RULES, *_OF_TABLES]
+TIMES = [
+    Metric(
+        "fit_seconds",
+        "Fit (s)",
+        "lower",
+        "Wall-clock seconds to train. Settings that share a fit share its time.",
+        "clock",
+        digits=2,
+    ),
+    Metric("predict_seconds", "Predict (s)", "lower", "Wall-clock seconds to decide on all test rows.", "clock"),
+]
+"""Each id is an attribute of a stored record. Times differ from run to run, so only tables and plots have them."""
+
+BUILT_IN = [*_QUALITY, *_FAIRNESS, *_BY_GROUP, *_OF_ROWS, NEAR_CONSTANT, *_OF_RULES, *_OF_TABLES, *TIMES]

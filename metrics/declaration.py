@@ -13,7 +13,8 @@ from evenhand.metrics.predictions import Predictions
 
 Direction = Literal["higher", "lower", "zero", "one"]
 FromPredictions = Literal["counts", "rows", "scores", "neighbors"]
-Reads = FromPredictions | Literal["training table", "synthetic table", "correlations", "frontier", "sweep", "rules"]
+FromStudies = Literal["training table", "synthetic table", "correlations", "frontier", "sweep", "rules", "clock"]
+Reads = FromPredictions | FromStudies
 Interval = Literal["resampled", "pooled", "share", "rates", "lowest rate", "information", "distance"]
 
 _EVIDENCE = {

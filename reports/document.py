@@ -1,11 +1,13 @@
 """The report in reading order, before it takes a format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pandas as pd
 
 from evenhand.reports.charts.chart import Chart
+from evenhand.reports.claims import own_method_claim
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.findings import Findings
 from evenhand.reports.tables.default_tables import (
@@ -48,13 +50,17 @@ class Part:
 
 @dataclass
 class Document:
-    """``warnings`` lead. ``findings`` are a few sentences on each dataset, and come before the ``parts``."""
+    """``warnings`` lead. ``findings`` are a few sentences on each dataset, and come before the ``parts``.
+
+    ``claims`` has what each table of the own method shows, in sentences, by the table's name.
+    """
 
     title: str
     opening: list[str]
     parts: list[Part]
     findings: list[Part] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    claims: dict[str, str] = field(default_factory=dict)
 
     @property
     def tables(self) -> list[Table]:
@@ -71,7 +77,7 @@ def compose(
     """Return the report: findings, tables and charts, the data cards, and how to repeat the run."""
     layout = _Layout(findings, context)
     layout.across.charts = across
-    verdict_parts = []
+    verdict_parts, claims = [], {}
     for ranking in findings.rankings:
         layout.across.tables += [overall_table(ranking, one, context) for one in ranking.subsets]
         layout.across.tables += score_tables(ranking, context) if ranking.subsets else []
@@ -85,7 +91,9 @@ def compose(
             verdict_parts.append(Part(data.label, verdicts(own, context)))
             part.shown = 1 + min(len(own), 2) if part.heading in layout.swept else min(part.shown, len(part.tables))
             part.tables += [leaderboard_table(leaderboard, context) for leaderboard in own]
-            part.tables += [own_method_table(one, context) for one in own if one.own_comparisons]
+            for leaderboard in filter(lambda one: one.own_comparisons, own):
+                part.tables.append(own_method_table(leaderboard, context))
+                claims[part.tables[-1].name] = own_method_claim(leaderboard, context)
 
     with_content = [
         part for part in [layout.across, *layout.parts.values()] if part.tables or part.details or part.charts
@@ -98,6 +106,7 @@ def compose(
         opening=list(filter(None, [context.description])),
         parts=[*with_content, *cards, Part("How this was run", closing)],
         findings=verdict_parts,
+        claims=claims,
         warnings=list(dict.fromkeys(f"{data.title}: {text}" for data in context.datasets for text in data.warnings)),
     )
 
@@ -112,35 +121,53 @@ class _Layout:
         self.swept: set[str] = set()
         self._taken: set[str] = set()
 
-        values = table_values(findings.summary, context, findings.leaderboards, findings.contenders)
-        if findings.settings_by_method and not context.tables:
-            at_main_budget = [one for one in findings.leaderboards if one.budget == context.main_budget]
-            chosen = table_values(findings.summary_of_choices, context, at_main_budget)
-            self._place([choices_table(context)], chosen)
-            self.swept = {part.heading for part in self.parts.values() if part.tables}
-            # Each rate or test set chooses for itself, so only the method's name is the same along a row.
-            self._place(variant_tables(context, choices_table(context)), chosen.assign(params="{}", classifier=""))
-        elif not context.tables:
-            self._place(variant_tables(context, main_tables(context)[0]), values)
-        self._place(context.tables or main_tables(context), values)
-        self._place(added_metric_tables(context), values)
-        if any(data.holds_out for data in context.datasets) or not context.tables:
-            self._place(detail_tables(context), values, as_details=True)
-        self._place(audit_tables(context), values, as_details=True)
+        self._values = table_values(findings.titled_summary, context, findings.leaderboards)
 
-    def _place(self, specs: Sequence[TableSpec], values: pd.DataFrame, *, as_details: bool = False) -> None:
+        if findings.settings_by_method and not context.tables:
+            self._place([choices_table(context)])
+            self.swept = {part.heading for part in self.parts.values() if part.tables}
+            self._place(variant_tables(context, choices_table(context)))
+        elif not context.tables:
+            self._place(variant_tables(context, main_tables(context)[0]))
+        self._place(context.tables or main_tables(context))
+        self._place(added_metric_tables(context))
+        if any(data.holds_out for data in context.datasets) or not context.tables:
+            self._place(detail_tables(context), as_details=True)
+        self._place(audit_tables(context), as_details=True)
+
+    @cached_property
+    def _chosen(self) -> pd.DataFrame:
+        """The values at the settings that validation rows choose. Where there is nothing to choose, they are all."""
+        findings, context = self.findings, self.context
+        if not findings.settings_by_method:
+            return self._values
+        at_main_budget = [one for one in findings.leaderboards if one.budget == context.main_budget]
+        return table_values(findings.summary_of_choices, context, at_main_budget)
+
+    def _place(self, specs: Sequence[TableSpec], *, as_details: bool = False) -> None:
         for spec in specs:
-            for shown, table in pivot(spec, values, self.context):
+            for shown, table in pivot(spec, self._chosen if spec.chosen else self._values, self.context):
                 first, *others = tasks = set(zip(shown["dataset"], shown["protected"], strict=True))
                 cautions = [
                     Note(f"On {data.label}, scores for {criterion.title} mean little: {reason}.")
                     for data, criterion, reason in self.findings.uncounted
                     if (data.name, data.protected) in tasks and criterion.tradeoff_score in spec.metrics
                 ]
+                if spec.chosen:
+                    cautions += self._absences(tasks)
                 table = replace(table, notes=[*table.notes, *cautions])
                 part = self.across if others else self.parts[first]
                 is_long = part.heading in self.swept  # A table of every setting is too long to lead.
                 (part.details if as_details or is_long else part.tables).append(self._rename(table, is_long))
+
+    def _absences(self, tasks: Container[tuple[str, str]]) -> list[Note]:
+        """Return a note for each dataset on which a method had no setting to choose, or fewer."""
+        texts = [
+            f"On {one.dataset.label}, some fits failed or were skipped: {', '.join(one.absent)}."
+            for one in self.findings.leaderboards
+            if one.absent and (one.dataset.name, one.dataset.protected) in tasks
+        ]
+        return list(map(Note, dict.fromkeys(texts)))
 
     def _rename(self, table: Table, is_long: bool) -> Table:
         """Return the table with a name that no other has."""

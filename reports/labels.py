@@ -1,17 +1,18 @@
 """What tables call methods, parameters and metrics."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from evenhand.metrics.declaration import Metric
 from evenhand.metrics.registry import METRICS
 from evenhand.reports.context import Context, MethodInfo
+from evenhand.reports.formats.plain import plain
 from evenhand.reports.leaderboard import LeaderboardRow
 from evenhand.reports.ranking import RankingRow
 from evenhand.reports.summary import SettingId
 
+_OR = " or "
 _SYMBOLS = {"lambda1": "λ₁", "lambda2": "λ₂", "eta": "η", "bias_rate": "bias rate"}
 _ARROWS = {"higher": " ↑", "lower": " ↓", "zero": " →0", "one": " →1", None: ""}
 
@@ -38,6 +39,7 @@ def parameter_label(name: str, value: Any) -> str:
 
 def method_label(method: MethodInfo, params: str, *, without: Collection[str] = (), among: Iterable[str] = ()) -> str:
     """Return a method's title and the parameters that differ from their defaults, or ``among`` its other settings."""
+    without = {*without, *method.fixed}
     others = [method.defaults, *map(json.loads, among)]
     changed = [
         parameter_label(name, value)
@@ -66,30 +68,73 @@ def merged_params(chosen: Sequence[SettingId]) -> str:
     return json.dumps(merged, ensure_ascii=False)
 
 
-def merge_settings(chosen: Sequence[SettingId]) -> SettingId:
+def merge_settings(chosen: Sequence[SettingId], context: Context) -> SettingId:
     """Return one name for what the seeds chose. If they all chose one setting, it is that one's."""
     if len(set(chosen)) == 1:
         return chosen[0]
-    classifiers = sorted({setting.classifier for setting in chosen})
-    if len(classifiers) > 1:  # A list of each seed's tuned values would fill the table.
-        classifiers = sorted({re.sub(":.*", ":…", name) for name in classifiers})
-    return chosen[0]._replace(params=merged_params(chosen), classifier=" or ".join(classifiers))
+    classifier = merge_classifiers([setting.classifier for setting in chosen], context)
+    return chosen[0]._replace(params=merged_params(chosen), classifier=classifier)
+
+
+def merge_classifiers(names: Iterable[str], context: Context) -> str:
+    """Return one name for several classifiers. A list of their tuned values would fill the table, so it has none."""
+    distinct = {part for name in names for part in _classifiers_in(name, context)}
+    if len(distinct) > 1:
+        distinct = {context.classifiers[name].untuned if name in context.classifiers else name for name in distinct}
+    return _OR.join(sorted(distinct))
+
+
+def uses_group(method: str, classifier: str, context: Context) -> bool:
+    """Return whether a method uses the group to decide with a classifier, or with any of some merged ones."""
+    return any(context.uses_group(method, name) for name in _classifiers_in(classifier, context))
+
+
+def classifier_title(classifier: str, context: Context) -> str:
+    """Return a classifier's title with its tuned settings, or its name if the study gives it no title."""
+    titles = []
+    for name in _classifiers_in(classifier, context):
+        if (known := context.classifiers.get(name)) and known.title:
+            tuned = name[len(known.untuned) + 1 :]
+            name = f"{known.title} ({tuned})" if tuned else known.title
+        titles.append(name)
+    return _OR.join(titles)
 
 
 def row_label(row: LeaderboardRow, context: Context) -> str:
     """Return a method's label with the values that were chosen, or their range where seeds chose differently."""
-    return method_label(context.methods[row.method], merged_params(row.chosen))
+    return method_label(context.method(row.method, row.title), merged_params(row.chosen))
 
 
-def classifier_label(classifier: str, method: MethodInfo) -> str:
-    """Return the classifier's name, or say that the method has a model of its own and of what sort."""
-    return classifier or (f"own: {method.own_model}" if method.own_model else "own model")
+def classifier_label(classifier: str, method: MethodInfo, context: Context) -> str:
+    """Return the classifier's title, or say that the method has a model of its own and of what sort."""
+    return classifier_title(classifier, context) or (f"own: {method.own_model}" if method.own_model else "own model")
 
 
 def row_name(row: LeaderboardRow | RankingRow, context: Context) -> str:
     """Return a method's label together with its classifier, for a sentence."""
-    method = context.methods[row.method]
+    method = context.method(row.method, row.title)
     label = row_label(row, context) if isinstance(row, LeaderboardRow) else method.title
     if row.classifier:
-        return f"{label} with {row.classifier}"
+        return f"{label} with {classifier_title(row.classifier, context)}"
     return f"{label} (own model: {method.own_model})" if method.own_model else label
+
+
+def entry_name(row: LeaderboardRow, context: Context) -> str:
+    """Return a method's title without its settings, and its classifier only if the study has several."""
+    title = context.method(row.method, row.title).title
+    has_several = len({known.untuned for known in context.classifiers.values()}) > 1
+    return f"{title} with {classifier_title(row.classifier, context)}" if row.classifier and has_several else title
+
+
+def title_column(row: LeaderboardRow | RankingRow, context: Context) -> dict[str, str]:
+    """Return the column that tells a method's entries apart in a CSV file. Only a study with titles has it."""
+    return {"title": plain(context.method(row.method, row.title).title)} if context.entries else {}
+
+
+def joined(words: Sequence[str], conjunction: str) -> str:
+    """Return words as a list in a sentence."""
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _classifiers_in(name: str, context: Context) -> list[str]:
+    return [name] if name in context.classifiers else name.split(_OR)

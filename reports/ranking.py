@@ -13,10 +13,14 @@ from evenhand.reports.context import DatasetInfo
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RankingRow:
-    """A method with one classifier. ``by_task`` has NaN where it has no result, which counts as 0."""
+    """A method, or its entry with a ``title``, with one classifier.
+
+    ``by_task`` has NaN where it has no result, which counts as 0.
+    """
 
     method: str
     classifier: str
+    title: str = ""
     by_task: list[float]
     score: Estimate
     mean_rank: float

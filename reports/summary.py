@@ -1,5 +1,6 @@
 """Values over seeds."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,14 +27,15 @@ INTERVAL_COLUMNS = [*_WITH_INTERVAL, "low", "high"]
 _VALUE = [*_WITH_INTERVAL, "feature"]
 
 
-def summarize(tidy: pd.DataFrame, intervals: pd.DataFrame | None = None) -> pd.DataFrame:
+def summarize(tidy: pd.DataFrame, intervals: pd.DataFrame | None = None, *, apart: Sequence[str] = ()) -> pd.DataFrame:
     """Return each value's mean, standard deviation and 95% interval over seeds.
 
     A value that any seed lacks has no mean: the seeds that are left would be a biased sample. ``intervals`` has those
     that come from rows. Any other value is taken to be as uncertain as one seed's, since seeds share their rows.
+    ``apart`` names further columns that tell values apart.
     """
     noted = tidy.assign(note=tidy["note"].mask(tidy["note"] == ""))
-    summary = noted.groupby(_VALUE, sort=False, as_index=False).agg(
+    summary = noted.groupby([*_VALUE, *apart], sort=False, as_index=False).agg(
         mean=("value", "mean"), sd=("value", "std"), seeds=("value", "count"), note=("note", "first")
     )
     seeds = tidy["seed"].nunique()
@@ -51,4 +53,4 @@ def summarize(tidy: pd.DataFrame, intervals: pd.DataFrame | None = None) -> pd.D
         from_rows = summary[_WITH_INTERVAL].merge(intervals, how="left", on=_WITH_INTERVAL, validate="m:1")
         ends = from_rows[["low", "high"]].fillna(ends)
     summary[["low", "high"]] = ends.where(summary["mean"].notna(), axis="index")
-    return summary[[*_VALUE, "mean", "sd", "low", "high", "seeds", "note"]]
+    return summary[[*_VALUE, "mean", "sd", "low", "high", "seeds", "note", *apart]]

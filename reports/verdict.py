@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import Context
-from evenhand.reports.labels import row_name
+from evenhand.reports.labels import classifier_title, joined, row_name
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
 from evenhand.reports.ranking import Ranking
 from evenhand.reports.tables.table import number
@@ -39,7 +39,7 @@ def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
     sentences = [
         f"{start} {row_name(first, context)} has the highest trade-off score {over}: {_stated(first.score, 2)}."
     ]
-    if context.methods[first.method].needs_group and ranking.without_group.rows:
+    if context.uses_group(first.method, first.classifier) and ranking.without_group.rows:
         other = ranking.without_group.rows[0]
         sentences.append(f"Without using the group, {row_name(other, context)} leads with {_stated(other.score, 2)}.")
     rivals = [pair for pair in ranking.everyone.wins if pair.ahead is first]
@@ -55,8 +55,9 @@ def _starting_point(leaderboard: Leaderboard, context: Context) -> str:
     gap = "undefined" if np.isnan(row.gap.mean) else _stated(row.gap)
     collapse = " But it gives nearly everyone the same decision, so that gap says nothing about fairness."
     return (
-        f"With no fairness method, {row.classifier} has {context.objective.title} {number(row.objective.mean, 3)} and "
-        f"its {leaderboard.criterion.noun} is {gap}.{collapse if row.near_constant else ''}"
+        f"With no fairness method, {classifier_title(row.classifier, context)} has {context.objective.title} "
+        f"{number(row.objective.mean, 3)} and its {leaderboard.criterion.noun} is {gap}."
+        f"{collapse if row.near_constant else ''}"
     )
 
 
@@ -72,7 +73,7 @@ def _verdict(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
         return
     plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
     if met := [row for row in plain if row.meets_budget and not row.near_constant]:
-        yield f"{start} {met[0].classifier} needs no fairness method on validation rows."
+        yield f"{start} {classifier_title(met[0].classifier, context)} needs no fairness method on validation rows."
         start = "Among the methods,"
     if all(context.methods[row.method].control for row in leaderboard.rows):
         yield f"{start} there is nothing to rank: only controls have results."
@@ -94,7 +95,8 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
     if best.cost is not None:
         mean, low, high = best.cost
         change = f"costs {_stated(best.cost)}" if mean >= 0 else f"gains {_stated(Estimate(-mean, -high, -low))}"
-        yield f"Against {best.plain_classifier} with no fairness method, it {change} in {objective.title}."
+        plain = classifier_title(best.plain_classifier or "", context)
+        yield f"Against {plain} with no fairness method, it {change} in {objective.title}."
     measure = "ratio" if leaderboard.criterion.is_ratio else "gap"
     yield f"Its test {measure} is {_stated(best.gap)}, {_OUTCOMES[leaderboard.outcome(best)]}."
     yield from _other_criteria(best, leaderboard, context)
@@ -102,9 +104,9 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
         yield "It closes the gap by lowering the favored group's rate, and raises nobody's."
     if len(eligible) > 1:
         yield _certainty(best, leaderboard, context)
-    if context.methods[best.method].needs_group:
+    if context.uses_group(best.method, best.classifier):
         instead = "no method qualifies without that"
-        if other := next((row for row in eligible if not context.methods[row.method].needs_group), None):
+        if other := next((row for row in eligible if not context.uses_group(row.method, row.classifier)), None):
             instead = f"without that, the best is {row_name(other, context)}, at {number(other.objective.mean, 3)}"
         yield f"It uses each person's group to decide, which is unlawful in many settings; {instead}."
 
@@ -118,7 +120,7 @@ def _other_criteria(best: LeaderboardRow, leaderboard: Leaderboard, context: Con
             value = f"goes from {number(before[name], 3)} to" if name in before else "is"
             changes.append(f"its {context.registry.criterion(name).noun} {value} {number(gap, 3)}")
     if changes:
-        yield f"In the other criteria, {_joined(changes, 'and')}."
+        yield f"In the other criteria, {joined(changes, 'and')}."
 
 
 def _certainty(best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> str:
@@ -147,11 +149,7 @@ def _own_method(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
 
 def _some_names(rows: Sequence[LeaderboardRow], conjunction: str, context: Context) -> str:
     names = [row_name(row, context) for row in rows[:NAMED_AT_MOST]]
-    return _joined([*names, f"{len(rows) - len(names)} more"] if len(rows) > len(names) else names, conjunction)
-
-
-def _joined(words: Sequence[str], conjunction: str) -> str:
-    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return joined([*names, f"{len(rows) - len(names)} more"] if len(rows) > len(names) else names, conjunction)
 
 
 def _stated(estimate: Estimate, digits: int = 3) -> str:

@@ -13,7 +13,7 @@ from evenhand.bench.analysis.values.settings import measure_task
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.manifest import Manifest
 from evenhand.bench.store.record import Record
-from evenhand.reports.findings import Findings
+from evenhand.reports.findings import Findings, Score
 from evenhand.reports.summary import summarize
 from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame, own_method_frame
 from evenhand.reports.tables.ranking import ranking_frame, wins_frame
@@ -44,14 +44,23 @@ class Analysis:
         ]
         is_ranked = len(self.tasks) > 1 and any(task.results for task in self.tasks.values())
         return Findings(
+            context=self.context,
             tidy=self.tidy,
+            times=self._rows.times(),
             summary=summarize(self.tidy, self._rows.intervals()),
             leaderboards=[leaderboard for task in self.tasks.values() for leaderboard in leaderboards(task)],
             rankings=[rank_across_tasks(scores, self.context) for scores in by_criterion if is_ranked],
             settings_by_method=[chosen for task in self.tasks.values() for chosen in settings_by_method(task)],
             contenders={
-                cell.setting_id: (own.params, own.classifier) for cell in self.manifest.cells for own in cell.contenders
+                (cell.setting_id, own.title): (own.params, own.classifier)
+                for cell in self.manifest.cells
+                for own in cell.contenders
             },
+            scores=[
+                Score(name, one.criterion.tradeoff_score, whose.title)
+                for one in self._scores
+                for whose, name in one.names.items()
+            ],
             uncounted=[
                 (one.dataset, one.criterion, one.why_not_counted) for one in self._scores if one.why_not_counted
             ],
@@ -70,5 +79,5 @@ class Analysis:
             frames["own-method.csv"] = own_method_frame(findings.leaderboards, self.context)
         if findings.rankings:
             frames["ranking.csv"] = ranking_frame(findings.rankings, self.context)
-            frames["wins.csv"] = wins_frame(findings.rankings)
+            frames["wins.csv"] = wins_frame(findings.rankings, self.context)
         return frames

@@ -28,9 +28,14 @@ def compare_own_method(
 ) -> list[Comparison]:
     """Test the study's own method against every other row but the controls, in the objective and in the gap.
 
-    If it has several rows, validation rows choose the one that stands for it.
+    If it has several rows, validation rows choose the one that stands for it. If its entries have titles, the
+    first is the own method and the others are rivals, as in an ablation.
     """
-    own = [position for position, row in enumerate(rows) if row.method == context.own_method]
+    own = [
+        position
+        for position, row in enumerate(rows)
+        if (row.method, row.title) == (context.own_method, context.own_title)
+    ]
     methods = [context.methods[row.method] for row in rows]
     others = [at for at, method in enumerate(methods) if at not in own and (method.is_plain or not method.control)]
     if not own or not others:

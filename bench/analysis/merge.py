@@ -1,5 +1,6 @@
 """Joining result folders that were made apart, such as on several machines. It needs neither data nor plugins."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,8 +14,9 @@ from evenhand.bench.store.folder import claim_folder, replace_files
 from evenhand.bench.store.manifest import CellInfo, Manifest
 from evenhand.bench.store.record import Record
 from evenhand.bench.store.records import Records
+from evenhand.bench.study.name_checks import check_distinct
 from evenhand.datasets import InputError
-from evenhand.reports.context import Context, DatasetInfo, MethodInfo, describe_seeds
+from evenhand.reports.context import ClassifierInfo, Context, DatasetInfo, EntryInfo, MethodInfo, describe_seeds
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class _Found:
 def merge(folders: Sequence[str | Path], *, out: str | Path) -> Results:
     """Write one result folder with the results of several, and return them. The others stay as they are.
 
-    Titles, tables and criteria are the first folder's.
+    Methods and classifiers keep their titles. The report's title, tables and criteria are the first folder's.
     """
     if not folders:
         raise InputError("Name the result folders to join.")
@@ -52,6 +54,8 @@ def merge(folders: Sequence[str | Path], *, out: str | Path) -> Results:
     joined = {
         "datasets": datasets,
         "methods": methods,
+        "entries": _join_entries(parts, found),
+        "classifiers": _join_classifiers(parts),
         "protocol": describe_seeds(seeds),
         "command": "; ".join(dict.fromkeys(part.manifest.context.command for part in parts)),
         "environment": _join_environments(part.manifest.context for part in parts),
@@ -97,6 +101,40 @@ def _join_methods(parts: Sequence[_Part]) -> dict[str, MethodInfo]:
             if methods.setdefault(method_id, method) != method:
                 raise InputError(f"The method {method_id!r} in {part.folder} is not the one of that id in the others.")
     return methods
+
+
+def _join_entries(parts: Sequence[_Part], found: Sequence[_Found]) -> list[EntryInfo]:
+    """Return the titled entries. Each must stand for one method, and have every seed."""
+    entries: dict[str, EntryInfo] = {}
+    for entry in (entry for part in parts for entry in part.manifest.context.entries):
+        entries.setdefault(entry.title, entry)
+    seeds: dict[tuple[str, str], set[int]] = {}
+    fixed: dict[tuple[str, str], set[str]] = {}
+    for cell in (each.cell for each in found):
+        for own in cell.contenders:
+            seeds.setdefault((cell.method, own.title), set()).add(cell.seed)
+            params = json.loads(cell.params)
+            values = [params.get(name) for name in entries[own.title].fixed] if own.title else []
+            fixed.setdefault((cell.method, own.title), set()).add(json.dumps(values))
+    methods = _join_methods(parts)
+    if any(title for _, title in fixed):
+        check_distinct((title or methods[name].title for (name, title), own in fixed.items() for _ in own), "methods")
+    for (method, _), own_seeds in seeds.items():
+        if own_seeds != set().union(*seeds.values()):
+            raise InputError(f"The folders have different titles for {method}. Run them again with the same ones.")
+    return list(entries.values())
+
+
+def _join_classifiers(parts: Sequence[_Part]) -> dict[str, ClassifierInfo]:
+    """Return the classifiers, each with the first title that a folder gives it."""
+    classifiers: dict[str, ClassifierInfo] = {}
+    for part in parts:
+        for name, classifier in part.manifest.context.classifiers.items():
+            known = classifiers.setdefault(name, classifier)
+            known.title = known.title or classifier.title
+            known.needs_group |= classifier.needs_group
+    check_distinct([known.title or name for name, known in classifiers.items() if name == known.untuned], "classifiers")
+    return classifiers
 
 
 def _join_cells(parts: Sequence[_Part]) -> list[_Found]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from evenhand.bench.analysis.tradeoff import TaskScores
+from evenhand.bench.analysis.tradeoff import Scored, TaskScores
 from evenhand.metrics.intervals import LEVEL
 from evenhand.metrics.intervals.spread import Estimate, holm
 from evenhand.reports.context import Context
@@ -26,14 +26,14 @@ def rank_across_tasks(tasks: Sequence[TaskScores], context: Context) -> Ranking:
         else:
             counted.append(task)
     scored = dict.fromkeys(key for task in tasks for key in task.means)
-    contenders = [key for key in scored if not context.methods[key[0]].control]
+    contenders = [key for key in scored if not context.methods[key.method].control]
     by_task = pd.DataFrame(
         [[task.means.get(key, np.nan) for key in contenders] for task in counted],
         index=[task.dataset.id for task in counted],
         columns=range(len(contenders)),
         dtype=float,
     )
-    without_group = [at for at, (method, _) in enumerate(contenders) if not context.methods[method].needs_group]
+    without_group = [at for at, key in enumerate(contenders) if not context.uses_group(key.method, key.classifier)]
     return Ranking(
         criterion=tasks[0].criterion,
         datasets=[task.dataset for task in counted],
@@ -45,7 +45,7 @@ def rank_across_tasks(tasks: Sequence[TaskScores], context: Context) -> Ranking:
     )
 
 
-def _rank(by_task: pd.DataFrame, contenders: Sequence[tuple[str, str]]) -> tuple[list[RankingRow], list[Wins]]:
+def _rank(by_task: pd.DataFrame, contenders: Sequence[Scored]) -> tuple[list[RankingRow], list[Wins]]:
     """Rank the contenders that are the columns of a table, whose index is each task's dataset."""
     filled = by_task.fillna(0).round(12)
     scores = filled.groupby(level=0).mean()
@@ -53,8 +53,7 @@ def _rank(by_task: pd.DataFrame, contenders: Sequence[tuple[str, str]]) -> tuple
     order = scores.mean().sort_values(ascending=False, kind="stable").index
     rows = [
         RankingRow(
-            method=contenders[at][0],
-            classifier=contenders[at][1],
+            **contenders[at]._asdict(),
             by_task=by_task[at].tolist(),
             score=_mean_over_datasets(scores[at].to_numpy()),
             mean_rank=float(ranks[at].mean()),

@@ -1,8 +1,9 @@
 """One score for a method's whole curve on a task: 0 for no better than chance mixing, 1 for fairness at no cost."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,23 +14,33 @@ from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.record import Measurement, Place
 from evenhand.metrics.criteria import Criterion
 from evenhand.reports.context import DatasetInfo
+from evenhand.reports.summary import SettingId
 
 SMALLEST_GAP = 0.03
 """A task whose plain classifier has a smaller gap leaves methods nothing to do."""
+
+
+class Scored(NamedTuple):
+    """Whose score it is: a method, or its entry with a title, with one classifier."""
+
+    method: str
+    classifier: str
+    title: str = ""
 
 
 @dataclass
 class TaskScores:
     """The mean score of each method and classifier on a task, or ``why_not_counted`` in a ranking.
 
-    ``anchor`` is the plain classifier that most seeds chose.
+    ``anchor`` is the plain classifier that most seeds chose. ``names`` are those of the scores in ``results.csv``.
     """
 
     dataset: DatasetInfo
     criterion: Criterion
     why_not_counted: str
     anchor: str = ""
-    means: dict[tuple[str, str], float] = field(default_factory=dict)
+    means: dict[Scored, float] = field(default_factory=dict)
+    names: dict[Scored, SettingId] = field(default_factory=dict)
 
 
 def score_task(task: Task, criterion: Criterion, tidy: TidyRows) -> TaskScores:
@@ -48,8 +59,11 @@ def score_task(task: Task, criterion: Criterion, tidy: TidyRows) -> TaskScores:
     constants = [_constant_values(task, anchor) for anchor in anchors]
     for contender in contenders:
         values = [_score(*seed, criterion) for seed in zip(contender.settings, anchors, constants, strict=True)]
-        scores.means[contender.method, contender.classifier] = float(np.mean(values))
-        _add_scores(task, contender, values, criterion, tidy)
+        name = _name(contender, taken=scores.names.values())
+        if name not in scores.names.values():
+            _add_scores(task, name, values, criterion, tidy)
+        whose = Scored(contender.method, contender.classifier, contender.title)
+        scores.means[whose], scores.names[whose] = float(np.mean(values)), name
     return scores
 
 
@@ -134,17 +148,21 @@ def _why_not_counted(task: Task, anchors: Sequence[SettingResult], criterion: Cr
     return ""
 
 
-def _add_scores(
-    task: Task, contender: Contender, values: Sequence[float], criterion: Criterion, tidy: TidyRows
-) -> None:
-    """The score is a contender's, so its parameters are those that all of its settings share."""
+def _name(contender: Contender, taken: Collection[SettingId]) -> SettingId:
+    """The score is a contender's, so its parameters are those that all of its settings share.
+
+    If another entry of the method shares the same ones, the values that it tried are listed too.
+    """
     first, *others = map(json.loads, dict.fromkeys(one.cell.params for own in contender.settings for one in own))
     shared = {name: value for name, value in first.items() if all(other.get(name) == value for other in others)}
-    example = contender.settings[0][0]
-    setting = example.cell.setting_id._replace(
-        params=json.dumps(shared, ensure_ascii=False), classifier=contender.classifier
-    )
+    tried = {name: [own[name] for own in (first, *others)] for name in first if name not in shared}
+    example = contender.settings[0][0].cell.setting_id._replace(classifier=contender.classifier)
+    brief, full = (example._replace(params=json.dumps(own, ensure_ascii=False)) for own in (shared, shared | tried))
+    return full if brief in taken else brief
+
+
+def _add_scores(task: Task, setting: SettingId, values: Sequence[float], criterion: Criterion, tidy: TidyRows) -> None:
     for seed, value in zip(task.seeds, values, strict=True):
         note = "the plain classifier has no defined gap, or no lead, on these rows" if np.isnan(value) else ""
         measurement = Measurement(criterion.tradeoff_score, value, note)
-        tidy.add(setting, Place(task.method(example).real_setting, "test"), seed, [measurement])
+        tidy.add(setting, Place(task.context.methods[setting.method].real_setting, "test"), seed, [measurement])

@@ -21,6 +21,9 @@ def check_metrics(study: Study, methods: Sequence[type[Method]], registry: Regis
             raise InputError(f"The study names the metric {metric.id!r}, which needs {need}. Remove it, or add that.")
     if study.own_method is not None and not (study.budgets and _has_validation_rows(study)):
         raise InputError("The study's own_method is compared on leaderboards, which need budgets and validation rows.")
+    can_choose = all(getattr(entry.split or study.split, "validation", 0) for entry in study.datasets)
+    if any(table.chosen for table in study.tables) and not (study.budgets and can_choose):
+        raise InputError("A table with chosen = true needs budgets, and validation rows in every dataset.")
 
 
 def _unmet_need(metric: Metric, study: Study, methods: Sequence[type[Method]]) -> str:

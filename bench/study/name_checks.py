@@ -1,6 +1,7 @@
 """Checks on the names in a study's tables, plots and published values. A typo would leave cells empty."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import get_args
@@ -13,6 +14,9 @@ from evenhand.methods import Method, get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
 from evenhand.methods.plugins import Plugins
 from evenhand.reports.context import Context
+from evenhand.reports.formats.escape import one_line
+from evenhand.reports.formats.markup import as_typed
+from evenhand.reports.formats.plain import plain
 from evenhand.reports.tables.spec import DIMENSIONS, Setting
 
 
@@ -28,25 +32,47 @@ def check_declarations(written: Study, running: Study, plugins: Plugins) -> None
             methods[entry.id] = entry.given or get_method(entry.id, plugins)
     parameters = {name: methods[name].parameter_names() if name in methods else [] for name in ids}
     own_classifiers = [entry.params["classifier"] for entry in entries if "classifier" in entry.params]
-    classifiers = [entry.id for entry in [*written.classifiers, *running.classifiers]]
+    classifier_entries = [*written.classifiers, *running.classifiers]
+    classifiers = [name for entry in classifier_entries for name in (entry.id, as_typed(entry.title)) if name != ""]
     known = {
         "method": list(parameters),
+        "method or title": [*parameters, *(as_typed(entry.title) for entry in entries if entry.title)],
         "dataset": [entry.id for entry in [*written.datasets, *running.datasets]],
         "classifier": [str(name) for name in [*classifiers, *own_classifiers]],
         "dimension": [*DIMENSIONS, *(name for names in parameters.values() for name in names)],
     }
     named = [("method", plot.method) for plot in running.plots if plot.method is not None]
     named += [("dimension", plot.parameter) for plot in running.plots]
+    of_method = "method or title" if any(entry.title for entry in entries) else "method"
     for table in running.tables:
         if twice := set(table.rows) & set(table.columns):
             raise InputError(f"A table has {twice.pop()!r} in both rows and columns. Set both; rows default to method.")
-        kinds = {"method": table.methods, "dataset": table.datasets, "classifier": table.classifiers}
+        kinds = {of_method: table.methods, "dataset": table.datasets, "classifier": table.classifiers}
         kinds["dimension"] = [*table.rows, *table.columns, *table.each]
-        named += [(kind, name) for kind, names in kinds.items() for name in names or ()]
+        named += [(kind, as_typed(name)) for kind, names in kinds.items() for name in names or ()]
     for kind, name in named:
         if name not in known[kind]:
             raise InputError(f"In the study's tables or plots: {unknown(kind, name, dict.fromkeys(known[kind]))}")
+    _check_titles(running, methods)
     check_metrics(running, list(methods.values()), plugins.metrics)
+
+
+def _check_titles(study: Study, methods: Mapping[str, type[Method]]) -> None:
+    """Refuse a title under which two rows of a table would become one."""
+    untitled = {methods[entry.id].title for entry in study.methods if not entry.title and entry.id in methods}
+    check_distinct([*untitled, *(entry.title for entry in study.methods if entry.title)], "methods")
+    titles: dict[str, str] = {}
+    for entry in study.classifiers:
+        if titles.setdefault(str(entry.id), entry.title) != entry.title:
+            raise InputError(f"The classifier {entry.id} is one classifier with two titles. Keep one.")
+    check_distinct([title or name for name, title in titles.items()], "classifiers")
+
+
+def check_distinct(titles: Iterable[str], kind: str) -> None:
+    """Refuse titles that read alike."""
+    for title, count in Counter(one_line(plain(title)) for title in titles).items():
+        if count > 1:
+            raise InputError(f"Two {kind} have the title {title!r}. Give each its own.")
 
 
 def check_published(context: Context, classifiers: Collection[str]) -> None:

@@ -9,6 +9,8 @@ from itertools import cycle
 from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any
 
+from evenhand.reports.formats.plain import plain
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -93,7 +95,7 @@ def looks() -> Iterator[dict[str, Any]]:
 
 def short(label: str, characters: int = 34) -> str:
     """Cut a label that would squeeze the plot. A leading underscore would hide it from a legend."""
-    label = " ".join(label.split())
+    label = " ".join(plain(label).split())
     return " " * label.startswith("_") + (label if len(label) <= characters else f"{label[: characters - 1]}…")
 
 

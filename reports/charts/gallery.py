@@ -26,7 +26,7 @@ def dataset_charts(
     """Return the declared plots, or else the usual ones. ``arrays`` are those stored with the first seed's tables."""
     tidy, summary = (
         rows[(rows["dataset"] == dataset.name) & (rows["protected"] == dataset.protected)]
-        for rows in (findings.tidy, findings.summary)
+        for rows in (findings.tidy, findings.titled_summary)
     )
     own = {setting: stored for setting, stored in arrays.items() if setting[:2] == (dataset.name, dataset.protected)}
     stem = context.stem(dataset)
@@ -37,18 +37,20 @@ def dataset_charts(
         plots = [spec for spec in context.plots if spec.parameter != "bias_rate"]
         return _make(stem, [partial(sweep_chart, spec, summary, dataset, context) for spec in plots])
 
-    on_test = tidy[(tidy["split"] == "test") & (tidy["setting"] != "syn-to-syn")]
+    on_test = summary[(summary["split"] == "test") & (summary["setting"] != "syn-to-syn")]
+    titles = {setting._replace(classifier=""): title for setting, title in reversed(findings.contenders)}
     generators = {
         method_label(method, setting.params): stored
         for setting, stored in own.items()
-        if (method := context.methods[setting.method]).kind == "generator" and not method.control
+        if (method := context.method(setting.method, titles.get(setting, ""))).kind == "generator"
+        and not method.control
     }
     generators = dict(sorted(generators.items(), key=lambda item: "(" in item[0]))  # Default settings first.
     criteria = context.measured_criteria if dataset.holds_out else []
     makers: list[Maker] = [
         *(partial(tradeoff_chart, findings, dataset, criterion, context) for criterion in criteria),
         partial(rates_chart, on_test, dataset, context),
-        partial(carryover_chart, tidy, dataset, context),
+        partial(carryover_chart, tidy, summary, dataset, context),
         partial(marginals_chart, generators, dataset, context),
         partial(curves_chart, generators, dataset, context),
     ]

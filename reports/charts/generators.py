@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart, looks, short
+from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart, looks
+from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.formats.files import file_stem
+from evenhand.reports.labels import classifier_title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,8 +21,8 @@ Arrays = Mapping[str, Mapping[str, np.ndarray]]
 SERIES_AT_MOST = 6
 
 
-def carryover_chart(tidy: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
-    """Return the gap in each synthetic table against its classifier's gap on real people."""
+def carryover_chart(tidy: pd.DataFrame, summary: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
+    """Return the gap in each synthetic table against its classifier's gap on real people. ``summary`` is titled."""
     on_people = tidy[
         (tidy["metric"] == "risk_difference") & (tidy["split"] == "test") & (tidy["setting"] != "syn-to-syn")
     ]
@@ -31,23 +33,29 @@ def carryover_chart(tidy: pd.DataFrame, dataset: DatasetInfo, context: Context) 
     keys = ["method", "params", "seed"]
     in_table = tidy[tidy["metric"] == "dataset_risk_difference"]
     points = on_people[on_people["classifier"] == classifier].merge(in_table[[*keys, "value"]], on=keys)
-    shown = [name for name, method in context.methods.items() if method.kind == "generator" or method.is_plain]
+    points = points.merge(summary[["method", "params", "title"]].drop_duplicates(), on=["method", "params"])
+    shown = {}
+    for entry, own in points.groupby(["method", "title"], sort=False):
+        method = context.method(*map(str, entry))
+        if method.kind == "generator" or method.is_plain:
+            shown["Real rows" if method.is_plain else method.title] = own
+    legend = Legend(shown, COLUMN)
 
     def paint(figure: "Figure") -> None:
         axes = figure.subplots()
         axes.axline((0, 0), slope=1, color="#cccccc", linewidth=0.8, zorder=0)
-        for method, look in zip(shown, looks(), strict=False):
-            own = points[points["method"] == method]
-            label = "Real rows" if context.methods[method].is_plain else short(context.methods[method].title, 24)
-            axes.plot(own["value_y"], own["value_x"], linestyle="none", alpha=0.8, label=label, **look)
+        handles = {}
+        for (label, own), look in zip(shown.items(), looks(), strict=False):
+            (handles[label],) = axes.plot(own["value_y"], own["value_x"], linestyle="none", alpha=0.8, **look)
         axes.set(xlabel="Risk difference in the training table", ylabel="Risk difference on real people")
-        figure.legend(loc="outside lower center", ncols=3)
+        legend.paint(figure, handles)
 
     return Chart(
         file_stem(f"carryover-{context.stem(dataset)}"),
-        f"{dataset.label}. The gap in each training table against the gap of the {classifier} classifier trained on "
-        "it, on real test rows; one mark per seed and setting. A table is fair at 0 across, its decisions at 0 up.",
-        (COLUMN, 2.7),
+        f"{dataset.label}. The gap in each training table against the gap of the "
+        f"{classifier_title(classifier, context)} classifier trained on it, on real test rows; one mark per seed and "
+        "setting. A table is fair at 0 across, its decisions at 0 up.",
+        (COLUMN, 2.4 + legend.height),
         paint,
     )
 
@@ -57,13 +65,14 @@ def marginals_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> C
     found = [(label, own) for label, own in arrays.items() if "marginals/real" in own][:SERIES_AT_MOST]
     if not found:
         return None
+    legend = Legend(dict(found), COLUMN)
 
     def paint(figure: "Figure") -> None:
-        axes = figure.subplots()
+        axes, handles = figure.subplots(), {}
         axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8, zorder=0)
         for (label, own), look in zip(found, looks(), strict=False):
             shares = own["marginals/real"], own["marginals/synthetic"]
-            axes.plot(*shares, linestyle="none", markersize=2.5, alpha=0.7, label=short(label, 26), **look)
+            (handles[label],) = axes.plot(*shares, linestyle="none", markersize=2.5, alpha=0.7, **look)
         ticks = [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]
         roots = (lambda share: np.sqrt(np.abs(share)), np.square)
         axes.set_xscale("function", functions=roots)
@@ -71,13 +80,13 @@ def marginals_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> C
         axes.set_xticks(ticks, [f"{tick:.0%}" for tick in ticks])
         axes.set_yticks(ticks, [f"{tick:.0%}" for tick in ticks])
         axes.set(xlim=(0, 1.05), ylim=(0, 1.05), xlabel="Share of real rows", ylabel="Share of synthetic rows")
-        axes.legend(loc="upper left", markerscale=1.6)
+        legend.paint(figure, handles)
 
     return Chart(
         file_stem(f"marginals-{context.stem(dataset)}"),
         f"{dataset.label}. Real against synthetic marginals in the first seed: one mark for each category or bin of "
         "each column, on square-root scales. A faithful generator stays on the line.",
-        (COLUMN, 2.7),
+        (COLUMN, 2.6 + legend.height),
         paint,
     )
 
@@ -87,6 +96,7 @@ def curves_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> Char
     found = [(label, own) for label, own in arrays.items() if len(own.get("curves/step", ()))][:SERIES_AT_MOST]
     if not found:
         return None
+    titles = fit_names(dict(found), 44)
 
     def paint(figure: "Figure") -> None:
         for axes, (label, own) in zip(figure.subplots(len(found), squeeze=False).ravel(), found, strict=True):
@@ -94,7 +104,7 @@ def curves_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> Char
             for name, color, dashes in zip(names, [*COLORS, GRAY], ["-", "--", ":", "-."] * 2, strict=False):
                 if not np.isnan(own[name]).all():
                     axes.plot(own["curves/step"], own[name], dashes, color=color, linewidth=0.8, label=name[7:])
-            axes.set(title=short(label, 44), ylabel="Loss")
+            axes.set(title=titles[label], ylabel="Loss")
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
         axes.set_xlabel("Step")
 

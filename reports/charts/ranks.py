@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart, short
+from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart
+from evenhand.reports.charts.names import fit_names
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
+from evenhand.reports.labels import classifier_title
 from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
 
 if TYPE_CHECKING:
@@ -25,14 +27,18 @@ def rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -> Cha
     lanes = _lanes(runs)
     has_several_classifiers = len({row.classifier for row in rows} - {""}) > 1
 
+    titles = fit_names((context.method(row.method, row.title).title for row in rows), 26)
+    classifiers = fit_names((classifier_title(row.classifier, context) for row in rows), 14)
+
     def label(row: RankingRow) -> str:
-        title = short(context.methods[row.method].title, 26)
-        return f"{title}, {short(row.classifier, 12)}" if row.classifier and has_several_classifiers else title
+        title = titles[context.method(row.method, row.title).title]
+        classifier = classifiers[classifier_title(row.classifier, context)]
+        return f"{title}, {classifier}" if classifier and has_several_classifiers else title
 
     def paint(figure: "Figure") -> None:
         axes, margin = figure.subplots(1, 2, sharey=True, width_ratios=[20, min(2 + max(lanes, default=0), 8)])
         places, ranks = np.arange(len(rows)), np.array([row.mean_rank for row in rows])
-        uses_group = np.array([context.methods[row.method].needs_group for row in rows])
+        uses_group = np.array([context.uses_group(row.method, row.classifier) for row in rows])
         axes.hlines(places, 1, ranks, color="#dddddd", linewidth=0.8)
         axes.scatter(
             ranks, places, 14, np.where(uses_group, "white", COLORS[0]), edgecolors=COLORS[0], zorder=2, clip_on=False

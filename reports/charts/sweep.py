@@ -2,16 +2,16 @@
 
 import json
 from collections import defaultdict
-from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks
+from evenhand.reports.charts.names import Legend
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import method_label, metric_label, parameter_value, symbol
+from evenhand.reports.labels import classifier_title, method_label, metric_label, parameter_value, symbol
 from evenhand.reports.tables.published import published_values
 from evenhand.reports.tables.spec import PlotSpec
 
@@ -28,7 +28,7 @@ def sweep_chart(spec: PlotSpec, summary: pd.DataFrame, dataset: DatasetInfo, con
 
 def bias_charts(spec: PlotSpec, findings: Findings, context: Context) -> list[Chart]:
     """Return a chart for each dataset with several rates of a bias. A method has one line, at its chosen settings."""
-    rows = _shown(spec, findings.summary_of_choices if findings.settings_by_method else findings.summary)
+    rows = _shown(spec, findings.summary_of_choices if findings.settings_by_method else findings.titled_summary)
     rows = rows.assign(params="{}", classifier="") if findings.settings_by_method else rows
     variants: dict[str, list[DatasetInfo]] = {}
     for dataset in filter(lambda dataset: dataset.bias, context.datasets):
@@ -53,13 +53,14 @@ def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Co
         return None
     several = rows["classifier"][rows["classifier"] != ""].nunique() > 1
     series = []
-    for method, params, classifier, group in rows[["method", "params", "classifier", "group"]].to_numpy():
-        label = method_label(context.methods[method], params, without=[spec.parameter])
-        series.append(", ".join(filter(None, [label, classifier if several else "", group])))
+    for method, title, params, classifier, group in rows[
+        ["method", "title", "params", "classifier", "group"]
+    ].to_numpy():
+        label = method_label(context.method(method, title), params, without=[spec.parameter])
+        series.append(", ".join(filter(None, [label, classifier_title(classifier, context) if several else "", group])))
     rows = rows.assign(series=series, published=published_values(rows, context)).sort_values("x", kind="stable")
     places = {value: place for place, value in enumerate(rows["x"].unique())}
-    legend_columns = 2 if max(map(len, series)) <= 28 else 1
-    legend_rows = -(-len(set(series)) // legend_columns)
+    legend = Legend([*series, *(["Published"] if rows["published"].notna().any() else [])], COLUMN)
     down = -(-len(spec.metrics) // 2)
 
     def paint(figure: "Figure") -> None:
@@ -75,8 +76,7 @@ def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Co
                     (entries["Published"],) = axes.plot(theirs["x"].map(places), theirs["published"], "x--", color=GRAY)
             axes.set_xticks(list(places.values()), list(map(parameter_value, places)))
             axes.set(xlabel=symbol(spec.parameter), title=metric_label(context.registry[metric]))
-        labels = [fill(label, 60) for label in entries]
-        figure.legend(entries.values(), labels, loc="outside lower center", ncols=legend_columns)
+        legend.paint(figure, entries)
 
     caption = (
         f"{dataset.label_without([spec.parameter])}. {spec.caption} "
@@ -85,6 +85,6 @@ def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Co
     return Chart(
         file_stem(f"{spec.name}-{context.stem(dataset, [spec.parameter])}"),
         caption,
-        (COLUMN, 0.17 + 0.13 * legend_rows + 1.45 * down),
+        (COLUMN, 0.17 + legend.height + 1.45 * down),
         paint,
     )

@@ -9,19 +9,23 @@ import pandas as pd
 
 from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.criteria import Criterion
-from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks, short
+from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks
+from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import method_label
+from evenhand.reports.formats.plain import plain
+from evenhand.reports.labels import classifier_title, method_label
 from evenhand.reports.summary import SettingId
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 PANELS_AT_MOST = 16
-_SETTING = ["method", "params", "classifier"]
+_SETTING = ["method", "title", "params", "classifier"]
+_FRONTIERS = {True: ("Frontier, with the group", "--"), False: ("Frontier, without it", "-")}
 _READING = (
     "Marks are means over seeds and thin bars their 95% intervals. Hollow marks use the group to decide. Vertical "
     "lines are the budgets. Near-constant rules are left out."
@@ -40,7 +44,8 @@ def tradeoff_chart(findings: Findings, dataset: DatasetInfo, criterion: Criterio
     if points.empty:
         return None
     classifiers = _classifiers(points)
-    panels = [_Panel(name, _with_classifier(points, name, context), frontier) for name in classifiers[:PANELS_AT_MOST]]
+    titles = _classifier_titles(classifiers[:PANELS_AT_MOST], context)
+    panels = [_Panel(title, _with_classifier(points, name, context), frontier) for name, title in titles.items()]
     caption = (
         f"{dataset.label}. {context.objective_metric.title} against the {criterion.noun} on test rows. {_READING} A "
         "method whose own model has no panel is in each."
@@ -51,11 +56,13 @@ def tradeoff_chart(findings: Findings, dataset: DatasetInfo, criterion: Criterio
 def shared_tradeoff_charts(findings: Findings, criterion: Criterion, context: Context) -> list[Chart]:
     """Return a criterion's charts with a panel for each dataset, at its best plain classifier."""
     panels = []
+    labels = fit_names((dataset.label for dataset in context.datasets), 34)
     for dataset in context.datasets:
         points, frontier = _points(findings, dataset, criterion, context)
         if dataset.holds_out and not points.empty:
             classifier = findings.anchors.get((dataset.name, dataset.protected)) or _classifiers(points)[0]
-            title = f"{short(dataset.label, 30)}\n{short(classifier)}"
+            titles = _classifier_titles([classifier, *_classifiers(points)], context)
+            title = f"{labels[dataset.label]}\n{titles[classifier]}"
             panels.append(_Panel(title, _with_classifier(points, classifier, context), frontier))
     caption = (
         f"{context.objective_metric.title} against the {criterion.noun} on each dataset's test rows, with the "
@@ -73,7 +80,7 @@ def _points(
     findings: Findings, dataset: DatasetInfo, criterion: Criterion, context: Context
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the methods' settings and the frontiers' rules, with ``x`` and ``y`` and the ends of their intervals."""
-    summary = findings.summary
+    summary = findings.titled_summary
     own = summary[(summary["dataset"] == dataset.name) & (summary["protected"] == dataset.protected)]
     own = own[own["split"].isin(["test", ""]) & (own["setting"] != "syn-to-syn")]
     y, x = (
@@ -86,13 +93,14 @@ def _points(
     flat = own[(own["metric"] == NEAR_CONSTANT.id) & (own["mean"] > 0)]
     flagged = set(flat[_SETTING].itertuples(index=False, name=None))
     settings = list(points[_SETTING].itertuples(index=False, name=None))
-    is_flat = np.array([setting in flagged or (*setting[:2], "") in flagged for setting in settings], dtype=bool)
+    is_flat = np.array([setting in flagged or (*setting[:3], "") in flagged for setting in settings], dtype=bool)
     is_frontier = np.array([context.methods[setting[0]].kind == "reference" for setting in settings], dtype=bool)
     frontier, points = points[is_frontier], points[~is_frontier & ~is_flat]
     series, classifiers = [], []
-    for method, params, classifier in points[_SETTING].itertuples(index=False):
-        shared, untuned = findings.contenders[SettingId(dataset.name, dataset.protected, method, params, classifier)]
-        series.append(method_label(context.methods[method], shared))
+    for method, title, params, classifier in points[_SETTING].itertuples(index=False):
+        setting = SettingId(dataset.name, dataset.protected, method, params, classifier)
+        shared, untuned = findings.contenders[setting, title]
+        series.append(method_label(context.method(method, title), shared))
         classifiers.append(untuned)
     return points.assign(series=series, classifier=classifiers), frontier
 
@@ -108,6 +116,12 @@ def _fold(points: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
 
 def _classifiers(points: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(filter(None, points["classifier"]))) or [""]
+
+
+def _classifier_titles(classifiers: Sequence[str], context: Context) -> dict[str, str]:
+    titles = {name: classifier_title(name, context) for name in classifiers}
+    fitted = fit_names(titles.values(), 34)
+    return {name: fitted[title] for name, title in titles.items()}
 
 
 def _with_classifier(points: pd.DataFrame, classifier: str, context: Context) -> pd.DataFrame:
@@ -129,16 +143,19 @@ def _chart(
     across = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4
     down = -(-len(panels) // across)
     columns = 2 if across > 1 or len(series) > 14 else 1
+    frontiers = [label for label, _ in _FRONTIERS.values() if any(len(panel.frontier) for panel in panels)]
+    legend = Legend([*frontiers, *series], COLUMN * columns)
 
     def paint(figure: "Figure") -> None:
+        handles: dict[str, Line2D] = {}
         grid = figure.subplots(down, across, sharex=shared, sharey=shared, squeeze=False).ravel()
         for axes, panel in zip(grid, panels, strict=False):
-            _paint_frontiers(axes, panel.frontier, criterion)
+            handles |= _paint_frontiers(axes, panel.frontier, criterion)
             for budget in context.budgets_for(criterion):
                 axes.axvline(budget, color="#dddddd", linewidth=0.8, zorder=0)
             for label, curve in panel.points.groupby("series", sort=False):
-                _paint_series(axes, curve.sort_values("x"), label, style[label], context)
-            axes.set_title(panel.title if not shared else short(panel.title))
+                handles[str(label)] = _paint_series(axes, curve.sort_values("x"), style[label], context)
+            axes.set_title(panel.title)
             axes.locator_params(nbins=5)
         for axes in grid[len(panels) :]:
             axes.remove()
@@ -149,28 +166,27 @@ def _chart(
             axes.set_xlabel(f"{size}, {criterion.title}" if across < 3 else size)
         for axes in grid[: len(panels) : across]:
             axes.set_ylabel(context.objective_metric.title)
-        lines = {line.get_label(): line for axes in grid for line in axes.get_legend_handles_labels()[0]}
-        figure.legend(handles=lines.values(), loc="outside lower center", ncols=2 * columns)
+        legend.paint(figure, handles)
 
-    legend_rows = -(-(len(series) + 2) // (2 * columns))
     panel_height = {1: 1.7 + 0.5 * columns, 2: 2.7, 3: 2.1, 4: 1.6}[across]
-    return Chart(file_stem(name), caption, (COLUMN * columns, panel_height * down + 0.15 * legend_rows), paint)
+    return Chart(file_stem(name), caption, (COLUMN * columns, panel_height * down + legend.height), paint)
 
 
-def _paint_series(axes: "Axes", curve: pd.DataFrame, label: str, look: dict[str, Any], context: Context) -> None:
+def _paint_series(axes: "Axes", curve: pd.DataFrame, look: dict[str, Any], context: Context) -> "Line2D":
     bars: dict[str, Any] = {"color": look["color"], "linewidth": 0.5, "alpha": 0.35, "zorder": 1.5}
     axes.hlines(curve["y"], curve["x_low"], curve["x_high"], **bars)
     axes.vlines(curve["x"], curve["y_low"], curve["y_high"], **bars)
-    hollow: dict[str, Any] = (
-        {"markerfacecolor": "white"} if context.methods[curve["method"].iloc[0]].needs_group else {}
-    )
+    uses_group = context.uses_group(curve["method"].iloc[0], curve["classifier"].iloc[0])
+    hollow: dict[str, Any] = {"markerfacecolor": "white"} if uses_group else {}
     line: dict[str, Any] = {"linewidth": 0.6, "linestyle": "-" if len(curve) > 1 else "none"}
-    axes.plot(curve["x"], curve["y"], label=short(label, 30), **line, **look, **hollow)
+    return axes.plot(curve["x"], curve["y"], label=plain(curve["series"].iloc[0]), **line, **look, **hollow)[0]
 
 
-def _paint_frontiers(axes: "Axes", points: pd.DataFrame, criterion: Criterion) -> None:
+def _paint_frontiers(axes: "Axes", points: pd.DataFrame, criterion: Criterion) -> dict[str, "Line2D"]:
+    handles = {}
     rules = [json.loads(params) for params in points["params"]]
-    for uses_group, label, style in [(True, "Frontier, with the group", "--"), (False, "Frontier, without it", "-")]:
+    for uses_group, (label, style) in _FRONTIERS.items():
         curve = points.loc[[(rule["constraint"], rule["uses_group"]) == (criterion.id, uses_group) for rule in rules]]
         if len(curve):
-            axes.plot(curve["x"], curve["y"], style, color=GRAY, label=label, zorder=1)
+            (handles[label],) = axes.plot(curve["x"], curve["y"], style, color=GRAY, label=label, zorder=1)
+    return handles

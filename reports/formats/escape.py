@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+from evenhand.reports.formats.markup import convert
+from evenhand.reports.formats.plain import ACCENTS, plain
+
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     **{char: f"{{{char}}}" for char in "[]*"},  # After \\ or \midrule these would start an argument.
@@ -22,27 +25,24 @@ _LATEX = {
     **{"↑": r"$\uparrow$", "↓": r"$\downarrow$", "→": r"$\rightarrow$", "λ": r"$\lambda$", "η": r"$\eta$"},
     **{"₁": "$_1$", "₂": "$_2$"},
 }
-_ACCENTS = {
-    **{"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u", "\u0307": "."},
-    **{"\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d", "\u0327": "c"},
-}
 
 
 def latex(text: object) -> str:
     """Escape text for any LaTeX engine. pdflatex shows a character that its fonts lack by its code point.
+
+    What a study marks as LaTeX stays as it is.
 
     Examples
     --------
     >>> print(latex("R&D: >50K, Zoë"))
     R\\&D: \\textgreater{}50K, Zo\\"{e}
     """
-    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
-    return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # No dash or quote ligatures.
+    return convert(one_line(text), _latex_text, lambda source: f"{{{source}}}")
 
 
 def markdown(text: object) -> str:
     """Escape text for a Markdown paragraph or table cell."""
-    escaped = re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text))
+    escaped = re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(plain(str(text))))
     return re.sub(r"^(\d*)([-+.)=])(?= |$|[-=])", r"\1\\\2", escaped)  # Nor may it open a list or a rule.
 
 
@@ -51,11 +51,16 @@ def one_line(text: object) -> str:
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(text)).strip()
 
 
+def _latex_text(text: str) -> str:
+    escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
+    return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # No dash or quote ligatures.
+
+
 def _latex_character(char: str) -> str:
     if char in _LATEX or char.isascii():
         return _LATEX.get(char, char)
     parts = unicodedata.normalize("NFD", char)
     letter, accent = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
-        return f"\\{_ACCENTS[accent]}{{{letter}}}"
+    if letter.isascii() and letter.isalpha() and accent in ACCENTS:
+        return f"\\{ACCENTS[accent]}{{{letter}}}"
     return f"{{\\ifdefined\\Umathchar\\symbol{{{ord(char)}}}\\else[U+{ord(char):04X}]\\fi}}"

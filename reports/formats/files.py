@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from evenhand.reports.formats.plain import plain
+
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
@@ -37,7 +39,7 @@ def file_stem(text: str) -> str:
     >>> file_stem("../R&D | Table 4.3")
     'r-d-table-4.3'
     """
-    return re.sub(r"[^a-z0-9._]+", "-", text.lower())[:100].strip("-.") or "unnamed"
+    return re.sub(r"[^a-z0-9._]+", "-", plain(text).lower())[:100].strip("-.") or "unnamed"
 
 
 def without_folders(path: str) -> str:

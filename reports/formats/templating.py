@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from evenhand.reports.formats import escape
+from evenhand.reports.formats.plain import plain
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -30,7 +31,10 @@ def _environment(suffix: str) -> Environment:
         keep_trailing_newline=True,
         autoescape=suffix == ".html",
     )
-    if suffix != ".html":
+    if suffix == ".html":
+        environment.finalize = lambda value: plain(value) if type(value) is str else value  # Markup stays as it is.
+        environment.filters["plain"] = plain
+    else:
         escaped = escape.latex if suffix == ".tex" else escape.markdown
         environment.finalize = lambda value: value if isinstance(value, _Raw) else escaped(value)
         environment.filters["raw"] = _Raw

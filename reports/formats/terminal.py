@@ -9,6 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from evenhand.reports.formats.escape import one_line
+from evenhand.reports.formats.plain import plain
 from evenhand.reports.tables.table import Table, TableCell
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def printable(text: str) -> str:
     """Return text without control characters, in characters that standard output can encode."""
     encoding = sys.stdout.encoding or "utf-8"
-    return one_line(text).encode(encoding, "replace").decode(encoding)
+    return one_line(plain(text)).encode(encoding, "replace").decode(encoding)
 
 
 def print_document(document: "Document") -> None:
@@ -53,7 +54,7 @@ def print_table(table: Table) -> None:
 def _grid(table: Table, separator: str) -> RichTable:
     grid = RichTable(box=box.HORIZONTALS, pad_edge=False, collapse_padding=True)
     for position, heading in enumerate(table.headings):
-        lines = [printable(part).replace(" ", separator, 1) for part in heading.split(", ")]
+        lines = [printable(part).replace(" ", separator, 1) for part in plain(heading).split(", ")]
         grid.add_column(Text("\n".join(lines)), justify="left" if position < table.stub else "right")
     for section in table.sections:
         grid.add_section()
@@ -65,7 +66,7 @@ def _grid(table: Table, separator: str) -> RichTable:
 
 
 def _text(cell: TableCell, separator: str) -> Text:
-    text = Text(printable(cell.text.replace("−", "-")), style="bold" if cell.bold else "")
+    text = Text(printable(plain(cell.text).replace("−", "-")), style="bold" if cell.bold else "")
     if cell.spread:
         text.append(separator + printable(f"±{cell.spread}"), style="dim")
     if cell.aside:

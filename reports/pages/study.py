@@ -16,4 +16,7 @@ def render_files(document: Document, images: Mapping[str, bytes]) -> dict[str, s
     for table in document.tables:
         files[f"tables/{table.name}.tex"] = table.to_latex()
         files[f"tables/{table.name}.md"] = table.to_markdown()
+        if table.is_bare:
+            files[f"tables/{table.name}.notes.tex"] = render("notes.tex", table=table)
+    files |= {f"claims/{name}.tex": render("claim.tex", text=text) for name, text in document.claims.items()}
     return files

@@ -1,12 +1,14 @@
 """The caption and notes that keep a table's values from misleading."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
+from evenhand.metrics.catalog import TIMES
 from evenhand.reports.context import Context, DatasetInfo
-from evenhand.reports.labels import classifier_label
+from evenhand.reports.labels import classifier_label, joined
 from evenhand.reports.tables.spec import TableSpec
 from evenhand.reports.tables.table import Notes, number
 
@@ -21,29 +23,33 @@ def caption(
     """Return the declared caption, with whatever all the table's values have in common and the protocol."""
     shared = {name: set(labels[name]) - {""} for name in dict.fromkeys([*spec.each, "dataset", "classifier", "method"])}
     facts = {name: found.pop() for name, found in shared.items() if len(found) == 1 and name not in placed}
-    with_own = values.loc[(values["classifier"] == "") & (values["setting"] != "data"), "method"].unique()
+    with_own = values.loc[(values["classifier"] == "") & (values["setting"] != "data"), ["method", "title"]]
     if "classifier" in facts and len(with_own):
-        owners = [f"{context.methods[name].title} ({classifier_label('', context.methods[name])})" for name in with_own]
+        methods = [context.method(*entry) for entry in with_own.drop_duplicates().to_numpy()]
+        owners = [f"{method.title} ({classifier_label('', method, context)})" for method in methods]
         facts["classifier"] += f", except for {', '.join(owners)}"
-    sentences = [f"{facts.pop('dataset')}."] if "dataset" in facts else []
-    sentences += [
+    facts.pop("dataset", None)
+    datasets = _datasets(values, context)
+    sentences = [
+        "; ".join(dict.fromkeys(data.label_without(spec.placed) for data in datasets)) + ".",
         spec.caption,
+        _choice_rule(context) if spec.chosen else "",
         *(f"{name.replace('_', ' ').capitalize()}: {value}." for name, value in facts.items()),
         context.protocol,
     ]
-    sentences += dict.fromkeys(data.split for data in _datasets(values, context))
+    sentences += _for_whom(datasets, lambda data: re.split(r"(?<=\.) (?=[A-Z])", data.split))
     if any(
         context.registry[metric].gap and context.registry[metric].interval != "information" for metric in spec.metrics
     ):
-        sentences += dict.fromkeys(data.gap_rule for data in _datasets(values, context))
+        sentences += _for_whom(datasets, lambda data: [data.gap_rule])
     return " ".join(filter(None, sentences))
 
 
-def row_marks(values: Iterable[Any], context: Context, notes: Notes) -> str:
+def row_marks(values: Iterable[Any], notes: Notes) -> str:
     """Return the marks of the method whose values fill a row."""
     values = list(values)
     flags = {
-        NEEDS_GROUP: context.methods[values[0].method].needs_group,
+        NEEDS_GROUP: any(value.uses_group for value in values),
         NEAR_CONSTANT: any(value.near_constant for value in values),
         LEVELS_DOWN: any(value.levels_down for value in values),
     }
@@ -68,10 +74,39 @@ def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> It
         yield "Syn-to-syn values are scored on synthetic rows, so they say nothing about real people."
     if (values["source"] != "").any():
         yield f"Published: {context.published_in} The difference is measured minus published."
-    added = [metric for metric in context.registry.added if metric.id in spec.metrics]
+    added = [metric for metric in [*context.registry.added, *TIMES] if metric.id in spec.metrics]
     yield from (f"{metric.title}: {metric.meaning}" for metric in added)
     yield from spec.notes
-    yield from dict.fromkeys(filter(None, (data.card.get("warning") for data in _datasets(values, context))))
+    yield from _for_whom(_datasets(values, context), lambda data: [data.card.get("warning", "")])
+
+
+def _choice_rule(context: Context) -> str:
+    assert context.main_budget is not None
+    aim = context.ranked_criteria[0].describe(context.main_budget)
+    return (
+        "In each seed, validation rows choose a method's setting and classifier: the best in "
+        f"{context.objective.title} with {aim}, or else the one that comes nearest."
+    )
+
+
+def _for_whom(datasets: Sequence[DatasetInfo], sentences: Callable[[DatasetInfo], Iterable[str]]) -> list[str]:
+    """Return the datasets' sentences, each once. One that does not hold for them all says for which it does."""
+    holds_for: dict[str, list[DatasetInfo]] = {}
+    for data in datasets:
+        for sentence in dict.fromkeys(filter(None, sentences(data))):
+            holds_for.setdefault(sentence, []).append(data)
+    by_scope: dict[str, list[str]] = {"": []}
+    for sentence, own in holds_for.items():
+        scope = "" if len(own) == len(datasets) else joined(_names(own, datasets), "and")
+        by_scope.setdefault(scope, []).append(sentence)
+    common = by_scope.pop("")
+    return [*common, *(f"On {scope}: {' '.join(own)}" for scope, own in by_scope.items())]
+
+
+def _names(some: Sequence[DatasetInfo], datasets: Sequence[DatasetInfo]) -> list[str]:
+    """Return the shortest names that pick some of the datasets: a title where it stands for none of the others."""
+    others = {data.title for data in datasets if data not in some}
+    return list(dict.fromkeys(data.label if data.title in others else data.title for data in some))
 
 
 def _datasets(values: pd.DataFrame, context: Context) -> list[DatasetInfo]:

@@ -30,14 +30,7 @@ def main_tables(context: Context) -> list[TableSpec]:
 
 def choices_table(context: Context) -> TableSpec:
     """Return the main table of a study with sweeps, which has one row for each method."""
-    assert context.main_budget is not None
-    aim = context.ranked_criteria[0].describe(context.main_budget)
-    main = main_tables(context)[0]
-    caption = (
-        f"{main.caption} In each seed, validation rows choose a method's setting and classifier: the best in "
-        f"{context.objective.title} with {aim}, or else the one that comes nearest."
-    )
-    return main.model_copy(update={"caption": caption})
+    return main_tables(context)[0].model_copy(update={"chosen": True})
 
 
 def variant_tables(context: Context, main: TableSpec) -> list[TableSpec]:
@@ -54,6 +47,7 @@ def variant_tables(context: Context, main: TableSpec) -> list[TableSpec]:
                 metrics=[context.objective.id, context.ranked_criteria[0].metric.id],
                 columns=["metric", dimension],
                 datasets=ids,
+                chosen=main.chosen,
             )
             tables.append(spec)
     return tables

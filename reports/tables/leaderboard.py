@@ -9,7 +9,8 @@ import pandas as pd
 from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_label, metric_label, row_label, row_name
+from evenhand.reports.formats.plain import plain
+from evenhand.reports.labels import classifier_label, metric_label, row_label, row_name, title_column
 from evenhand.reports.leaderboard import Comparison, Leaderboard, LeaderboardRow
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
@@ -101,6 +102,7 @@ def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> 
             "could_be_best": row.could_be_best,
             "classifier_by_seed": json.dumps([setting.classifier for setting in row.chosen]),
             **_columns(context.objective.id, row.objective),
+            **title_column(row, context),
         }
         for leaderboard in leaderboards
         for row in leaderboard.rows
@@ -111,7 +113,7 @@ def comparisons_frame(leaderboards: Sequence[Leaderboard], context: Context) -> 
     """Return the test of every pair of eligible contenders, as in ``comparisons.csv``."""
     rows = []
     for leaderboard in leaderboards:
-        names = {row: row_name(row, context) for row in leaderboard.rows}
+        names = {row: plain(row_name(row, context)) for row in leaderboard.rows}
         for pair in leaderboard.comparisons:
             rows.append((*_where(leaderboard), names[pair.first], names[pair.second], *_test_values(pair)))
     return pd.DataFrame(rows, columns=[*_WHERE, "ahead", "behind", *_TEST_COLUMNS])
@@ -123,7 +125,7 @@ def own_method_frame(leaderboards: Sequence[Leaderboard], context: Context) -> p
     for leaderboard in leaderboards:
         for pair in leaderboard.own_comparisons:
             measure = context.objective.id if pair.measure == "objective" else pair.measure
-            names = row_name(pair.first, context), row_name(pair.second, context)
+            names = [plain(row_name(row, context)) for row in (pair.first, pair.second)]
             rows.append((*_where(leaderboard), *names, measure, *_test_values(pair)))
     return pd.DataFrame(rows, columns=[*_WHERE, "own", "other", "measure", *_TEST_COLUMNS])
 
@@ -153,11 +155,15 @@ def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, note
 
 def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bool = False) -> list[TableCell]:
     method = context.methods[row.method]
-    flags = {NEEDS_GROUP: method.needs_group, NEAR_CONSTANT: row.near_constant, LEVELS_DOWN: row.levels_down}
+    flags = {
+        NEEDS_GROUP: context.uses_group(row.method, row.classifier),
+        NEAR_CONSTANT: row.near_constant,
+        LEVELS_DOWN: row.levels_down,
+    }
     if row.other_aim:
         flags[f"Aims at {row.other_aim.replace('-', ' ')}: the study has no setting of it for this criterion."] = True
     label = TableCell(row_label(row, context), bold=bold, marks=notes.marks(flags))
-    return [label, TableCell(classifier_label(row.classifier, method))]
+    return [label, TableCell(classifier_label(row.classifier, method, context))]
 
 
 def _finding(pair: Comparison) -> str:

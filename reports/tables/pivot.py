@@ -11,7 +11,7 @@ import pandas as pd
 
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_label, method_label, metric_label, parameter_label
+from evenhand.reports.labels import classifier_label, classifier_title, method_label, metric_label, parameter_label
 from evenhand.reports.tables.annotations import caption, general_notes, row_marks
 from evenhand.reports.tables.published import beside_published
 from evenhand.reports.tables.spec import DIMENSIONS, VARIANTS, TableSpec
@@ -55,10 +55,11 @@ def _held_fixed(values: pd.DataFrame, spec: TableSpec, context: Context) -> dict
     fewest = 4 if set(spec.rows + spec.columns) <= set(DIMENSIONS) else 1
     tried_values: dict[str, list[Any]] = {}
     changed = set()
-    for method, params in values[["method", "params"]].drop_duplicates().to_numpy():
+    for method_id, title, params in values[["method", "title", "params"]].drop_duplicates().to_numpy():
+        method = context.method(method_id, title)
         for name, value in json.loads(params).items():
             tried_values.setdefault(name, []).append(value)
-            changed |= {name} if value != context.methods[method].defaults.get(name) else set()
+            changed |= {name} if value != method.defaults.get(name) and name not in method.fixed else set()
     changed -= set(spec.placed)
     return {
         name: found[0]
@@ -70,19 +71,24 @@ def _held_fixed(values: pd.DataFrame, spec: TableSpec, context: Context) -> dict
 def _labels(values: pd.DataFrame, spec: TableSpec, context: Context) -> pd.DataFrame:
     """Return each value's label along every dimension."""
     parameters = [name for name in spec.placed if name not in DIMENSIONS]
-    settings = list(zip(values["method"], values["params"], strict=True))
+    settings = list(zip(values["method"], values["title"], values["params"], strict=True))
     left_out = [*parameters, *_held_fixed(values, spec, context)]
-    tried: dict[str, list[str]] = {}
-    for method, params in set(settings):
-        tried.setdefault(method, []).append(params)
+    tried: dict[tuple[str, str], list[str]] = {}
+    for method, title, params in set(settings):
+        tried.setdefault((method, title), []).append(params)
     methods = {
-        (method, params): method_label(context.methods[method], params, without=left_out, among=tried[method])
-        for method, params in set(settings)
+        (method, title, params): method_label(
+            context.method(method, title), params, without=left_out, among=tried[method, title]
+        )
+        for method, title, params in set(settings)
     }
     by_name = {(data.name, data.protected): data for data in context.datasets}
     datasets = [by_name[names] for names in zip(values["dataset"], values["protected"], strict=True)]
     shows_test_set, shows_rate = (name in spec.placed for name in VARIANTS)
-    labels = values[["classifier", "setting", "group", "feature", "source"]].assign(
+    labels = values[["setting", "group", "feature", "source"]].assign(
+        classifier=values["classifier"].map(
+            {name: classifier_title(name, context) for name in set(values["classifier"])}
+        ),
         dataset=[data.label_without(spec.placed) for data in datasets],
         tested_on=[data.tested_on if shows_test_set else "" for data in datasets],
         bias_rate=[f"bias {data.bias_rate:g}" if shows_rate and data.bias else "" for data in datasets],
@@ -119,12 +125,12 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
         stub = {dimension: TableCell(label) for dimension, label in zip(rows, row, strict=True)}
         is_control = method.control and "method" in rows
         if "method" in rows:
-            stub["method"] = TableCell(stub["method"].text, marks=row_marks(found.values(), context, notes))
+            stub["method"] = TableCell(stub["method"].text, marks=row_marks(found.values(), notes))
         if "classifier" in rows and any(value.setting != "data" for value in found.values()):
-            stub["classifier"] = TableCell(classifier_label(stub["classifier"].text, method))
+            stub["classifier"] = TableCell(stub["classifier"].text or classifier_label("", method, context))
         cells = {column: _cell(value, spec, notes, context) for column, value in found.items()}
         for column, cell in cells.items() if "method" not in rows else ():
-            marks = filter(None, [cell.marks, row_marks([found[column]], context, notes)])
+            marks = filter(None, [cell.marks, row_marks([found[column]], notes)])
             cells[column] = replace(cell, marks=",".join(marks))
         sections[is_control].append([*stub.values(), *(cells.get(column, TableCell()) for column in columns)])
     fixed = [f"With {parameter_label(*setting)}." for setting in _held_fixed(values, spec, context).items()]
@@ -136,6 +142,7 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
         sections=[Section("Controls" if apart and both else "", body) for apart, body in sections.items() if body],
         stub=len(rows),
         title=spec.title,
+        is_bare=spec.bare,
         notes=[*notes, *map(Note, general_notes(spec, values, context))],
     )
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_label
+from evenhand.reports.labels import classifier_label, title_column
 from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
 from evenhand.reports.tables.annotations import NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
@@ -69,7 +69,7 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
         for row in ranking.everyone.rows:
             scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
             cells = [*_name_cells(row, context, None), *scores, _score_cell(row.score.mean, np.nan)]
-            sections[context.methods[row.method].needs_group].append(cells)
+            sections[context.uses_group(row.method, row.classifier)].append(cells)
         titles = {False: "Without the group", True: "Using each person's group to decide"}
         yield Table(
             name=file_stem(f"scores-{ranking.criterion.id}" + (f"-{start // TASKS_IN_A_TABLE + 1}" if start else "")),
@@ -89,27 +89,29 @@ def ranking_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame
     rows = []
     for ranking in rankings:
         for row in ranking.everyone.rows:
-            whose = (ranking.criterion.id, row.method, row.classifier, context.methods[row.method].needs_group)
-            rows.append((*whose, *row.score, row.mean_rank, row.tasks))
+            whose = (ranking.criterion.id, row.method, row.classifier, context.uses_group(row.method, row.classifier))
+            rows.append((*whose, *row.score, row.mean_rank, row.tasks, *title_column(row, context).values()))
     columns = ["criterion", "method", "classifier", "needs_group", "score", "low", "high", "mean_rank", "tasks"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=[*columns, "title"] if context.entries else columns)
 
 
-def wins_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
+def wins_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
     """Return every pair's wins, as in ``wins.csv``."""
-    rows = [
-        (ranking.criterion.id, ahead.method, ahead.classifier, behind.method, behind.classifier, *outcome)
-        for ranking in rankings
-        for ahead, behind, *outcome in ranking.everyone.wins
-    ]
+    rows = []
+    for ranking in rankings:
+        for ahead, behind, *outcome in ranking.everyone.wins:
+            pair = (ranking.criterion.id, ahead.method, ahead.classifier, behind.method, behind.classifier)
+            titles = [title for row in (ahead, behind) for title in title_column(row, context).values()]
+            rows.append((*pair, *outcome, *titles))
     whose = ["criterion", "method", "classifier", "rival", "rival_classifier"]
-    return pd.DataFrame(rows, columns=[*whose, "wins", "losses", "p_value", "p_holm"])
+    titled = ["title", "rival_title"] if context.entries else []
+    return pd.DataFrame(rows, columns=[*whose, "wins", "losses", "p_value", "p_holm", *titled])
 
 
 def _name_cells(row: RankingRow, context: Context, notes: Notes | None) -> list[TableCell]:
-    method = context.methods[row.method]
-    marks = "" if notes is None else notes.marks({NEEDS_GROUP: method.needs_group})
-    return [TableCell(method.title, marks=marks), TableCell(classifier_label(row.classifier, method))]
+    method = context.method(row.method, row.title)
+    marks = "" if notes is None else notes.marks({NEEDS_GROUP: context.uses_group(row.method, row.classifier)})
+    return [TableCell(method.title, marks=marks), TableCell(classifier_label(row.classifier, method, context))]
 
 
 def _score_cell(score: float, highest: float) -> TableCell:

@@ -4,6 +4,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from evenhand.reports.formats.markup import Wording
+
 
 class Strict(BaseModel):
     """A part of a study file. It refuses keys that it does not know."""
@@ -22,24 +24,43 @@ class TableSpec(Strict):
     ``rows``, ``columns`` and ``each`` name dimensions: dataset, method, classifier, setting, metric, group, feature,
     tested_on, bias_rate, or a method's parameter. ``each`` makes one table per value. A dimension that varies and is
     named nowhere joins the rows, so values are never averaged by accident. ``datasets``, ``methods`` and
-    ``classifiers`` keep only the ids listed. ``name`` may give each dataset's table its own name. ``compare`` adds a
-    second table, with published values, ours and their difference in its rows or its columns.
+    ``classifiers`` keep only the ids or titles listed. ``name`` may give each dataset's table its own name.
+    ``compare`` adds a second table, with published values, ours and their difference in its rows or its columns.
+    ``chosen`` shows each method once, at the setting that validation rows choose. ``bare`` makes its LaTeX file a
+    ``tabular`` alone.
     """
 
     name: str | dict[str, str]
-    title: str = ""
-    caption: str = ""
+    title: Wording = ""
+    caption: Wording = ""
     metrics: list[str] = Field(min_length=1)
     rows: list[str] = Field(default=["method"], min_length=1)
     columns: list[str] = Field(default=["metric"], min_length=1)
     each: list[str] = ["dataset"]
     settings: list[Setting] = ["real-to-real", "syn-to-real"]
     datasets: list[str] | None = None
-    methods: list[str] | None = None
-    classifiers: list[str] | None = None
+    methods: list[Wording] | None = None
+    classifiers: list[Wording] | None = None
     digits: int | None = Field(default=None, ge=0, le=10)
-    notes: list[str] = []
+    notes: list[Wording] = []
     compare: Literal["rows", "columns"] | None = None
+    chosen: bool = False
+    bare: bool = False
+
+    @model_validator(mode="after")
+    def _leaves_the_choice_open(self) -> Self:
+        splits_settings = "classifier" in [*self.columns, *self.each] or not set(self.placed) <= set(DIMENSIONS)
+        if self.chosen and (splits_settings or self.classifiers is not None or self.compare):
+            raise ValueError(
+                "with chosen = true, validation rows pick the parameters and the classifier, so the table cannot be "
+                "divided by those, keep only some classifiers, or compare"
+            )
+        return self
+
+    @property
+    def is_by_task(self) -> bool:
+        """Whether each of its tables is about one dataset, with one test set and one rate of bias."""
+        return "dataset" in self.each and {"dataset", *VARIANTS}.isdisjoint([*self.rows, *self.columns])
 
     @property
     def placed(self) -> list[str]:
@@ -51,7 +72,7 @@ class PlotSpec(Strict):
     """A figure of some metrics against one parameter of a method, or against ``bias_rate``, for each dataset."""
 
     name: str
-    caption: str = ""
+    caption: Wording = ""
     method: str | None = None
     parameter: str
     metrics: list[str] = Field(min_length=1)

@@ -1,4 +1,4 @@
-"""The one table model behind every format. All text in it is plain: each format escapes it."""
+"""The one table model behind every format. Each format escapes its text, except what a study marks as LaTeX."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -43,6 +43,7 @@ class Table:
     """A table whose first ``stub`` columns name the rows. ``name`` is its file's stem and its LaTeX label.
 
     ``title`` is a few words for a list of tables. One that ``is_compact`` is set small, to stay on one page.
+    One that ``is_bare`` is a ``tabular`` in LaTeX, with no float, caption or notes.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     title: str = ""
     is_compact: bool = False
+    is_bare: bool = False
 
     @property
     def headings(self) -> list[str]:
@@ -74,9 +76,12 @@ class Table:
                 left, room = left[room:], room - len(page[-1].rows)
         yield page
 
-    def to_latex(self) -> str:
-        """Return a fragment to ``\\input``. It needs the packages booktabs and graphicx."""
-        return render("table.tex", table=self)
+    def to_latex(self, *, bare: bool | None = None) -> str:
+        """Return a fragment to ``\\input``. It needs the packages booktabs and graphicx.
+
+        ``bare`` says whether it is only the ``tabular``. By default that is as the study declares.
+        """
+        return render("table.tex", table=self, bare=self.is_bare if bare is None else bare)
 
     def to_markdown(self) -> str:
         return render("table.md", table=self)

@@ -1,7 +1,6 @@
 """The values that a table shows, with what its notes and marks need to know about each."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,37 +8,38 @@ import pandas as pd
 from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.registry import noise_floor_id
 from evenhand.reports.context import Context
-from evenhand.reports.labels import merge_settings
-from evenhand.reports.leaderboard import Leaderboard
-from evenhand.reports.summary import SETTING_ID, SettingId
+from evenhand.reports.formats.markup import as_typed
+from evenhand.reports.labels import merge_classifiers, merge_settings, uses_group
+from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
+from evenhand.reports.summary import SETTING_ID
 from evenhand.reports.tables.spec import TableSpec
 
-_WHOSE = [*SETTING_ID, "setting"]
-_WITHOUT_CLASSIFIER = [name for name in SETTING_ID if name != "classifier"]
+_ENTRY_SETTING = ["title", *SETTING_ID]
+_WHOSE = [*_ENTRY_SETTING, "setting"]
+_WITHOUT_CLASSIFIER = [name for name in _ENTRY_SETTING if name != "classifier"]
 
 
-def table_values(
-    summary: pd.DataFrame,
-    context: Context,
-    leaderboards: Sequence[Leaderboard] = (),
-    contenders: Mapping[Any, tuple[str, str]] | None = None,
-) -> pd.DataFrame:
-    """Return the values of test rows and training tables, with further columns.
+def table_values(summary: pd.DataFrame, context: Context, leaderboards: Sequence[Leaderboard] = ()) -> pd.DataFrame:
+    """Return the values of test rows and training tables from a titled summary, with further columns.
 
-    ``floor`` is the noise floor, ``near_constant`` and ``levels_down`` are flags, and ``best`` says why it is bold.
-    ``untuned`` is the classifier as the study names it.
+    ``floor`` is the noise floor, ``uses_group``, ``near_constant`` and ``levels_down`` are flags, and ``best`` says why
+    it is bold. ``untuned`` is the classifier as the study names it.
     """
     shown = [name for name, method in context.methods.items() if method.kind != "reference"]
     values = summary[summary["split"].isin(["test", ""]) & summary["method"].isin(shown)].reset_index(drop=True)
     of_first_criterion = [one for one in leaderboards if one.criterion == context.ranked_criteria[0]]
-    bold, lowering = _bold_settings(of_first_criterion, context), _lowering_settings(of_first_criterion)
-    settings = _rows_as_tuples(values, SETTING_ID)
+    bold, lowering = _bold_settings(of_first_criterion, context), _lowering_settings(of_first_criterion, context)
+    settings = _rows_as_tuples(values, _ENTRY_SETTING)
+    pairs = _rows_as_tuples(values, ["method", "classifier"])
+    use_the_group = {pair for pair in set(pairs) if uses_group(*pair, context)}
+    untuned = {name: known.untuned for name, known in context.classifiers.items()}
     on_real_rows = values["setting"].str.endswith("-to-real")
     return values.assign(
         floor=_noise_floors(values, context),
         near_constant=_is_near_constant(values),
         source="",
-        untuned=[(contenders or {}).get(setting, setting)[-1] for setting in settings],
+        untuned=[untuned.get(classifier, classifier) for _, classifier in pairs],
+        uses_group=np.array([pair in use_the_group for pair in pairs], dtype=bool),
         best=np.where(on_real_rows, [bold.get(setting, "") for setting in settings], ""),
         levels_down=on_real_rows & np.array([setting in lowering for setting in settings], dtype=bool),
     )
@@ -51,14 +51,30 @@ def select_values(spec: TableSpec, values: pd.DataFrame, context: Context) -> pd
     if spec.datasets is not None:
         names = [data.name for data in context.datasets if {data.name, data.id} & set(spec.datasets)]
         values = values[values["dataset"].isin(names)]
-    if spec.methods is not None:
-        values = values[values["method"].isin(spec.methods)]
     if spec.classifiers is not None:
-        values = values[values["untuned"].isin(["", *spec.classifiers])]
+        wanted = set(map(as_typed, spec.classifiers))
+        titled = [
+            name for name, known in context.classifiers.items() if known.title and as_typed(known.title) in wanted
+        ]
+        values = values[values["untuned"].isin(["", *wanted, *titled])]
     values = _tables_beside_classifiers(values)
+    if context.entries:  # Two entries may share a setting, and each one's rows stay together.
+        values = values.iloc[np.argsort(values.groupby(["method", "title"], sort=False).ngroup(), kind="stable")]
     if spec.methods is not None:
-        values = values.sort_values("method", key=lambda ids: ids.map(spec.methods.index), kind="stable")
+        places = {as_typed(name): place for place, name in enumerate(spec.methods)}
+        by_title = values["title"].map({entry.title: places.get(as_typed(entry.title)) for entry in context.entries})
+        place = by_title.astype(float).fillna(values["method"].map(places))
+        values = values.loc[place.dropna().sort_values(kind="stable").index]
+    if spec.chosen:  # A title stands for whatever was chosen.
+        values = values.assign(params=values["params"].where(values["title"] == "", "{}"))
+        values = values if spec.is_by_task else _without_settings(values, context)
     return values.sort_values("metric", key=lambda ids: ids.map(spec.metrics.index), kind="stable")
+
+
+def _without_settings(values: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """Each task chooses for itself, so in a table of several a method is named without what it chose."""
+    by_entry = values.groupby(["method", "title"])["classifier"]
+    return values.assign(params="{}", classifier=by_entry.transform(lambda names: merge_classifiers(names, context)))
 
 
 def _tables_beside_classifiers(values: pd.DataFrame) -> pd.DataFrame:
@@ -89,16 +105,20 @@ def _is_near_constant(values: pd.DataFrame) -> list[bool]:
 
 def _bold_settings(leaderboards: Sequence[Leaderboard], context: Context) -> dict[tuple[str, ...], str]:
     """Return each dataset's winner at the tightest budget that has one, with the note that says so."""
-    bold: dict[str, tuple[SettingId, str]] = {}
+    bold: dict[str, tuple[tuple[str, ...], str]] = {}
     for leaderboard in sorted(leaderboards, key=lambda one: float(one.criterion.unfairness(one.budget))):
         if leaderboard.best:
             why = f"Bold: the best in {context.objective.title} with {leaderboard.title} on validation rows."
-            bold.setdefault(context.stem(leaderboard.dataset), (merge_settings(leaderboard.best.chosen), why))
+            bold.setdefault(context.stem(leaderboard.dataset), (_entry_setting(leaderboard.best, context), why))
     return dict(bold.values())
 
 
-def _lowering_settings(leaderboards: Sequence[Leaderboard]) -> set[tuple[str, ...]]:
-    return {merge_settings(row.chosen) for leaderboard in leaderboards for row in leaderboard.rows if row.levels_down}
+def _lowering_settings(leaderboards: Sequence[Leaderboard], context: Context) -> set[tuple[str, ...]]:
+    return {_entry_setting(row, context) for one in leaderboards for row in one.rows if row.levels_down}
+
+
+def _entry_setting(row: LeaderboardRow, context: Context) -> tuple[str, ...]:
+    return row.title, *merge_settings(row.chosen, context)
 
 
 def _rows_as_tuples(values: pd.DataFrame, columns: Sequence[str]) -> list[tuple[str, ...]]:

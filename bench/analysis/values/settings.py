@@ -10,7 +10,7 @@ from evenhand.bench.analysis.values.regret import Frontiers
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Measurement, Place, Record
-from evenhand.metrics.catalog import NEAR_CONSTANT
+from evenhand.metrics.catalog import NEAR_CONSTANT, TIMES
 from evenhand.metrics.declaration import Metric
 from evenhand.metrics.predictions import Predictions
 from evenhand.reports.summary import SettingId
@@ -35,6 +35,7 @@ class _Measurer:
     def __init__(self, task: Task, tidy: TidyRows) -> None:
         self.task, self.tidy, self.context = task, tidy, task.context
         self.wanted = Wanted(task.context)
+        self.times = [metric for metric in TIMES if metric.id in task.context.named_metrics]
         self.frontiers = {
             cell.seed: Frontiers(task.records[cell.key], task.dataset, self.context.objective)
             for cell in task.cells
@@ -51,8 +52,11 @@ class _Measurer:
     def add_setting(self, by_seed: dict[int, tuple[CellInfo, Record]]) -> None:
         """Add one setting's records of one kind."""
         for seed, (cell, record) in by_seed.items():
-            if record.failed or record.skipped:
-                self._add_lost(cell, f"failed: {record.failed}" if record.failed else f"skipped: {record.skipped}")
+            lost = f"failed: {record.failed}" if record.failed else record.skipped and f"skipped: {record.skipped}"
+            if lost:
+                self._add_lost(cell, lost)
+            if cell.contents == "predictions":
+                self._add_times(cell, record, lost)
             self.tidy.add(cell.setting_id, Place("data", ""), seed, record.measurements)
             if any(found.metric == NEAR_CONSTANT.id and found.value for found in record.measurements):
                 self.useless.add((cell.setting_id, seed))
@@ -65,11 +69,18 @@ class _Measurer:
         for seed in predictions:
             self._add_result(by_seed[seed][0], {place: found[seed] for place, found in points.items()})
 
+    def _add_times(self, cell: CellInfo, record: Record, lost: str) -> None:
+        place = Place(self.context.methods[cell.method].real_setting, "test")
+        for metric in self.times:
+            seconds = np.nan if lost else getattr(record, metric.id)
+            note = (lost or "the stored result has no time") if np.isnan(seconds) else ""
+            self.tidy.add_time(cell.setting_id, place, cell.seed, Measurement(metric.id, seconds, note))
+
     def _add_lost(self, cell: CellInfo, reason: str) -> None:
         """A cell without a result gives empty values with the reason."""
         method = self.context.methods[cell.method]
         if cell.contents == "predictions":
-            self.task.methods_without_results[method.title] = None
+            self.task.methods_without_results |= dict.fromkeys(own.title or method.title for own in cell.contenders)
             settings = [method.real_setting, *(["syn-to-syn"] if method.kind == "generator" else [])]
             places = [Place(setting, "test") for setting in settings]
             lost = [metric for metric in self.wanted.metrics if not metric.by_group]

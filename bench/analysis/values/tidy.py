@@ -10,21 +10,28 @@ from evenhand.reports.summary import COLUMNS, INTERVAL_COLUMNS, SettingId
 
 
 class TidyRows:
-    """Values, and the intervals of those means over seeds whose rows are known."""
+    """Values, and the intervals of those means over seeds whose rows are known. Times are kept apart."""
 
     def __init__(self) -> None:
         self._values: list[tuple[object, ...]] = []
+        self._times: list[tuple[object, ...]] = []
         self._intervals: list[tuple[object, ...]] = []
 
     def add(self, setting: SettingId, place: Place, seed: int, measurements: Iterable[Measurement]) -> None:
         whose = (*setting, place.setting, seed, place.split)
         self._values += [(*whose, one.metric, one.group, one.feature, one.value, one.note) for one in measurements]
 
+    def add_time(self, setting: SettingId, place: Place, seed: int, time: Measurement) -> None:
+        self._times.append((*setting, place.setting, seed, place.split, time.metric, "", "", time.value, time.note))
+
     def add_interval(self, setting: SettingId, place: Place, metric: str, group: str, estimate: Estimate) -> None:
         self._intervals.append((*setting, *place, metric, group, estimate.low, estimate.high))
 
     def values(self) -> pd.DataFrame:
         return pd.DataFrame(self._values, columns=COLUMNS)
+
+    def times(self) -> pd.DataFrame:
+        return pd.DataFrame(self._times, columns=COLUMNS)
 
     def intervals(self) -> pd.DataFrame:
         return pd.DataFrame(self._intervals, columns=INTERVAL_COLUMNS)

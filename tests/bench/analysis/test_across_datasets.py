@@ -7,7 +7,7 @@ from scipy import stats
 
 from evenhand.bench import Study, run
 from evenhand.bench.analysis.ranking import rank_across_tasks
-from evenhand.bench.analysis.tradeoff import TaskScores, tradeoff_score
+from evenhand.bench.analysis.tradeoff import Scored, TaskScores, tradeoff_score
 from evenhand.metrics import METRICS
 from evenhand.reports.charts.ranks import rank_chart
 from evenhand.reports.context import Context, DatasetInfo, MethodInfo
@@ -55,7 +55,7 @@ def ranking_of(scores, ids=None, uses_group=()):
             dataset,
             PARITY,
             "",
-            means={(f"m{at}", "boosting"): score for at, score in enumerate(own) if score is not None},
+            means={Scored(f"m{at}", "boosting"): score for at, score in enumerate(own) if score is not None},
         )
         for dataset, own in zip(datasets, scores, strict=True)
     ]

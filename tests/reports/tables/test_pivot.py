@@ -44,7 +44,7 @@ def figure(name, metric, values, params="{}", classifier="logistic", setting="sy
 
 def summary_of(*figures):
     tidy = pd.DataFrame([row for rows in figures for row in rows], columns=COLUMNS)
-    return table_values(summarize(tidy), CONTEXT)
+    return table_values(summarize(tidy).assign(title=""), CONTEXT)
 
 
 def markdown(summary, **spec):
