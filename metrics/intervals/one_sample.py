@@ -223,13 +223,3 @@ class Intervals:
         groups, by_person = self._by_person
         squares = np.bincount(groups, by_person.sizes**2, minlength=len(self.counts.names))
         return np.asarray(np.nan_to_num(ratio(self.counts.sizes**2, squares)))
-
-
-def interval(metric: Metric, counts: Counts, drawn: Counts, *, level: float = LEVEL) -> tuple[float, float]:
-    """Return a metric's interval on unweighted, independent rows, with as many draws as ``drawn`` has."""
-    return Intervals(counts, level=level, draws=len(drawn.table)).of(metric)
-
-
-def noise_floors(counts: Counts, *, draws: int = DRAWS, seed: int = 0) -> dict[str, float]:
-    """Return the noise floor of each unsigned gap, on unweighted, independent rows."""
-    return Intervals(counts, draws=draws, seed=seed).noise_floors()

@@ -5,7 +5,7 @@ import pytest
 from fairlearn.metrics import MetricFrame, selection_rate, true_positive_rate
 
 from evenhand.metrics import METRICS, Counts
-from evenhand.metrics.intervals import DRAWS, bootstrap, interval
+from evenhand.metrics.intervals import DRAWS, Intervals
 
 ROWS = 31_655
 RATES = {
@@ -28,8 +28,8 @@ def rows():
 
 def our_intervals(y, decided, groups):
     counts = Counts.of(y, decided, groups, ["Female", "Male"], privileged="Male")
-    drawn = bootstrap(counts)
-    return np.array([interval(METRICS[name], counts, drawn) for name in RATES])
+    intervals = Intervals(counts)
+    return np.array([intervals.of(METRICS[name]) for name in RATES])
 
 
 def fairlearns_intervals(y, decided, groups):

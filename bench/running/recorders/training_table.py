@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.bench.store.record import Measurement, Record
 from evenhand.datasets import Dataset
-from evenhand.datasets.binning import Binning
+from evenhand.datasets.binning import Binning, even_draws
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Generator, Method, Preprocessor
@@ -31,13 +31,15 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
     # Copies and distances depend on a table's size, so they are measured on as many rows as the classifier gets.
     synthetic = model.sample(len(train))
     many = synthetic if len(train) >= SAMPLED_ROWS else model.sample(SAMPLED_ROWS)
-    marginals = _marginals(train.X, many.X)
+    made = _repeat_by_weight(many, model.seed_).X
+    marginals = _marginals(_repeat_by_weight(train, model.seed_).X, made)
     measurements = [
         *_fairness(many, data.privileged, model.seed_),
         *marginals.measurements,
-        _least_kept_share(train, many.X),
+        _least_kept_share(train, made),
         Measurement("distinct_ratio", _distinct_rows(synthetic.X) / _distinct_rows(train.X)),
         *_against_real_rows(train, held_out, synthetic.X[list(train.X)], model.seed_),
+        _detection(held_out, synthetic, model.seed_),
     ]
     if model.is_useless is not None:
         measurements.append(Measurement("near_constant", float(model.is_useless)))
@@ -93,15 +95,36 @@ def _against_real_rows(train: Dataset, held_out: Dataset, synthetic: pd.DataFram
     yield Measurement("copy_rate", is_copy(synthetic, train.X).mean())
     yield Measurement("closest_distance", distance.to_closest(synthetic, train.X).mean())
     if not len(held_out):
-        for metric in ("holdout_copy_rate", "holdout_closest_distance", "membership_auc", "detection_auc"):
+        for metric in ("holdout_copy_rate", "holdout_closest_distance", "membership_auc"):
             yield Measurement(metric, np.nan, "no real rows were held out")
         return
     yield Measurement("holdout_copy_rate", is_copy(held_out.X, train.X).mean())
     yield Measurement("holdout_closest_distance", distance.to_closest(held_out.X, train.X).mean())
     people = train.person_codes, held_out.person_codes
     yield Measurement("membership_auc", membership_auc(distance, train.X, held_out.X, synthetic, people=people))
-    detection = detection_auc(held_out.X, synthetic, OrdinalEncoding, seed, people=held_out.person_codes)
-    yield _measurement("detection_auc", detection, "too few real people were held out")
+
+
+def _detection(held_out: Dataset, synthetic: Dataset, seed: int) -> Measurement:
+    if not len(held_out):
+        return Measurement("detection_auc", np.nan, "no real rows were held out")
+    real, made = _thin_by_weight(held_out, seed), _thin_by_weight(synthetic, seed)
+    detection = detection_auc(real.X, made.X[list(real.X)], OrdinalEncoding, seed, people=real.person_codes)
+    return _measurement("detection_auc", detection, "too few real people were held out")
+
+
+def _repeat_by_weight(rows: Dataset, seed: int) -> Dataset:
+    """Return rows whose plain shares are the weighted shares of these."""
+    if rows.weights is None:
+        return rows
+    return rows.take(even_draws(rows.weights.to_numpy(), max(len(rows), SAMPLED_ROWS), np.random.default_rng(seed)))
+
+
+def _thin_by_weight(rows: Dataset, seed: int) -> Dataset:
+    """Return a sample in which heavier rows are likelier, and none is twice: a detector would know it again."""
+    if rows.weights is None:
+        return rows
+    heavy = rows.weights.quantile(0.99)  # Not the heaviest, for one outlier would leave next to nothing.
+    return rows.take(np.flatnonzero(np.random.default_rng(seed).random(len(rows)) * heavy < rows.weights))
 
 
 def _measurement(metric: str, value: float, why_undefined: str) -> Measurement:

@@ -72,3 +72,19 @@ def test_the_fidelity_table_marks_a_generator_that_loses_a_category_and_names_on
     assert rows["Forgetful"] == "0.000 <sup>a</sup>"
     assert float(rows["Shuffled group"]) > 0.9
     assert "<sup>a</sup> A category is lost in 'housing':" in table
+
+
+def test_a_generator_that_follows_the_weights_is_judged_against_the_weighted_rows(make_loans):
+    class Resampler(ShuffledGroup):
+        def generate(self, rows, rng):
+            fresh = make_loans(4 * rows, seed=1)
+            chances = np.where(fresh.X["skill"] > 0, 9.0, 1.0)
+            return fresh.take(np.flatnonzero(9 * rng.random(len(fresh)) < chances)[:rows])
+
+    data = make_loans(6000)
+    data = replace(data, weights=pd.Series(np.where(data.X["skill"] > 0, 9.0, 1.0)))
+    split = three_way(data, test=0.5, validation=0, seed=0)
+    record = table_record(Resampler(random_state=0).fit_dataset(data.take(split.train)), data, split)
+    values = {found.metric: found.value for found in record.measurements}
+    assert values["one_way_distance"] < 0.04  # Against the unweighted rows, skill alone would add 0.4 / 3.
+    assert values["detection_auc"] == pytest.approx(0.5, abs=0.05)

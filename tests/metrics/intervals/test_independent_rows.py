@@ -4,7 +4,7 @@ from scipy import sparse
 
 from evenhand.metrics import METRICS, Counts
 from evenhand.metrics.attacker import attacker_ber
-from evenhand.metrics.intervals import bootstrap, interval, noise_floors
+from evenhand.metrics.intervals import Intervals
 
 
 def drawn_table(rng, sizes, tprs, privileged=None):
@@ -28,19 +28,19 @@ def drawn_table(rng, sizes, tprs, privileged=None):
 def test_intervals_cover_the_truth_at_their_stated_rate(metric, sizes, tprs, privileged, truth):
     rng = np.random.default_rng(0)
     tables = [drawn_table(rng, sizes, tprs, privileged) for _ in range(400)]
-    ends = np.array([interval(METRICS[metric], table, bootstrap(table, draws=400)) for table in tables])
+    ends = np.array([Intervals(table, draws=400).of(METRICS[metric]) for table in tables])
     assert 0.92 <= np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1])) <= 0.995
 
 
 @pytest.mark.parametrize("metric", ["equalized_odds", "npi"])
 def test_a_real_gap_is_told_from_zero(metric):
     counts = drawn_table(np.random.default_rng(0), [2000, 1000], [0.9, 0.7])
-    assert interval(METRICS[metric], counts, bootstrap(counts))[0] > 0
+    assert Intervals(counts).of(METRICS[metric])[0] > 0
 
 
 def test_five_rejections_in_a_row_are_not_certainty():
     counts = Counts(np.array([[[3, 0], [2, 0]], [[3, 0], [2, 0]]]), ("a", "b"), privileged=0)
-    low, high = interval(METRICS["risk_difference"], counts, bootstrap(counts))
+    low, high = Intervals(counts).of(METRICS["risk_difference"])
     assert low < -0.2 < 0.2 < high
 
 
@@ -49,7 +49,7 @@ def test_the_noise_floor_equals_permuting_the_rows_themselves():
     y, groups = rng.random(300) < 0.7, rng.random(300) < 0.3
     decided = rng.random(300) < np.where(y, 0.87, 0.5)
     permutations = [Counts.of(y, decided, rng.permutation(groups), ["a", "b"]) for _ in range(3000)]
-    floors = noise_floors(Counts.of(y, decided, groups, ["a", "b"], privileged="a"), draws=3000)
+    floors = Intervals(Counts.of(y, decided, groups, ["a", "b"], privileged="a"), draws=3000).noise_floors()
     assert "risk_difference" not in floors  # It has a sign, so noise averages out.
     for name in ("equalized_odds", "npi"):
         assert floors[name] == pytest.approx(np.mean([METRICS[name].measure(c)[0] for c in permutations]), rel=0.1)

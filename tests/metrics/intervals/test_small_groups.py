@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom
 
 from evenhand.metrics import METRICS, Counts
-from evenhand.metrics.intervals import Intervals, bootstrap, interval, rate_intervals
+from evenhand.metrics.intervals import Intervals, rate_intervals
 from evenhand.metrics.predictions import Predictions
 
 MANY = [200] * 3 + [12] * 17
@@ -22,7 +22,7 @@ def test_intervals_keep_their_level_with_small_and_many_groups(metric, sizes, tr
     chances = np.array([0.75 * 0.95, 0.75 * 0.05, 0.25 * 0.05, 0.25 * 0.95])
     tables = np.random.default_rng(0).multinomial(sizes, chances, size=(200, len(sizes))).reshape(200, -1, 2, 2)
     counts = [Counts(table, tuple(map(str, sizes))) for table in tables]
-    low, high = np.array([interval(METRICS[metric], each, bootstrap(each, draws=200)) for each in counts]).T
+    low, high = np.array([Intervals(each, draws=200).of(METRICS[metric]) for each in counts]).T
     assert 0.92 <= np.mean((low <= truth) & (truth <= high)) < 1
 
 
@@ -35,7 +35,7 @@ def test_a_rates_ends_leave_a_mid_p_of_two_and_a_half_percent_on_each_side():
 def test_on_many_rows_a_ratios_interval_is_katzs():
     counts = Counts(np.array([[[5000, 5000], [0, 0]], [[7000, 3000], [0, 0]]]), ("a", "b"))
     katz = 0.6 * np.exp(np.array([-1.96, 1.96]) * np.sqrt(0.5 / 5000 + 0.7 / 3000))
-    assert interval(METRICS["disparate_impact"], counts, bootstrap(counts)) == pytest.approx(katz, abs=2e-4)
+    assert Intervals(counts).of(METRICS["disparate_impact"]) == pytest.approx(katz, abs=2e-4)
 
 
 @pytest.mark.filterwarnings("error")
