@@ -44,7 +44,7 @@ class MethodEntry(Strict):
             changed = {
                 name: value
                 for name, value in entry.get_params(deep=False).items()
-                # An object's constraint stands even if it is the default: a study would aim an open one at its criteria.
+                # Even a default constraint is kept, since a study would aim an open one at its criteria.
                 if name == "constraint" or (name not in SET_BY_THE_RUN and value != defaults[name])
             }
             return {"id": entry.id, "params": changed, "given": type(entry)}
