@@ -6,7 +6,7 @@ from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from evenhand.reports.formats.escape import one_line
-from evenhand.reports.formats.plain import plain
+from evenhand.reports.formats.plain import plain, plain_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +24,9 @@ def fit_names(names: Iterable[str], characters: int) -> dict[str, str]:
     >>> list(fit_names(["A very long name (rate=1, depth=3)", "A very long name (rate=2, depth=3)"], 20).values())
     ['A very lon…rate=1, …', 'A very lon…rate=2, …']
     """
-    whole = {name: one_line(plain(name)) for name in names}
+    brief = {name: one_line(plain_name(name)) for name in names}
+    counts = Counter(brief.values())
+    whole = {name: text if text and counts[text] == 1 else one_line(plain(name)) for name, text in brief.items()}
     fitted, seen = {}, Counter[str]()
     for name, text in whole.items():
         alike = [_first_difference(text, other) for other in whole.values() if other != text]

@@ -62,7 +62,7 @@ def shared_tradeoff_charts(findings: Findings, criterion: Criterion, context: Co
         if dataset.holds_out and not points.empty:
             classifier = findings.anchors.get((dataset.name, dataset.protected)) or _classifiers(points)[0]
             titles = _classifier_titles([classifier, *_classifiers(points)], context)
-            title = f"{labels[dataset.label]}\n{titles[classifier]}"
+            title = labels[dataset.label] + (f"\n{titles[classifier]}" if len(titles) > 1 else "")
             panels.append(_Panel(title, _with_classifier(points, classifier, context), frontier))
     caption = (
         f"{context.objective_metric.title} against the {criterion.noun} on each dataset's test rows, with the "

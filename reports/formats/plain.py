@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from evenhand.reports.formats.markup import convert
+from evenhand.reports.formats.markup import as_latex, convert
 
 ACCENTS = {
     **{"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u", "\u0307": "."},
@@ -35,6 +35,7 @@ _SCRIPTS = {
     "_": dict(zip("0123456789+-", "₀₁₂₃₄₅₆₇₈₉₊₋", strict=True)),
     "^": dict(zip("0123456789+-*†‡", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻*†‡", strict=True)),
 }
+_CITATION = re.compile(r"[~\s]*\\(?:cite|citep|parencite|autocite)(?:\[[^]]*\])*\{[^}]*\}")
 _TOKEN = re.compile(r"\\[A-Za-z]+\*?|\\.|-{2,3}|``|''|.", re.DOTALL)
 
 
@@ -48,6 +49,11 @@ def plain(text: str) -> str:
     '$5: Net (λ₁ = 10⁻³) [doe]'
     """
     return convert(text, str, lambda source: unicodedata.normalize("NFC", _group(_TOKEN.findall(source)[::-1])))
+
+
+def plain_name(text: str) -> str:
+    """Return ``plain`` text without citations, for a figure: its paper numbers them, so a key would mean nothing."""
+    return plain(convert(text, str, lambda source: as_latex(_CITATION.sub("", source))))
 
 
 def _group(tokens: list[str]) -> str:
@@ -78,14 +84,16 @@ def _command(name: str, tokens: list[str]) -> str:
     if name in _COMBINING:
         return (_next(tokens).strip() or _next(tokens)) + _COMBINING[name]
     if "cite" in name or name.endswith("ref"):
-        while tokens[-1:] == ["["] and "]" in tokens:
-            while tokens.pop() != "]":
-                pass
-        keys = ""
-        while tokens and not keys.endswith("}"):
-            keys += tokens.pop()
-        return f"[{keys.strip('{ }')}]"
+        return f"[{_keys(tokens)}]"
     if name == "frac":
         return f"{_next(tokens)}/{_next(tokens)}"
     has_argument = name[:1].isalpha() and tokens[-1:] == ["{"]
     return (_next(tokens) if has_argument else "") or name
+
+
+def _keys(tokens: list[str]) -> str:
+    """Read a citation's arguments, and return the last as it is typed."""
+    arguments = ""
+    while tokens and not arguments.endswith("}"):
+        arguments += tokens.pop()
+    return arguments.rpartition("{")[2].removesuffix("}")

@@ -1,5 +1,6 @@
 from evenhand.reports.charts.chart import COLUMN, Chart
 from evenhand.reports.charts.names import Legend, fit_names
+from evenhand.reports.formats.markup import as_latex
 
 LONG = "Exponentiated gradient with a very long list of settings " * 2
 
@@ -10,6 +11,11 @@ def test_names_that_are_cut_still_differ():
     assert len(set(fitted.values())) == 5
     assert fitted["Short"] == "Short"
     assert max(map(len, fitted.values())) <= 33
+
+
+def test_a_citation_is_left_out_unless_it_tells_names_apart():
+    names = map(as_latex, [r"Reweighing~\cite{kamiran}", r"GAN~\cite{xu}", r"GAN~\cite{li}"])
+    assert list(fit_names(names, 30).values()) == ["Reweighing", "GAN [xu]", "GAN [li]"]
 
 
 def test_a_legend_shows_every_name_within_the_figure():
