@@ -1,6 +1,5 @@
 """Joining result folders that were made apart, such as on several machines. It needs neither data nor plugins."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from evenhand.bench.analysis.merge_titles import join_classifiers, join_entries
 from evenhand.bench.analysis.results import Results
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.folder import claim_folder, replace_files
 from evenhand.bench.store.manifest import CellInfo, Manifest
 from evenhand.bench.store.record import Record
 from evenhand.bench.store.records import Records
-from evenhand.bench.study.name_checks import check_distinct
 from evenhand.datasets import InputError
-from evenhand.reports.context import ClassifierInfo, Context, DatasetInfo, EntryInfo, MethodInfo, describe_seeds
+from evenhand.reports.context import Context, DatasetInfo, MethodInfo, describe_seeds
 
 
 @dataclass(frozen=True)
@@ -49,22 +48,23 @@ def merge(folders: Sequence[str | Path], *, out: str | Path) -> Results:
     parts = [_Part(folder, manifest, Records(folder, manifest)) for folder, manifest in manifests.items()]
     datasets, methods = _join_datasets(parts), _join_methods(parts)
     found = _join_cells(parts)
-    seeds = _common_seeds([each.cell for each in found])
+    contexts, cells = [part.manifest.context for part in parts], [each.cell for each in found]
+    seeds = _common_seeds(cells)
     first = parts[0].manifest
     joined = {
         "datasets": datasets,
         "methods": methods,
-        "entries": _join_entries(parts, found),
-        "classifiers": _join_classifiers(parts),
+        "entries": join_entries(contexts, cells, methods),
+        "classifiers": join_classifiers(contexts),
         "protocol": describe_seeds(seeds),
         "command": "; ".join(dict.fromkeys(part.manifest.context.command for part in parts)),
-        "environment": _join_environments(part.manifest.context for part in parts),
+        "environment": _join_environments(contexts),
     }
     seconds = sum((Counter(part.manifest.seconds) for part in parts), Counter[str]())
     manifest = Manifest(
         study={"merged": [part.manifest.study for part in parts]},
         context=first.context.model_copy(update=joined),
-        cells=[each.cell for each in found],
+        cells=cells,
         seconds=dict(seconds),
     )
 
@@ -101,40 +101,6 @@ def _join_methods(parts: Sequence[_Part]) -> dict[str, MethodInfo]:
             if methods.setdefault(method_id, method) != method:
                 raise InputError(f"The method {method_id!r} in {part.folder} is not the one of that id in the others.")
     return methods
-
-
-def _join_entries(parts: Sequence[_Part], found: Sequence[_Found]) -> list[EntryInfo]:
-    """Return the titled entries. Each must stand for one method, and have every seed."""
-    entries: dict[str, EntryInfo] = {}
-    for entry in (entry for part in parts for entry in part.manifest.context.entries):
-        entries.setdefault(entry.title, entry)
-    seeds: dict[tuple[str, str], set[int]] = {}
-    fixed: dict[tuple[str, str], set[str]] = {}
-    for cell in (each.cell for each in found):
-        for own in cell.contenders:
-            seeds.setdefault((cell.method, own.title), set()).add(cell.seed)
-            params = json.loads(cell.params)
-            values = [params.get(name) for name in entries[own.title].fixed] if own.title else []
-            fixed.setdefault((cell.method, own.title), set()).add(json.dumps(values))
-    methods = _join_methods(parts)
-    if any(title for _, title in fixed):
-        check_distinct((title or methods[name].title for (name, title), own in fixed.items() for _ in own), "methods")
-    for (method, _), own_seeds in seeds.items():
-        if own_seeds != set().union(*seeds.values()):
-            raise InputError(f"The folders have different titles for {method}. Run them again with the same ones.")
-    return list(entries.values())
-
-
-def _join_classifiers(parts: Sequence[_Part]) -> dict[str, ClassifierInfo]:
-    """Return the classifiers, each with the first title that a folder gives it."""
-    classifiers: dict[str, ClassifierInfo] = {}
-    for part in parts:
-        for name, classifier in part.manifest.context.classifiers.items():
-            known = classifiers.setdefault(name, classifier)
-            known.title = known.title or classifier.title
-            known.needs_group |= classifier.needs_group
-    check_distinct([known.title or name for name, known in classifiers.items() if name == known.untuned], "classifiers")
-    return classifiers
 
 
 def _join_cells(parts: Sequence[_Part]) -> list[_Found]:

@@ -31,7 +31,7 @@ def table_values(summary: pd.DataFrame, context: Context, leaderboards: Sequence
     bold, lowering = _bold_settings(of_first_criterion, context), _lowering_settings(of_first_criterion, context)
     settings = _rows_as_tuples(values, _ENTRY_SETTING)
     pairs = _rows_as_tuples(values, ["method", "classifier"])
-    use_the_group = {pair for pair in set(pairs) if uses_group(*pair, context)}
+    use_the_group = {(method, name) for method, name in set(pairs) if uses_group(method, name, context)}
     untuned = {name: known.untuned for name, known in context.classifiers.items()}
     on_real_rows = values["setting"].str.endswith("-to-real")
     return values.assign(

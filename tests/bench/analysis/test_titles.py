@@ -54,11 +54,11 @@ def test_a_new_title_retrains_nothing_and_merge_keeps_titles(make_loans, tmp_pat
         study = Study(name="s", datasets=[make_loans(600)], methods=methods, seeds=1, frontiers=False)
         return run(study, out=tmp_path / folder, jobs=1, quiet=True)
 
-    before, after = run_with([FULL | {"title": "Old"}], "a"), run_with([FULL], "a")
+    before, after = run_with([FULL | {"title": "Old"}, "baseline"], "a"), run_with([FULL, "baseline"], "a")
     assert [cell.key for cell in before.manifest.cells] == [cell.key for cell in after.manifest.cells]
-    run_with([ABLATED], "b")
+    run_with([ABLATED, {"id": "baseline", "title": "Plain"}], "b")
     both = merge([tmp_path / "a", tmp_path / "b"], out=tmp_path / "both")
-    assert set(both.leaderboard["title"]) == {"Ours", "Without (η = 0)"}
+    assert set(both.leaderboard["title"]) == {"Ours", "Without (η = 0)", "Plain"}
     run_with([{"id": "reweighing", "title": "Ours"}], "c")
     with pytest.raises(InputError, match="Two methods have the title 'Ours'"):
         merge([tmp_path / "a", tmp_path / "c"], out=tmp_path / "refused")
@@ -124,3 +124,19 @@ def test_a_caption_names_its_datasets_and_says_what_holds_for_which(small_run, m
 def test_the_manifest_holds_a_title_as_the_study_has_it(small_run, make_loans):
     folder = small_run([make_loans(600)], [ABLATED], seeds=1).folder
     assert json.loads((folder / "manifest.json").read_text())["study"]["methods"][0]["title"] == ABLATED["title"]
+
+
+@pytest.mark.filterwarnings("error:The figure")
+def test_legends_name_entries_by_their_titles(make_loans, tmp_path):
+    methods = ["baseline", {"id": "causal-mgraph", "title": {"latex": r"$\mathcal{G}$raph"}}, FULL]
+    study = Study(name="s", datasets=[make_loans(600)], methods=methods, seeds=1, frontiers=False)
+    plots = run(study, out=tmp_path, jobs=1, quiet=True).plots
+    sweep = {"name": "p", "method": "prejudice-remover", "parameter": "eta", "metrics": ["accuracy"]}
+    plots |= run(study.replace(plots=[sweep]), out=tmp_path, jobs=1, quiet=True).plots
+    expected = {
+        "tradeoff-loans-demographic-parity": {"Baseline", "Graph", "Ours"},
+        "carryover-loans": {"Real rows", "Graph"},
+        "marginals-loans": {"Graph"},
+        "p-loans": {"Ours"},
+    }
+    assert {name: {text.get_text() for text in plots[name].draw().legends[0].texts} for name in expected} == expected
