@@ -30,6 +30,7 @@ from evenhand.methods.parameters import check_parameters
 from evenhand.methods.rows.draws import RowDraws
 from evenhand.methods.rows.tables import as_table
 from evenhand.methods.rows.weights import cell_weights
+from evenhand.metrics.objective import ACCURACY, Objective
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Method(ClassifierMixin, BaseEstimator):
         Whether it honors ``train.weights``. If not, it declines weighted rows.
     retrains : bool
         Whether it works by training its classifier. If so, it declines one that is frozen.
+    follows_objective : bool
+        Whether it aims at a study's objective, by accepting rows whose chance is above ``break_even_``. A class with
+        a ``decide`` of its own must say so. One that does not follow aims at accuracy, and reports name it.
+    labels_by_rule : bool
+        Whether a rule of its own follows the objective, so that its classifier is left to cut at one half.
     own_model : str
         For a method that takes no classifier, the sort of model that it trains. Leaderboards name it.
     shares_work : type or None
@@ -88,10 +94,13 @@ class Method(ClassifierMixin, BaseEstimator):
     max_groups: ClassVar[int | None] = None
     takes_weights: ClassVar[bool] = False
     retrains: ClassVar[bool] = True
+    follows_objective: ClassVar[bool] = True
+    labels_by_rule: ClassVar[bool] = False
     own_model: ClassVar[str] = ""
     shares_work: ClassVar[type | None] = None
     stacks_seeds: ClassVar[bool] = False
     quick_params: ClassVar[Mapping[str, Any]] = {}
+    _objective = ACCURACY
 
     # With scikit-learn's metadata routing on, these arrive without any call of set_fit_request or its like.
     __metadata_request__fit: ClassVar = {"sensitive_features": True, "sample_weight": True}
@@ -104,6 +113,8 @@ class Method(ClassifierMixin, BaseEstimator):
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cls.__name__)
         cls.id = vars(cls).get("id", words.lower().replace(" ", "-"))
         cls.title = vars(cls).get("title", words.capitalize())
+        if "decide" in vars(cls) and "follows_objective" not in vars(cls):
+            cls.follows_objective = getattr(cls, "follows_cutoff", False)
         if "prepare_many" in vars(cls):
             cls.shares_work = cls
             cls.stacks_seeds = "prepare_splits" in vars(cls)
@@ -121,6 +132,16 @@ class Method(ClassifierMixin, BaseEstimator):
         accepted = tags.input_tags
         accepted.allow_nan = accepted.categorical = accepted.string = accepted.sparse = True
         return tags
+
+    def __sklearn_clone__(self) -> Self:
+        new: Self = super().__sklearn_clone__()
+        return new.set_objective(self._objective)
+
+    def set_objective(self, objective: Objective) -> Self:
+        """Aim at another objective than accuracy from the next fit on, if the method ``follows_objective``."""
+        if self.follows_objective and objective != self._objective:
+            self._objective = objective
+        return self
 
     @property
     def uses_group(self) -> bool:
@@ -224,6 +245,7 @@ class Method(ClassifierMixin, BaseEstimator):
         random_state = getattr(self, "random_state", 0)
         self.require("random_state", random_state is None or 0 <= random_state < 2**32, "from 0 to 2³² − 1")
         self.seed_ = int(np.random.default_rng().integers(2**31) if random_state is None else random_state)
+        self.break_even_ = self._objective.break_even(np.average(train.y, weights=train.weights))
         self.classes_ = np.array([0, 1])
         self.groups_ = train.group_names
         self.feature_types_ = dict(train.X.dtypes)
@@ -256,7 +278,11 @@ class Method(ClassifierMixin, BaseEstimator):
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         """Turn scores into decisions. Draw one number for each row from ``rng``, as in ``rng.random(len(scores))``."""
-        return scores > 0.5
+        return scores > (0.5 if self.break_even_ == 0.5 else self._threshold())
+
+    def _threshold(self) -> float:
+        """Return the score that stands for the break-even chance."""
+        return self.break_even_
 
     def row_draws(self, X: pd.DataFrame, groups: pd.Series | None, purpose: str) -> np.random.Generator:
         """Return a generator whose draws for a row do not depend on the other rows. Each purpose gets its own draws."""

@@ -21,7 +21,7 @@ from evenhand.datasets.errors import listed, unknown
 from evenhand.methods.base import Method
 from evenhand.methods.estimators.encodings import Encoding, TableEncoding, encodings_for
 from evenhand.methods.estimators.monotone import require_fitting_constraints
-from evenhand.methods.estimators.parts import cuts_margins, decisions_from, is_frozen, own_cutoff
+from evenhand.methods.estimators.parts import cuts_margins, decisions_from, has_own_cutoff, is_frozen, own_cutoff
 from evenhand.methods.estimators.settings import apply_settings, require_valid_settings
 from evenhand.methods.estimators.training import stopping_rows, train_estimator, unweighted_part
 from evenhand.methods.inputs import Unsupported
@@ -88,15 +88,25 @@ class Classifier:
         Whether a model that is fitted already will do.
     given_types : mapping
         The columns' types as the user gave them, for an estimator that takes a DataFrame.
+    break_even : float
+        The chance above which accepting a row pays.
     """
 
     encoding: Encoding
 
     def __init__(
-        self, classifier: Any, seed: int, *, may_be_frozen: bool = False, given_types: Mapping[str, Any] | None = None
+        self,
+        classifier: Any,
+        seed: int,
+        *,
+        may_be_frozen: bool = False,
+        given_types: Mapping[str, Any] | None = None,
+        break_even: float = 0.5,
     ) -> None:
         self.estimator = make_estimator(classifier)
         self.seed, self.given_types = seed, given_types or {}
+        self.break_even, self.has_own_cutoff = break_even, has_own_cutoff(self.estimator)
+        self._margin_scale: LogisticRegression | None = None
         self.is_frozen = is_frozen(self.estimator)
         if self.is_frozen and not may_be_frozen:
             raise Unsupported(
@@ -109,13 +119,28 @@ class Classifier:
     @classmethod
     def of(cls, method: Method) -> Self:
         """Return the classifier that a method names, not yet trained."""
-        given_types = getattr(method, "given_types_", None)
-        return cls(method.classifier, method.seed_, may_be_frozen=not method.retrains, given_types=given_types)
+        classifier = cls(
+            method.classifier,
+            method.seed_,
+            may_be_frozen=not method.retrains,
+            given_types=getattr(method, "given_types_", None),
+            break_even=0.5 if method.labels_by_rule else method.break_even_,
+        )
+        # A post-processor needs scores that no decision has moved. Any other method leaves the deciding to this one.
+        if isinstance(classifier.estimator, Method) and method.kind != "postprocessor" and classifier.break_even != 0.5:
+            classifier.estimator.set_objective(method._objective)
+            classifier.break_even = 0.5
+        return classifier
 
     @property
     def cutoff(self) -> float:
-        """The chance above which the estimator accepts a row: one half, unless it has a threshold of its own."""
-        return float(np.clip(own_cutoff(self.estimator), 1e-9, 1 - 1e-9))
+        """The chance above which the estimator accepts a row: its own threshold, or else the break-even chance."""
+        return float(np.clip(own_cutoff(self.estimator), 1e-9, 1 - 1e-9)) if self.has_own_cutoff else self.break_even
+
+    @property
+    def threshold(self) -> float:
+        """The same point among its ``scores``."""
+        return 0.5 if self.has_own_cutoff else self.break_even
 
     def fit(self, train: Dataset, *, normalize: bool = True) -> Self:
         """Train on the features and labels, and on the weights if there are any.
@@ -139,6 +164,10 @@ class Classifier:
                 f"The frozen classifier's classes are {listed(self.estimator.classes_)}. "
                 "It must be fitted with 1 for the favorable outcome and 0 for the other."
             )
+        if self.threshold != 0.5 and cuts_margins(self.estimator) and train.y.nunique() > 1:
+            # A margin is no chance, and the break-even point is one. This is Platt's scaling.
+            margins = self._margins(self.encode(train.X))
+            self._margin_scale = LogisticRegression().fit(margins, y, sample_weight=train.weights)
         return self
 
     def learn_encoding(self, X: pd.DataFrame) -> Any:
@@ -167,13 +196,13 @@ class Classifier:
         return self._chances(self.encode(X))
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None = None) -> np.ndarray:
-        """Return scores from 0 to 1 that are above one half where the estimator predicts the favorable outcome."""
+        """Return scores from 0 to 1 that are above ``threshold`` where the estimator accepts a row."""
         if isinstance(self.estimator, Method):
             decisions, scores = self.estimator.predict_with_scores(X, sensitive_features=groups)
         else:
             features = self.encode(X)
             scores = self._chances(features)
-            if type(self.estimator) in _CUT_AT_ONE_HALF:
+            if type(self.estimator) in _CUT_AT_ONE_HALF or self.threshold != 0.5:
                 return scores
             known = decisions_from(self.estimator, scores)
             decisions = self.estimator.predict(features) if known is None else known
@@ -184,6 +213,8 @@ class Classifier:
 
     def _chances(self, features: Any) -> np.ndarray:
         try:
+            if self._margin_scale is not None:
+                return np.asarray(self._margin_scale.predict_proba(self._margins(features))[:, 1])
             if not cuts_margins(self.estimator):
                 return np.asarray(self.estimator.predict_proba(features) @ self.estimator.classes_, dtype=float)
             if hasattr(self.estimator, "decision_function"):
@@ -191,6 +222,9 @@ class Classifier:
             return np.asarray(self.estimator.predict(features), dtype=float)
         except ValueError as error:
             raise InputError(f"{type(self.estimator).__name__} cannot score these rows: {error}") from error
+
+    def _margins(self, features: Any) -> np.ndarray:
+        return np.reshape(getattr(self.estimator, "decision_function", self.estimator.predict)(features), (-1, 1))
 
     def _training_features(self, estimator: Any, X: pd.DataFrame) -> Any:
         if isinstance(self.encoding, OrdinalEncoding):

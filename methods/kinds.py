@@ -30,6 +30,9 @@ class _TrainsClassifier(Method):
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return np.asarray(self.classifier_.scores(X, groups))
 
+    def _threshold(self) -> float:
+        return Classifier.of(self).threshold
+
 
 class Generator(_TrainsClassifier):
     """Learns to make rows, and trains a classifier on as many of them as there were real rows.
@@ -112,7 +115,7 @@ class Preprocessor(_TrainsClassifier):
 class Inprocessor(Method):
     """Trains its own model under a fairness constraint or penalty.
 
-    Write ``learn`` and ``scores``, and ``decide`` unless the rule is a score above one half.
+    Write ``learn`` and ``scores``, and ``decide`` unless the rule is a score above ``break_even_``.
     """
 
     kind = "inprocessor"
@@ -133,8 +136,8 @@ class Postprocessor(_TrainsClassifier):
     Attributes
     ----------
     follows_cutoff : bool
-        Whether it works from the classifier's own cut-off, which it finds in ``cutoff_``. It then gets the
-        probabilities as they are. Otherwise it gets scores that are above one half where the classifier accepts.
+        Whether it works from ``cutoff_``, which is the classifier's own cut-off or else the objective's. It then gets
+        the probabilities as they are. Otherwise it gets scores that are above one half where the classifier accepts.
     """
 
     kind = "postprocessor"
@@ -161,4 +164,5 @@ class Postprocessor(_TrainsClassifier):
         return self._classifier_scores(X, groups)
 
     def _classifier_scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return self.classifier_.scores(X, groups) if self.cutoff_ == 0.5 else self.classifier_.chances(X)
+        needs_chances = self.classifier_.has_own_cutoff and self.cutoff_ != 0.5
+        return self.classifier_.chances(X) if needs_chances else self.classifier_.scores(X, groups)

@@ -1,8 +1,8 @@
 """The metrics as functions in the style of ``sklearn.metrics``, and as scorers."""
 
 import warnings
-from dataclasses import replace
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
 from numpy.typing import ArrayLike
 
@@ -148,7 +148,7 @@ def consistency(
 def fairness_scorer(metric: str, *, favorable: object = None) -> Any:
     """Return a scikit-learn scorer: minus the metric's distance from perfect fairness, so that higher is better.
 
-    The groups reach it by metadata routing, which must be on.
+    The groups reach it by metadata routing, which must be on. It hands them to a model that decides by group.
 
     Examples
     --------
@@ -159,26 +159,46 @@ def fairness_scorer(metric: str, *, favorable: object = None) -> Any:
     ...     scorer(dummy.DummyClassifier().fit(X, y), X, y, sensitive_features=["a", "a", "b", "b"])
     -0.5
     """
-    from sklearn.metrics import make_scorer
-
     choices = [name for name, m in METRICS.items() if m.formula and m.gap and not m.of_table]
     if metric not in choices:
         raise ValueError(f"There is no fairness scorer {metric!r}. The choices are: {', '.join(choices)}.")
-    scorer = make_scorer(_unfairness, greater_is_better=False, metric=metric, favorable=favorable)
-    return scorer.set_score_request(sensitive_features=True)
+    return _FairnessScorer(metric, favorable)
 
 
-def _unfairness(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    metric: str,
-    sensitive_features: ArrayLike,
-    favorable: object,
-    sample_weight: ArrayLike | None = None,
-) -> float:
-    # With no privileged group, gaps have no sign and ratios stay under 1: overshooting cannot score well.
-    value = _function(metric)(
-        y_true, y_pred, sensitive_features=sensitive_features, favorable=favorable, sample_weight=sample_weight
-    )
-    return 1 - value if METRICS[metric].better == "one" else value
+@dataclass(eq=False)
+class _FairnessScorer:
+    """scikit-learn's own scorers pass nothing to ``predict``."""
+
+    metric: str
+    favorable: object
+    weights_alias: bool | str | None = True
+
+    def __call__(
+        self, estimator: Any, X: Any, y_true: ArrayLike, *, sensitive_features: ArrayLike, sample_weight: Any = None
+    ) -> float:
+        from sklearn.utils.metadata_routing import get_routing_for_object
+
+        takes_groups = get_routing_for_object(estimator).consumes("predict", ["sensitive_features"])
+        decisions = estimator.predict(X, **dict.fromkeys(takes_groups, sensitive_features))
+        # With no privileged group, gaps have no sign and ratios stay under 1: overshooting cannot score well.
+        value = _function(self.metric)(
+            y_true,
+            decisions,
+            sensitive_features=sensitive_features,
+            favorable=self.favorable,
+            sample_weight=sample_weight,
+        )
+        return -(1 - value) if METRICS[self.metric].better == "one" else -value
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner="fairness_scorer")
+        request.score.add_request(param="sensitive_features", alias=True)
+        request.score.add_request(param="sample_weight", alias=self.weights_alias)
+        return request
+
+    def set_score_request(self, *, sample_weight: bool | str | None = True, sensitive_features: bool = True) -> Self:
+        """Say whether weights that are routed count, or under which name they come, as for scikit-learn's scorers."""
+        self.weights_alias = sample_weight
+        return self

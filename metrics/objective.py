@@ -20,6 +20,8 @@ class Objective:
     >>> counts = Counts.of(y=[1, 1, 1, 0, 0], predictions=[1, 1, 1, 1, 0], groups=[0] * 5, names=["all"])
     >>> float(Objective().value(counts)), float(Objective("profit", gain=1, loss=4).value(counts))
     (0.8, -0.2)
+    >>> Objective("profit", gain=1, loss=4).break_even(base_rate=0.6)
+    0.8
     """
 
     kind: Literal["accuracy", "balanced-accuracy", "profit"] = "accuracy"
@@ -34,6 +36,12 @@ class Objective:
     @property
     def title(self) -> str:
         return self.kind.replace("-", " ")
+
+    def break_even(self, base_rate: float) -> float:
+        """Return the chance of a favorable label above which accepting a row pays, where so many rows have one."""
+        if self.kind == "balanced-accuracy":
+            return float(np.clip(base_rate, 1e-9, 1 - 1e-9))
+        return self.loss / (self.gain + self.loss) if self.kind == "profit" else 0.5
 
     def label_weights(self, counts: Counts) -> np.ndarray:
         """Return what a right decision is worth on an unfavorable row, and on a favorable one."""
@@ -59,3 +67,6 @@ class Objective:
         """Return whether nearly everyone gets the same decision, with each label counting as much as is at stake."""
         weights = np.nan_to_num(self.label_weights(counts))[..., np.newaxis, :, np.newaxis]
         return replace(counts, table=counts.table * weights).near_constant
+
+
+ACCURACY = Objective()

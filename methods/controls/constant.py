@@ -8,7 +8,7 @@ from evenhand.methods.kinds import Inprocessor
 
 
 class Constant(Inprocessor):
-    """The majority label for everyone."""
+    """One decision for everyone: the majority label, or the one that serves another objective best."""
 
     control = True
     takes_weights = True

@@ -16,6 +16,7 @@ from evenhand.datasets.dataset import as_features
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
 from evenhand.datasets.errors import listed
 from evenhand.methods.estimators.parts import all_parts, first_steps, is_from_scikit_learn
+from evenhand.methods.estimators.score_column import ScoreColumn
 from evenhand.methods.inputs import Unsupported
 
 _READ_TABLES = (ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
@@ -68,6 +69,9 @@ def encodings_for(estimator: Any, X: pd.DataFrame, given_types: Mapping[str, Any
 
     No tag says whether a Pipeline or another library's estimator takes text or categories, so the caller tries them.
     """
+    if isinstance(estimator, ScoreColumn):
+        yield TableEncoding(X[[estimator.column]], {})
+        return
     steps, parts = first_steps(estimator), all_parts(estimator)
     in_pipeline = any(isinstance(part, Pipeline) for part in parts)
     if frozen := next((step for step in steps if isinstance(step, FrozenEstimator)), None):

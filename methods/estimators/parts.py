@@ -10,6 +10,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import FeatureUnion, Pipeline
 
+from evenhand.methods.estimators.score_column import ScoreColumn
+
 _PREDICT_THE_LIKELIER = {
     "LogisticRegression",
     "DecisionTreeClassifier",
@@ -58,7 +60,7 @@ def is_frozen(estimator: Any) -> bool:
     """Return whether the model that decides is fitted already, so that other training rows would change nothing."""
     for layer in _layers(estimator):
         if not isinstance(layer, Pipeline | FixedThresholdClassifier):
-            return isinstance(layer, FrozenEstimator)
+            return isinstance(layer, FrozenEstimator | ScoreColumn)
     return False
 
 
@@ -66,6 +68,11 @@ def cuts_margins(estimator: Any) -> bool:
     """Return whether the estimator's scores, and its own threshold if it has one, are those of decision_function."""
     asked = getattr(_threshold_layer(estimator), "response_method", "auto")
     return asked == "decision_function" or not hasattr(estimator, "predict_proba")
+
+
+def has_own_cutoff(estimator: Any) -> bool:
+    """Return whether an estimator comes with a threshold, which no objective then moves."""
+    return _threshold_layer(estimator) is not None
 
 
 def own_cutoff(estimator: Any) -> float:
@@ -91,7 +98,7 @@ def decisions_from(estimator: Any, chances: np.ndarray) -> np.ndarray | None:
 
 
 def _threshold_layer(estimator: Any) -> Any:
-    with_threshold = FixedThresholdClassifier | TunedThresholdClassifierCV
+    with_threshold = FixedThresholdClassifier | TunedThresholdClassifierCV | ScoreColumn
     return next((layer for layer in _layers(estimator) if isinstance(layer, with_threshold)), None)
 
 

@@ -29,7 +29,7 @@ def require_groups_in_scoring(title: str) -> None:
         if _withholds_groups(scoring):
             raise InputError(
                 f"{title} decides by group, and scikit-learn's scorers pass no groups to predict. "
-                "Leave scoring unset, or pass a scorer that does."
+                "Leave scoring unset, or pass a scorer that does, such as fairness_scorer."
             )
 
 

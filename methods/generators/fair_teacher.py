@@ -46,6 +46,7 @@ class FairTeacher(Generator):
     citation = "After Menon and Williamson (2018), FAT*, and Nowok, Raab and Dibben (2016), JSS"
     strength = Strength("gap", grid=GAPS)
     counts_people = True
+    labels_by_rule = True
 
     def __init__(
         self,
@@ -77,7 +78,9 @@ class FairTeacher(Generator):
             teacher = Teacher(train, seed)
             trees = ColumnTrees(train.groups.to_frame(), train.X, people=people, bins=bins, seed=seed)
             for model in (model for model in models if (model.seed_, model.bins) == (seed, bins)):
-                model.rule_ = teacher.rule(model.constraint, model.gap, keep_share=model.keep_share)
+                model.rule_ = teacher.rule(
+                    model.constraint, model.gap, keep_share=model.keep_share, break_even=model.break_even_
+                )
                 model.group_sizes_, model.trees_ = group_sizes, trees
                 if model.keep_share:
                     model.rule_ = _RuleAtShare.of(model.rule_, model.sample(ROWS_FOR_THE_SHARE, random_state=0).X)

@@ -16,7 +16,7 @@ from evenhand.methods.rows.weights import group_contrast, row_weights
 class FairTree(Inprocessor):
     """Grow a decision tree, then relabel the leaves that remove the most discrimination per unit of accuracy lost.
 
-    A row's score is the favorable share of its leaf, or the unfavorable share if the leaf was relabeled.
+    A row's score is the favorable share of its leaf, mirrored at the threshold if the leaf was relabeled.
 
     Parameters
     ----------
@@ -57,18 +57,25 @@ class FairTree(Inprocessor):
 
         weights = row_weights(train)
         sizes, favorable = np.bincount(leaves, weights), np.bincount(leaves, weights * train.y)
-        shares = favorable / (sizes + 0.5)  # The half keeps a tied leaf off the boundary, where relabeling is void.
+        cut = self.break_even_
+        # Half a row from below the cut keeps a tied leaf off the boundary, where relabeling is void.
+        shares = (favorable + max(cut - 0.5, 0)) / (sizes + 0.5)
         gap_if_favorable = np.bincount(leaves, group_contrast(train))
-        gap = gap_if_favorable @ (shares > 0.5)
-        removed = np.sign(gap) * np.where(shares > 0.5, gap_if_favorable, -gap_if_favorable)  # −Δdisc
-        lost = np.abs(2 * favorable - sizes)  # −Δacc, in rows
+        gap = gap_if_favorable @ (shares > cut)
+        removed = np.sign(gap) * np.where(shares > cut, gap_if_favorable, -gap_if_favorable)  # −Δdisc
+        lost = np.abs(2 * favorable - 2 * cut * sizes)  # −Δacc, in rows
 
         left = abs(gap)
         for leaf in sorted(np.flatnonzero(removed > 1e-12), key=lambda leaf: lost[leaf] / removed[leaf]):
             if left > self.gap and left - removed[leaf] >= -self.gap - 1e-12:
                 left -= removed[leaf]
-                shares[leaf] = 1 - shares[leaf]
+                shares[leaf] = _mirror(shares[leaf], cut)
         self.leaf_scores_ = shares
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return np.asarray(self.leaf_scores_[self.tree_.apply(self.encoding_.dense(X))])
+
+
+def _mirror(share: float, cut: float) -> float:
+    """Return the share that is as far on the other side of the cut, in proportion to the room on each side."""
+    return 1 - share * ((1 - cut) / cut) if share < cut else (1 - share) * (cut / (1 - cut))

@@ -142,12 +142,13 @@ class _Lagrangian:
     def step(self, margins: np.ndarray, rows: Any) -> tuple[np.ndarray, np.ndarray]:
         """Move the multipliers, and return each row's first and second derivative for the next tree."""
         scores = expit(self.model.start_ + margins)
-        accepted = np.bincount(self.cells, self.weights * (scores > 0.5), len(self.to_rates)) / self.weights.sum()
-        rates = np.tensordot(accepted, self.to_rates, 1)
+        accepted = np.bincount(self.cells, self.weights * (scores > self.model.break_even_), len(self.to_rates))
+        rates = np.tensordot(accepted / self.weights.sum(), self.to_rates, 1)
         differences = rates[:, :, None] - rates[:, None, :]
         self.gaps.append(float(differences.max()))
         self.multipliers = (self.multipliers + self.step_sizes * (differences - self.model.gap)).clip(min=0)
         pushes = np.tensordot(self.to_rates, self.multipliers.sum(axis=2) - self.multipliers.sum(axis=1), 2)
         curvature = scores * (1 - scores)
-        slopes = 4 * curvature if self.model.constraint == "demographic-parity" else np.abs(scores - self.y)
+        soft = expit(self.model.start_ + margins - logit(self.model.break_even_))  # One half where decisions turn.
+        slopes = 4 * (soft * (1 - soft)) if self.model.constraint == "demographic-parity" else np.abs(soft - self.y)
         return self.weights * (scores - self.y + pushes[self.cells] * slopes), self.weights * curvature

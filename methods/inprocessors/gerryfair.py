@@ -50,6 +50,7 @@ class GerryFair(Inprocessor):
     own_model = "linear"
     needs_group = True
     takes_weights = True
+    follows_objective = True
 
     def __init__(
         self,
@@ -83,7 +84,8 @@ class GerryFair(Inprocessor):
 
         # A round's costs are 1 − 2y plus a price for each group's audited rows. Least squares is linear in its
         # target, so one regression on each of those parts serves all rounds.
-        parts = np.column_stack([1 - 2 * train.y, audited])
+        # Under another objective than accuracy, twice the break-even chance takes the place of the 1.
+        parts = np.column_stack([2 * self.break_even_ - 2 * train.y, audited])
         inverse = linalg.pinvh(weighted_gram(design, weights).toarray(), rtol=1e-11)
         self.regressions_ = inverse @ (design.T @ (weights[:, np.newaxis] * parts))
         fitted = design @ self.regressions_

@@ -87,10 +87,13 @@ class GridSearch(Inprocessor):
             self._searches[key] = self._search(oracle, train)
         weight = self.constraint_weight
         best = min(self._searches[key], key=lambda one: (1 - weight) * one.error + weight * one.violation)
-        self.classifier_.estimator = best.estimator
+        self.classifier_.estimator, self.classifier_.break_even = best.estimator, 0.5
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return self.classifier_.scores(X)
+
+    def _threshold(self) -> float:
+        return 0.5  # The weights that the classifier trained with hold the costs of errors.
 
     def _search(self, oracle: Oracle, train: Dataset) -> list[_Candidate]:
         from fairlearn import reductions

@@ -43,6 +43,8 @@ class UnawareThreshold(Inprocessor):
     own_model = "boosting"
     takes_weights = True
     retrains = False
+    follows_objective = True
+    labels_by_rule = True
 
     def __init__(
         self,
@@ -73,7 +75,11 @@ class UnawareThreshold(Inprocessor):
         if self.uses_group:
             raise Unsupported(f"{self.title} never sees a new row's group, and its classifier would need it.")
         classifier = None if self.classifier is None else Classifier.of(self)
-        self.rule_ = self.teacher_.rule(self.constraint, self.gap, randomize=self.randomize, classifier=classifier)
+        # The teacher measures a classifier's log-odds from its own cut-off, if it has one.
+        break_even = 0.5 if classifier and classifier.has_own_cutoff else self.break_even_
+        self.rule_ = self.teacher_.rule(
+            self.constraint, self.gap, break_even=break_even, randomize=self.randomize, classifier=classifier
+        )
         del self.teacher_  # It holds the training rows, which a saved model must not.
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:

@@ -51,6 +51,7 @@ class LinearPost(Postprocessor):
     needs_group = False
     takes_weights = True
     retrains = True
+    follows_objective = True
     _estimates: dict[bytes, "CellChances"]
 
     def __init__(

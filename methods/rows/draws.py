@@ -1,7 +1,9 @@
 """Random numbers that belong to a row, so that a person's decision does not depend on who else is in the batch."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -10,6 +12,18 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 from scipy.special import ndtri
+
+_IDENTITIES: ContextVar[Callable[[], np.ndarray] | None] = ContextVar("identities", default=None)
+
+
+@contextmanager
+def telling_rows_apart(identities: Callable[[], np.ndarray]) -> Iterator[None]:
+    """Let a whole number for each row take the place of its rank among identical rows, which depends on the batch."""
+    token = _IDENTITIES.set(identities)
+    try:
+        yield
+    finally:
+        _IDENTITIES.reset(token)
 
 
 class RowDraws(np.random.Generator):
@@ -86,6 +100,8 @@ class RowDraws(np.random.Generator):
         keys = np.zeros(len(self._X), dtype=np.uint64)
         for column in columns:
             keys = hash_array(keys ^ _hash_values(column))
+        if identities := _IDENTITIES.get():
+            return np.asarray(hash_array(keys ^ hash_array(identities())))
         ranks = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(dtype=np.uint64)
         return np.asarray(hash_array(keys ^ hash_array(ranks)))
 

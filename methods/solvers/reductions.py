@@ -44,6 +44,7 @@ class Oracle:
     def __init__(self, classifier: Classifier, train: Dataset) -> None:
         classifier.require_weights()
         self.template, self.cutoff = classifier.estimator, classifier.cutoff
+        self.has_own_cutoff = classifier.has_own_cutoff
         self.stopping = stopping_rows(self.template, train, classifier.seed)
         self.matrix = classifier.learn_encoding(train.X)
         self.row_numbers = np.arange(len(train))[:, np.newaxis]
@@ -67,9 +68,8 @@ class Oracle:
                 nearest, *_ = min(self.fits.values(), key=lambda fit: np.abs(fit[2] - costs).sum())
                 estimator.warm_start = True
                 estimator.coef_, estimator.intercept_ = nearest.coef_.copy(), nearest.intercept_.copy()
-            if (
-                self.cutoff != 0.5
-            ):  # The weights hold the costs of errors, and the estimator's threshold adds them again.
+            # The weights hold the costs of errors, and a threshold of the estimator's own would add them again.
+            if self.has_own_cutoff and self.cutoff != 0.5:
                 without_costs = sample_weight / np.where(y, 1 - self.cutoff, self.cutoff)
                 sample_weight = without_costs * sample_weight.sum() / without_costs.sum()
             train_estimator(estimator, self.matrix, y, sample_weight, self.stopping)

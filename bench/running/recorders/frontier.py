@@ -1,4 +1,4 @@
-"""The reference frontiers: the best accuracy that thresholds on a boosted model reach at each gap."""
+"""The reference frontiers: the best objective that thresholds on a boosted model reach at each gap."""
 
 from contextlib import suppress
 from functools import partial
@@ -61,8 +61,11 @@ def frontier_record(model: Method, data: Dataset, split: Split) -> Record:
         with suppress(Unsupported):  # That frontier is then absent, and regrets say so.
             if constraint != "demographic-parity":
                 require_both_labels(train, "it has no error rates")
-            aware = best_thresholds(*known, constraint=constraint, gaps=GAPS, weights=teacher.weights)
+            aware = best_thresholds(
+                *known, constraint=constraint, gaps=GAPS, weights=teacher.weights, break_even=model.break_even_
+            )
             arrays[f"frontier/{constraint}/aware"] = aware.counts(scores, y, groups, weights)
-            unaware = [teacher.rule(constraint, gap, randomize=True).chances(rows) for gap in GAPS]
+            rules = [teacher.rule(constraint, gap, break_even=model.break_even_, randomize=True) for gap in GAPS]
+            unaware = [rule.chances(rows) for rule in rules]
             arrays[f"frontier/{constraint}/unaware"] = np.array([expected_table(chances) for chances in unaware])
     return Record(arrays)

@@ -58,9 +58,10 @@ def _predict_synthetic(model: Generator, data: Dataset, rows: int) -> Prediction
     """Train the classifier on half of a synthetic table, and decide on the other half."""
     synthetic = model.sample(rows)
     known, new = (synthetic.take(half) for half in hold_out(synthetic, 0.5, model.seed_))
-    scores = Classifier(model.classifier, model.seed_).fit(known).scores(new.X, new.groups)
+    classifier = Classifier.of(model).fit(known)
+    scores = classifier.scores(new.X, new.groups)
     named_as_real = replace(new, groups=new.groups.cat.set_categories(data.group_names), positions=None, people=None)
-    return _predictions(named_as_real, scores > 0.5, scores)
+    return _predictions(named_as_real, scores > classifier.threshold, scores)
 
 
 def _predictions(rows: Dataset, decisions: np.ndarray, scores: np.ndarray) -> Predictions:

@@ -53,6 +53,7 @@ class GroupDRO(NetworkMethod):
     citation = "Sagawa, Koh, Hashimoto and Liang (2020), ICLR"
     strength = Strength("eta", grid=(0.01, 0.1))
     tune: ClassVar = {"balance_labels": (True, False), "adjustment": (0, 2)}
+    follows_objective = False  # Its own weights on the labels make its scores no chances.
 
     def __init__(
         self,
