@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from evenhand.bench.analysis.merge import merge
     from evenhand.bench.analysis.results import Results, report
     from evenhand.bench.auditing.audit import audit
+    from evenhand.bench.deciding.predict import predict
     from evenhand.bench.listing import inventory
     from evenhand.bench.running.runner import run
     from evenhand.bench.study.definition import Study
     from evenhand.bench.synthesis.generate import generate
 
-__all__ = ["Results", "Study", "audit", "generate", "inventory", "merge", "report", "run"]
+__all__ = ["Results", "Study", "audit", "generate", "inventory", "merge", "predict", "report", "run"]
 
 _HOMES = {
     "Results": "analysis.results",
@@ -24,6 +25,7 @@ _HOMES = {
     "generate": "synthesis.generate",
     "inventory": "listing",
     "merge": "analysis.merge",
+    "predict": "deciding.predict",
     "report": "analysis.results",
     "run": "running.runner",
 }

@@ -79,6 +79,11 @@ class Method(ClassifierMixin, BaseEstimator):
         of such methods together. It is set when a class defines that hook.
     stacks_seeds : bool
         Whether it has a ``prepare_splits`` of its own. It is set in the same way.
+    only_for_training : tuple of str
+        Fitted attributes that tell of single training rows, and that deciding does not need. ``refit`` drops these, and
+        every attribute that is a Dataset.
+    keeps : str
+        What it needs of the training rows' own values in order to decide, if anything. ``refit`` says so.
     quick_params : mapping
         Parameters that make a fit short, for ``check_method``. The result need not be good.
     """
@@ -99,8 +104,10 @@ class Method(ClassifierMixin, BaseEstimator):
     own_model: ClassVar[str] = ""
     shares_work: ClassVar[type | None] = None
     stacks_seeds: ClassVar[bool] = False
+    only_for_training: ClassVar[tuple[str, ...]] = ()
+    keeps: ClassVar[str] = ""
     quick_params: ClassVar[Mapping[str, Any]] = {}
-    _objective = ACCURACY
+    _study_objective = ACCURACY
 
     # With scikit-learn's metadata routing on, these arrive without any call of set_fit_request or its like.
     __metadata_request__fit: ClassVar = {"sensitive_features": True, "sample_weight": True}
@@ -135,12 +142,12 @@ class Method(ClassifierMixin, BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         new: Self = super().__sklearn_clone__()
-        return new.set_objective(self._objective)
+        return new.set_objective(self._study_objective)
 
     def set_objective(self, objective: Objective) -> Self:
         """Aim at another objective than accuracy from the next fit on, if the method ``follows_objective``."""
-        if self.follows_objective and objective != self._objective:
-            self._objective = objective
+        if self.follows_objective and objective != self._study_objective:
+            self._study_objective = objective
         return self
 
     @property
@@ -245,7 +252,7 @@ class Method(ClassifierMixin, BaseEstimator):
         random_state = getattr(self, "random_state", 0)
         self.require("random_state", random_state is None or 0 <= random_state < 2**32, "from 0 to 2³² − 1")
         self.seed_ = int(np.random.default_rng().integers(2**31) if random_state is None else random_state)
-        self.break_even_ = self._objective.break_even(np.average(train.y, weights=train.weights))
+        self.break_even_ = self._study_objective.break_even(np.average(train.y, weights=train.weights))
         self.classes_ = np.array([0, 1])
         self.groups_ = train.group_names
         self.feature_types_ = dict(train.X.dtypes)
@@ -278,9 +285,9 @@ class Method(ClassifierMixin, BaseEstimator):
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         """Turn scores into decisions. Draw one number for each row from ``rng``, as in ``rng.random(len(scores))``."""
-        return scores > (0.5 if self.break_even_ == 0.5 else self._threshold())
+        return scores > (0.5 if self.break_even_ == 0.5 else self._break_even_score())
 
-    def _threshold(self) -> float:
+    def _break_even_score(self) -> float:
         """Return the score that stands for the break-even chance."""
         return self.break_even_
 

@@ -128,7 +128,7 @@ class Classifier:
         )
         # A post-processor needs scores that no decision has moved. Any other method leaves the deciding to this one.
         if isinstance(classifier.estimator, Method) and method.kind != "postprocessor" and classifier.break_even != 0.5:
-            classifier.estimator.set_objective(method._objective)
+            classifier.estimator.set_objective(method._study_objective)
             classifier.break_even = 0.5
         return classifier
 

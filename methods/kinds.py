@@ -30,7 +30,7 @@ class _TrainsClassifier(Method):
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return np.asarray(self.classifier_.scores(X, groups))
 
-    def _threshold(self) -> float:
+    def _break_even_score(self) -> float:
         return Classifier.of(self).threshold
 
 

@@ -118,6 +118,7 @@ class MethodInfo(BaseModel):
     citation: str = ""
     control: bool = False
     needs_group: bool = False
+    follows_objective: bool = True
     strength: str | None = None
     own_model: str = ""
     defaults: dict[str, Any] = {}
@@ -145,6 +146,7 @@ class ClassifierInfo(BaseModel):
     """A classifier's name without its tuned settings, its title, and whether it is a method that uses the group."""
 
     untuned: str
+    is_frozen: bool = False
     title: Wording = ""
     needs_group: bool = False
 
@@ -167,6 +169,7 @@ class Context(BaseModel):
     """A run. ``protocol`` is the sentence on seeds that captions carry.
 
     ``added_metrics`` has the ids of the third-party metrics in its results, whose code is needed to render it again.
+    ``incumbent`` is the classifier that is in use today, if there is one.
     ``own_title`` is the title of the first entry of ``own_method``.
     """
 
@@ -179,6 +182,7 @@ class Context(BaseModel):
     criteria: list[str] = []
     budgets: list[float] = []
     objective: Objective = Objective()
+    incumbent: str = ""
     added_metrics: list[str] = []
     own_method: str | None = None
     own_title: Wording = ""

@@ -1,5 +1,6 @@
 """A leaderboard's findings, before they become a table or sentences."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evenhand.metrics.criteria import Criterion
@@ -74,6 +75,26 @@ class Comparison:
         return self.p_value < 1 - LEVEL
 
 
+@dataclass(frozen=True)
+class Alternative:
+    """A method against the incumbent: the test of its ``gap`` minus the incumbent's, and the objective lost."""
+
+    gap: Comparison
+    cost: Estimate
+
+    @property
+    def row(self) -> LeaderboardRow:
+        return self.gap.first
+
+    @property
+    def is_fairer(self) -> bool:
+        return self.gap.significant and self.gap.difference.mean < 0
+
+    @property
+    def has_no_clear_cost(self) -> bool:
+        return self.cost.low <= 0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Leaderboard:
     """The contenders of a task, the eligible ones first, each part by falling objective on test rows.
@@ -82,6 +103,8 @@ class Leaderboard:
     ----------
     comparisons, own_comparisons : list of Comparison
         All pairs of eligible rows, and the study's own method against each of the others.
+    alternatives : list of Alternative
+        Each method against the incumbent, if the study has one. The best on validation rows comes first.
     noise_floor : float
         How far from fairness a perfectly fair rule looks on the validation rows.
     absent : list of str
@@ -102,6 +125,7 @@ class Leaderboard:
     absent: list[str]
     why_undefined: str
     why_too_small: str = ""
+    alternatives: Sequence[Alternative] = ()
 
     @property
     def title(self) -> str:

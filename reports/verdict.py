@@ -6,12 +6,17 @@ import numpy as np
 
 from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import Context
+from evenhand.reports.incumbent import against_incumbent, incumbent_caveat
 from evenhand.reports.labels import classifier_title, joined, row_name
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
+from evenhand.reports.phrases import some_names, stated
 from evenhand.reports.ranking import Ranking
 from evenhand.reports.tables.table import number
 
-NAMED_AT_MOST = 4
+RARE = 0.2
+"""A label with a smaller share of the rows is rare."""
+LITTLE = 0.1
+"""Putting right a smaller share of the constant rule's errors leaves nothing to compare."""
 _OUTCOMES = {
     "held": "so the budget held",
     "broke": "so the budget broke on test rows",
@@ -22,8 +27,10 @@ _OUTCOMES = {
 def verdicts(leaderboards: Sequence[Leaderboard], context: Context) -> list[str]:
     """Return a paragraph on each of one dataset's leaderboards, after one on where things stand without any method."""
     paragraphs = list(dict.fromkeys(_starting_point(leaderboard, context) for leaderboard in leaderboards))
+    paragraphs += [_rare_label(leaderboard, context) for leaderboard in leaderboards[:1]]
     for leaderboard in leaderboards:
-        paragraphs += [" ".join(_verdict(leaderboard, context)), " ".join(_own_method(leaderboard, context))]
+        paragraphs += [" ".join(part(leaderboard, context)) for part in (_verdict, against_incumbent, _own_method)]
+    paragraphs += [_other_aims(leaderboards, context), incumbent_caveat(context)]
     caveats = dict.fromkeys(caveat for leaderboard in leaderboards for caveat in leaderboard.caveats)
     return list(filter(None, [*paragraphs, *caveats]))
 
@@ -37,11 +44,11 @@ def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
     first, datasets = ranking.everyone.rows[0], ranking.independent_datasets
     over = f"over {datasets} datasets" if datasets > 1 else "on the one dataset that counts"
     sentences = [
-        f"{start} {row_name(first, context)} has the highest trade-off score {over}: {_stated(first.score, 2)}."
+        f"{start} {row_name(first, context)} has the highest trade-off score {over}: {stated(first.score, 2)}."
     ]
     if context.uses_group(first.method, first.classifier) and ranking.without_group.rows:
         other = ranking.without_group.rows[0]
-        sentences.append(f"Without using the group, {row_name(other, context)} leads with {_stated(other.score, 2)}.")
+        sentences.append(f"Without using the group, {row_name(other, context)} leads with {stated(other.score, 2)}.")
     rivals = [pair for pair in ranking.everyone.wins if pair.ahead is first]
     if close := sum(not pair.significant for pair in rivals):
         sentences.append(f"These datasets cannot tell the first from {close} of its {len(rivals)} rivals.")
@@ -49,15 +56,45 @@ def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
 
 
 def _starting_point(leaderboard: Leaderboard, context: Context) -> str:
-    row = next((row for row in leaderboard.rows if context.methods[row.method].is_plain), None)
+    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
+    row = max(plain, key=lambda row: row.classifier == context.incumbent, default=None)
     if row is None:
         return ""
-    gap = "undefined" if np.isnan(row.gap.mean) else _stated(row.gap)
+    gap = "undefined" if np.isnan(row.gap.mean) else stated(row.gap)
     collapse = " But it gives nearly everyone the same decision, so that gap says nothing about fairness."
     return (
         f"With no fairness method, {classifier_title(row.classifier, context)} has {context.objective.title} "
         f"{number(row.objective.mean, 3)} and its {leaderboard.criterion.noun} is {gap}."
         f"{collapse if row.near_constant else ''}"
+    )
+
+
+def _rare_label(leaderboard: Leaderboard, context: Context) -> str:
+    """Return the way out, if one label is so rare that the most accurate rules hardly differ from a constant."""
+    groups = [group for group in leaderboard.dataset.groups.values() if group.base_rate is not None]
+    rows = [row for row in leaderboard.rows if row.classifier or not context.methods[row.method].control]
+    if context.objective.kind != "accuracy" or not groups or not rows:
+        return ""
+    favorable = np.average([group.base_rate or 0 for group in groups], weights=[group.rows for group in groups])
+    rarer = min(favorable, 1 - favorable)
+    leads_little = not any(row.over_constant.mean > LITTLE * rarer for row in rows)
+    if rarer >= RARE or not (leads_little or 2 * sum(row.near_constant for row in rows) > len(rows)):
+        return ""
+    return (
+        f"Only {rarer:.1%} of the rows have the {'favorable' if favorable < 0.5 else 'unfavorable'} label. That is so "
+        "rare that plain accuracy leaves little to compare: most rules hardly beat giving everyone the same decision. "
+        "Set the study's objective to balanced-accuracy or to a gain and a loss (--objective)."
+    )
+
+
+def _other_aims(leaderboards: Sequence[Leaderboard], context: Context) -> str:
+    methods = [context.methods[row.method] for leaderboard in leaderboards for row in leaderboard.rows]
+    titles = list(dict.fromkeys(method.title for method in methods if not method.follows_objective))
+    if context.objective.kind == "accuracy" or not titles:
+        return ""
+    return (
+        f"{joined(titles, 'and')} cannot follow the objective: {context.objective.title} judges the decisions, but "
+        "does not set their threshold."
     )
 
 
@@ -94,11 +131,11 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
     yield f"{start} {choice} is {row_name(best, context)}, with {objective.title} {number(best.objective.mean, 3)}."
     if best.cost is not None:
         mean, low, high = best.cost
-        change = f"costs {_stated(best.cost)}" if mean >= 0 else f"gains {_stated(Estimate(-mean, -high, -low))}"
+        change = f"costs {stated(best.cost)}" if mean >= 0 else f"gains {stated(Estimate(-mean, -high, -low))}"
         plain = classifier_title(best.plain_classifier or "", context)
         yield f"Against {plain} with no fairness method, it {change} in {objective.title}."
     measure = "ratio" if leaderboard.criterion.is_ratio else "gap"
-    yield f"Its test {measure} is {_stated(best.gap)}, {_OUTCOMES[leaderboard.outcome(best)]}."
+    yield f"Its test {measure} is {stated(best.gap)}, {_OUTCOMES[leaderboard.outcome(best)]}."
     yield from _other_criteria(best, leaderboard, context)
     if best.levels_down:
         yield "It closes the gap by lowering the favored group's rate, and raises nobody's."
@@ -129,7 +166,7 @@ def _certainty(best: LeaderboardRow, leaderboard: Leaderboard, context: Context)
         return "Its lead over every other method that qualifies is significant."
     smallest = np.median([pair.detectable for pair in close])
     size = f": a difference would have to be about {smallest:.3f} to show reliably" if smallest >= 0.0005 else ""
-    names = _some_names([pair.second for pair in close], "or", context)
+    names = some_names([pair.second for pair in close], "or", context)
     return f"This study cannot tell it from {names}. That does not make them equal{size}."
 
 
@@ -143,15 +180,5 @@ def _own_method(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
         pairs = [pair for pair in leaderboard.own_comparisons if pair.measure == measure]
         ahead = sum(pair.significant and sign * pair.difference.mean > 0 for pair in pairs)
         behind = [pair.second for pair in pairs if pair.significant and sign * pair.difference.mean < 0]
-        which = f" ({_some_names(behind, 'and', context)})" if behind else ""
+        which = f" ({some_names(behind, 'and', context)})" if behind else ""
         yield f"In {title} it is clearly ahead of {ahead} of {len(pairs)} others, and behind {len(behind)}{which}."
-
-
-def _some_names(rows: Sequence[LeaderboardRow], conjunction: str, context: Context) -> str:
-    names = [row_name(row, context) for row in rows[:NAMED_AT_MOST]]
-    return joined([*names, f"{len(rows) - len(names)} more"] if len(rows) > len(names) else names, conjunction)
-
-
-def _stated(estimate: Estimate, digits: int = 3) -> str:
-    mean, low, high = (number(value, digits) for value in estimate)
-    return mean if np.isnan(estimate.low) else f"{mean} (95% interval {low} to {high})"

@@ -44,12 +44,37 @@ def names(cli, monkeypatch):
     for name in ("loans.csv", "decisions.csv"):
         table.to_csv(name, index=False)
     shipped("compas").to_csv("compas.csv", index=False)
+    _write_loan_book()
     read = Study.read
     monkeypatch.setattr(Study, "read", lambda name: read(name).replace(**SMALL) if name == "default" else read(name))
     monkeypatch.setattr("evenhand.bench.running.runner.execute", _in_this_process)
     with sklearn.config_context():
         y = (table["repaid"] == "yes").astype(int)
         yield {"table": table, "model": LogisticRegression(), "X": table[["income"]], "y": y, "groups": table["sex"]}
+
+
+def _write_loan_book():
+    """Write a lender's past loans and next month's applications. Customers come back, and one loan in ten is bad."""
+    rng = np.random.default_rng(0)
+    customer = rng.integers(6000, size=9000)
+    is_male = (rng.random(6000) < 0.5)[customer]
+    income = rng.normal(40_000 + 7000 * is_male, 9000).round(-2)
+    debt = rng.gamma(4, 0.08, 9000).round(2)
+    merit = 3 + (income - 43_000) / 9000 - 7 * (debt - 0.32)
+    book = pd.DataFrame(
+        {
+            "customer_id": [f"C{number:05d}" for number in customer],
+            "applied": (pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(9000) // 12, unit="D")).date,
+            "sex": np.where(is_male, "male", "female"),
+            "income": income,
+            "debt_ratio": debt,
+            "zip": np.where(rng.random(9000) < np.where(is_male, 0.8, 0.2), "02134", "02139"),
+            "score": (560 + 35 * merit + rng.normal(0, 15, 9000)).round().astype(int),
+            "repaid": np.where(merit + rng.logistic(size=9000) > 0, "yes", "no"),
+        }
+    )
+    book[:8600].to_csv("book.csv", index=False)
+    book[8600:].drop(columns=["sex", "repaid"]).to_csv("next-month.csv", index=False)
 
 
 def _in_this_process(jobs, *options):

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from evenhand.bench.analysis.evidence import Evidence
+from evenhand.bench.analysis.evidence import Evidence, lead
 from evenhand.metrics.intervals.spread import Errors, Means, Spread, holm
 from evenhand.reports.context import Context
-from evenhand.reports.leaderboard import Comparison, Leaderboard, LeaderboardRow
+from evenhand.reports.leaderboard import Alternative, Comparison, Leaderboard, LeaderboardRow
 
 NOISE_IN_BUDGET = 2 / 3
 """A budget cannot be checked when a perfectly fair rule would use up more than this share of it by chance."""
@@ -48,6 +49,27 @@ def compare_own_method(
             pairs.append((rows[first], rows[other], measure))
             differences.append(Spread.of(errors).differences([0], [1]))
     return _comparisons(pairs, Means(*np.concatenate(differences, axis=1)))
+
+
+def compare_with_incumbent(
+    rows: Sequence[LeaderboardRow], evidence: Sequence[Evidence], context: Context
+) -> list[Alternative]:
+    """Test each method that is not near-constant against the incumbent, the best on validation rows first.
+
+    Holm's correction applies to the gaps alone. On the costs, it would make methods look free.
+    """
+    methods = [context.methods[row.method] for row in rows]
+    own = [at for at, method in enumerate(methods) if method.is_plain and rows[at].classifier == context.incumbent]
+    others = [at for at, method in enumerate(methods) if not method.control and not rows[at].near_constant]
+    if not own or not others:
+        return []
+    others.sort(key=lambda at: (not rows[at].eligible, -rows[at].validation_objective))
+    incumbent = evidence[own[0]]
+    unfairness: list[Any] = [evidence[at].unfairness_errors for at in [own[0], *others]]
+    differences = Spread.of(unfairness).differences(list(range(1, len(unfairness))), [0] * len(others))
+    gaps = _comparisons([(rows[at], rows[own[0]], "unfairness") for at in others], differences)
+    costs = [lead(incumbent.objective_errors, evidence[at].objective_errors) for at in others]
+    return [Alternative(gap, cost) for gap, cost in zip(gaps, costs, strict=True)]
 
 
 def why_too_small(leaderboard: Leaderboard, context: Context) -> str:

@@ -17,7 +17,7 @@ from evenhand.metrics.predictions import Predictions
 class Evidence(NamedTuple):
     """Estimates for one choice in each seed, and the errors that pair them with another method's.
 
-    ``unfairness_errors`` are those of the gap's distance from fairness. Only a study's own method needs them.
+    ``unfairness_errors`` are those of the gap's distance from fairness. An own method or incumbent needs them.
     """
 
     objective: Estimate
@@ -35,7 +35,7 @@ def weigh_evidence(task: Task, chosen: Sequence[SettingResult], criterion: Crite
     measured = seeds.measure(list(dict.fromkeys(metrics)))
     objective, accuracy, gap = (measured[metric][0].estimate for metric in metrics)
     unfairness = None
-    if context.own_method:
+    if context.own_method or context.incumbent:
         errors = seeds.errors(criterion.metric)
         sign = 1 if gap.mean >= criterion.fair else -1
         unfairness = Errors(sign * (errors.by_seed - criterion.fair), sign * errors.parts, errors.unseen)

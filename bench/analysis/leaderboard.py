@@ -6,7 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from evenhand.bench.analysis.comparisons import compare_all_pairs, compare_own_method, why_too_small
+from evenhand.bench.analysis.comparisons import (
+    compare_all_pairs,
+    compare_own_method,
+    compare_with_incumbent,
+    why_too_small,
+)
 from evenhand.bench.analysis.contenders import Contender, aim, by_method, is_within, leaderboard_contenders
 from evenhand.bench.analysis.evidence import Evidence, constant_errors, lead, noise_floor, weigh_evidence
 from evenhand.bench.analysis.task import SettingResult, Task
@@ -83,6 +88,7 @@ class _Ranker:
             rows=rows,
             comparisons=comparisons,
             own_comparisons=compare_own_method(rows, evidence, self.task.context),
+            alternatives=compare_with_incumbent(rows, evidence, self.task.context),
             validation_rows=len(self.validation[0]),
             test_rows=len(self.test[0]),
             noise_floor=self.noise_floor,

@@ -46,6 +46,9 @@ def merge(folders: Sequence[str | Path], *, out: str | Path) -> Results:
         raise InputError("Name the result folders to join.")
     manifests = {Path(folder): Manifest.read(Path(folder)) for folder in folders}
     parts = [_Part(folder, manifest, Records(folder, manifest)) for folder, manifest in manifests.items()]
+    for part in parts:
+        if part.manifest.context.objective != parts[0].manifest.context.objective:
+            raise InputError(f"{parts[0].folder} and {part.folder} have different objectives, so they do not compare.")
     datasets, methods = _join_datasets(parts), _join_methods(parts)
     found = _join_cells(parts)
     contexts, cells = [part.manifest.context for part in parts], [each.cell for each in found]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -16,15 +17,20 @@ from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed
 from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.declaration import Metric, MetricError
+from evenhand.metrics.registry import Registry
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.gallery import charts_across_datasets, dataset_charts
 from evenhand.reports.document import Document, compose
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.templating import render
+from evenhand.reports.leaderboard import Leaderboard
 from evenhand.reports.pages.study import render_files
 from evenhand.reports.tables.leaderboard import leaderboard_frame
 from evenhand.reports.tables.ranking import ranking_frame
 from evenhand.reports.tables.table import Table
+
+if TYPE_CHECKING:
+    from evenhand.bench.deciding.decider import Decider
 
 
 class Results:
@@ -36,12 +42,27 @@ class Results:
         Where the files are.
     manifest : Manifest
         The study as it ran.
+    ran : tuple or None
+        The study and its pairings as objects, if it ran in this process. ``refit`` uses them.
     """
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, *, ran: tuple[Any, Any] | None = None) -> None:
+        self.ran = ran
         self.folder = folder
         self.manifest = manifest
         self._records = Records(folder, manifest)
+
+    @classmethod
+    def read(cls, folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Self:
+        """Return the results in a folder, and change nothing. ``plugins`` are as for ``report``."""
+        manifest, metrics = Manifest.read(Path(folder)), load_plugins(plugins).metrics
+        if missing := [name for name in manifest.context.added_metrics if name not in metrics]:
+            raise InputError(
+                f"{folder} has values of {listed(missing)}, from a plugin. Name the file that defines each with "
+                "--plugin, or install its package. Nothing was changed."
+            )
+        manifest.context.use_metrics(metrics)
+        return cls(Path(folder), manifest)
 
     @property
     def tidy(self) -> pd.DataFrame:
@@ -57,6 +78,11 @@ class Results:
     def leaderboard(self) -> pd.DataFrame:
         """Each contender's place at each budget, as in ``leaderboard.csv``."""
         return leaderboard_frame(self._analysis.findings.leaderboards, self.manifest.context)
+
+    @property
+    def leaderboards(self) -> list[Leaderboard]:
+        """The findings behind ``leaderboard``, for each dataset, criterion and budget."""
+        return self._analysis.findings.leaderboards
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -109,6 +135,53 @@ class Results:
         wanted = {"method": method, "dataset": dataset, "protected": protected, "classifier": classifier, "seed": seed}
         return prediction_rows(self.manifest, self._records, wanted, split)
 
+    def refit(
+        self,
+        method: str | None = None,
+        *,
+        criterion: str | None = None,
+        budget: float | None = None,
+        classifier: str | None = None,
+        dataset: str | None = None,
+        protected: str | None = None,
+        seed: int | None = None,
+        data: Any = None,
+        all_rows: bool = False,
+        plugins: Sequence[str | Path] = (),
+    ) -> "Decider":
+        """Return a method as a fitted scikit-learn classifier that takes raw rows. Validation rows choose its setting.
+
+        Parameters
+        ----------
+        method, classifier : str, optional
+            By default, the best on validation rows of those that meet the budget and do not use the group.
+        criterion, budget : optional
+            Which leaderboard. By default it is the study's first criterion at its widest budget.
+        dataset, protected : str, optional
+            Which data, if the study has several.
+        seed : int, optional
+            Whose split and setting to take. The default is the first.
+        data : path or Dataset, optional
+            The data of the study, if it is no longer where it was. Its hash must be the same.
+        all_rows : bool
+            Whether to train on every row. Otherwise it is the very model that the study tested.
+        plugins : list of paths
+            The files that define the method, for results that were read from a folder.
+        """
+        from evenhand.bench.deciding.choice import Wish
+        from evenhand.bench.deciding.refit import refit
+
+        wish = Wish(
+            method=method,
+            criterion=criterion,
+            budget=budget,
+            classifier=classifier,
+            dataset=dataset,
+            protected=protected,
+            seed=seed,
+        )
+        return refit(self, wish, data=data, all_rows=all_rows, plugins=plugins)
+
     def write(self, earlier: Manifest | None, *, redraw: bool = False) -> None:
         """Write every file, and remove those that an earlier run rendered and this one does not."""
         try:
@@ -145,15 +218,10 @@ def report(folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -
 
     ``plugins`` are Python files. They must have the metrics that the run took from such files, and may add more.
     """
-    folder, metrics = Path(folder), load_plugins(plugins).metrics
-    if missing := [name for name in Manifest.read(folder).context.added_metrics if name not in metrics]:
-        raise InputError(
-            f"{folder} has values of {listed(missing)}, from a plugin. Name the file that defines each with --plugin, "
-            "or install its package. Nothing was changed."
-        )
-    with claim_folder(folder) as earlier:
-        manifest = Manifest.read(folder)
-        manifest.context.use_metrics(metrics)
-        results = Results(folder, manifest)
+    results = Results.read(folder, plugins=plugins)
+    with claim_folder(results.folder) as earlier:
+        manifest = Manifest.read(results.folder)  # A run may have ended before the folder was ours.
+        manifest.context.use_metrics(Registry(results.manifest.context.registry.added))
+        results = Results(results.folder, manifest)
         results.write(earlier, redraw=True)
     return results

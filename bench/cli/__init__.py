@@ -9,6 +9,7 @@ from evenhand.bench.cli.check import check_command
 from evenhand.bench.cli.generate import generate_command
 from evenhand.bench.cli.listing import list_command
 from evenhand.bench.cli.merge import merge_command
+from evenhand.bench.cli.predict import predict_command
 from evenhand.bench.cli.report import report_command
 from evenhand.bench.cli.run import run_command
 
@@ -41,6 +42,7 @@ def _options(
 app.command("run")(run_command)
 app.command("report")(report_command)
 app.command("merge")(merge_command)
+app.command("predict")(predict_command)
 app.command("audit")(audit_command)
 app.command("generate")(generate_command)
 app.command("list")(list_command)

@@ -19,6 +19,14 @@ def run_command(
         list[str] | None, Option(metavar="ID[:KEY=VALUE,...]", help="A classifier's id or import path.")
     ] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="How many splits and fits to average.")] = None,
+    objective: Annotated[
+        str | None, Option(metavar="NAME|gain=G,loss=L", help="accuracy, balanced-accuracy, or a profit.")
+    ] = None,
+    incumbent: Annotated[
+        str | None, Option(metavar="RULE", help="Today's decisions, from a column of scores: 'score>=660'.")
+    ] = None,
+    criterion: Annotated[list[str] | None, Option(metavar="ID", help="What a leaderboard holds methods to.")] = None,
+    budget: Annotated[list[float] | None, Option(metavar="X", help="The largest gap, or the lowest ratio.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The result folder. Default: results/NAME.")] = None,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Worker processes. Default: one per core.")] = None,
     device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the GANs train.")] = "cpu",
@@ -46,6 +54,10 @@ def run_command(
             methods=method,
             classifiers=classifier,
             seeds=seeds,
+            objective=objective,
+            incumbent=incumbent,
+            criteria=criterion,
+            budgets=budget,
             out=out,
             jobs=jobs,
             plugins=plugin or (),

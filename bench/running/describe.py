@@ -14,6 +14,7 @@ import numpy as np
 
 from evenhand.bench.running.jobs import Rows
 from evenhand.bench.study.definition import Study
+from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import Dataset
 from evenhand.methods import Method
 from evenhand.metrics import Counts
@@ -34,6 +35,8 @@ def run_context(
         plots=study.plots,
         criteria=list(study.criteria),
         budgets=sorted(set(study.budgets)),
+        objective=study.aim,
+        incumbent=INCUMBENT if study.incumbent else "",
         own_method=study.own_method,
         own_title=next((entry.title for entry in study.methods if entry.id == study.own_method), ""),
         published=study.published.figures(study.folder) if study.published else [],
@@ -60,6 +63,7 @@ def method_info(method: type[Method]) -> MethodInfo:
         citation=method.citation,
         control=method.control,
         needs_group=method.needs_group,
+        follows_objective=method.follows_objective,
         strength=method.strength.parameter if method.strength else None,
         own_model=method.own_model,
         defaults=json.loads(json.dumps(parameters, default=repr)),

@@ -6,11 +6,13 @@ from typing import Any
 from evenhand.bench.running.recorders import Recorder
 from evenhand.bench.store.record import Record
 from evenhand.bench.study.bias_entry import BiasEntry
+from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.bench.study.splits import Splitter
 from evenhand.datasets import Dataset
 from evenhand.datasets.bias import spoil
 from evenhand.datasets.splits import Split
 from evenhand.methods import Method
+from evenhand.metrics.objective import ACCURACY, Objective
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -21,12 +23,20 @@ class Setting:
     arguments: dict[str, Any]
     params: str
     device: str
+    objective: Objective = ACCURACY
 
     def model(self, seed: int) -> Method:
         """Return the method, seeded and not yet fitted."""
         from_run = {"random_state": seed, "device": self.device}
         taken = {name: value for name, value in from_run.items() if name in self.method.parameter_names()}
-        return self.method(**self.arguments, **taken)
+        return self.method(**self.arguments, **taken).set_objective(self.objective)
+
+    def paired_model(self, seed: int, classifier: str, estimator: Any) -> Method:
+        """Return it with a classifier. As the baseline, an incumbent decides as it does today."""
+        model = self.model(seed)
+        if estimator is not None:
+            model.set_params(classifier=estimator)
+        return model.set_objective(ACCURACY) if classifier == INCUMBENT and model.control else model
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from evenhand.bench.running.describe import dataset_info
+from evenhand.bench.running.incumbent import check_incumbent
 from evenhand.bench.running.jobs import Cell, Job, Rows, Setting
 from evenhand.bench.running.recorders import Recorder
 from evenhand.bench.running.recorders.added_metrics import AddedMetrics
@@ -19,8 +20,10 @@ from evenhand.bench.running.settings import Pairing
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.study.definition import Study
+from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import InputError
 from evenhand.methods import Generator, Method, Preprocessor
+from evenhand.methods.estimators.parts import is_frozen
 from evenhand.metrics.registry import METRICS, Registry
 from evenhand.reports.context import ClassifierInfo, DatasetInfo
 
@@ -108,6 +111,8 @@ class Plan:
                     f"The study has the dataset {dataset.name!r} twice with {dataset.protected!r} protected. Keep one."
                 )
             self.datasets.append(dataset)
+        for test_set, dataset in datasets.items():
+            dataset.warnings += self._check_incumbents(rows, test_set)
 
         hash_of_rows = lru_cache(maxsize=None)(lambda *which: digest(data_hash, rows_hash(rows, self.code, *which)))
         cells: dict[str, Cell] = {}
@@ -136,11 +141,22 @@ class Plan:
                     self.cells.append(_cell_info(cells[key], dataset, pairing))
         self._parts.append(_Part(entry, rate, data_hash, list(cells.values())))
 
+    def _check_incumbents(self, rows: Rows, test_set: str) -> list[str]:
+        """Refuse an incumbent that cannot be judged on these rows, and return warnings on other frozen classifiers."""
+        objects = {one.classifier: one.given for one in self.pairings if hasattr(one.given, "get_params")}
+        frozen = {name: estimator for name, estimator in objects.items() if is_frozen(estimator)}
+        warnings = []
+        for name, estimator in frozen.items():
+            entry = self.study.incumbent if name == INCUMBENT else None
+            warnings += check_incumbent(estimator, entry, *rows.divide(self.study.seed_list[0], test_set)[0])
+        return warnings
+
     def _note_classifier(self, pairing: Pairing, estimator: object) -> None:
         """Keep its title, and whether it is a method that uses the group to decide."""
         for name in filter(None, [pairing.given_name, pairing.classifier]):
             known = self.classifiers.setdefault(name, ClassifierInfo(untuned=pairing.given_name))
             known.title = known.title or pairing.classifier_title
+            known.is_frozen = is_frozen(estimator)
             known.needs_group |= getattr(estimator, "uses_group", False)
 
     def _contents(self, rows: Rows) -> Iterator[tuple[Pairing, Recorder | None]]:
@@ -160,7 +176,8 @@ class Plan:
         yardsticks = [(Frontier, _FRONTIER, self.study.frontiers), (Neighbors, _NEIGHBORS, self._needs_neighbors)]
         for method, recorder, is_wanted in yardsticks:
             if is_wanted and rows.splitter.holds_out:
-                yield Pairing(setting=Setting(method=method, arguments={}, params="{}", device="cpu")), recorder
+                setting = Setting(method=method, arguments={}, params="{}", device="cpu", objective=self.study.aim)
+                yield Pairing(setting=setting), recorder
 
     def _shows_correlations(self, method: type[Method]) -> bool:
         tables = [table for table in self.study.tables if table.methods is None or method.id in table.methods]
@@ -177,6 +194,7 @@ class Plan:
             setting.method.id,
             setting.params,
             setting.device,
+            setting.objective,
             pairing.classifier,
             self.code.of_value([setting.method, setting.arguments, estimator]),
             self.code.of_module((recorder.record if recorder else predictions_record).__module__),

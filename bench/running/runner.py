@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -31,7 +31,9 @@ from evenhand.bench.study.definition import Study
 from evenhand.bench.study.name_checks import check_declarations, check_published
 from evenhand.datasets import InputError
 from evenhand.methods.plugins import load_plugins
+from evenhand.metrics.catalog import objective_metric
 from evenhand.metrics.declaration import Metric
+from evenhand.metrics.registry import Registry
 from evenhand.reports.formats.terminal import printable
 
 
@@ -42,6 +44,10 @@ def run(
     methods: Sequence[Any] | None = None,
     classifiers: Sequence[Any] | None = None,
     seeds: int | Sequence[int] | None = None,
+    objective: str | Mapping[str, float] | None = None,
+    incumbent: Any = None,
+    criteria: Sequence[str] | None = None,
+    budgets: Sequence[float] | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
     plugins: Sequence[str | Path | Metric] = (),
@@ -59,6 +65,12 @@ def run(
     datasets, methods, classifiers, seeds : optional
         Each replaces that part of the study. Entries are written as in a study file, or given as objects: a
         ``Dataset``, a method or its class, a scikit-learn classifier.
+    objective : str or mapping, optional
+        ``"accuracy"``, ``"balanced-accuracy"``, or a profit such as ``{"gain": 1, "loss": 4}``.
+    incumbent : optional
+        The model in use today: a scikit-learn classifier, or a rule on a column of scores such as ``"score>=660"``.
+    criteria, budgets : list, optional
+        What the leaderboards hold methods to.
     out : str or Path, optional
         The result folder. The default is ``results/<study>``, or ``results/<table>`` if ``datasets`` has your own.
     jobs : int, optional
@@ -80,8 +92,19 @@ def run(
     if jobs is not None and jobs < 1:
         raise InputError(f"Ask for 1 job at a time or more, not {jobs}.")
     written = study if isinstance(study, Study) else Study.read(study)
-    study = written.replace(datasets=datasets, methods=methods, classifiers=classifiers, seeds=seeds)
+    study = written.replace(
+        datasets=datasets,
+        methods=methods,
+        classifiers=classifiers,
+        seeds=seeds,
+        objective=objective,
+        incumbent=incumbent,
+        criteria=criteria,
+        budgets=budgets,
+    )
     from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
+    if study.aim.id not in from_files.metrics:  # A profit is a metric that tables may name.
+        from_files.metrics = Registry(from_files.metrics.added, objective_metric(study.aim))
     code = Fingerprints()
     device = resolve_device(device, on_cluster=bool(scheduler))
     check_declarations(written, study, from_files)
@@ -89,6 +112,8 @@ def run(
     plan = Plan(study, pairings, code, from_files.metrics)
     context = run_context(study, plan.datasets, plan.methods, code.libraries | {"device": device})
     context.classifiers = plan.classifiers
+    frozen = [name for name, classifier in plan.classifiers.items() if classifier.is_frozen]
+    context.incumbent = context.incumbent or next(iter(frozen), "")
     context.use_metrics(from_files.metrics)
     check_published(context, {cell.classifier for cell in plan.cells})
 
@@ -120,7 +145,9 @@ def run(
 
         _note_outcomes(manifest, done)
         manifest.seconds["whole run"] = round(time.perf_counter() - started, 3)
-        results = Results(folder, manifest)
+        results = Results(
+            folder, manifest, ran=(study.model_copy(update={"folder": study.folder.absolute()}), pairings)
+        )
         results.write(earlier)
     return results
 

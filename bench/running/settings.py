@@ -13,6 +13,7 @@ from evenhand.bench.running.tuning import choose_trials
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.store.manifest import ContenderId
 from evenhand.bench.study.definition import Study
+from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.bench.study.method_entry import SET_BY_THE_RUN, ClassifierEntry, MethodEntry, Space
 from evenhand.datasets import InputError
 from evenhand.methods import Method, get_method
@@ -66,10 +67,13 @@ class Pairing:
 def plan_pairings(study: Study, plugins: Mapping[str, type[Method]], code: Fingerprints, device: str) -> list[Pairing]:
     """Return each different pairing of a study, in the order in which results list them."""
     planner = _Planner(study, code, device)
-    methods = [entry.given or get_method(entry.id, plugins) for entry in study.methods]
+    entries = list(study.methods)
+    if study.incumbent and all(entry.id != "baseline" or "classifier" in entry.params for entry in entries):
+        entries.append(MethodEntry(id="baseline"))
+    methods = [entry.given or get_method(entry.id, plugins) for entry in entries]
     if len(set(methods)) > len({method.id for method in methods}):
         raise InputError("Two different methods of this study have the same id. Give one its own id.")
-    for entry, method in zip(study.methods, methods, strict=True):
+    for entry, method in zip(entries, methods, strict=True):
         planner.add_entry(entry, method)
     order = {setting: position for position, setting in enumerate(planner.settings.values())}
     return sorted(planner.pairings.values(), key=lambda pairing: order[pairing.setting])
@@ -81,6 +85,7 @@ class _Planner:
         self.settings: dict[tuple[str, str], Setting] = {}
         self.pairings: dict[tuple[Setting, str], Pairing] = {}
         self.hashes_by_name: dict[str, list[str]] = {}
+        self.incumbent = ClassifierEntry(id=study.incumbent.estimator()) if study.incumbent else None
 
     def add_entry(self, entry: MethodEntry, method: type[Method]) -> None:
         """Add a contender for each classifier and each point of the grid. Strengths and tuned values are its trials."""
@@ -98,8 +103,9 @@ class _Planner:
     def _classifiers(self, method: type[Method], given: Mapping[str, Any]) -> Sequence[ClassifierEntry]:
         if "classifier" in given:
             return [ClassifierEntry(id=given["classifier"])]
-        takes_the_studys = "classifier" in method.parameter_names() and not method.own_model
-        return self.study.classifiers if takes_the_studys else [ClassifierEntry(id=None)]
+        takes_one = "classifier" in method.parameter_names()
+        classifiers = self.study.classifiers if takes_one and not method.own_model else [ClassifierEntry(id=None)]
+        return [self.incumbent, *classifiers] if self.incumbent and takes_one and not method.retrains else classifiers
 
     def _trials(
         self, strengths: list[Values], of_method: Space, of_classifier: Space
@@ -119,7 +125,7 @@ class _Planner:
         arguments = {name: resolved[name] for name in names if name not in (*SET_BY_THE_RUN, "classifier")}
         params = json.dumps(arguments, default=self._name, ensure_ascii=False)
         device = self.device if "device" in names else "cpu"
-        setting = Setting(method=method, arguments=arguments, params=params, device=device)
+        setting = Setting(method=method, arguments=arguments, params=params, device=device, objective=self.study.aim)
         return self.settings.setdefault((method.id, params), setting)
 
     def _pairing(self, setting: Setting, classifier: ClassifierEntry, tuned: Values) -> Pairing:
@@ -143,6 +149,8 @@ class _Planner:
             pairing.contenders.append(contender)
 
     def _classifier_name(self, classifier: ClassifierEntry) -> str:
+        if classifier is self.incumbent:
+            return INCUMBENT
         return "" if classifier.id is None else self._name(classifier.id)
 
     def _name(self, value: Any) -> str:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from evenhand.bench.running.failures import attempt
+from evenhand.bench.running.incumbent import with_scores
 from evenhand.bench.running.jobs import Cell, Job, Setting
 from evenhand.bench.running.recorders.predictions import finish_model, predictions_record
 from evenhand.bench.store.files_read import watch_files
 from evenhand.bench.store.record import Record
+from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import Dataset
 from evenhand.methods import Method
 
@@ -69,7 +71,8 @@ class _Work:
             if name not in self.finished:  # Only the last is kept: a classifier's test sets follow one another.
                 self.finished = {name: self._finish(prepared, cell)}
             models, seconds = self.finished[name]
-            return replace(predictions_record(models, splits), fit_seconds=seconds)
+            seen = [(with_scores(data, cell.estimator), split) for data, split in splits]
+            return replace(predictions_record(models, seen), fit_seconds=seconds)
 
         return attempt(predict)
 
@@ -109,6 +112,10 @@ class _Work:
 
     def _finish(self, prepared: _Fitted, cell: Cell) -> _Fitted:
         started = time.perf_counter()
+        if cell.classifier == INCUMBENT:  # It may read a column that the prepared method has not seen.
+            unfitted = partial(cell.setting.paired_model, cell.seed, cell.classifier, cell.estimator)
+            tables = (with_scores(train, cell.estimator) for train in self._training_sets(cell.seed))
+            return _Fitted([unfitted().fit_dataset(train) for train in tables], time.perf_counter() - started)
         pairs = zip(prepared.models, self._training_sets(cell.seed), strict=True)
         models = [finish_model(model, cell.estimator, train) for model, train in pairs]
         return _Fitted(models, prepared.seconds + time.perf_counter() - started)

@@ -31,7 +31,8 @@ class DatasetEntry(Strict):
 
     A file's ``id`` is what results call it, by default its stem. ``classifier_params`` holds settings that a
     classifier has on this dataset alone. ``weighted`` makes a bundled dataset's survey weights count. ``rows`` takes
-    a sample, which is the same for every seed, and ``split`` overrules the study's.
+    a sample, which is the same for every seed, and ``split`` overrules the study's. The study sets ``scores`` to its
+    incumbent's column, which is then no feature.
     """
 
     id: str
@@ -55,6 +56,7 @@ class DatasetEntry(Strict):
     bias: BiasEntry | None = None
     split: SplitEntry | None = None
     classifier_params: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    scores: str | None = Field(default=None, exclude=True)
     given: InstanceOf[Dataset] | None = Field(default=None, exclude=True)
 
     @model_validator(mode="before")
@@ -86,31 +88,34 @@ class DatasetEntry(Strict):
 
     def load(self, folder: Path, split_columns: Sequence[str] = ()) -> Dataset:
         """Return the data, with the columns that a split goes by among its extras. Paths start at ``folder``."""
-        data = self._read(folder, split_columns)
-        for column in split_columns:
+        set_aside = [*split_columns, *as_list(self.scores)]
+        data = self._read(folder, set_aside)
+        for column in set_aside:
             data = _move_to_extras(data, column)
         if data.positions is None:
             data = replace(data, positions=pd.Series(range(len(data))))
         return data if self.rows is None or self.rows >= len(data) else _sample(data, self.rows)
 
-    def _read(self, folder: Path, split_columns: Sequence[str]) -> Dataset:
+    def _read(self, folder: Path, set_aside: Sequence[str]) -> Dataset:
         if self.given is not None:
             return self.given
         keywords = self.model_dump(include=_KEYWORDS, exclude_none=True)
         if self.file is None:
             return load(self.id, **keywords)
         path = self.file if self.file == STANDARD_INPUT else folder / Path(self.file).expanduser()
-        keywords["extras"] = [*as_list(self.extras), *split_columns]
+        keywords["extras"] = [*as_list(self.extras), *set_aside]
         return from_file(path, name=self.id, **keywords)
 
 
 def _move_to_extras(data: Dataset, column: str) -> Dataset:
     extras = pd.DataFrame(index=data.X.index) if data.extras is None else data.extras
-    name = find(f"column in {data.name} to split by, named", column, dict.fromkeys([*extras, *data.X]))
+    name = find(
+        f"column in {data.name} to split by or to take scores from, named", column, dict.fromkeys([*extras, *data.X])
+    )
     if name in extras:
         return data
     if data.X.shape[1] == 1:
-        raise InputError(f"The split goes by {name!r}, which leaves {data.name} no feature to learn from.")
+        raise InputError(f"The study sets {name!r} aside, which leaves {data.name} no feature to learn from.")
     return replace(data, X=data.X.drop(columns=name), extras=extras.assign(**{name: data.X[name]}))
 
 

@@ -5,15 +5,18 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from evenhand.bench.study.dataset_entry import DatasetEntry
+from evenhand.bench.study.incumbent_entry import IncumbentEntry
 from evenhand.bench.study.method_entry import ClassifierEntry, MethodEntry
+from evenhand.bench.study.objective_entry import ObjectiveEntry, as_objective
 from evenhand.bench.study.published import PublishedFile
 from evenhand.bench.study.splits import Holdout, SplitEntry
 from evenhand.bench.study.validation import validated
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
+from evenhand.metrics.objective import Objective
 from evenhand.reports.formats.markup import Wording
 from evenhand.reports.tables.spec import PlotSpec, Strict, TableSpec
 
@@ -39,6 +42,8 @@ class Study(Strict):
     title: Wording = "Fairness benchmark"
     description: str = ""
     plugins: list[str] = Field(default_factory=list, exclude=True)
+    objective: ObjectiveEntry = "accuracy"
+    incumbent: IncumbentEntry | None = None
     datasets: list[DatasetEntry] = Field(min_length=1)
     methods: list[MethodEntry] = Field(min_length=1)
     classifiers: list[ClassifierEntry] = Field(default=[ClassifierEntry(id="logistic")], min_length=1)
@@ -57,6 +62,17 @@ class Study(Strict):
     published: PublishedFile | None = None
     folder: Path = Field(default=Path(), exclude=True)
     is_fixed: bool = Field(default=False, exclude=True)
+
+    @field_validator("datasets")
+    @classmethod
+    def _with_column_of_scores(cls, entries: list[DatasetEntry], info: ValidationInfo) -> list[DatasetEntry]:
+        incumbent = info.data.get("incumbent")
+        return [entry.model_copy(update={"scores": incumbent and incumbent.column}) for entry in entries]
+
+    @property
+    def aim(self) -> Objective:
+        """What ``objective`` stands for."""
+        return as_objective(self.objective)
 
     @property
     def seed_list(self) -> list[int]:

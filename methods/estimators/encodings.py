@@ -15,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from evenhand.datasets.dataset import as_features
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
 from evenhand.datasets.errors import listed
+from evenhand.methods.estimators.learned_categories import as_learned, learned_categories
 from evenhand.methods.estimators.parts import all_parts, first_steps, is_from_scikit_learn
 from evenhand.methods.estimators.score_column import ScoreColumn
 from evenhand.methods.inputs import Unsupported
@@ -38,13 +39,16 @@ class TableEncoding:
         self.columns = list(X)
         self.types = types
         self.categories = {name: dtype for name, dtype in X.dtypes.items() if dtype == "category"}
+        self.learned: dict[str, pd.CategoricalDtype] = {}  # A frozen model's own spellings.
         self.means = X.mean(numeric_only=True).fillna(0).to_dict() if fill else {}
 
     def dense(self, X: pd.DataFrame) -> Any:
         """Return the table. Categories keep the codes of training, and new ones follow those."""
         table = X[self.columns].fillna(self.means)
         for name in self.columns:
-            if name in self.types:
+            if name in self.learned:
+                table[name] = as_learned(table[name], self.learned[name])
+            elif name in self.types:
                 table[name] = _restore_type(table[name], self.types[name])
             elif name in self.categories:
                 trained = self.categories[name]
@@ -122,7 +126,11 @@ def _frozen_encodings(frozen: Any, X: pd.DataFrame, given_types: Mapping[str, An
     columns = {str(name).replace(" ", "_"): name for name in X} | {name: name for name in X}  # LightGBM's spelling.
     if absent := [name for name in frozen.feature_names_in_ if name not in columns]:
         raise Unsupported(f"The frozen classifier was fitted on {listed(absent)}, which the features do not include.")
-    yield from _table_encodings(X[[columns[name] for name in frozen.feature_names_in_]], given_types)
+    X = X[[columns[name] for name in frozen.feature_names_in_]]
+    learned = learned_categories(frozen, X)
+    for encoding in _table_encodings(X, given_types):
+        encoding.learned = learned
+        yield encoding
 
 
 def _restore_type(column: pd.Series, dtype: Any) -> pd.Series:

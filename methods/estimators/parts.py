@@ -64,6 +64,14 @@ def is_frozen(estimator: Any) -> bool:
     return False
 
 
+def unfrozen(estimator: Any) -> Any:
+    """Return a frozen estimator in a form that trains again when it is cloned and fitted."""
+    if isinstance(estimator, Pipeline):
+        return Pipeline([(name, unfrozen(step)) for name, step in estimator.steps])
+    is_wrapper = isinstance(estimator, FrozenEstimator | FixedThresholdClassifier)
+    return unfrozen(estimator.estimator) if is_wrapper else estimator
+
+
 def cuts_margins(estimator: Any) -> bool:
     """Return whether the estimator's scores, and its own threshold if it has one, are those of decision_function."""
     asked = getattr(_threshold_layer(estimator), "response_method", "auto")

@@ -59,6 +59,7 @@ class DBVAE(Inprocessor):
     own_model = "network"
     quick_params: ClassVar = {"steps": 10}
     takes_weights = True
+    only_for_training = ("draws_",)
 
     def __init__(
         self, *, alpha: float = 1, latents: int = 4, steps: int = 1000, random_state: int | None = None

@@ -48,6 +48,7 @@ class GridSearch(Inprocessor):
     tune: ClassVar = {"grid_limit": (1, 2)}
     max_groups = 2
     takes_weights = True
+    only_for_training = ("_searches",)
     _searches: dict[str, list[_Candidate]]
 
     def __init__(
@@ -92,7 +93,7 @@ class GridSearch(Inprocessor):
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return self.classifier_.scores(X)
 
-    def _threshold(self) -> float:
+    def _break_even_score(self) -> float:
         return 0.5  # The weights that the classifier trained with hold the costs of errors.
 
     def _search(self, oracle: Oracle, train: Dataset) -> list[_Candidate]:

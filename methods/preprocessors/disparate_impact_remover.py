@@ -40,6 +40,7 @@ class DisparateImpactRemover(Preprocessor):
     tune: ClassVar = {"drop_categories": (False, True)}
     needs_group = True
     takes_weights = True
+    keeps = "each group's sorted values of each numeric feature, not linked into rows"
 
     def __init__(
         self,

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import KFold, cross_val_score, cross_validate
 
 from evenhand import metrics
 from evenhand.bench.auditing.audit import audit
+from evenhand.methods import Aware
 
 FUNCTIONS = [name for name in metrics.__all__ if name in metrics.METRICS]
 FUNCTIONS = [name for name in FUNCTIONS if metrics.METRICS[name].formula and name != "generalized_entropy"]
@@ -129,3 +130,18 @@ def test_a_scorer_gets_each_folds_groups_and_higher_is_fairer(make_loans, metric
     for score, (train, test) in zip(scores, KFold(2).split(X), strict=True):
         decided = LogisticRegression().fit(X[train], y[train]).predict(X[test])
         assert score == pytest.approx(-abs(theirs(y[test], decided, sensitive_features=groups[test]) - best))
+
+
+def test_a_scorer_hands_the_groups_to_a_method_that_decides_by_them(make_loans):
+    data = make_loans(600)
+    with config_context(enable_metadata_routing=True):
+        scoring = {
+            "parity": metrics.fairness_scorer("risk_difference"),
+            "odds": metrics.fairness_scorer("equalized_odds"),
+        }
+        found = cross_validate(
+            Aware(), data.X, data.y, cv=KFold(2), scoring=scoring, params={"sensitive_features": data.groups}
+        )
+    train, test = data.take(np.arange(300, 600)), data.take(np.arange(300))
+    decisions = Aware().fit_dataset(train).predict(test.X, sensitive_features=test.groups)
+    assert found["test_parity"][0] == pytest.approx(-np.ptp(pd.Series(decisions).groupby(test.groups).mean()))

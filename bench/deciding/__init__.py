@@ -1,0 +1,1 @@
+"""From a study's verdict to decisions about new rows."""

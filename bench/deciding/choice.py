@@ -1,0 +1,121 @@
+"""Which method and setting to put to work. Only validation rows have a say."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from evenhand.bench.store.manifest import CellInfo, Manifest
+from evenhand.datasets import InputError
+from evenhand.datasets.errors import listed
+from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.labels import row_name
+from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wish:
+    """What a user asks for. ``Results.refit`` explains each field, and None leaves one open."""
+
+    method: str | None = None
+    criterion: str | None = None
+    budget: float | None = None
+    classifier: str | None = None
+    dataset: str | None = None
+    protected: str | None = None
+    seed: int | None = None
+
+
+def choose(manifest: Manifest, leaderboards: Sequence[Leaderboard], wish: Wish) -> tuple[CellInfo, list[str]]:
+    """Return the result to train again, and sentences on that choice."""
+    context, dataset = manifest.context, _dataset(manifest.context, wish)
+    cells = [cell for cell in manifest.cells if cell.contents == "predictions"]
+    cells = [cell for cell in cells if (cell.dataset, cell.protected) == (dataset.name, dataset.protected)]
+    seeds = sorted({cell.seed for cell in cells})
+    cells = _having(cells, "method", wish.method, lambda cell: cell.method)
+    cells = _having(cells, "seed", min(seeds, default=0) if wish.seed is None else wish.seed, lambda cell: cell.seed)
+    leaderboard = _leaderboard([one for one in leaderboards if one.dataset == dataset], context, wish)
+    if leaderboard is None:
+        cells = _having(cells, "classifier", wish.classifier, lambda cell: cell.classifier)
+        if wish.method is None or len(cells) > 1:
+            raise InputError(
+                "The study has no leaderboard to choose by, which needs validation rows and a budget. "
+                "Name a method that has one setting with --method."
+            )
+        return cells[0], [f"{context.methods[wish.method].title} decides."]
+    row = _row(leaderboard, context, wish)
+    setting = row.chosen[seeds.index(cells[0].seed)]
+    return next(cell for cell in cells if cell.setting_id == setting), _describe(row, leaderboard, context, wish)
+
+
+def _dataset(context: Context, wish: Wish) -> DatasetInfo:
+    datasets = [data for data in context.datasets if data.name == wish.dataset]
+    datasets = datasets or _having(context.datasets, "dataset", wish.dataset, lambda data: data.id)
+    datasets = _having(datasets, "protected attribute", wish.protected, lambda data: data.protected)
+    # Tasks that differ only in their test rows make the same choice and the same model.
+    if len({(data.id, data.protected, data.bias_rate) for data in datasets}) > 1:
+        tasks = listed(f"{data.name} by {data.protected}" for data in datasets)
+        raise InputError(f"The study has {tasks}. Say which, with --dataset and --protected.")
+    return datasets[0]
+
+
+def _leaderboard(leaderboards: list[Leaderboard], context: Context, wish: Wish) -> Leaderboard | None:
+    """Return the leaderboard that is asked for, or else that of the study's first criterion at its widest budget."""
+    if not leaderboards:
+        return None
+    ids = {name: criterion.id for name, criterion in zip(context.criteria, context.ranked_criteria, strict=False)}
+    criterion = ids.get(wish.criterion or "", wish.criterion)
+    if criterion is None:
+        criterion = next((one for one in leaderboards if one.budget == wish.budget), leaderboards[0]).criterion.id
+    leaderboards = _having(leaderboards, "criterion", criterion, lambda one: one.criterion.id)
+    leaderboards = _having(leaderboards, "budget", wish.budget, lambda one: one.budget)
+    return max(leaderboards, key=lambda one: float(one.criterion.unfairness(one.budget)))
+
+
+def _row(leaderboard: Leaderboard, context: Context, wish: Wish) -> LeaderboardRow:
+    if wish.method in leaderboard.absent and all(row.method != wish.method for row in leaderboard.rows):
+        raise InputError(f"{wish.method} failed or was skipped in this study, so it has no setting to choose.")
+    rows = _having(leaderboard.rows, "ranked method", wish.method, lambda row: row.method)
+    rows = _having(rows, "classifier", wish.classifier, lambda row: row.classifier)
+    if wish.method is None:
+        eligible = [row for row in rows if row.eligible]
+        rows = [row for row in eligible if not context.uses_group(row.method, row.classifier)]
+        if not rows:
+            others = f" These do, by using it: {listed(sorted({row.method for row in eligible}))}." if eligible else ""
+            raise InputError(
+                f"For {leaderboard.title}, no method qualifies without using the group.{others} "
+                "Name a method with --method, or choose another --budget."
+            )
+    # The rows come in the order of their test results, so even a tie must not go by that order.
+    rows.sort(key=lambda row: (row.method, row.classifier, row.title, row.chosen))
+    return max(rows, key=lambda row: (row.eligible, row.meets_budget, row.validation_objective))
+
+
+def _describe(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, wish: Wish) -> list[str]:
+    name, best = row_name(row, context), leaderboard.best
+    reason = "as asked" if wish.method else "the best on validation rows of those that do not use the group"
+    notes = [f"For {leaderboard.title}, {name} decides: {reason}."]
+    if not row.meets_budget:
+        notes.append("It does not meet that budget on validation rows.")
+    elif leaderboard.outcome(row) == "broke":
+        notes.append("It broke that budget on test rows.")
+    if row.near_constant:
+        notes.append("It gives nearly everyone the same decision.")
+    if context.uses_group(row.method, row.classifier):
+        notes.append("It uses each person's group to decide, which is unlawful in many settings.")
+    if wish.method is None and best is None:
+        notes.append("The report recommends no method here. Read its verdict before you use these decisions.")
+    elif wish.method is None and best is not None and best is not row:
+        notes.append(f"The report, which ranks all methods by test rows, has {row_name(best, context)} first.")
+    return notes
+
+
+def _having(items: Iterable[_Item], kind: str, wanted: object, value: Callable[[_Item], object]) -> list[_Item]:
+    """Return the items with the wanted value, or all if none is wanted."""
+    items = list(items)
+    found = [item for item in items if wanted is None or value(item) == wanted]
+    if not found:
+        known = listed(dict.fromkeys(map(value, items))) or "none"
+        raise InputError(f"The study has no {kind} {str(wanted)!r} to choose here. It has {known}.")
+    return found

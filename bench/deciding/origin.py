@@ -1,0 +1,99 @@
+"""Making a result's data and method again, from the run that is still in memory or from its manifest."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evenhand.bench.running.jobs import Rows, Setting
+from evenhand.bench.running.rows import study_rows
+from evenhand.bench.running.settings import Pairing
+from evenhand.bench.store.manifest import CellInfo, Manifest
+from evenhand.bench.study.dataset_entry import DatasetEntry
+from evenhand.bench.study.definition import Study
+from evenhand.bench.study.incumbent_entry import INCUMBENT
+from evenhand.bench.study.validation import validated
+from evenhand.datasets import Dataset, InputError, dataset_ids
+from evenhand.methods import get_method
+from evenhand.methods.parameters import check_parameters
+from evenhand.methods.plugins import load_plugins
+from evenhand.reports.context import DatasetInfo
+
+_IN_PYTHON = "Call refit() on what evenhand.bench.run() returns. Running the study again trains nothing."
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A study with the pairing of one of its results."""
+
+    study: Study
+    pairing: Pairing
+
+    @classmethod
+    def in_memory(cls, study: Study, pairings: Sequence[Pairing], cell: CellInfo) -> "Origin":
+        """Return it from a run's own objects."""
+        by_name = {(one.setting.method.id, one.setting.params, one.classifier): one for one in pairings}
+        return cls(study, by_name[cell.method, cell.params, cell.classifier])
+
+    @classmethod
+    def from_manifest(cls, manifest: Manifest, cell: CellInfo, plugins: Sequence[str | Path]) -> "Origin":
+        """Return it from names. A manifest holds no objects, and nothing in it is run but classifiers' import paths."""
+        if "merged" in manifest.study:
+            raise InputError("This folder was merged from others. Use the one that ran the method.")
+        keys = {key: manifest.study[key] for key in ("name", "datasets", "split", "objective") if key in manifest.study}
+        keys |= {"incumbent": manifest.study.get("incumbent"), "methods": [cell.method]}
+        study = validated(Study, keys, "In the manifest")
+        try:
+            method = get_method(cell.method, load_plugins(plugins))
+        except InputError as error:
+            raise InputError(f"{error} If it is from a file, name that with --plugin.") from error
+        known = manifest.context.classifiers.get(cell.classifier)
+        try:
+            given = study.incumbent.estimator() if study.incumbent and cell.classifier == INCUMBENT else cell.classifier
+            arguments = json.loads(cell.params)
+            resolved = check_parameters(method(**arguments))
+            arguments = {name: resolved[name] for name in arguments}
+            setting = Setting(method=method, arguments=arguments, params=cell.params, device="cpu", objective=study.aim)
+            untuned = known.untuned if known else cell.classifier
+            pairing = Pairing(
+                setting=setting,
+                classifier=cell.classifier,
+                given=given if cell.classifier else None,
+                given_name=untuned,
+            )
+            pairing.estimator({})
+        except (InputError, TypeError) as error:
+            raise InputError(
+                f"{cell.method} was given an object in Python, and a result folder holds none. {_IN_PYTHON}"
+            ) from error
+        return cls(study, pairing)
+
+    def load(self, dataset: DatasetInfo, data: Any) -> tuple[DatasetEntry, Rows]:
+        """Return the entry and the rows whose hash the study recorded. ``data`` is a file, a Dataset or None."""
+        errors = []
+        for entry in (entry for entry in self.study.datasets if entry.id == dataset.id):
+            try:
+                entry = _pointed_at(entry, data)
+                for rows in study_rows(self.study, entry):
+                    is_same = rows.data.digest() == dataset.sha256
+                    if is_same and (rows.bias.rate[0] if rows.bias else None) == dataset.bias_rate:
+                        return entry, replace(rows, data=replace(rows.data, name=dataset.id))
+            except InputError as error:
+                errors.append(error)
+        raise InputError(
+            f"The data is not what the study ran on as {dataset.id!r}. {errors[0] if errors else 'Its hash differs.'} "
+            "Name the very same table with --data FILE, or run the study on this one."
+        )
+
+
+def _pointed_at(entry: DatasetEntry, data: Any) -> DatasetEntry:
+    if isinstance(data, Dataset):
+        return entry.model_copy(update={"given": data})
+    if entry.file is None and entry.given is None and entry.id not in dataset_ids():
+        raise InputError(f"It was a Dataset in Python, whose columns' roles the folder lacks. {_IN_PYTHON}")
+    if data is None:
+        return entry
+    if entry.file is None or not isinstance(data, str | Path):
+        raise InputError("Give a file if the study read one, a Dataset if it took one, and nothing for a bundled one.")
+    return entry.model_copy(update={"file": str(data if str(data) == "-" else Path(data).expanduser().absolute())})

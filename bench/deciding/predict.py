@@ -1,0 +1,102 @@
+"""A score and a decision for each row of a new file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich.console import Console
+
+from evenhand.bench.analysis.results import Results
+from evenhand.bench.deciding.identifiers import identifier_columns
+from evenhand.datasets import InputError
+from evenhand.datasets.reading.table import Table
+from evenhand.reports.formats.files import spreadsheet_csv, write_whole
+from evenhand.reports.formats.terminal import printable
+
+_ADDED = ("score", "decision")
+
+
+def predict(
+    results: Results | str | Path,
+    new: Any,
+    *,
+    data: Any = None,
+    out: str | Path | None = None,
+    id: Sequence[str] | str = (),
+    force: bool = False,
+    plugins: Sequence[str | Path] = (),
+    quiet: bool = False,
+    **choice: Any,
+) -> pd.DataFrame:
+    """Refit a study's winner, and return each new row's identifiers, ``score`` and ``decision`` (1 is favorable).
+
+    Parameters
+    ----------
+    results : Results or path
+        What ``run`` returned, or its folder.
+    new : path or table
+        The new rows.
+    out : path, optional
+        A CSV file to write. One that holds something else already is replaced only with ``force``.
+    id : str or list of str
+        The columns to repeat. By default they are the identifiers, or else ``row``, the position counted from 0.
+    quiet : bool
+        Whether to keep the notes off standard error. They are in ``attrs["notes"]`` of the result too.
+    data, plugins, **choice
+        As for ``Results.refit``.
+    """
+    if not isinstance(results, Results):
+        results = Results.read(results, plugins=plugins)
+    if isinstance(new, str | Path) and str(new) != "-" and not Path(new).expanduser().exists():
+        raise InputError(f"There is no file {new}.")
+    target = None if out is None else _target(Path(out).expanduser(), results, [new, data])
+    decider = results.refit(data=data, plugins=plugins, **choice)
+    table = decider.open(new)
+    names = [table.find(name) for name in ([id] if isinstance(id, str) else id)]
+    names = names or identifier_columns(table, decider.reader)
+    features = decider.reader.read_features(table)
+    rows = features.index[~_is_empty(table, features)]
+    if len(rows) < len(features):
+        table, features = Table(table.cells.iloc[rows], table.declares_types), features.iloc[rows]
+    decisions, scores = decider.decide(table, features)
+
+    columns = {f"{name} (given)" if name in _ADDED else name: table.given(name) for name in names} or {"row": rows}
+    found = pd.DataFrame(columns).assign(score=scores, decision=decisions)
+    if target is not None:
+        _write(target, spreadsheet_csv(found), force)
+    found.attrs["notes"] = [*decider.notes_, *decider.profile_.differences(features)]
+    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    for note in found.attrs["notes"]:
+        console.print(printable(note))
+    return found
+
+
+def _target(out: Path, results: Results, inputs: Sequence[Any]) -> Path:
+    """Return the path to write, unless it would cost the user an input or a result."""
+    if out.is_dir() or out.suffix.lower() not in (".csv", ""):
+        raise InputError(f"Decisions are written as CSV, so --out takes a name such as decisions.csv, not {out}.")
+    entries = results.manifest.study.get("datasets", [])
+    read = [
+        *inputs,
+        *(entry.get("file") for entry in entries),
+        *(results.folder / name for name in results.manifest.files),
+    ]
+    paths = [Path(file).expanduser() for file in read if isinstance(file, str | Path)]
+    if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
+        raise InputError(f"{out} is an input or a result of the study, and is never replaced. Give --out another name.")
+    return out
+
+
+def _is_empty(table: Table, features: pd.DataFrame) -> pd.Series:
+    """Return whether each row has nothing in any cell, as those at the end of a spreadsheet often do."""
+    is_empty = features.isna().all(axis="columns")
+    suspects = table.cells[is_empty.to_numpy()].astype("str").fillna("")
+    is_empty[is_empty] = (suspects.map(str.strip) == "").all(axis="columns").to_numpy()
+    return is_empty
+
+
+def _write(out: Path, text: str, force: bool) -> None:
+    if out.exists() and not force and out.read_bytes() != text.encode():
+        raise InputError(f"{out} exists and holds something else. Give --out another name, or replace it with --force.")
+    write_whole(out, text)

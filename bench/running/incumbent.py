@@ -1,0 +1,96 @@
+"""Giving an incumbent its rows, and checking that it can be judged on them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pandas.api.types import is_any_real_numeric_dtype
+from sklearn.metrics import roc_auc_score
+
+from evenhand.bench.study.incumbent_entry import IncumbentEntry
+from evenhand.datasets import Dataset, InputError
+from evenhand.datasets.reading.spelling import find
+from evenhand.datasets.splits import Split, sample_rows
+from evenhand.methods import Classifier, Unsupported
+from evenhand.methods.estimators.parts import unfrozen
+from evenhand.methods.estimators.score_column import ScoreColumn
+
+MOST_ROWS = 50_000
+"""The most rows on which a fitted model is trained again, to see whether it remembers the test rows."""
+LEAST_LEAD = 0.02
+CHANCE_LEAD = 0.6
+"""Over the root of the rows with the rarer label, this is about two standard errors of an AUC."""
+
+
+def with_scores(data: Dataset, estimator: Any) -> Dataset:
+    """Return the data with the column of scores among its features, if that is what an estimator reads."""
+    if not isinstance(estimator, ScoreColumn):
+        return data
+    assert data.extras is not None
+    name = find("column", estimator.column, data.extras)
+    features = data.X.drop(columns=name, errors="ignore").assign(**{estimator.column: data.extras[name]})
+    if not is_any_real_numeric_dtype(features[estimator.column]) or features[estimator.column].hasnans:
+        raise InputError(f"The incumbent needs a number in every row of column {name!r}. Fill it in, or remove rows.")
+    return replace(data, X=features.astype({estimator.column: float}))
+
+
+def check_incumbent(estimator: Any, entry: IncumbentEntry | None, data: Dataset, split: Split) -> list[str]:
+    """Refuse an incumbent whose results would mislead. A frozen classifier, which has no entry, gets a warning."""
+    if isinstance(estimator, ScoreColumn):
+        _check_scores(estimator, data, split)
+        return []
+    signs = "" if entry and entry.unseen else _why_seen_before(estimator, data, split)
+    if signs and entry:
+        raise InputError(
+            f"{signs} Pass it unfitted, so that each split trains it, or study only rows that are new to it. If they "
+            'all are, say so: incumbent={"model": model, "unseen": True}.'
+        )
+    return [signs] if signs else []
+
+
+def _check_scores(estimator: ScoreColumn, data: Dataset, split: Split) -> None:
+    """Refuse a rule that accepts the wrong end of the scores, or all rows alike."""
+    train = with_scores(data, estimator).take(split.train)
+    scores, written = train.X[estimator.column], f"{estimator.column}{estimator.sign}{estimator.cutoff:g}"
+    if len(np.unique(estimator.predict(train.X))) == 1:
+        raise InputError(
+            f"The incumbent {written!r} gives every row the same decision: the scores run from {scores.min():g} to "
+            f"{scores.max():g}. Correct its cut-off."
+        )
+    if roc_auc_score(train.y, scores if ">" in estimator.sign else -scores) < 0.5 - _chance_lead(train):
+        raise InputError(
+            f"The incumbent {written!r} accepts the rows that are less often favorable. Turn its sign around, or "
+            "correct --favorable."
+        )
+
+
+def _why_seen_before(estimator: Any, data: Dataset, split: Split) -> str:
+    """Return the signs that a frozen model was fitted on the test rows, or nothing if there are none.
+
+    The same model is trained on the training rows alone. One that has seen the test rows ranks them about as well
+    as that copy ranks its own rows, and clearly better than the copy ranks the test rows.
+    """
+    train, test = data.take(split.train), data.take(split.test)
+    if test.y.nunique() < 2:
+        return ""
+    if len(train) > MOST_ROWS:
+        train = train.take(sample_rows(train, MOST_ROWS, seed=0))
+    train = replace(train, weights=None)
+    try:
+        frozen = Classifier(estimator, 0, may_be_frozen=True).fit(train)
+        copy = Classifier(unfrozen(estimator), 0, may_be_frozen=True).fit(train)
+    except (InputError, Unsupported):  # If it is the frozen model that cannot work, its own results say why.
+        return ""
+    claimed, honest, remembered = (
+        roc_auc_score(rows.y, model.chances(rows.X)) for model, rows in [(frozen, test), (copy, test), (copy, train)]
+    )
+    if claimed - honest <= max(LEAST_LEAD, _chance_lead(test), (remembered - honest) / 2):
+        return ""
+    return (
+        f"The fitted model seems to have been trained on test rows of {data.name}, which would flatter it: its AUC "
+        f"there is {claimed:.3f}, and that of the same model trained on the training rows is {honest:.3f}."
+    )
+
+
+def _chance_lead(rows: Dataset) -> float:
+    return float(CHANCE_LEAD / np.sqrt(rows.cell_sizes.sum(axis=0).min()))
