@@ -20,6 +20,7 @@ from evenhand.methods.parameters import check_parameters
 from evenhand.methods.plugins import load_plugins
 from evenhand.reports.context import DatasetInfo
 
+_NEEDED = ("name", "datasets", "split", "objective", "incumbent")
 _IN_PYTHON = "Call refit() on what evenhand.bench.run() returns. Running the study again trains nothing."
 
 
@@ -41,9 +42,8 @@ class Origin:
         """Return it from names. A manifest holds no objects, and nothing in it is run but classifiers' import paths."""
         if "merged" in manifest.study:
             raise InputError("This folder was merged from others. Use the one that ran the method.")
-        keys = {key: manifest.study[key] for key in ("name", "datasets", "split", "objective") if key in manifest.study}
-        keys |= {"incumbent": manifest.study.get("incumbent"), "methods": [cell.method]}
-        study = validated(Study, keys, "In the manifest")
+        keys = {key: value for key, value in manifest.study.items() if key in _NEEDED}
+        study = validated(Study, keys | {"methods": [cell.method]}, "In the manifest")
         try:
             method = get_method(cell.method, load_plugins(plugins))
         except InputError as error:

@@ -50,7 +50,7 @@ def refit(results: Results, wish: Wish, *, data: Any, all_rows: bool, plugins: S
 
 def _reader(data: Dataset, entry: DatasetEntry) -> RowReader:
     options = Options(missing=as_list(entry.missing), decimal=entry.decimal, encoding=entry.encoding)
-    file = data.layout and data.layout.file
+    file = data.layout.file if data.layout else None
     if file is None or file.name == STANDARD_INPUT or not file.exists():
         return RowReader.of(data, options)
     assert data.layout is not None
