@@ -1,6 +1,5 @@
 """What a worker does with one job."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -12,6 +11,7 @@ from evenhand.bench.running.failures import attempt
 from evenhand.bench.running.incumbent import with_scores
 from evenhand.bench.running.jobs import Cell, Job, Setting
 from evenhand.bench.running.recorders.predictions import finish_model, predictions_record
+from evenhand.bench.running.stopwatch import timing_imports, working_time
 from evenhand.bench.store.files_read import watch_files
 from evenhand.bench.store.record import Record
 from evenhand.bench.study.incumbent_entry import INCUMBENT
@@ -35,12 +35,12 @@ class _Fitted(NamedTuple):
 
 def run_job(job: Job) -> dict[str, Record]:
     """Return each cell's record by key. Whatever goes wrong costs only the cells that it touches."""
-    started = time.perf_counter()
+    started = working_time()
     # Small fits are fastest on one thread, and give the same bits on any --jobs.
-    with _THREADS.limit(limits=1), watch_files() as opened:
+    with _THREADS.limit(limits=1), timing_imports(), watch_files() as opened:
         work = _Work(job)
         records = {cell.key: work.record(cell) for cell in job.cells}
-    seconds = (time.perf_counter() - started) / len(records)
+    seconds = (working_time() - started) / len(records)
     for cell in job.cells:
         files_read = _FILES_READ.setdefault(cell.setting.method.id, {})
         files_read.update(opened)
@@ -89,7 +89,7 @@ class _Work:
         return {fit: self._prepare_each([fit])[fit] for fit in fits}
 
     def _prepare(self, fits: Sequence[Fit]) -> dict[Fit, _Fitted]:
-        started = time.perf_counter()
+        started = working_time()
         models: dict[Fit, list[Method]] = {fit: [] for fit in fits}
 
         def batches() -> Iterator[tuple[list[Method], Dataset]]:
@@ -107,15 +107,15 @@ class _Work:
         else:
             for batch, train in batches():
                 method.prepare_many(batch, train)
-        seconds = (time.perf_counter() - started) / len(fits)
+        seconds = (working_time() - started) / len(fits)
         return {fit: _Fitted(prepared, seconds) for fit, prepared in models.items()}
 
     def _finish(self, prepared: _Fitted, cell: Cell) -> _Fitted:
-        started = time.perf_counter()
+        started = working_time()
         if cell.classifier == INCUMBENT:  # It may read a column that the prepared method has not seen.
             unfitted = partial(cell.setting.paired_model, cell.seed, cell.classifier, cell.estimator)
             tables = (with_scores(train, cell.estimator) for train in self._training_sets(cell.seed))
-            return _Fitted([unfitted().fit_dataset(train) for train in tables], time.perf_counter() - started)
+            return _Fitted([unfitted().fit_dataset(train) for train in tables], working_time() - started)
         pairs = zip(prepared.models, self._training_sets(cell.seed), strict=True)
         models = [finish_model(model, cell.estimator, train) for model, train in pairs]
-        return _Fitted(models, prepared.seconds + time.perf_counter() - started)
+        return _Fitted(models, prepared.seconds + working_time() - started)

@@ -1,0 +1,44 @@
+"""Timing fits without their imports. Otherwise the first method to need torch would look ten times as slow."""
+
+import builtins
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class _Imports(threading.local):
+    seconds = 0.0
+    is_under_way = False
+
+
+_imports = _Imports()
+
+
+def working_time() -> float:
+    """Return the seconds on a clock that stands still while this thread imports, within ``timing_imports``."""
+    return time.perf_counter() - _imports.seconds
+
+
+@contextmanager
+def timing_imports() -> Iterator[None]:
+    """Add up the time that import statements take."""
+    usual_import = builtins.__import__
+
+    def timed_import(*arguments: Any, **keywords: Any) -> Any:
+        if _imports.is_under_way:
+            return usual_import(*arguments, **keywords)
+        _imports.is_under_way = True
+        started = time.perf_counter()
+        try:
+            return usual_import(*arguments, **keywords)
+        finally:
+            _imports.seconds += time.perf_counter() - started
+            _imports.is_under_way = False
+
+    builtins.__import__ = timed_import
+    try:
+        yield
+    finally:
+        builtins.__import__ = usual_import
