@@ -34,6 +34,8 @@ class Layout:
         Where the table came from, if not from pandas or a file.
     file : Path or None
         The file or folder that the table was read from.
+    reading : mapping
+        The options ``missing``, ``decimal`` and ``encoding`` that it was read with. New rows are read with the same.
     """
 
     dtypes: Mapping[str, Any]
@@ -44,6 +46,7 @@ class Layout:
     forms: Mapping[str, Form] = field(default_factory=dict)
     library: Library | None = None
     file: Path | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str]) -> Self:

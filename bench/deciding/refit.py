@@ -14,11 +14,10 @@ from evenhand.bench.running.incumbent import with_scores
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Place
 from evenhand.bench.store.records import Records
-from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.datasets import Dataset
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, read_table
 from evenhand.datasets.reading.new_rows import RowReader
-from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.options import Options
 from evenhand.methods.rows.forgetting import what_remains
 
 
@@ -36,7 +35,7 @@ def refit(results: Results, wish: Wish, *, data: Any, all_rows: bool, plugins: S
     train = table if takes_all else table.take(split.train)
 
     method = origin.pairing.setting.paired_model(cell.seed, cell.classifier, estimator)
-    decider = Decider(method, _reader(table, entry)).fit_dataset(train)
+    decider = Decider(method, _reader(table)).fit_dataset(train)
     if takes_all:
         notes.append(f"It is trained on all {len(train):,} rows, so this very model was never tested.")
     else:
@@ -48,8 +47,8 @@ def refit(results: Results, wish: Wish, *, data: Any, all_rows: bool, plugins: S
     return decider
 
 
-def _reader(data: Dataset, entry: DatasetEntry) -> RowReader:
-    options = Options(missing=as_list(entry.missing), decimal=entry.decimal, encoding=entry.encoding)
+def _reader(data: Dataset) -> RowReader:
+    options = Options(**data.layout.reading) if data.layout else Options()
     file = data.layout.file if data.layout else None
     if file is None or file.name == STANDARD_INPUT or not file.exists():
         return RowReader.of(data, options)

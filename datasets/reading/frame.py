@@ -162,7 +162,8 @@ def _understand(source: Any, options: Options, name: str) -> Dataset:
     assert data.layout is not None
     forms = {name: column.form for name, column in typed.items() if column.form != Form()}
     file = Path(source).expanduser().absolute() if isinstance(source, str | Path) else None
-    layout = replace(data.layout, forms=forms, library=table.library, file=file)
+    reading = {"missing": options.missing, "decimal": options.decimal, "encoding": options.encoding}
+    layout = replace(data.layout, forms=forms, library=table.library, file=file, reading=reading)
     return replace(data, layout=layout, notes=notes, warnings=tuple(warnings))
 
 

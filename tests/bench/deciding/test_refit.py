@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from evenhand.bench import Results
+from evenhand.bench import Results, run
 from evenhand.bench.deciding.choice import Wish, choose
-from evenhand.datasets import InputError
+from evenhand.datasets import InputError, from_frame
 from evenhand.methods import Reweighing
 
 
@@ -59,6 +59,15 @@ def test_a_method_that_decides_by_group_finds_it_in_the_raw_rows(run_book, make_
         model.predict_proba(rows.assign(sex=rows["sex"].str.title()))[:, 1], stored["score"], 1e-5
     )
     assert model.predict_proba(rows.head(1))[0, 1] == pytest.approx(stored["score"].iloc[0])
+
+
+def test_a_frames_options_hold_for_new_rows(make_book, cli):
+    table = make_book(500).drop(columns="opened")
+    data = from_frame(table, label="repaid", favorable="yes", protected="sex", missing=-999, decimal=".")
+    results = run("smoke", datasets=[data], methods=["baseline"], seeds=1, jobs=1, quiet=True)
+    stored = results.predictions("baseline")
+    scores = results.refit("baseline").predict_proba(table.iloc[stored["row"]])[:, 1]
+    np.testing.assert_allclose(scores, stored["score"], atol=1e-6)
 
 
 def test_test_rows_have_no_say_in_the_winner(run_book):
