@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 _CODE = (".py", ".pyc", ".so", ".pyd")
+_PACKAGE_RECORDS = (".dist-info", ".egg-info")
 _READING = ("open", "sqlite3.connect")
 _LISTING = ("os.listdir", "os.scandir")
 
@@ -76,8 +77,8 @@ def _note(path: str, event: str, arguments: tuple[Any, ...]) -> None:
     whole = Path(path).absolute()
     if path.endswith(_CODE) or any(whole.is_relative_to(folder) for folder in _system_folders()):
         return
-    if event in _LISTING and whole in (Path(entry).absolute() for entry in sys.path):  # Python looks for a module.
-        return
+    if whole in (Path(entry).absolute() for entry in sys.path) or whole.parent.suffix in _PACKAGE_RECORDS:
+        return  # Python looks for a module or an entry point.
     if event == "open" and Path(path).is_dir():  # It is opened to be removed or listed, which has its own event.
         return
     is_replaced = event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL)
