@@ -130,7 +130,7 @@ class Results:
         """Return the stored decisions about real rows, one row for each. An argument keeps only that value.
 
         The column ``row`` is the position in the table that the data came from, counted from 0, so
-        ``found.join(table.reset_index(drop=True), on="row", rsuffix="_own")`` adds that table's columns.
+        ``found.merge(table.reset_index(drop=True), left_on="row", right_index=True)`` adds that table's columns.
         """
         wanted = {"method": method, "dataset": dataset, "protected": protected, "classifier": classifier, "seed": seed}
         return prediction_rows(self.manifest, self._records, wanted, split)

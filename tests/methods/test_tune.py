@@ -4,7 +4,9 @@ from typing import get_args, get_type_hints
 import pytest
 
 from evenhand.bench import Study
+from evenhand.bench.running.aims import aim_at_criteria
 from evenhand.methods import ThresholdOptimizer, get_method
+from evenhand.methods.plugins import load_plugins
 
 FULL = Study.read("full")
 METHODS = {entry.id: get_method(entry.id) for entry in FULL.methods}
@@ -18,7 +20,7 @@ def test_tuning_in_the_full_study_tries_every_setting_and_the_defaults_among_the
 
 
 def test_the_full_study_sweeps_every_constraint_of_a_method():
-    for entry in FULL.methods:
+    for entry in aim_at_criteria(FULL, load_plugins([])).methods:
         parameters = get_type_hints(METHODS[entry.id].__init__)
         if "constraint" in parameters and "labels" not in parameters:  # A GAN's constraint is only for its teacher.
             assert entry.grid["constraint"] == list(get_args(parameters["constraint"]))

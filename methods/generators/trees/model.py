@@ -33,8 +33,8 @@ class ColumnTrees:
 
     Examples
     --------
-    >>> given = pd.DataFrame({"town": pd.Categorical(["Ely", "Rye"] * 20)})
-    >>> trees = ColumnTrees(given, pd.DataFrame({"height": [26, 8] * 20}))
+    >>> given = pd.DataFrame({"town": pd.Categorical(["Ely", "Rye"] * 100)})
+    >>> trees = ColumnTrees(given, pd.DataFrame({"height": [26, 8] * 100}))
     >>> trees.sample(given.head(3), np.random.default_rng(0))["height"].tolist()
     [26, 8, 26]
     """

@@ -141,7 +141,7 @@ def test_predictions_join_to_the_users_own_table(make_loans, tmp_path, no_charts
     study = Study(name="s", datasets=[data], methods=[Weighted], seeds=2, frontiers=False)
     run(study, out=tmp_path, jobs=1, quiet=True)
     results = report(tmp_path)
-    found = results.predictions("weighted", seed=1).join(table, on="row", rsuffix="_own")
+    found = results.predictions("weighted", seed=1).join(table.rename(columns={"group": "group_own"}), on="row")
     assert found["group"].tolist() == found["group_own"].tolist()
     assert found["label"].tolist() == (found["loan"] == "yes").tolist()
     assert found["person"].tolist() == (found["row"] // 2).tolist()
