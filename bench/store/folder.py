@@ -38,7 +38,7 @@ def replace_files(folder: Path, files: Mapping[str, str | bytes], manifest: Mani
     manifest.files = list(files)
     contents = {**files, FILE_NAME: manifest.to_json()}
     write_together({folder / name: content for name, content in contents.items()})
-    for pattern in ("*.csv", "tables/*", "figures/*"):
+    for pattern in ("*.csv", "tables/*", "figures/*", "claims/*"):
         for path in folder.glob(pattern):
             if path.relative_to(folder).as_posix() in outdated:
                 path.unlink()

@@ -60,3 +60,10 @@ def test_a_damaged_manifest_is_called_that_and_does_not_cost_the_store(damage, c
     assert (refused.exit_code, "manifest.json is damaged" in refused.stderr) == (2, True)
     assert (cli(*command).exit_code, cli("report", "results/smoke").exit_code) == (0, 0)
     assert {path: path.stat().st_mtime_ns for path in Path("results/smoke/store").iterdir()} == stored
+
+
+def test_a_claim_that_a_new_run_no_longer_makes_is_removed(cli, make_loans):
+    keys = {"name": "s", "datasets": [make_loans(300)], "methods": ["baseline", "reweighing"], "frontiers": False}
+    for budget in (0.3, 0.2):
+        run(Study(**keys, seeds=1, own_method="reweighing", budgets=[budget]), out="out", jobs=1, quiet=True)
+    assert [path.name for path in Path("out/claims").iterdir()] == ["own-method-loans-demographic-parity-0.2.tex"]
