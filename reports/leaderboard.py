@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isnan
 
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import LEVEL
@@ -30,8 +31,8 @@ class LeaderboardRow:
         How far the objective is above that of giving everyone the same decision.
     cost : Estimate or None
         The objective lost against ``plain_classifier`` with no fairness method, if the study has that.
-    eligible : bool
-        Whether it can win: it is no control, and on validation rows it meets the budget and is not near-constant.
+    qualifies : bool
+        Whether it is no control, and on validation rows it meets the budget and is not near-constant.
     """
 
     method: str
@@ -52,8 +53,13 @@ class LeaderboardRow:
     cost: Estimate | None
     near_constant: bool
     levels_down: bool
-    eligible: bool
+    qualifies: bool
     could_be_best: bool = False
+
+    @property
+    def eligible(self) -> bool:
+        """Whether it can win: it qualifies, and its objective has a value on the test rows."""
+        return self.qualifies and not isnan(self.objective.mean)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -174,7 +174,7 @@ def _own_method(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
     if not leaderboard.own_comparisons:
         return
     own = leaderboard.own_comparisons[0].first
-    status = "qualifies" if own.eligible else "does not qualify"
+    status = "qualifies" if own.qualifies else "does not qualify"
     yield f"The study's own method, {row_name(own, context)}, {status} for {leaderboard.title}."
     for measure, title, sign in [("objective", context.objective.title, 1), ("unfairness", "fairness", -1)]:
         pairs = [pair for pair in leaderboard.own_comparisons if pair.measure == measure]

@@ -126,7 +126,7 @@ class _Ranker:
             cost=lead(self.evidence(plain).objective_errors, evidence.objective_errors) if plain else None,
             near_constant=near_constant,
             levels_down=plain is not None and not near_constant and _levels_down(chosen, plain, criterion),
-            eligible=meets_budget and not collapsed and not method.control and not np.isnan(evidence.objective.mean),
+            qualifies=meets_budget and not collapsed and not method.control,
         )
         return row, evidence
 

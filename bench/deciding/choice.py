@@ -54,7 +54,7 @@ def _dataset(context: Context, wish: Wish) -> DatasetInfo:
     datasets = datasets or _having(context.datasets, "dataset", wish.dataset, lambda data: data.id)
     datasets = _having(datasets, "protected attribute", wish.protected, lambda data: data.protected)
     # Tasks that differ only in their test rows make the same choice and the same model.
-    if len({(data.id, data.protected, data.bias_rate) for data in datasets}) > 1:
+    if len({(data.name_without(["tested_on"]), data.protected, data.split) for data in datasets}) > 1:
         tasks = listed(f"{data.name} by {data.protected}" for data in datasets)
         raise InputError(f"The study has {tasks}. Say which, with --dataset and --protected.")
     return datasets[0]
@@ -79,17 +79,18 @@ def _row(leaderboard: Leaderboard, context: Context, wish: Wish) -> LeaderboardR
     rows = _having(leaderboard.rows, "ranked method", wish.method, lambda row: row.method)
     rows = _having(rows, "classifier", wish.classifier, lambda row: row.classifier)
     if wish.method is None:
-        eligible = [row for row in rows if row.eligible]
-        rows = [row for row in eligible if not context.uses_group(row.method, row.classifier)]
+        qualified = [row for row in rows if row.qualifies]
+        rows = [row for row in qualified if not context.uses_group(row.method, row.classifier)]
         if not rows:
-            others = f" These do, by using it: {listed(sorted({row.method for row in eligible}))}." if eligible else ""
+            names = listed(sorted({row.method for row in qualified}))
+            others = f" These do, by using it: {names}." if qualified else ""
             raise InputError(
                 f"For {leaderboard.title}, no method qualifies without using the group.{others} "
                 "Name a method with --method, or choose another --budget."
             )
     # The rows come in the order of their test results, so even a tie must not go by that order.
     rows.sort(key=lambda row: (row.method, row.classifier, row.title, row.chosen))
-    return max(rows, key=lambda row: (row.eligible, row.meets_budget, row.validation_objective))
+    return max(rows, key=lambda row: (row.qualifies, row.meets_budget, row.validation_objective))
 
 
 def _describe(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, wish: Wish) -> list[str]:

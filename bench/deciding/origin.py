@@ -43,7 +43,10 @@ class Origin:
         if "merged" in manifest.study:
             raise InputError("This folder was merged from others. Use the one that ran the method.")
         keys = {key: value for key, value in manifest.study.items() if key in _NEEDED}
-        study = validated(Study, keys | {"methods": [cell.method]}, "In the manifest")
+        try:
+            study = validated(Study, keys | {"methods": [cell.method]}, "In the manifest")
+        except InputError as error:
+            raise InputError(f"{error} If release 0.1 wrote this folder, run its study again first.") from error
         try:
             method = get_method(cell.method, load_plugins(plugins))
         except InputError as error:
@@ -76,9 +79,11 @@ class Origin:
             try:
                 entry = _pointed_at(entry, data)
                 for rows in study_rows(self.study, entry):
-                    is_same = rows.data.digest() == dataset.sha256
-                    if is_same and (rows.bias.rate[0] if rows.bias else None) == dataset.bias_rate:
-                        return entry, replace(rows, data=replace(rows.data, name=dataset.id))
+                    named = replace(rows, data=replace(rows.data, name=dataset.id))
+                    # Entries of one table may differ in their bias or their split, which only the name tells.
+                    names = map(named.name, rows.splitter.test_sets(rows.data))
+                    if rows.data.digest() == dataset.sha256 and dataset.name in names:
+                        return entry, named
             except InputError as error:
                 errors.append(error)
         raise InputError(

@@ -73,17 +73,13 @@ def method_info(method: type[Method]) -> MethodInfo:
 def dataset_info(rows: Rows, test_set: str, data_hash: str) -> DatasetInfo:
     """Return what reports say about a dataset with one set of test rows."""
     data, bias = rows.data, rows.bias
-    name = data.name
     sentences = [rows.splitter.describe(data, test_set)]
     if bias:
-        name += f"+{bias.kind}={bias.rate[0]:g}"
         sentences.append(bias.describe())
-    if test_set:
-        name += f"@{test_set}"
     if data.weights is not None:
         sentences.append("Rows count by their weights.")
     return DatasetInfo(
-        name=name,
+        name=rows.name(test_set),
         id=data.name,
         protected=data.protected,
         title=data.card.title if data.card else data.name,

@@ -77,6 +77,11 @@ class Rows:
     splitter: Splitter
     bias: BiasEntry | None = None
 
+    def name(self, test_set: str) -> str:
+        """Return what results call these rows with one set of test rows."""
+        bias = f"+{self.bias.kind}={self.bias.rate[0]:g}" if self.bias else ""
+        return f"{self.data.name}{bias}@{test_set}" if test_set else f"{self.data.name}{bias}"
+
     def divide(self, seed: int, test_set: str = "", *, for_audit: bool = False) -> list[tuple[Dataset, Split]]:
         """Return each split whose predictions are pooled, with the data as methods get it there."""
         if for_audit:

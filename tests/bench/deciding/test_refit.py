@@ -1,12 +1,13 @@
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from evenhand.bench import Results, run
+from evenhand.bench import Results, Study, run
 from evenhand.bench.deciding.choice import Wish, choose
 from evenhand.datasets import InputError, from_frame
 from evenhand.methods import Reweighing
@@ -96,3 +97,51 @@ def test_a_lottery_gives_a_row_the_same_answer_in_any_batch(run_book, make_book)
     assert 0.05 < scores[undecided] < 0.95
     assert decisions.mean() == pytest.approx(scores[undecided], abs=0.08)
     assert model.predict(twins[::-1].astype({"loan_id": int})).tolist() == decisions[::-1].tolist()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "name"),
+    [
+        (
+            {"bias": {"kind": "labels", "group": "b", "rate": 0.5}},
+            {"bias": {"kind": "selection", "group": "b", "rate": 0.5}},
+            "loans+selection=0.5",
+        ),
+        (
+            {"split": {"protocol": "column", "column": "district", "train": "0", "test": "1", "held_out": 0}},
+            {"split": {"protocol": "column", "column": "district", "train": "1", "test": "2", "held_out": 0}},
+            "loans@2",
+        ),
+    ],
+)
+def test_one_table_under_two_biases_or_splits_is_refitted_under_the_one_asked_for(first, second, name, make_loans, cli):
+    data = make_loans(600)
+    entries = [{"id": "loans", "given": data, **keys} for keys in (first, second)]
+    study = Study(name="s", datasets=entries, methods=["baseline"], seeds=1, frontiers=False)
+    results = run(study, jobs=1, quiet=True)
+    stored = results.predictions(dataset=name)
+    scores = results.refit("baseline", dataset=name).predict_proba(data.X.iloc[stored["row"]])[:, 1]
+    np.testing.assert_allclose(scores, stored["score"], atol=1e-6)
+    with pytest.raises(InputError, match="Say which, with --dataset"):
+        results.refit("baseline")
+
+
+def test_test_rows_that_lack_an_outcome_do_not_take_the_winner_away(make_loans, cli):
+    data = make_loans(600)
+    sites = pd.DataFrame({"site": np.where((data.y == 1) & (data.y.index < 100), "away", "home")})
+    study = Study(
+        name="s",
+        datasets=[replace(data, extras=sites)],
+        split={"protocol": "column", "column": "site", "train": "home", "test": "away", "held_out": 0},
+        methods=["reweighing"],
+        objective="balanced-accuracy",
+        budgets=[0.9],
+        seeds=1,
+        frontiers=False,
+    )
+    assert run(study, jobs=1, quiet=True).refit().method.id == "reweighing"
+
+
+def test_a_folder_of_format_1_is_refused_with_the_way_out():
+    with pytest.raises(InputError, match=r"release 0\.1 wrote this folder, run its study again"):
+        Results.read(Path(__file__).parents[2] / "formats" / "1").refit("baseline", dataset="german", protected="sex")
