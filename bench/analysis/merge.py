@@ -1,9 +1,10 @@
-"""Joining result folders that were made apart, such as on several machines. It needs neither data nor plugins."""
+"""Joining result folders that were made apart, such as on several machines. It needs no data."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from evenhand.bench.store.manifest import CellInfo, Manifest
 from evenhand.bench.store.record import Record
 from evenhand.bench.store.records import Records
 from evenhand.datasets import InputError
+from evenhand.metrics.declaration import Metric
 from evenhand.reports.context import Context, DatasetInfo, MethodInfo, describe_seeds
 
 
@@ -37,19 +39,21 @@ class _Found:
         return self.part.records[self.cell.key]
 
 
-def merge(folders: Sequence[str | Path], *, out: str | Path) -> Results:
+def merge(folders: Sequence[str | Path], *, out: str | Path, plugins: Sequence[str | Path | Metric] = ()) -> Results:
     """Write one result folder with the results of several, and return them. The others stay as they are.
 
     Methods and classifiers keep their titles. The report's title, tables and criteria are the first folder's.
+    ``plugins`` are as for ``report``.
     """
     if not folders:
         raise InputError("Name the result folders to join.")
-    manifests = {Path(folder): Manifest.read(Path(folder)) for folder in folders}
+    manifests = {Path(folder): Results.read(folder, plugins=plugins).manifest for folder in folders}
     parts = [_Part(folder, manifest, Records(folder, manifest)) for folder, manifest in manifests.items()]
     for part in parts:
         if part.manifest.context.objective != parts[0].manifest.context.objective:
             raise InputError(f"{parts[0].folder} and {part.folder} have different objectives, so they do not compare.")
     datasets, methods = _join_datasets(parts), _join_methods(parts)
+    _check_classifier_params(parts)
     found = _join_cells(parts)
     contexts, cells = [part.manifest.context for part in parts], [each.cell for each in found]
     seeds = _common_seeds(cells)
@@ -59,6 +63,7 @@ def merge(folders: Sequence[str | Path], *, out: str | Path) -> Results:
         "methods": methods,
         "entries": join_entries(contexts, cells, methods),
         "classifiers": join_classifiers(contexts),
+        "incumbent": next((context.incumbent for context in contexts if context.incumbent), ""),
         "protocol": describe_seeds(seeds),
         "command": "; ".join(dict.fromkeys(part.manifest.context.command for part in parts)),
         "environment": _join_environments(contexts),
@@ -106,14 +111,36 @@ def _join_methods(parts: Sequence[_Part]) -> dict[str, MethodInfo]:
     return methods
 
 
+def _check_classifier_params(parts: Sequence[_Part]) -> None:
+    """Refuse a classifier that has other settings on a dataset in another folder. Its name does not show them."""
+    known: dict[tuple[str, str], tuple[list[Any], Path]] = {}
+    for part in parts:
+        entries = list(_dataset_entries(part.manifest.study))
+        ids = {data.name: data.id for data in part.manifest.context.datasets}
+        used = {(ids[cell.dataset], own.classifier) for cell in part.manifest.cells for own in cell.contenders}
+        for dataset, classifier in sorted(used):
+            own = [entry["classifier_params"].get(classifier, {}) for entry in entries if entry["id"] == dataset]
+            others, folder = known.setdefault((dataset, classifier), (own, part.folder))
+            if own and not any(params in others for params in own):
+                raise InputError(
+                    f"{folder} and {part.folder} give {classifier} other classifier_params on {dataset!r}."
+                )
+
+
+def _dataset_entries(study: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield from study.get("datasets", [])
+    for merged in study.get("merged", []):
+        yield from _dataset_entries(merged)
+
+
 def _join_cells(parts: Sequence[_Part]) -> list[_Found]:
     """Return each result once. Where several folders have it, the first that did not fail counts."""
     kept: dict[tuple[object, ...], _Found] = {}
-    test_rows: dict[tuple[object, ...], tuple[bytes, Path]] = {}
+    held_out: dict[tuple[object, ...], tuple[dict[str, bytes], Path]] = {}
     for part in parts:
         for cell in part.manifest.cells:
             new = _Found(cell, part)
-            _check_test_rows(new, test_rows)
+            _check_held_out_rows(new, held_out)
             name = (cell.dataset, cell.protected, cell.method, cell.params, cell.classifier, cell.seed, cell.contents)
             old = kept.setdefault(name, new)
             if old.cell.failed:
@@ -128,16 +155,17 @@ def _join_cells(parts: Sequence[_Part]) -> list[_Found]:
     return list(kept.values())
 
 
-def _check_test_rows(found: _Found, known: dict[tuple[object, ...], tuple[bytes, Path]]) -> None:
-    """Refuse test rows other than those that were seen for the same dataset, seed and setting."""
+def _check_held_out_rows(found: _Found, known: dict[tuple[object, ...], tuple[dict[str, bytes], Path]]) -> None:
+    """Refuse test or validation rows other than those that were seen for the same dataset, seed and setting."""
     cell = found.cell
+    by_setting: dict[str, dict[str, bytes]] = {}
     for place, predictions in found.record.predictions.items():
-        if place.split == "test" and predictions.positions is not None:
-            rows = np.sort(predictions.positions).tobytes()
-            name = (cell.dataset, cell.protected, cell.seed, place.setting)
-            other, folder = known.setdefault(name, (rows, found.part.folder))
-            if rows != other:
-                raise InputError(f"{folder} and {found.part.folder} split {cell.dataset!r} in different ways.")
+        if predictions.positions is not None:
+            by_setting.setdefault(place.setting, {})[place.split] = np.sort(predictions.positions).tobytes()
+    for setting, rows in by_setting.items():
+        other, folder = known.setdefault((cell.dataset, cell.protected, cell.seed, setting), (rows, found.part.folder))
+        if rows != other:
+            raise InputError(f"{folder} and {found.part.folder} split {cell.dataset!r} in different ways.")
 
 
 def _decisions(record: Record) -> list[bytes]:

@@ -4,6 +4,7 @@ An archive states its own format, so it is never rewritten, and a folder may hol
 """
 
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,11 @@ def upgrade_archive(about: Keys, arrays: Arrays) -> tuple[Keys, Arrays]:
 
 def _manifest_from_1(manifest: Keys) -> Keys:
     context = manifest["context"]
+    split = ""
+    if both := re.fullmatch(r"(.*? seeds?\.) (.*)", context["protocol"]):  # The seeds, and then every dataset's split.
+        context["protocol"], split = both.groups()
     for dataset in context["datasets"]:
+        dataset["split"] = split
         dataset["id"] = dataset["name"]
         dataset["holds_out"] = context["test_share"] is not None
         dataset["in_sample"] = context["in_sample"]

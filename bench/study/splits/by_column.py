@@ -64,6 +64,8 @@ class ByColumn(Splitter):
         sentences = [f"Training and validation rows are those whose {self.column} is {home}."]
         if self.held_out:
             sentences.append(f"Each seed holds out {self.held_out:.0%} of them as test rows with no shift.")
+        if self.validation:
+            sentences.append(f"Of those that are not tested, {self.validation:.0%} are kept for validation.")
         sentences.append(f"Each other {self.column} is tested by itself.")
         if data.people is not None:
             sentences.append("A person with rows on both sides is kept on one of them.")
