@@ -82,6 +82,9 @@ def _target(out: Path, results: Results, inputs: Sequence[Any]) -> Path:
         *(entry.get("file") for entry in entries),
         *(results.folder / name for name in results.manifest.files),
     ]
+    if results.ran:  # A manifest leaves out the folders of the study's files.
+        study, _ = results.ran
+        read += [study.folder / Path(entry.file).expanduser() for entry in study.datasets if entry.file]
     paths = [Path(file).expanduser() for file in read if isinstance(file, str | Path)]
     if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
         raise InputError(f"{out} is an input or a result of the study, and is never replaced. Give --out another name.")

@@ -3,6 +3,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from evenhand.bench import predict
+from evenhand.datasets import InputError
+
 COMMAND = ["predict", "results", "new.csv", "--data", "book.csv", "--out", "decisions.csv"]
 
 
@@ -47,3 +50,12 @@ def test_no_file_of_the_user_is_lost(new, cli):
         assert cli(*COMMAND[:-1], name, "--force").exit_code == 2
     assert {path: path.read_bytes() for path in before} == before
     assert [cli(*COMMAND, "--force").exit_code, cli(*COMMAND).exit_code] == [0, 0]
+
+
+def test_the_studys_table_is_not_replaced_when_it_is_in_another_folder(run_book, make_book):
+    file = Path("data", "loans.csv").absolute()
+    file.parent.mkdir()
+    make_book(500).to_csv(file, index=False)
+    results = run_book(["baseline"], roles={"file": file})
+    with pytest.raises(InputError, match="is never replaced"):
+        predict(results, "book.csv", method="baseline", out=file, force=True)
