@@ -1,6 +1,7 @@
 """Training on some values of a column and testing on others: an official split, or one state and then another."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Annotated
 
 import numpy as np
@@ -14,7 +15,7 @@ from evenhand.datasets.reading.spelling import find
 from evenhand.datasets.splits import Split, three_way
 
 Values = Annotated[
-    list[str | bool | int | float],
+    list[Annotated[str | bool | int | float, BeforeValidator(lambda one: str(one) if isinstance(one, date) else one)]],
     BeforeValidator(lambda values: values if isinstance(values, list | tuple) else [values]),
     Field(min_length=1),
 ]
@@ -72,9 +73,11 @@ class ByColumn(Splitter):
         return " ".join(sentences)
 
     def _values(self, data: Dataset) -> pd.Series:
-        """Return the column as text, with whole numbers written without decimals."""
+        """Return the column as text, with whole numbers written without decimals and dates as 2020-01-31."""
         assert data.extras is not None
         column = data.extras[find("column", self.column, data.extras)].astype("category")
+        if column.cat.categories.dtype.kind == "M":
+            return column.cat.rename_categories(column.cat.categories.astype("str"))
         is_float = column.cat.categories.dtype.kind == "f"
         return column.cat.rename_categories(lambda value: str(value).removesuffix(".0" if is_float else ""))
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -118,3 +119,11 @@ def test_a_split_that_trains_on_one_group_is_refused(loans, tmp_path):
     segregated = replace(loans, extras=pd.DataFrame({"state": loans.groups.map({"a": "north", "b": "south"})}))
     with pytest.raises(InputError, match="no training rows of the group 'b'"):
         run_study(segregated, STATES | {"test": "south"}, tmp_path)
+
+
+def test_the_values_of_a_date_column_are_written_as_dates(loans):
+    splitter = ByColumn(column="month", train=["2024-01-01", date(2024, 2, 1)], test=date(2024, 3, 1), held_out=0)
+    assert splitter.test_sets(loans) == ["2024-03-01"]
+    (split,) = splitter.splits(loans, 0, "2024-03-01")
+    months = loans.extras["month"].dt.month
+    assert (set(months[split.train]), set(months[split.test])) == ({1, 2}, {3})
