@@ -1,5 +1,6 @@
 """``--require``: whether a whole interval meets a bound, for every attribute and threshold."""
 
+import math
 import operator
 import re
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 
 from evenhand.bench.auditing.reading.request import Request
 from evenhand.datasets.errors import InputError, unknown
+from evenhand.metrics import METRICS
 from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.reports.pages.audit import Breakdown, Check, Estimate, Requirement, Verdict
 
@@ -17,12 +19,13 @@ _FORM = re.compile(r"\s*([^\s<>=]+)\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:
 
 @dataclass(frozen=True)
 class Bound:
-    """A parsed requirement. One that ``is_on_size`` holds a gap of either sign."""
+    """A parsed requirement, with what its metric declares: where the best value lies, and what it compares."""
 
     metric: str
     sign: str
     limit: float
-    is_on_size: bool = False
+    better: str | None = None
+    is_gap_in_decisions: bool = False
 
 
 def parse_requirement(text: str, request: Request) -> Bound:
@@ -31,32 +34,40 @@ def parse_requirement(text: str, request: Request) -> Bound:
         raise InputError(f"--require takes a bound such as 'four_fifths>=0.8', in quotes, not {text!r}.")
     name, sign, limit = match[1], match[2], float(match[3])
     metrics = {metric.id: metric for metric in request.registry.declared}
+    is_share = name == _FOUR_FIFTHS or (name in METRICS and metrics[name].rates and metrics[name].better != "one")
+    if is_share and abs(limit) > 1:
+        raise InputError(f"--require {text!r} bounds a value that is at most 1. Write {limit:g}% as {limit / 100:g}.")
     if name == _FOUR_FIFTHS:
         return Bound(name, sign, limit)
     if name not in metrics:
         raise unknown("metric", name, [_FOUR_FIFTHS, *(name for name in metrics if not request.lacks(metrics[name]))])
     if lacking := request.lacks(metrics[name]):
         raise InputError(f"--require {text!r} cannot be checked: {name} needs {lacking}.")
-    return Bound(name, sign, limit, is_on_size=metrics[name].better == "zero" and sign in ("<=", "<") and limit >= 0)
+    metric = metrics[name]
+    return Bound(name, sign, limit, metric.better, metric.gap and metric.reads != "scores" and not metric.of_table)
 
 
 def judge(bound: Bound, breakdowns: list[Breakdown], min_share: float | None) -> Requirement:
     """Return the requirement with a check for each place where its metric is measured."""
     checks = []
     for breakdown in breakdowns:
-        for group, estimate in _estimates(bound.metric, breakdown):
-            checks.append(Check(breakdown.label, group, estimate, _verdict(bound, estimate)))
+        for group, estimate in _estimates(bound, breakdown):
+            verdict = _verdict(bound, estimate, has_sides=breakdown.privileged is not None)
+            checks.append(Check(breakdown.label, group, estimate, verdict))
         for name, rates in breakdown.groups.items():
             # A group that only covers for a tiny one must not pass unseen.
             if rates.left_out and rates.people >= FEWEST_PEOPLE and round(rates.share, 12) >= (min_share or 0):
                 hidden = Estimate.undefined("the group is withheld, and --min-share does not leave it out")
                 checks.append(Check(breakdown.label, name, hidden, "undecided"))
-    return Requirement(f"{bound.metric}{bound.sign}{bound.limit:g}", checks)
+    return Requirement(f"{bound.metric}{bound.sign}{bound.limit:.12g}", checks)
 
 
-def _estimates(metric: str, breakdown: Breakdown) -> Iterator[tuple[str, Estimate]]:
+def _estimates(bound: Bound, breakdown: Breakdown) -> Iterator[tuple[str, Estimate]]:
+    metric = bound.metric
     if metric == _FOUR_FIFTHS:
         yield "", breakdown.four_fifths
+    elif bound.is_gap_in_decisions and breakdown.overall.rates["selection_rate"].value == 0:
+        yield "", Estimate.undefined("nobody gets the favorable decision, which closes any gap")
     elif metric in breakdown.metrics:
         yield "", breakdown.metrics[metric]
     elif any(metric in group.rates for group in breakdown.groups.values()):
@@ -64,11 +75,18 @@ def _estimates(metric: str, breakdown: Breakdown) -> Iterator[tuple[str, Estimat
         yield from found or [("", Estimate.undefined("no group is large enough to show"))]
 
 
-def _verdict(bound: Bound, estimate: Estimate) -> Verdict:
+def _verdict(bound: Bound, estimate: Estimate, *, has_sides: bool) -> Verdict:
+    """Without two sides, no gap is negative and no ratio above 1. A bound out there must hold for either order."""
     low, high = estimate.low, estimate.high
     if not low <= high:
         return "undecided"
-    if bound.is_on_size:
-        low, high = max(low, -high, 0), max(-low, high)
+    is_upper = bound.sign in ("<=", "<")
+    smallest, largest = max(low, -high, 0), max(-low, high)
+    if bound.better == "zero" and is_upper and bound.limit >= 0:
+        low, high = smallest, largest
+    elif bound.better == "zero" and not has_sides and not is_upper and bound.limit <= 0:
+        low, high = -largest, -smallest
+    elif bound.better == "one" and not has_sides and is_upper and bound.limit >= 1:
+        low, high = (max(end, 1 / end) if end else math.inf for end in (high, low))
     holds = [_SIGNS[bound.sign](end, bound.limit) for end in (low, high)]
     return "passed" if all(holds) else "undecided" if any(holds) else "failed"

@@ -60,6 +60,8 @@ def test_an_undefined_value_does_not_pass(decisions):
     [
         ("four_fifth>=0.8", "Did you mean 'four_fifths'"),
         ("four_fifths", "in quotes"),
+        ("risk_difference<=5", "Write 5% as 0.05"),
+        ("four_fifths>=80", "Write 80% as 0.8"),
         ("tpr>=0.5", "needs --label"),
         ("auc>0.5", "needs --score"),
     ],
@@ -67,3 +69,25 @@ def test_an_undefined_value_does_not_pass(decisions):
 def test_a_requirement_that_cannot_be_checked_is_refused_before_reading(bound, message):
     with pytest.raises(InputError, match=message):
         audit("nowhere.csv", **ROLES, require=bound)
+
+
+@pytest.mark.parametrize(
+    ("bound", "verdict"),
+    [
+        ("risk_difference>=-0.1", "failed"),
+        ("risk_difference>=-0.3", "undecided"),
+        ("risk_difference>=-0.5", "passed"),
+        ("disparate_impact<=1.25", "failed"),
+        ("disparate_impact<=3", "passed"),
+    ],
+)
+def test_without_a_reference_a_bound_holds_for_either_order_of_the_groups(decisions, bound, verdict):
+    found = audit(decisions({"A": (300, 1000), "B": (600, 1000)}), **ROLES, require=bound)
+    assert found.requirements[0].verdict == verdict
+
+
+def test_a_threshold_that_selects_nobody_passes_no_bound_on_a_gap(decisions):
+    table = decisions({"A": (300, 1000), "B": (900, 1000)})
+    table["grade"] = table["decision"].map({"yes": 5, "no": 1})  # The median is the top grade.
+    found = audit(table, score="grade", protected="group", require="risk_difference<=0.1")
+    assert found.requirements[0].verdict == "undecided"
