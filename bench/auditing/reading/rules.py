@@ -72,5 +72,6 @@ def code_predictions(outcomes: pd.DataFrame, request: Request) -> pd.Series:
 def _median(values: np.ndarray, weights: np.ndarray | None) -> float:
     if weights is None:
         return float(np.median(values))
-    lower, upper = (sign * np.quantile(sign * values, 0.5, weights=weights, method="inverted_cdf") for sign in (1, -1))
+    half = 0.5 - 1e-10  # Weights such as 0.1 add up to exactly a half only by luck.
+    lower, upper = (sign * np.quantile(sign * values, half, weights=weights, method="inverted_cdf") for sign in (1, -1))
     return float((lower + upper) / 2)

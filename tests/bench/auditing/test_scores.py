@@ -95,3 +95,10 @@ def test_a_band_of_few_people_is_withheld_along_with_one_that_covers_it():
 def test_options_that_do_not_fit_scores_are_refused(table, keywords, message):
     with pytest.raises(InputError, match=message):
         audit(table, **ROLES | keywords)
+
+
+@pytest.mark.parametrize("scale", [1, 0.1, 0.7, 1 / 3])
+def test_the_weighted_median_does_not_depend_on_the_scale_of_the_weights(scale):
+    weights = np.array([1, 2, 3] * 5 + [3] * 10)
+    table = pd.DataFrame({"score": np.arange(25), "group": ["a", "b"] * 12 + ["a"], "weight": scale * weights})
+    assert audit(table, score="score", protected="group", weight="weight").breakdowns[0].threshold == 14.5
