@@ -55,13 +55,16 @@ class Declared:
     """
 
     def __init__(self, text: str, table: pd.DataFrame, times: Collection[str] = ()) -> None:
-        self.text, self.times = text, times
+        self.text, self.times, self.rounds_halves_up = text, times, False
         try:
             if len(text) > LONGEST:
                 raise InputError(f"It is longer than {LONGEST} characters. Split it into several.")
             self.tree, self.columns = _parse(text, list(table))
             self._check_values(table)
             broken = np.count_nonzero(~self.holds(table))
+            if broken:  # NumPy rounds a half to the even digit, and a spreadsheet or a bank away from zero.
+                self.rounds_halves_up = True
+                broken = min(broken, np.count_nonzero(~self.holds(table)))
         except (InputError, RecursionError, OverflowError) as error:
             raise InputError(f"Cannot use --rule {text[:LONGEST]!r}. {error}") from error
         if broken:
@@ -79,7 +82,7 @@ class Declared:
             case ast.Compare(first, [ast.Eq()], [second]):
                 alone, formula = (first, second) if isinstance(first, ast.Name) else (second, first)
                 if isinstance(alone, ast.Name) and (column := table[self.columns[alone.id]]).dtype != "category":
-                    result = self._number(formula, table, beside=[column.name])
+                    result = self._side(formula, alone, table)
                     return {column.name: result.where(~self.holds(table), column)}
         return {}
 
@@ -107,7 +110,7 @@ class Declared:
             first, second = (self._text(side, table) for side in (left, right))
             signs = (first != second).astype(int)
         else:
-            first, second = (self._number(side, table, beside=named) for side in (left, right))
+            first, second = self._side(left, right, table), self._side(right, left, table)
             allowed = rounding_error(table, self.columns.values()) * np.maximum(first.abs(), second.abs())
             signs = np.sign(first - second).mask((first - second).abs() <= allowed, 0)
         return signs.isin(_SIGNS_THAT_HOLD[type(kind)]).astype("boolean").mask(first.isna() | second.isna())
@@ -120,13 +123,41 @@ class Declared:
                 return pd.Series(value_key(value), index=table.index)
         raise InputError(f"It compares categories with {self._written(node)!r}.")
 
-    def _number(self, node: ast.expr, table: pd.DataFrame, beside: Collection[str] = ()) -> pd.Series:
+    def _side(self, node: ast.expr, other: ast.expr, table: pd.DataFrame) -> pd.Series:
+        """Return one side of a comparison. A date counts days from 1970, so only another date may face it."""
+        own, others = self._count_dates(node), self._count_dates(other)
+        if isinstance(node, ast.Constant) and others == 1:
+            return pd.Series(_day(node.value), index=table.index)
+        numbers = self._number(node, table)
+        if own != others and not (own == 1 and isinstance(other, ast.Constant)):
+            raise InputError(
+                f"It compares {self._written(node)!r} with {self._written(other)!r}, of which only one is a date. "
+                "Write a date in quotes, as '2021-04-30', and a number without."
+            )
+        return numbers
+
+    def _count_dates(self, node: ast.expr) -> float:
+        """Return the dates that a term adds less those that it subtracts: 1 for a date, and 0 for a number of days."""
+        match node:
+            case ast.Name(name):
+                return self.columns[name] in self.times
+            case ast.Constant(str()):
+                return 1
+            case ast.UnaryOp(ast.USub(), part):
+                return -self._count_dates(part)
+            case ast.BinOp(left, ast.Add() | ast.Sub() as kind, right):
+                return float(_ARITHMETIC[type(kind)](self._count_dates(left), self._count_dates(right)))
+            case ast.Call(_, [part, *_]):
+                return self._count_dates(part)
+        return 0
+
+    def _number(self, node: ast.expr, table: pd.DataFrame) -> pd.Series:
         match node:
             case ast.Name(name) if table[self.columns[name]].dtype != "category":
                 return table[self.columns[name]].astype(float)
             case ast.Name(name):
                 raise InputError(f"Column {self.columns[name]!r} holds categories, which take only ==, != and in.")
-            case ast.Constant(value) if any(name in self.times for name in beside):
+            case ast.Constant(str(value)):
                 return pd.Series(_day(value), index=table.index)
             case ast.Constant(int() | float() as value):
                 return pd.Series(float(value), index=table.index)
@@ -138,10 +169,14 @@ class Declared:
             case ast.Call(ast.Name("abs"), [part], []):
                 return self._number(part, table).abs()
             case ast.Call(ast.Name("round"), [part], []):
-                return self._number(part, table).round()
+                return self._round(self._number(part, table), 0)
             case ast.Call(ast.Name("round"), [part, ast.Constant(int(places))], []):
-                return self._number(part, table).round(places)
+                return self._round(self._number(part, table), places)
         raise InputError(f"{self._written(node)!r} is no number. {_GRAMMAR}")
+
+    def _round(self, numbers: pd.Series, places: int) -> pd.Series:
+        """Round halves as the real rows do. In binary, a half such as 1.005 may fall short by a last bit."""
+        return (numbers * (1 + 1e-14) if self.rounds_halves_up else numbers).round(places)
 
     def _check_values(self, table: pd.DataFrame) -> None:
         """Refuse a category that its column never holds. With a slip of the pen, a rule could hold for every row."""
@@ -177,5 +212,5 @@ def _parse(text: str, columns: list[str]) -> tuple[ast.expr, dict[str, str]]:
 def _day(value: object) -> float:
     moment = pd.to_datetime(pd.Series([str(value)]), format="ISO8601", errors="coerce")
     if moment.hasnans:
-        raise InputError(f"It compares a date with {value!r}. Write a date as '2021-04-30'.")
+        raise InputError(f"{value!r} is no date, and no number. Write a date as '2021-04-30'.")
     return float(as_days(moment).iloc[0])

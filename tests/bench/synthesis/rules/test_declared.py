@@ -26,6 +26,8 @@ ROWS = pd.DataFrame(
         ("not empty(`years-worked`)", [True, True, False]),
         ("opened >= '1971-01-01'", [False, True, True]),
         ("opened <= 19710101", [True, True, False]),
+        ("opened + 30 >= 19710101", [False, True, True]),
+        ("'1972-01-01' - opened <= 365", [False, True, True]),
         ("fee == 0.3", [True, False, True]),
         ("abs(-age / 3) > round(13.34, 1)", [False, True, True]),
     ],
@@ -47,6 +49,10 @@ def test_a_rule_holds_where_it_is_true_or_an_empty_cell_leaves_it_open(text, exp
         ("job != 'cooc'", "Did you mean 'cook'"),
         ("job > 'cook'", "holds categories"),
         ("opened > 'spring'", "Write a date"),
+        ("opened >= 1971-10-10 or age > 0", "only one is a date"),
+        ("opened - opened < '1971-01-01'", "only one is a date"),
+        ("opened + 99 > age", "only one is a date"),
+        ("age > '18'", "a number without"),
         ("age > 30", "1 of 3 real rows break"),
         ("-" * 499, "no expression"),
         ("age > 0 and " * 100, "longer than 500"),
@@ -57,3 +63,9 @@ def test_anything_else_is_refused_and_never_run(text, words, tmp_path, monkeypat
     with pytest.raises(InputError, match=words):
         Declared(text, ROWS, times=["opened"])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("real", "mended"), [([0.13, -0.63, 1.01], 1.13), ([0.12, -0.62, 1.0], 1.12)])
+def test_halves_are_rounded_as_in_the_real_rows(real, mended):
+    rule = Declared("monthly == round(amount / 8, 2)", pd.DataFrame({"amount": [1, -5, 8.04], "monthly": real}))
+    assert rule.mend(pd.DataFrame({"amount": [9], "monthly": [0.0]}))["monthly"].tolist() == [mended]
