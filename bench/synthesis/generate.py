@@ -118,7 +118,7 @@ def _fit(model: WholeRows, train: Dataset, *, may_widen_gap: bool) -> None:
         model.prepare(train)
         model.notes_.append(
             f"A gap of {rule.gap:g} left no useful rule, so the teacher was allowed {gap:g}. Among so few people, "
-            "chance alone can make a gap that wide."
+            "chance alone can widen a gap that much."
         )
     if rule := useless_rule(model.generator):
         raise InputError(why_useless(model.generator, rule, DEFAULTS))

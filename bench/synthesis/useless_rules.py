@@ -23,14 +23,14 @@ def useless_rule(generator: Generator) -> Rule | None:
 
 
 def gap_within_noise(rule: Rule, train: Dataset) -> float | None:
-    """Return a wider gap that leaves a useful rule and that so few people could not tell from none, if there is one.
+    """Return a wider gap that leaves a useful rule and that so few people could not tell from its own, if any.
 
     The noise is that between the two largest groups, so that a tiny group excuses no gap among the others.
     """
     largest = np.sort(count_holders(train.group_codes, train.person_codes))[-2:]
     error = np.sqrt(train.y.var() * (1 / largest).sum())
-    gaps = (round(float(times * error), 3) for times in STANDARD_ERRORS)
-    return next((gap for gap in gaps if gap > rule.gap and not rule.with_gap(gap).is_useless), None)
+    gaps = (round(rule.gap + float(times * error), 3) for times in STANDARD_ERRORS)
+    return next((gap for gap in gaps if not rule.with_gap(gap).is_useless), None)
 
 
 def why_useless(model: Generator, rule: Rule, defaults: Mapping[str, Any]) -> str:

@@ -12,6 +12,7 @@ from evenhand.bench.synthesis.originals import Originals, read_originals
 from evenhand.bench.synthesis.rare_values import one_row_each, without_rare_categories
 from evenhand.bench.synthesis.rules.rule import Rule
 from evenhand.bench.synthesis.rules.rulebook import Rulebook
+from evenhand.bench.synthesis.shares import cells_at_share
 from evenhand.datasets import Dataset, InputError
 from evenhand.methods import Generator
 
@@ -28,6 +29,8 @@ class WholeRows(Generator):
     notes_ : list of str
         What was done to keep rare values out.
     rulebook_ : Rulebook
+    share_ : float or None
+        The real share of favorable labels, if the generator is to keep it.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class WholeRows(Generator):
     def learn(self, train: Dataset) -> None:
         assert train.layout is not None
         layout, rng = train.layout, np.random.default_rng(self.seed_)
+        self.share_ = float(train.y.mean()) if getattr(self.generator, "keep_share", False) else None
         originals = read_originals(train)
         protected = originals.drop(columns=layout.label)
         safe, self.notes_ = without_rare_categories(train, rng)
@@ -60,21 +64,25 @@ class WholeRows(Generator):
         self.generator.prepare_many([self.generator], safe)
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
-        """Draw until each group has as many whole rows as the generator gave it at first."""
+        """Draw until each group has as many whole rows as the generator gave it at first, and any kept share holds."""
         drawn = self.generator.sample(rows, random_state=int(rng.integers(2**31)))
-        wanted = np.bincount(drawn.group_codes, minlength=len(drawn.group_names))
         parts: list[Dataset] = []
         breaks: Counter[str] = Counter()
         for _ in range(ROUNDS):
             whole, broken = self._complete(drawn, rng)
             breaks.update({rule: int(is_broken.sum()) for rule, is_broken in broken.items()})
-            fit = np.flatnonzero(~np.any([np.zeros(len(whole), dtype=bool), *broken.values()], axis=0))
-            groups = pd.Series(whole.group_codes[fit])
-            parts.append(whole.take(fit[groups.groupby(groups).cumcount() < wanted[groups]]))
-            wanted -= np.bincount(parts[-1].group_codes, minlength=len(wanted))
+            is_whole = ~np.any([np.zeros(len(whole), dtype=bool), *broken.values()], axis=0)
+            cells = 2 * whole.group_codes.astype(np.intp) + (0 if self.share_ is None else whole.y.to_numpy())
+            if not parts:
+                asked = cells if self.share_ is None else cells_at_share(cells, is_whole, self.share_, rng)
+                wanted = np.bincount(asked, minlength=2 * len(whole.group_names))
+            fit = pd.Series(cells)[is_whole]
+            taken = fit[fit.groupby(fit).cumcount() < wanted[fit]]
+            parts.append(whole.take(taken.index.to_numpy()))
+            wanted -= np.bincount(taken, minlength=len(wanted))
             if not wanted.any():
                 return _shuffle_together(parts, rng)
-            rows_for_each = len(whole) / (np.bincount(groups, minlength=len(wanted)) + 1)
+            rows_for_each = len(whole) / (np.bincount(fit, minlength=len(wanted)) + 1)
             more = np.clip(1.2 * (wanted * rows_for_each).max(), FEWEST_DRAWN, max(rows, MOST_DRAWN))
             drawn = self.generator.sample(int(more), random_state=int(rng.integers(2**31)))
         raise InputError(

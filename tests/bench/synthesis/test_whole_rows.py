@@ -6,7 +6,7 @@ import pytest
 
 from evenhand.bench import generate
 from evenhand.bench.running.recorders import training_table
-from evenhand.datasets import from_frame
+from evenhand.datasets import from_file, from_frame
 
 LOAN_BOOK = Path(__file__).parents[2] / "inputs" / "traps" / "loan-book.csv"
 ROWS = 800
@@ -126,3 +126,23 @@ def test_a_column_may_be_called_self():
     a, b = np.random.default_rng(0).integers(1, 100, (2, ROWS))
     made = generated({"a": a, "b": b, "self": a + b}).table
     assert made["self"].equals(made["a"] + made["b"])
+
+
+def test_the_share_of_outcomes_outlasts_a_rule_that_rejects_rows_of_one_label():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"score": rng.normal(size=1500).round(2), "sex": rng.choice(["f", "m"], 1500)})
+    table["paid"] = table["score"] + rng.normal(0, 0.6, 1500) > -0.5
+    table["late"] = np.where(table["paid"], rng.integers(2, size=1500), rng.integers(4, size=1500))
+    data = from_frame(table, label="paid", favorable=True, protected="sex")
+    made = generate(data, rule="paid == False or late <= 1").table
+    assert made.loc[made["paid"], "late"].max() == 1
+    assert made["paid"].mean() == pytest.approx(table["paid"].mean(), abs=0.002)
+    assert (made["sex"] == "f").mean() == pytest.approx((table["sex"] == "f").mean(), abs=0.002)
+
+
+def test_the_default_gap_is_widened_by_two_standard_errors_at_most():
+    data = from_file(LOAN_BOOK, label="repaid", favorable="yes", protected="sex")
+    made = generate(data, seed=3)
+    # 0.01 + 2 × √(0.846 × 0.154 × (1/800 + 1/800)) for the 1,600 training people.
+    assert any("the teacher was allowed 0.046" in note for note in made.quality.notes)
+    assert (made.table["repaid"] == "yes").mean() == pytest.approx(0.846, abs=0.002)
