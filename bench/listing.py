@@ -62,7 +62,6 @@ def describe_method(method_id: str) -> dict[str, Any]:
     return {
         "id": method_id,
         **method_info(method).model_dump(),
-        "summary": " ".join(doc.partition("\n\n")[0].split()),
         "notes": notes[1].strip() if notes else "",
         "grid": list(method.strength.grid) if method.strength else [],
         "max_groups": method.max_groups,

@@ -111,10 +111,14 @@ class DatasetInfo(BaseModel):
 
 
 class MethodInfo(BaseModel):
-    """A method's declarations, and the defaults of its parameters. Its title stands for those that are ``fixed``."""
+    """A method's declarations, and the defaults of its parameters. Its title stands for those that are ``fixed``.
+
+    ``summary`` is the first paragraph of its docstring.
+    """
 
     title: str
     kind: str
+    summary: str = ""
     citation: str = ""
     control: bool = False
     needs_group: bool = False

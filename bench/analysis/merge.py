@@ -106,7 +106,8 @@ def _join_methods(parts: Sequence[_Part]) -> dict[str, MethodInfo]:
     methods: dict[str, MethodInfo] = {}
     for part in parts:
         for method_id, method in part.manifest.context.methods.items():
-            if methods.setdefault(method_id, method) != method:
+            known = methods.setdefault(method_id, method)
+            if known.model_dump(exclude={"summary"}) != method.model_dump(exclude={"summary"}):
                 raise InputError(f"The method {method_id!r} in {part.folder} is not the one of that id in the others.")
     return methods
 

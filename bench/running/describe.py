@@ -1,5 +1,6 @@
 """What reports will need to know about a run. It goes into the manifest, which users send to others."""
 
+import inspect
 import json
 import os
 import platform
@@ -57,9 +58,11 @@ def run_context(
 def method_info(method: type[Method]) -> MethodInfo:
     """Return what reports say about a method."""
     parameters = method().get_params(deep=False)
+    docstring = inspect.cleandoc(method.__doc__ or "")  # Its own: a base class's would describe another method.
     return MethodInfo(
         title=method.title,
         kind=method.kind,
+        summary=" ".join(docstring.partition("\n\n")[0].split()),
         citation=method.citation,
         control=method.control,
         needs_group=method.needs_group,
