@@ -1,6 +1,7 @@
 """The downstream classifiers, each with the encoding that suits it. Only a method among them sees the group."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -18,12 +19,13 @@ from sklearn.tree import DecisionTreeClassifier
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
 from evenhand.datasets.errors import listed, unknown
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method
 from evenhand.methods.estimators.encodings import Encoding, TableEncoding, encodings_for
 from evenhand.methods.estimators.monotone import require_fitting_constraints
 from evenhand.methods.estimators.parts import cuts_margins, decisions_from, has_own_cutoff, is_frozen, own_cutoff
 from evenhand.methods.estimators.settings import apply_settings, require_valid_settings
-from evenhand.methods.estimators.training import stopping_rows, train_estimator, unweighted_part
+from evenhand.methods.estimators.training import Stopping, stopping_rows, train_estimator, unweighted_part
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.networks.classifier import MLP
 from evenhand.methods.parameters import check_parameters
@@ -41,7 +43,7 @@ CLASSIFIERS = {
     "svm-rbf": partial(RbfSVM),
     "tree": partial(DecisionTreeClassifier, max_depth=5),
 }
-_CUT_AT_ONE_HALF = {make.func for make in CLASSIFIERS.values()}
+_BUILT_IN = {make.func for make in CLASSIFIERS.values()}
 _TAKE_SPARSE = (LogisticRegression, LinearSVM, MLP, RbfSVM)
 TRIAL_ROWS = 20
 """How many rows an estimator must predict before it counts as taking a DataFrame."""
@@ -133,6 +135,11 @@ class Classifier:
         return classifier
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether the estimator is of a class in ``CLASSIFIERS``, whose fit follows from its settings and its rows."""
+        return type(self.estimator) in _BUILT_IN
+
+    @property
     def cutoff(self) -> float:
         """The chance above which the estimator accepts a row: its own threshold, or else the break-even chance."""
         return float(np.clip(own_cutoff(self.estimator), 1e-9, 1 - 1e-9)) if self.has_own_cutoff else self.break_even
@@ -158,7 +165,8 @@ class Classifier:
             self.estimator.fit_dataset(train)
             return self
         y, stopping = train.y.to_numpy(), stopping_rows(self.estimator, train, self.seed)
-        self.estimator = self._try_encodings(train.X, lambda new, X: train_estimator(new, X, y, weights, stopping))
+        train_once = _shared_train if self.is_built_in else _train
+        self.estimator, self.encoding = train_once(self, train.X, y, weights, stopping)
         if self.is_frozen and set(self.estimator.classes_) != {0, 1}:
             raise InputError(
                 f"The frozen classifier's classes are {listed(self.estimator.classes_)}. "
@@ -199,10 +207,12 @@ class Classifier:
         """Return scores from 0 to 1 that are above ``threshold`` where the estimator accepts a row."""
         if isinstance(self.estimator, Method):
             decisions, scores = self.estimator.predict_with_scores(X, sensitive_features=groups)
+        elif self.is_built_in:
+            return _shared_chances(self, X)
         else:
             features = self.encode(X)
             scores = self._chances(features)
-            if type(self.estimator) in _CUT_AT_ONE_HALF or self.threshold != 0.5:
+            if self.threshold != 0.5:
                 return scores
             known = decisions_from(self.estimator, scores)
             decisions = self.estimator.predict(features) if known is None else known
@@ -251,6 +261,18 @@ class Classifier:
                 return new
         causes = " With the features in another form: ".join(dict.fromkeys(map(_describe, errors)))
         raise InputError(f"{type(self.estimator).__name__} cannot work on these features. {causes}") from errors[0]
+
+
+def _train(
+    classifier: Classifier, X: pd.DataFrame, y: np.ndarray, weights: np.ndarray | None, stopping: Stopping | None
+) -> tuple[Any, Encoding]:
+    """Return a classifier's estimator, trained, and the encoding that it took."""
+    trial = copy(classifier)
+    estimator = trial._try_encodings(X, lambda new, features: train_estimator(new, features, y, weights, stopping))
+    return estimator, trial.encoding
+
+
+_shared_train, _shared_chances = shared(_train), shared(Classifier.chances)
 
 
 def _describe(error: Exception) -> str:

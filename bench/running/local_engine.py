@@ -18,7 +18,7 @@ from joblib.externals.loky.backend import get_context
 
 from evenhand.bench.running.failures import attempt
 from evenhand.bench.running.jobs import Job
-from evenhand.bench.running.worker import run_job
+from evenhand.bench.running.worker import MEMO, run_job
 from evenhand.bench.store.packing import pack
 from evenhand.bench.store.record import Record
 
@@ -31,11 +31,14 @@ _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
 
 
 def run_here(jobs: Iterable[Job]) -> Finished:
-    """Run the jobs in this process."""
-    for job in jobs:
-        with _printing_to_stderr():
-            records = run_job(job)
-        yield records
+    """Run the jobs in this process, which keeps nothing of their work afterward."""
+    try:
+        for job in jobs:
+            with _printing_to_stderr():
+                records = run_job(job)
+            yield records
+    finally:
+        MEMO.clear()
 
 
 def run_in_processes(jobs: Iterable[Job], most_workers: int, timeout: float | None) -> Finished:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from evenhand.datasets.sharing import saved_seconds
+
 
 class _Imports(threading.local):
     seconds = 0.0
@@ -19,6 +21,11 @@ _imports = _Imports()
 def working_time() -> float:
     """Return the seconds on a clock that stands still while this thread imports, within ``timing_imports``."""
     return time.perf_counter() - _imports.seconds
+
+
+def charged_time() -> float:
+    """Return the seconds on a clock that also runs for shared work, as if each method had done that by itself."""
+    return working_time() + saved_seconds()
 
 
 @contextmanager

@@ -11,13 +11,16 @@ from evenhand.bench.running.failures import attempt
 from evenhand.bench.running.incumbent import with_scores
 from evenhand.bench.running.jobs import Cell, Job, Setting
 from evenhand.bench.running.recorders.predictions import finish_model, predictions_record
-from evenhand.bench.running.stopwatch import timing_imports, working_time
+from evenhand.bench.running.stopwatch import charged_time, timing_imports, working_time
 from evenhand.bench.store.files_read import watch_files
 from evenhand.bench.store.record import Record
 from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import Dataset
+from evenhand.datasets.sharing import Memo
 from evenhand.methods import Method
 
+MEMO = Memo(clock=working_time)
+"""The work that the jobs of this process share."""
 _THREADS = ThreadpoolController()
 _FILES_READ: dict[str, dict[str, str]] = {}
 """By method, what its earlier jobs in this process read. It may have kept that in memory, and not read it again."""
@@ -37,7 +40,7 @@ def run_job(job: Job) -> dict[str, Record]:
     """Return each cell's record by key. Whatever goes wrong costs only the cells that it touches."""
     started = working_time()
     # Small fits are fastest on one thread, and give the same bits on any --jobs.
-    with _THREADS.limit(limits=1), timing_imports(), watch_files() as opened:
+    with _THREADS.limit(limits=1), timing_imports(), MEMO.in_use(), watch_files() as opened:
         work = _Work(job)
         records = {cell.key: work.record(cell) for cell in job.cells}
     seconds = (working_time() - started) / len(records)
@@ -89,7 +92,7 @@ class _Work:
         return {fit: self._prepare_each([fit])[fit] for fit in fits}
 
     def _prepare(self, fits: Sequence[Fit]) -> dict[Fit, _Fitted]:
-        started = working_time()
+        started = charged_time()
         models: dict[Fit, list[Method]] = {fit: [] for fit in fits}
 
         def batches() -> Iterator[tuple[list[Method], Dataset]]:
@@ -107,15 +110,15 @@ class _Work:
         else:
             for batch, train in batches():
                 method.prepare_many(batch, train)
-        seconds = (working_time() - started) / len(fits)
+        seconds = (charged_time() - started) / len(fits)
         return {fit: _Fitted(prepared, seconds) for fit, prepared in models.items()}
 
     def _finish(self, prepared: _Fitted, cell: Cell) -> _Fitted:
-        started = working_time()
+        started = charged_time()
         if cell.classifier == INCUMBENT:  # It may read a column that the prepared method has not seen.
             unfitted = partial(cell.setting.paired_model, cell.seed, cell.classifier, cell.estimator)
             tables = (with_scores(train, cell.estimator) for train in self._training_sets(cell.seed))
-            return _Fitted([unfitted().fit_dataset(train) for train in tables], working_time() - started)
+            return _Fitted([unfitted().fit_dataset(train) for train in tables], charged_time() - started)
         pairs = zip(prepared.models, self._training_sets(cell.seed), strict=True)
         models = [finish_model(model, cell.estimator, train) for model, train in pairs]
-        return _Fitted(models, prepared.seconds + working_time() - started)
+        return _Fitted(models, prepared.seconds + charged_time() - started)

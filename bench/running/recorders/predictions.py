@@ -1,6 +1,5 @@
 """A prepared method's predictions with one classifier."""
 
-import time
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evenhand.bench.running.stopwatch import charged_time
 from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import Split, hold_out
@@ -33,9 +33,9 @@ def predictions_record(models: Sequence[Method], splits: Sequence[tuple[Dataset,
     predict_seconds = 0.0
     for model, (data, split) in zip(models, splits, strict=True):
         setting = "syn-to-real" if isinstance(model, Generator) else "real-to-real"
-        started = time.perf_counter()
+        started = charged_time()
         found = {Place(setting, "test"): _predict(model, data.take(split.test))}
-        predict_seconds += time.perf_counter() - started
+        predict_seconds += charged_time() - started
         if len(split.validation):
             found[Place(setting, "validation")] = _predict(model, data.take(split.validation))
         if isinstance(model, Generator):
