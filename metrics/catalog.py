@@ -1,4 +1,4 @@
-"""The built-in metrics. Those of predictions take their meaning from their formula's docstring."""
+"""The built-in metrics, with the title and the meaning that reports give each."""
 
 from collections.abc import Callable
 from operator import attrgetter
@@ -14,6 +14,32 @@ GROUP_RATES = ("selection_rate", "tpr", "fpr")
 
 _ONE_LABEL = "every row has the same label"
 _NOT_CHANCES = "the scores are not all between 0 and 1"
+_IN_WORDS = {
+    "accuracy": "The share of decisions that match the label.",
+    "balanced_accuracy": "The mean of the accuracies on rows with the favorable and with the unfavorable label.",
+    "precision": "The share of favorable decisions that go to rows with the favorable label.",
+    "recall": "The share of rows with the favorable label that get the favorable decision.",
+    "worst_group_accuracy": "The lowest accuracy of any group.",
+    "nmi": "Normalized mutual information: how much decisions say about the label, from 0 (nothing) to 1 (all).",
+    "dataset_risk_difference": "The gap between groups' shares of favorable labels in a table, before any classifier.",
+    "risk_difference": "The gap between groups' shares of favorable decisions. Papers also call it risk difference.",
+    "joint_risk_difference": (
+        "The gap between groups' shares of rows with both the favorable decision and the favorable label. It is "
+        "ImpartialGAN's risk difference."
+    ),
+    "disparate_impact": (
+        "The other group's share of favorable decisions over the privileged group's. With no privileged group, it is "
+        "the lowest share over the highest."
+    ),
+    "equal_opportunity": "The gap between groups' shares of favorable decisions, among rows with the favorable label.",
+    "equalized_odds": "The larger of two gaps between groups: in true positive rates and in false positive rates.",
+    "precision_gap": "The gap between groups in how often a favorable decision is right: predictive parity.",
+    "prejudice_index": "How much decisions say about the group: their mutual information, in nats.",
+    "npi": "Normalized prejudice index: how much decisions say about the group, from 0 (nothing) to 1 (all).",
+    "pi_over_mi": "What decisions say about the group (prejudice index) over what they say about the label.",
+    "generalized_entropy": "How unequally errors benefit and harm single rows, whatever their group. 0 is equal.",
+}
+"""The meaning of each metric whose docstring is a formula. The others take theirs from the docstring."""
 
 
 def _always(reason: str) -> Callable[[Counts], str]:
@@ -43,6 +69,7 @@ def _why_no_group_auc(counts: Counts) -> str:
 
 
 def _of_counts(formula: Callable[..., Any], title: str, better: Direction | None, **declared: Any) -> Metric:
+    declared |= {"meaning": _IN_WORDS[formula.__name__]} if formula.__name__ in _IN_WORDS else {}
     return metric(title=title, better=better, vectorized=True, **declared)(formula)
 
 
@@ -84,9 +111,9 @@ _QUALITY = [
     _of_counts(formulas.nmi, "NMI", "higher", interval="pooled", why_undefined=_why_no_information),
 ]
 _FAIRNESS = [
-    _rate_gap(formulas.dataset_risk_difference, "Dataset RD", "base_rate", of_table=True),
-    _rate_gap(formulas.risk_difference, "Risk difference", "selection_rate", uses_labels=False),
-    _rate_gap(formulas.joint_risk_difference, "Joint RD", "joint_rate"),
+    _rate_gap(formulas.dataset_risk_difference, "Label gap", "base_rate", of_table=True),
+    _rate_gap(formulas.risk_difference, "Demographic parity gap", "selection_rate", uses_labels=False),
+    _rate_gap(formulas.joint_risk_difference, "Joint rate gap", "joint_rate"),
     _rate_gap(
         formulas.disparate_impact,
         "Disparate impact",
@@ -95,8 +122,8 @@ _FAIRNESS = [
         uses_labels=False,
         why_undefined=_why_no_ratio,
     ),
-    _rate_gap(formulas.equal_opportunity, "Equal opportunity", "tpr", shuffle_within="labels"),
-    _rate_gap(formulas.equalized_odds, "Equalized odds", "tpr", "fpr", better="lower", shuffle_within="labels"),
+    _rate_gap(formulas.equal_opportunity, "Equal opportunity gap", "tpr", shuffle_within="labels"),
+    _rate_gap(formulas.equalized_odds, "Equalized odds gap", "tpr", "fpr", better="lower", shuffle_within="labels"),
     _rate_gap(formulas.fpr_gap, "FPR gap", "fpr", shuffle_within="labels"),
     _rate_gap(formulas.precision_gap, "Precision gap", "precision", shuffle_within="decisions"),
     _information(
@@ -114,8 +141,8 @@ _FAIRNESS = [
 ]
 _BY_GROUP = [
     _group_rate("selection_rate", "Selection rate", "Each group's share of favorable decisions."),
-    _group_rate("tpr", "TPR", "Each group's true positive rate."),
-    _group_rate("fpr", "FPR", "Each group's false positive rate."),
+    _group_rate("tpr", "TPR", "True positive rate: the share selected among rows with the favorable label."),
+    _group_rate("fpr", "FPR", "False positive rate: the share selected among rows with the unfavorable label."),
 ]
 _OF_ROWS = [
     _of_scores(
@@ -145,22 +172,62 @@ _OF_ROWS = [
     metric(better="higher", reads="neighbors", uses_labels=False, on_request=True)(row_formulas.consistency),
 ]
 _OF_RULES = [
-    Metric("profit_share", "Share of maximum profit", "higher", "A rule's profit over the best's.", "rules", digits=4),
+    Metric(
+        "profit_share",
+        "Share of maximum profit",
+        "higher",
+        "A rule's profit over that of the most profitable rule.",
+        "rules",
+        digits=4,
+    ),
     Metric("threshold", "Threshold", None, "The lowest score that a rule may accept.", "rules", digits=1),
-    Metric("threshold_sure", "Always accepted from", None, "The score from which a rule accepts.", "rules", digits=1),
+    Metric(
+        "threshold_sure",
+        "Always accepted from",
+        None,
+        "The score from which a rule accepts everyone.",
+        "rules",
+        digits=1,
+    ),
 ]
 _OF_TABLES = [
-    _of_table("attacker_ber", "Attacker BER", "higher", "The balanced error at guessing the group.", "training table"),
+    _of_table(
+        "attacker_ber",
+        "Attacker error",
+        "higher",
+        "The balanced error rate of a model that guesses the group from the features. With two groups, 0.5 is chance.",
+        "training table",
+    ),
     _of_table("distinct_ratio", "Distinct rows", "one", "Distinct synthetic rows for each distinct real row."),
     _of_table("one_way_distance", "1-way distance", "lower", "How far each feature's shares are from the real ones."),
-    _of_table("two_way_distance", "2-way distance", "lower", "The same distance for pairs of features."),
+    _of_table(
+        "two_way_distance",
+        "2-way distance",
+        "lower",
+        "How far the shares of each pair of features are from the real ones.",
+    ),
     _of_table("least_kept_share", "Least kept share", "one", "The least that a common category keeps of its share."),
-    _of_table("detection_auc", "Detection AUC", "lower", "How well boosting tells synthetic rows from real ones."),
+    _of_table(
+        "detection_auc",
+        "Detection AUC",
+        "lower",
+        "How well boosting tells synthetic rows from real ones. At 0.5 it cannot.",
+    ),
     _of_table("copy_rate", "Copy rate", "lower", "The share of synthetic rows that equal a training row."),
     _of_table("holdout_copy_rate", "Copy rate, real", None, "The copy rate of real held-out rows."),
     _of_table("closest_distance", "Closest record", None, "The mean distance to the nearest training row."),
-    _of_table("holdout_closest_distance", "Closest record, real", None, "That distance for real held-out rows."),
-    _of_table("membership_auc", "Membership AUC", "lower", "How well an attack tells who was in the training rows."),
+    _of_table(
+        "holdout_closest_distance",
+        "Closest record, real",
+        None,
+        "The mean distance from a real held-out row to the nearest training row.",
+    ),
+    _of_table(
+        "membership_auc",
+        "Membership AUC",
+        "lower",
+        "How well an attack tells who was in the training rows. At 0.5 it cannot.",
+    ),
     _of_table("pearson", "Correlation with the group", None, "A feature's correlation with the group.", "correlations"),
 ]
 

@@ -34,7 +34,7 @@ class Criterion:
 
     @property
     def noun(self) -> str:
-        """What a sentence calls its value."""
+        """What sentences call its value. For a gap, that is its metric's title."""
         return f"{self.title} gap" if self.id in NAMED and not self.is_ratio else self.title
 
     @property

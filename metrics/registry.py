@@ -106,19 +106,21 @@ def noise_floor_id(metric: Metric) -> str:
 def _derived_from(metric: Metric) -> Iterator[Metric]:
     if not metric.gap:
         return
-    meaning = f"The mean size of {metric.id} when groups are assigned at random."
+    meaning = f"{metric.title}: its mean size when groups are assigned at random."
     yield Metric(
         noise_floor_id(metric), f"{metric.title}, noise floor", None, meaning, metric.reads, digits=metric.digits
     )
     if metric.of_table:
         return
     criterion = criterion_of(metric)
-    which = "" if criterion.tradeoff_score == "tradeoff_score" else f", {criterion.title}"
-    meaning = f"How much of the best possible trade-off a method's settings reach, for {criterion.title}."
-    yield Metric(criterion.tradeoff_score, f"Trade-off score{which}", "higher", meaning, "sweep", digits=2)
+    meaning = (
+        f"How cheaply a method's settings close the {criterion.noun}. 1 closes it at no cost, and 0 is no better than "
+        "mixing the plain classifier's decisions with one decision for everyone."
+    )
+    yield Metric(criterion.tradeoff_score, f"Trade-off score, {criterion.title}", "higher", meaning, "sweep", digits=2)
     if criterion.id in WITH_FRONTIERS:
-        meaning = f"What a method gives up against the frontier, at its own gap in {criterion.title}."
-        yield Metric(criterion.regret, f"Regret{which}", "lower", meaning, "frontier")
+        meaning = f"What a method gives up against the frontier, the best rule found with the same {criterion.noun}."
+        yield Metric(criterion.regret, f"Regret, {criterion.title}", "lower", meaning, "frontier")
 
 
 def _installed() -> Iterator[Metric]:

@@ -23,9 +23,16 @@ BREAK_EVEN = 0.82
 """A loan pays when at least this share of such borrowers repay."""
 
 _TABLES = [
-    {"name": {"fico": "profit"}, "caption": "Each rule's profit.", "metrics": ["profit_share"], "compare": "columns"},
+    {
+        "name": {"fico": "profit"},
+        "title": "What each rule costs",
+        "caption": "Each rule's profit.",
+        "metrics": ["profit_share"],
+        "compare": "columns",
+    },
     {
         "name": {"fico": "rules"},
+        "title": "Thresholds and rates by group",
         "caption": "Each rule's thresholds and rates. Between the two thresholds, people are accepted at random.",
         "metrics": ["threshold", "threshold_sure", "selection_rate", "tpr", "fpr"],
         "rows": ["method", "group"],
@@ -39,6 +46,8 @@ def make_study() -> Study:
     keys = {
         "name": "fico",
         "title": "Threshold rules on FICO scores",
+        "description": "The study of Hardt, Price and Srebro (2016): how much profit a lender keeps under each rule "
+        "for setting the credit score that an applicant needs.",
         "datasets": [_aggregates()],
         "methods": [MaxProfit, RaceBlind, EqualOpportunity, EqualizedOdds, DemographicParity],
         "seeds": 1,
@@ -105,7 +114,7 @@ def _by_group(counts: Counts, thresholds: list[np.ndarray]) -> Iterator[Measurem
 
 
 class MaxProfit(Method):
-    """Each group's most profitable threshold. The other rules add a constraint."""
+    """Each group's most profitable threshold, with no constraint."""
 
     kind = "postprocessor"
     takes_weights = True

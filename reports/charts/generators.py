@@ -47,7 +47,7 @@ def carryover_chart(tidy: pd.DataFrame, summary: pd.DataFrame, dataset: DatasetI
         handles = {}
         for (label, own), look in zip(shown.items(), looks(), strict=False):
             (handles[label],) = axes.plot(own["value_y"], own["value_x"], linestyle="none", alpha=0.8, **look)
-        axes.set(xlabel="Risk difference in the training table", ylabel="Risk difference on real people")
+        axes.set(xlabel="Label gap of the training table", ylabel="Demographic parity gap")
         legend.paint(figure, handles)
 
     return Chart(

@@ -79,8 +79,8 @@ def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Co
         legend.paint(figure, entries)
 
     caption = (
-        f"{dataset.label_without([spec.parameter])}. {spec.caption} "
-        f"Values of {symbol(spec.parameter)} are spaced evenly. Bars are standard deviations over seeds."
+        f"{dataset.label_without([spec.parameter])}. {spec.caption} Values of {symbol(spec.parameter)} are spaced "
+        f"evenly.{' Bars are standard deviations over seeds.' if rows['sd'].gt(0).any() else ''}"
     )
     return Chart(
         file_stem(f"{spec.name}-{context.stem(dataset, [spec.parameter])}"),

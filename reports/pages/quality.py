@@ -178,5 +178,5 @@ class Quality:
 
         sections = [Section(title, [row(*pair) for pair in metrics.items()]) for title, metrics in _AUDIT.items()]
         header = [[TableCell(text) for text in ("Measurement", "Meaning", "Synthetic", "Real")]]
-        caption = "Dataset RD is that of the file. The other values are from new samples of the same generator."
+        caption = "The label gap is that of the file. The other values are from new samples of the same generator."
         return Table("audit", caption, header, sections, stub=2, notes=list(notes))

@@ -20,7 +20,7 @@ def main_tables(context: Context) -> list[TableSpec]:
         TableSpec(
             name="training-table",
             title="Fair tables and fair decisions",
-            caption="The table that each method trains its classifier on (Dataset RD, Attacker BER), and what that "
+            caption="The table that each method trains its classifier on (label gap, attacker error), and what that "
             "classifier then does on real test rows.",
             metrics=["dataset_risk_difference", "attacker_ber", "accuracy", "risk_difference", "equalized_odds"],
             methods=_of_kinds(context, "generator", "preprocessor"),

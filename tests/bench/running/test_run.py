@@ -60,9 +60,9 @@ def test_the_report_compiles_and_holds_the_figures(smoke, compile_latex):
 
 def test_a_generators_own_gap_stands_beside_its_gap_on_real_people(smoke):
     for table in smoke.tables.values():
-        if "Dataset RD →0" in table.headings:
-            assert "Risk difference →0" in table.headings
-    assert "Dataset RD →0" in smoke.tables["training-table-german"].headings
+        if "Label gap →0" in table.headings:
+            assert "Demographic parity gap →0" in table.headings
+    assert "Label gap →0" in smoke.tables["training-table-german"].headings
 
 
 def test_a_second_run_trains_nothing_and_loads_no_torch(smoke):
