@@ -55,6 +55,8 @@ class DatasetInfo(BaseModel):
     id : str
         The id in the study. Where a split has several test sets, or a bias several rates, each is a dataset with a
         ``name`` of its own, and ``tested_on`` and ``bias_rate`` say which.
+    sha256, splits_hash : str
+        Hashes of the data, and of which rows train, choose and test in every seed.
     split : str
         How its rows were divided and spoiled, in sentences.
     holds_out : bool
@@ -74,6 +76,7 @@ class DatasetInfo(BaseModel):
     card: dict[str, str]
     notes: list[str]
     sha256: str
+    splits_hash: str = ""
     warnings: list[str] = []
     split: str = ""
     holds_out: bool = True
@@ -169,6 +172,14 @@ class PublishedValue(BaseModel):
     value: float
 
 
+class Shipment(BaseModel):
+    """What made the shipped results that stand beside a run's, and the ids of the methods that ``ran_here``."""
+
+    commit: str
+    environment: dict[str, str]
+    ran_here: list[str]
+
+
 class Context(BaseModel):
     """A run. ``protocol`` is the sentence on seeds that captions carry.
 
@@ -198,6 +209,7 @@ class Context(BaseModel):
     classifiers: dict[str, ClassifierInfo] = {}
     command: str = ""
     environment: dict[str, str] = {}
+    shipment: Shipment | None = Field(default=None, exclude=True)
     _registry: Registry = PrivateAttr(default_factory=lambda: METRICS)
 
     def dataset(self, name: str, protected: str) -> DatasetInfo:
@@ -208,6 +220,14 @@ class Context(BaseModel):
         method = self.methods[method_id]
         entry = next((entry for entry in self.entries if entry.title == title), None)
         return method if entry is None else method.model_copy(update={"title": title, "fixed": entry.fixed})
+
+    def is_shipped(self, method_id: str) -> bool:
+        """Return whether a method's results came with Evenhand, and were not run."""
+        return self.shipment is not None and method_id not in self.shipment.ran_here
+
+    def ran_beside_shipped(self, method_id: str) -> bool:
+        """Return whether a method was run, in a report whose other results are shipped."""
+        return self.shipment is not None and method_id in self.shipment.ran_here
 
     def uses_group(self, method_id: str, classifier: str) -> bool:
         """Return whether a result's decisions use the group, through its method or through its classifier."""

@@ -10,6 +10,7 @@ from evenhand.reports.charts.chart import Chart
 from evenhand.reports.claims import own_method_claim
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.findings import Findings
+from evenhand.reports.shipment import made_with, what_ran
 from evenhand.reports.tables.default_tables import (
     added_metric_tables,
     audit_tables,
@@ -87,6 +88,8 @@ def compose(
     for data in context.datasets:
         part = layout.parts[data.name, data.protected]
         part.charts = charts.get((data.name, data.protected), [])
+        if context.shipment:  # The ranking is the answer, and sixteen tasks would bury it.
+            part.shown = 0
         if own := [leaderboard for leaderboard in findings.leaderboards if leaderboard.dataset == data]:
             verdict_parts.append(Part(data.label, verdicts(own, context)))
             part.shown = 1 + min(len(own), 2) if part.heading in layout.swept else min(part.shown, len(part.tables))
@@ -100,11 +103,11 @@ def compose(
     ]
     cards = [Part(f"About the data: {data.label}", _card(data)) for data in context.datasets]
     environment = ", ".join(f"{name} {value}" for name, value in context.environment.items())
-    closing = [f"Command: {context.command}", context.protocol, f"With {environment}.", LIMITS]
+    closing = [f"Command: {context.command}", context.protocol, f"With {environment}.", made_with(context), LIMITS]
     return Document(
         title=context.title,
-        opening=list(filter(None, [context.description])),
-        parts=[*with_content, *cards, Part("How this was run", closing)],
+        opening=list(filter(None, [context.description, what_ran(context)])),
+        parts=[*with_content, *cards, Part("How this was run", list(filter(None, closing)))],
         findings=verdict_parts,
         claims=claims,
         warnings=list(dict.fromkeys(f"{data.title}: {text}" for data in context.datasets for text in data.warnings)),

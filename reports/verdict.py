@@ -11,6 +11,7 @@ from evenhand.reports.labels import classifier_title, joined, row_name
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
 from evenhand.reports.phrases import some_names, stated
 from evenhand.reports.ranking import Ranking
+from evenhand.reports.shipment import places
 from evenhand.reports.tables.table import number
 
 RARE = 0.2
@@ -52,7 +53,7 @@ def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
     rivals = [pair for pair in ranking.everyone.wins if pair.ahead is first]
     if close := sum(not pair.significant for pair in rivals):
         sentences.append(f"These datasets cannot tell the first from {close} of its {len(rivals)} rivals.")
-    return [" ".join([*sentences, *ranking.omissions])]
+    return [" ".join([*sentences, *places(ranking, context), *ranking.omissions])]
 
 
 def _starting_point(leaderboard: Leaderboard, context: Context) -> str:

@@ -10,9 +10,13 @@ from evenhand.bench.analysis.ranking import rank_across_tasks
 from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.tradeoff import score_task
 from evenhand.bench.analysis.values.settings import measure_task
+from evenhand.bench.analysis.values.shipped import add_frontiers, add_shipped, with_shipped_methods
 from evenhand.bench.analysis.values.tidy import TidyRows
+from evenhand.bench.store.count_tables import CountTables
 from evenhand.bench.store.manifest import Manifest
 from evenhand.bench.store.record import Record
+from evenhand.metrics.criteria import Criterion
+from evenhand.reports.context import DatasetInfo
 from evenhand.reports.findings import Findings, Score
 from evenhand.reports.summary import summarize
 from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame, own_method_frame
@@ -22,8 +26,9 @@ from evenhand.reports.tables.ranking import ranking_frame, wins_frame
 class Analysis:
     """The values of a run are measured at once. The rest waits until it is asked for."""
 
-    def __init__(self, manifest: Manifest, records: Mapping[str, Record]) -> None:
-        self.manifest, self.context = manifest, manifest.context
+    def __init__(self, manifest: Manifest, records: Mapping[str, Record], shipped: CountTables | None = None) -> None:
+        self.manifest, self.shipped = manifest, shipped
+        self.context = manifest.context if shipped is None else with_shipped_methods(manifest.context, shipped)
         self.tasks = {
             (data.name, data.protected): Task(self.context, data, [], records) for data in self.context.datasets
         }
@@ -32,9 +37,18 @@ class Analysis:
         self._rows = TidyRows()
         self._scores = []
         for task in self.tasks.values():
+            if shipped:
+                add_frontiers(task, shipped)
             measure_task(task, self._rows)
+            if shipped:
+                add_shipped(task, shipped, self._rows)
             self._scores += [score_task(task, criterion, self._rows) for criterion in self.context.measured_criteria]
         self.tidy = self._rows.values()
+
+    @property
+    def uncounted(self) -> list[tuple[DatasetInfo, Criterion, str]]:
+        """Each task and criterion that no ranking counts, with the reason."""
+        return [(one.dataset, one.criterion, one.why_not_counted) for one in self._scores if one.why_not_counted]
 
     @cached_property
     def findings(self) -> Findings:
@@ -42,18 +56,21 @@ class Analysis:
             [scores for scores in self._scores if scores.criterion == criterion]
             for criterion in self.context.ranked_criteria
         ]
-        is_ranked = len(self.tasks) > 1 and any(task.results for task in self.tasks.values())
+        tasks = list(self.tasks.values())
+        is_ranked = bool(self.shipped) or (len(tasks) > 1 and any(task.results for task in tasks))
+        with_rows = [] if self.shipped else tasks  # A leaderboard's tests pair the methods' decisions row by row.
         return Findings(
             context=self.context,
             tidy=self.tidy,
             times=self._rows.times(),
             summary=summarize(self.tidy, self._rows.intervals()),
-            leaderboards=[leaderboard for task in self.tasks.values() for leaderboard in leaderboards(task)],
+            leaderboards=[leaderboard for task in with_rows for leaderboard in leaderboards(task)],
             rankings=[rank_across_tasks(scores, self.context) for scores in by_criterion if is_ranked],
-            settings_by_method=[chosen for task in self.tasks.values() for chosen in settings_by_method(task)],
+            settings_by_method=[chosen for task in tasks for chosen in settings_by_method(task)],
             contenders={
                 (cell.setting_id, own.title): (own.params, own.classifier)
-                for cell in self.manifest.cells
+                for task in tasks
+                for cell in task.cells
                 for own in cell.contenders
             },
             scores=[
@@ -61,9 +78,7 @@ class Analysis:
                 for one in self._scores
                 for whose, name in one.names.items()
             ],
-            uncounted=[
-                (one.dataset, one.criterion, one.why_not_counted) for one in self._scores if one.why_not_counted
-            ],
+            uncounted=self.uncounted,
             anchors={(scores.dataset.name, scores.dataset.protected): scores.anchor for scores in self._scores},
         )
 

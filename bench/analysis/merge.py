@@ -47,11 +47,13 @@ def merge(folders: Sequence[str | Path], *, out: str | Path, plugins: Sequence[s
     """
     if not folders:
         raise InputError("Name the result folders to join.")
-    manifests = {Path(folder): Results.read(folder, plugins=plugins).manifest for folder in folders}
-    parts = [_Part(folder, manifest, Records(folder, manifest)) for folder, manifest in manifests.items()]
+    runs = {Path(folder): Results.read(folder, plugins=plugins) for folder in folders}
+    parts = [_Part(folder, run.manifest, Records(folder, run.manifest)) for folder, run in runs.items()]
     for part in parts:
         if part.manifest.context.objective != parts[0].manifest.context.objective:
             raise InputError(f"{parts[0].folder} and {part.folder} have different objectives, so they do not compare.")
+        if part.manifest.against != parts[0].manifest.against:
+            raise InputError(f"{parts[0].folder} and {part.folder} did not run against the same shipped results.")
     datasets, methods = _join_datasets(parts), _join_methods(parts)
     _check_classifier_params(parts)
     found = _join_cells(parts)
@@ -71,6 +73,7 @@ def merge(folders: Sequence[str | Path], *, out: str | Path, plugins: Sequence[s
     seconds = sum((Counter(part.manifest.seconds) for part in parts), Counter[str]())
     manifest = Manifest(
         study={"merged": [part.manifest.study for part in parts]},
+        against=first.against,
         context=first.context.model_copy(update=joined),
         cells=cells,
         seconds=dict(seconds),
@@ -84,7 +87,7 @@ def merge(folders: Sequence[str | Path], *, out: str | Path, plugins: Sequence[s
             replace_files(out, {}, manifest, None)
         for each in found:
             Store(out).put(each.cell.key, each.record)
-        results = Results(out, manifest)
+        results = Results(out, manifest, shipped=runs[parts[0].folder].shipped)
         results.write(earlier)
     return results
 

@@ -78,14 +78,22 @@ def _mean_over_datasets(scores: np.ndarray) -> Estimate:
 
 def _wins(rows: Sequence[RankingRow], scores: np.ndarray) -> list[Wins]:
     """Count each pair's wins over the datasets, with Wilcoxon's signed-rank test."""
-    from scipy.stats import wilcoxon
-
     if not len(scores):
         return []
-    pairs = list(combinations(range(len(rows)), 2))
-    leads = [scores[:, ahead] - scores[:, behind] for ahead, behind in pairs]
-    p_values = np.array([wilcoxon(lead[lead != 0], method="exact").pvalue if lead.any() else 1.0 for lead in leads])
-    return [
-        Wins(rows[ahead], rows[behind], int((lead > 0).sum()), int((lead < 0).sum()), float(p), float(adjusted))
-        for (ahead, behind), lead, p, adjusted in zip(pairs, leads, p_values, holm(p_values), strict=True)
-    ]
+    ahead, behind = np.triu_indices(len(rows), k=1)
+    leads = (scores[:, ahead] - scores[:, behind]).T
+    p_values = _wilcoxon(leads)
+    outcomes = (leads > 0).sum(axis=1), (leads < 0).sum(axis=1), p_values, holm(p_values)
+    columns = zip(combinations(rows, 2), *(outcome.tolist() for outcome in outcomes), strict=True)
+    return [Wins(*pair, *outcome) for pair, *outcome in columns]
+
+
+def _wilcoxon(leads: np.ndarray) -> np.ndarray:
+    """Return the exact p-value of each row without its ties. Rows with equally many ties are tested at once."""
+    from scipy.stats import wilcoxon
+
+    p_values, untied = np.ones(len(leads)), np.count_nonzero(leads, axis=1)
+    for size in np.unique(untied[untied > 0]):
+        alike = leads[untied == size]
+        p_values[untied == size] = wilcoxon(alike[alike != 0].reshape(-1, size), method="exact", axis=1).pvalue
+    return p_values

@@ -9,9 +9,10 @@ import pandas as pd
 
 from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.analysis.prediction_rows import prediction_rows
+from evenhand.bench.store.count_tables import ARENA, CountTables, shipped_arena
 from evenhand.bench.store.fingerprint import Fingerprints, digest
-from evenhand.bench.store.folder import claim_folder, replace_files
-from evenhand.bench.store.manifest import Manifest
+from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
+from evenhand.bench.store.manifest import FILE_NAME, Manifest
 from evenhand.bench.store.records import Records
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed
@@ -44,17 +45,29 @@ class Results:
         The study as it ran.
     ran : tuple or None
         The study and its pairings as objects, if it ran in this process. ``refit`` uses them.
+    shipped : CountTables or None
+        The arena's results, if the run was against those.
     """
 
-    def __init__(self, folder: Path, manifest: Manifest, *, ran: tuple[Any, Any] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        manifest: Manifest,
+        *,
+        ran: tuple[Any, Any] | None = None,
+        shipped: CountTables | None = None,
+    ) -> None:
         self.ran = ran
         self.folder = folder
         self.manifest = manifest
+        self.shipped = shipped or (CountTables.read(folder / manifest.against) if manifest.against else None)
         self._records = Records(folder, manifest)
 
     @classmethod
     def read(cls, folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Self:
         """Return the results in a folder, and change nothing. ``plugins`` are as for ``report``."""
+        if _means_the_arena(folder):
+            return cls._shipped_arena()
         manifest, metrics = Manifest.read(Path(folder)), load_plugins(plugins).metrics
         if missing := [name for name in manifest.context.added_metrics if name not in metrics]:
             raise InputError(
@@ -64,36 +77,49 @@ class Results:
         manifest.context.use_metrics(metrics)
         return cls(Path(folder), manifest)
 
+    @classmethod
+    def _shipped_arena(cls) -> Self:
+        """Return the shipped results as those of a run against them that had no method."""
+        shipped = shipped_arena()
+        context = shipped.about.context.model_copy(update={"methods": {}, "command": f"evenhand report {ARENA}"})
+        manifest = Manifest(study={}, origin=ARENA, against=shipped.file_name, context=context, cells=[])
+        return cls(default_folder(f"{ARENA}-shipped", ARENA), manifest, shipped=shipped)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """All that follows from the stored predictions."""
+        return Analysis(self.manifest, self._records, self.shipped)
+
     @property
     def tidy(self) -> pd.DataFrame:
         """One row per value and seed, as in ``results.csv``."""
-        return self._analysis.tidy
+        return self.analysis.tidy
 
     @property
     def summary(self) -> pd.DataFrame:
         """The mean, standard deviation and 95% interval of each value over seeds, as in ``summary.csv``."""
-        return self._analysis.findings.summary
+        return self.analysis.findings.summary
 
     @property
     def leaderboard(self) -> pd.DataFrame:
         """Each contender's place at each budget, as in ``leaderboard.csv``."""
-        return leaderboard_frame(self._analysis.findings.leaderboards, self.manifest.context)
+        return leaderboard_frame(self.analysis.findings.leaderboards, self.analysis.context)
 
     @property
     def leaderboards(self) -> list[Leaderboard]:
         """The findings behind ``leaderboard``, for each dataset, criterion and budget."""
-        return self._analysis.findings.leaderboards
+        return self.analysis.findings.leaderboards
 
     @property
     def ranking(self) -> pd.DataFrame:
         """Each method's score across datasets, as in ``ranking.csv``. A run on one dataset has no rows."""
-        return ranking_frame(self._analysis.findings.rankings, self.manifest.context)
+        return ranking_frame(self.analysis.findings.rankings, self.analysis.context)
 
     @cached_property
     def document(self) -> Document:
         """The report, before it takes a format."""
-        context, findings = self.manifest.context, self._analysis.findings
-        first_seed = min(cell.seed for cell in self.manifest.cells)
+        context, findings = self.analysis.context, self.analysis.findings
+        first_seed = min((cell.seed for cell in self.manifest.cells), default=0)
         first_tables = [cell for cell in self.manifest.cells if cell.contents == "table" and cell.seed == first_seed]
         arrays = {cell.setting_id: self._records[cell.key].arrays for cell in first_tables}
         charts = {
@@ -185,23 +211,21 @@ class Results:
     def write(self, earlier: Manifest | None, *, redraw: bool = False) -> None:
         """Write every file, and remove those that an earlier run rendered and this one does not."""
         try:
-            frames = self._analysis.frames
+            frames = self.analysis.frames
         except MetricError as error:
             raise InputError(
                 f"{error}. Mend it and try again: predictions are stored, so nothing is retrained."
             ) from error
         files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in frames.items()}
         drawing = Fingerprints().of_module("evenhand.reports.charts.gallery")
-        described = self.manifest.model_dump_json(include={"cells", "context"})
+        described = self.manifest.model_dump_json(include={"cells", "context", "against"})
         rendered = digest(files["results.csv"], files["summary.csv"], described, drawing)
         images = self._images(reuse=not redraw and earlier is not None and earlier.rendered == rendered)
         files |= images | render_files(self.document, images)
+        if self.shipped:
+            files[self.manifest.against] = self.shipped.content
         self.manifest.rendered = rendered
         replace_files(self.folder, files, self.manifest, earlier)
-
-    @cached_property
-    def _analysis(self) -> Analysis:
-        return Analysis(self.manifest, self._records)
 
     def _images(self, *, reuse: bool) -> dict[str, bytes]:
         names = [f"figures/{chart.name}.{kind}" for chart in self.document.charts for kind in ("png", "pdf")]
@@ -216,12 +240,19 @@ class Results:
 def report(folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Results:
     """Render a result folder again from its stored predictions. Nothing is trained.
 
+    ``"arena"`` renders the results that ship with Evenhand into ``results/arena-shipped``.
     ``plugins`` are Python files. They must have the metrics that the run took from such files, and may add more.
     """
     results = Results.read(folder, plugins=plugins)
     with claim_folder(results.folder) as earlier:
-        manifest = Manifest.read(results.folder)  # A run may have ended before the folder was ours.
-        manifest.context.use_metrics(Registry(results.manifest.context.registry.added))
-        results = Results(results.folder, manifest)
+        if not _means_the_arena(folder):
+            manifest = Manifest.read(results.folder)  # A run may have ended before the folder was ours.
+            manifest.context.use_metrics(Registry(results.manifest.context.registry.added))
+            results = Results(results.folder, manifest)
         results.write(earlier, redraw=True)
     return results
+
+
+def _means_the_arena(folder: str | Path) -> bool:
+    """A result folder of that name comes first."""
+    return str(folder) == ARENA and not Path(folder, FILE_NAME).exists()

@@ -39,7 +39,10 @@ class SettingResult:
 
 @dataclass
 class Task:
-    """``results`` has the settings that can be chosen among, once they are measured. It holds no rows."""
+    """``results`` has the settings that can be chosen among, once they are measured. It holds no rows.
+
+    Shipped results come with ``why_not_counted`` for each criterion that has a reason.
+    """
 
     context: Context
     dataset: DatasetInfo
@@ -47,6 +50,7 @@ class Task:
     records: Mapping[str, Record]
     results: list[SettingResult] = field(default_factory=list)
     methods_without_results: dict[str, None] = field(default_factory=dict)
+    why_not_counted: dict[str, str] | None = None
 
     @cached_property
     def seeds(self) -> list[int]:

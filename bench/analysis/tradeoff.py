@@ -134,6 +134,8 @@ def _why_empty(task: Task) -> str:
 
 def _why_not_counted(task: Task, anchors: Sequence[SettingResult], criterion: Criterion) -> str:
     """A task counts only if, on validation rows, there is something to lose and a gap to close."""
+    if task.why_not_counted is not None:
+        return task.why_not_counted.get(criterion.id, "")
     evidence = weigh_evidence(task, anchors, criterion, "validation")
     if np.isnan([evidence.gap.mean, *(anchor.test.gaps[criterion.id] for anchor in anchors)]).any():
         return "its gap is undefined in some splits"

@@ -9,7 +9,7 @@ from evenhand.bench.cli.exits import refusing_bad_input, show_and_exit
 
 
 def report_command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder, or arena for the results that ship.")],
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
 ) -> None:
     """Render a run's tables again from its stored predictions."""

@@ -27,6 +27,9 @@ def run_command(
     ] = None,
     criterion: Annotated[list[str] | None, Option(metavar="ID", help="What a leaderboard holds methods to.")] = None,
     budget: Annotated[list[float] | None, Option(metavar="X", help="The largest gap, or the lowest ratio.")] = None,
+    against: Annotated[
+        str | None, Option(metavar="arena", help="Run on the arena's tasks, and rank among its shipped results.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The result folder. Default: results/NAME.")] = None,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Worker processes. Default: one per core.")] = None,
     device: Annotated[str, Option(metavar="auto|cpu|cuda", help="Where the GANs train.")] = "cpu",
@@ -58,6 +61,7 @@ def run_command(
             incumbent=incumbent,
             criteria=criterion,
             budgets=budget,
+            against=against,
             out=out,
             jobs=jobs,
             plugins=plugin or (),

@@ -115,6 +115,8 @@ class Plan:
             dataset.warnings += self._check_incumbents(rows, test_set)
 
         hash_of_rows = lru_cache(maxsize=None)(lambda *which: digest(data_hash, rows_hash(rows, self.code, *which)))
+        for test_set, dataset in datasets.items():
+            dataset.splits_hash = digest([hash_of_rows(seed, test_set, False) for seed in self.study.seed_list])
         cells: dict[str, Cell] = {}
         for pairing, recorder in self._contents(rows):
             setting = pairing.setting

@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from evenhand.bench.analysis.results import Results
+from evenhand.bench.running.against import check_against, study_against
 from evenhand.bench.running.aims import aim_at_criteria
 from evenhand.bench.running.dask_engine import run_on_cluster
 from evenhand.bench.running.describe import run_context
@@ -22,6 +23,7 @@ from evenhand.bench.running.local_engine import Finished, run_here, run_in_proce
 from evenhand.bench.running.plan import Plan
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.archives import Store
+from evenhand.bench.store.count_tables import shipped_arena
 from evenhand.bench.store.files_read import content_hash
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
@@ -48,6 +50,7 @@ def run(
     incumbent: Any = None,
     criteria: Sequence[str] | None = None,
     budgets: Sequence[float] | None = None,
+    against: str | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
     plugins: Sequence[str | Path | Metric] = (),
@@ -71,6 +74,8 @@ def run(
         The model in use today: a scikit-learn classifier, or a rule on a column of scores such as ``"score>=660"``.
     criteria, budgets : list, optional
         What the leaderboards hold methods to.
+    against : {"arena"}, optional
+        Run the methods on the arena's tasks, swept and tuned, and rank them among its shipped results.
     out : str or Path, optional
         The result folder. The default is ``results/<study>``, or ``results/<table>`` if ``datasets`` has your own.
     jobs : int, optional
@@ -91,17 +96,22 @@ def run(
         raise InputError(f"The timeout must be above 0 seconds, not {timeout}.")
     if jobs is not None and jobs < 1:
         raise InputError(f"Ask for 1 job at a time or more, not {jobs}.")
-    written = study if isinstance(study, Study) else Study.read(study)
-    study = written.replace(
-        datasets=datasets,
-        methods=methods,
-        classifiers=classifiers,
-        seeds=seeds,
-        objective=objective,
-        incumbent=incumbent,
-        criteria=criteria,
-        budgets=budgets,
-    )
+    options = {
+        "datasets": datasets,
+        "methods": methods,
+        "classifiers": classifiers,
+        "seeds": seeds,
+        "objective": objective,
+        "incumbent": incumbent,
+        "criteria": criteria,
+        "budgets": budgets,
+    }
+    if against is None:
+        written = study if isinstance(study, Study) else Study.read(study)
+        study, shipped = written.replace(**options), None
+    else:
+        written = study = study_against(against, study, options)
+        shipped = shipped_arena()
     from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
     if study.aim.id not in from_files.metrics:  # A profit is a metric that tables may name.
         from_files.metrics = Registry(from_files.metrics.added, objective_metric(study.aim))
@@ -121,6 +131,9 @@ def run(
     folder = default_folder(name, origin) if out is None else Path(out)
     as_json = json.loads(json.dumps(study.model_dump(), default=repr))
     manifest = Manifest(study=as_json, origin=origin, context=context, cells=plan.cells)
+    if shipped:
+        check_against(context, shipped)
+        manifest.against = shipped.file_name
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
     with claim_folder(folder) as earlier:
         for note in dict.fromkeys(note for data in plan.datasets for note in [*data.warnings, *data.notes]):
@@ -145,9 +158,8 @@ def run(
 
         _note_outcomes(manifest, done)
         manifest.seconds["whole run"] = round(time.perf_counter() - started, 3)
-        results = Results(
-            folder, manifest, ran=(study.model_copy(update={"folder": study.folder.absolute()}), pairings)
-        )
+        ran = study.model_copy(update={"folder": study.folder.absolute()}), pairings
+        results = Results(folder, manifest, ran=ran, shipped=shipped)
         results.write(earlier)
     return results
 

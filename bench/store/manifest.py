@@ -65,6 +65,8 @@ class Manifest(BaseModel):
     ----------
     origin : str
         A hash of where the tables came from, if options named a user's own.
+    against : str
+        For a run against the arena, the folder's copy of the shipped results.
     files : list of str
         What it rendered.
     rendered : str
@@ -75,6 +77,7 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     study: dict[str, Any]
     origin: str = ""
+    against: str = ""
     context: Context
     cells: list[CellInfo]
     seconds: dict[str, float] = {}

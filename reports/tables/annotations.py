@@ -9,6 +9,7 @@ import pandas as pd
 from evenhand.metrics.catalog import TIMES
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.labels import classifier_label, joined
+from evenhand.reports.shipment import RAN_HERE
 from evenhand.reports.tables.spec import TableSpec
 from evenhand.reports.tables.table import Notes, number
 
@@ -45,13 +46,14 @@ def caption(
     return " ".join(filter(None, sentences))
 
 
-def row_marks(values: Iterable[Any], notes: Notes) -> str:
+def row_marks(values: Iterable[Any], notes: Notes, context: Context) -> str:
     """Return the marks of the method whose values fill a row."""
     values = list(values)
     flags = {
         NEEDS_GROUP: any(value.uses_group for value in values),
         NEAR_CONSTANT: any(value.near_constant for value in values),
         LEVELS_DOWN: any(value.levels_down for value in values),
+        RAN_HERE: any(context.ran_beside_shipped(value.method) for value in values),
     }
     return notes.marks(flags)
 

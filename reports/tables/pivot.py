@@ -125,12 +125,12 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
         stub = {dimension: TableCell(label) for dimension, label in zip(rows, row, strict=True)}
         is_control = method.control and "method" in rows
         if "method" in rows:
-            stub["method"] = TableCell(stub["method"].text, marks=row_marks(found.values(), notes))
+            stub["method"] = TableCell(stub["method"].text, marks=row_marks(found.values(), notes, context))
         if "classifier" in rows and any(value.setting != "data" for value in found.values()):
             stub["classifier"] = TableCell(stub["classifier"].text or classifier_label("", method, context))
         cells = {column: _cell(value, spec, notes, context) for column, value in found.items()}
         for column, cell in cells.items() if "method" not in rows else ():
-            marks = filter(None, [cell.marks, row_marks([found[column]], notes)])
+            marks = filter(None, [cell.marks, row_marks([found[column]], notes, context)])
             cells[column] = replace(cell, marks=",".join(marks))
         sections[is_control].append([*stub.values(), *(cells.get(column, TableCell()) for column in columns)])
     fixed = [f"With {parameter_label(*setting)}." for setting in _held_fixed(values, spec, context).items()]

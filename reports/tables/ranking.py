@@ -9,6 +9,7 @@ from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_label, title_column
 from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
+from evenhand.reports.shipment import RAN_HERE
 from evenhand.reports.tables.annotations import NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
@@ -68,7 +69,7 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
         sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
         for row in ranking.everyone.rows:
             scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
-            cells = [*_name_cells(row, context, None), *scores, _score_cell(row.score.mean, np.nan)]
+            cells = [*_name_cells(row, context, notes, marks_group=False), *scores, _score_cell(row.score.mean, np.nan)]
             sections[context.uses_group(row.method, row.classifier)].append(cells)
         titles = {False: "Without the group", True: "Using each person's group to decide"}
         yield Table(
@@ -108,9 +109,13 @@ def wins_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*whose, "wins", "losses", "p_value", "p_holm", *titled])
 
 
-def _name_cells(row: RankingRow, context: Context, notes: Notes | None) -> list[TableCell]:
+def _name_cells(row: RankingRow, context: Context, notes: Notes, *, marks_group: bool = True) -> list[TableCell]:
     method = context.method(row.method, row.title)
-    marks = "" if notes is None else notes.marks({NEEDS_GROUP: context.uses_group(row.method, row.classifier)})
+    flags = {
+        NEEDS_GROUP: marks_group and context.uses_group(row.method, row.classifier),
+        RAN_HERE: context.ran_beside_shipped(row.method),
+    }
+    marks = notes.marks(flags)
     return [TableCell(method.title, marks=marks), TableCell(classifier_label(row.classifier, method, context))]
 
 

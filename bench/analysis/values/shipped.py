@@ -1,0 +1,85 @@
+"""The values of results that are known only by their counts. All settings of a task are measured at once."""
+
+from collections import ChainMap
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.bench.analysis.task import Point, SettingResult, Task
+from evenhand.bench.analysis.values.tidy import TidyRows
+from evenhand.bench.store.count_tables import SPLITS, CountedSetting, CountTables
+from evenhand.bench.store.manifest import CellInfo
+from evenhand.bench.store.record import Measurement, Place
+from evenhand.metrics.catalog import NEAR_CONSTANT
+from evenhand.metrics.counts import Counts
+from evenhand.reports.context import Context, Shipment
+
+_TEST = SPLITS.index("test")
+_FRONTIER = CountedSetting(method="frontier", params="{}", classifier="", contenders=[])
+
+
+def with_shipped_methods(context: Context, shipped: CountTables) -> Context:
+    """Return a run's context with the shipped methods. One that ran takes the place of the one with its id."""
+    theirs = shipped.about.context
+    shipment = Shipment(commit=shipped.about.commit, environment=theirs.environment, ran_here=list(context.methods))
+    joined = {
+        "methods": theirs.methods | context.methods,
+        "classifiers": theirs.classifiers | context.classifiers,
+        "shipment": shipment,
+    }
+    return context.model_copy(update=joined)
+
+
+def add_frontiers(task: Task, shipped: CountTables) -> None:
+    """Give a task the shipped frontiers, as cells and records like any others."""
+    records = {}
+    for seed in shipped.about.seeds:
+        cell = _cell(task, _FRONTIER, seed, contents="frontier", key=f"frontier {seed}")
+        task.cells.append(cell)
+        records[cell.key] = shipped.frontier(task.dataset, seed)
+    task.records = ChainMap(records, task.records)  # type: ignore[arg-type]  # Nothing writes to it.
+
+
+def add_shipped(task: Task, shipped: CountTables, tidy: TidyRows) -> None:
+    """Add the shipped results to the task, and their values on test rows to ``tidy``."""
+    context, position = task.context, shipped.position(task.dataset)
+    task.why_not_counted = shipped.about.uncounted[position]
+    counts = task.dataset.counts(shipped.arrays[f"{position}/counts"].astype(np.int64))
+    is_useless = shipped.arrays[f"{position}/useless"]
+    metrics = [context.registry[name] for name in context.metrics]
+    metrics = [metric for metric in metrics if metric.formula and not metric.of_table]
+    metrics = [*metrics, context.objective_metric, *(criterion.metric for criterion in context.measured_criteria)]
+    values = {metric: metric.on_counts(counts) for metric in metrics}
+    near_constant = context.objective.near_constant(counts)
+
+    def point(at: tuple[int, int, int]) -> Point:
+        return Point(
+            counts=Counts(counts.table[at], counts.names, counts.privileged),
+            objective=float(values[context.objective_metric][at]),
+            gaps={criterion.id: float(values[criterion.metric][at]) for criterion in context.measured_criteria},
+            near_constant=bool(near_constant[at]),
+        )
+
+    def measurements(at: tuple[int, int, int]) -> list[Measurement]:
+        found = [Measurement(NEAR_CONSTANT.id, float(near_constant[at]))]
+        for metric, own in values.items():
+            value = float(own[at])
+            reason = metric.reason(replace(counts, table=counts.table[at])) if value != value else ""
+            found.append(Measurement(metric.id, value, reason))
+        return found
+
+    for row, column in np.argwhere(counts.table.any(axis=(2, 3, 4, 5))).tolist():
+        setting, seed = shipped.about.settings[row], shipped.about.seeds[column]
+        if not context.is_shipped(setting.method):
+            continue
+        cell = _cell(task, setting, seed, contents="counts")
+        validation, test = (point((row, column, split)) for split in range(len(SPLITS)))
+        task.cells.append(cell)
+        task.results.append(SettingResult(cell, validation, test, regrets={}, is_useless=is_useless[row, column]))
+        place = Place(context.methods[setting.method].real_setting, "test")
+        tidy.add(cell.setting_id, place, seed, measurements((row, column, _TEST)))
+
+
+def _cell(task: Task, setting: CountedSetting, seed: int, *, contents: str, key: str = "") -> CellInfo:
+    data = task.dataset
+    return CellInfo(dataset=data.name, protected=data.protected, **vars(setting), seed=seed, contents=contents, key=key)

@@ -1,0 +1,81 @@
+"""Running methods against the arena's shipped results: on its rows and splits, and with its number of trials."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evenhand.bench.store.count_tables import ARENA, CountTables
+from evenhand.bench.study.dataset_entry import DatasetEntry
+from evenhand.bench.study.definition import Study
+from evenhand.bench.study.method_entry import MethodEntry
+from evenhand.datasets import InputError
+from evenhand.datasets.errors import unknown
+from evenhand.reports.context import Context
+
+_SET_BY_THE_ARENA = ("seeds", "objective", "incumbent", "criteria")
+
+
+def study_against(against: str, study: str | Path | Study, options: Mapping[str, Any]) -> Study:
+    """Return the arena with only the methods that the ``options`` name, or else those of a study of the user's own.
+
+    Such a study also gives its title, plugins and classifiers. The option ``datasets`` keeps only some tasks.
+    """
+    if against != ARENA:
+        raise unknown("set of shipped results", against, [ARENA])
+    if fixed := [name for name in _SET_BY_THE_ARENA if options[name] is not None]:
+        raise InputError(f"Results compare with the arena's only under its own {fixed[0]}. Leave that option out.")
+    arena = Study.read(ARENA)
+    parts: dict[str, Any] = {"name": "against-arena", "title": "Against the arena", "description": ""}
+    if study not in ("default", ARENA):
+        own = study if isinstance(study, Study) else Study.read(study)
+        taken = {"name", "title", "description", "folder", "plugins", "methods", "classifiers"} & own.model_fields_set
+        parts |= {name: getattr(own, name) for name in taken}
+    elif options["methods"] is None:
+        raise InputError("Name the method to run against the arena with --method. `evenhand report arena` shows it.")
+    wanted = arena.replace(**parts).replace(**options)
+    tasks = arena.datasets if options["datasets"] is None else _tasks_named(wanted.datasets, arena.datasets)
+    methods = [_as_in_the_arena(entry) for entry in wanted.methods]
+    return wanted.replace(datasets=tasks, methods=methods, frontiers=False)
+
+
+def check_against(context: Context, shipped: CountTables) -> None:
+    """Refuse a run whose results could not stand beside the shipped ones."""
+    for name, method in context.methods.items():
+        if method.control and method.kind != "reference":
+            raise InputError(f"{name} is a control, and every score is measured from the arena's own. Leave it out.")
+    known = {(data.name, data.protected): data for data in shipped.about.context.datasets}
+    for data in context.datasets:
+        theirs = known.get((data.name, data.protected))
+        if theirs is None or theirs.sha256 != data.sha256:
+            raise InputError(
+                f"The data of {data.label} is not the arena's: its hash differs, so results would not compare. "
+                f"Nothing was run. The arena was made with {_versions(shipped)}."
+            )
+        if theirs.splits_hash != data.splits_hash:
+            raise InputError(
+                f"The splits of {data.label} are not the arena's, so results would not compare. Nothing was run. "
+                f"The arena was made with {_versions(shipped)}."
+            )
+
+
+def _as_in_the_arena(entry: MethodEntry) -> MethodEntry:
+    """Return an entry that is swept and tuned, unless it says otherwise."""
+    return entry.model_copy(update=dict.fromkeys({"sweep", "tune"} - entry.model_fields_set, True))
+
+
+def _tasks_named(wanted: Sequence[DatasetEntry], tasks: Sequence[DatasetEntry]) -> list[DatasetEntry]:
+    ids = list(dict.fromkeys(task.id for task in tasks))
+    for entry in wanted:
+        if entry.model_dump(exclude_defaults=True, exclude_none=True) != {"id": entry.id} or entry.given is not None:
+            raise InputError(
+                f"The arena has results only for its own tasks, so {entry.id} cannot be another table or have "
+                f"settings. Name datasets by their id alone: {', '.join(ids)}."
+            )
+        if entry.id not in ids:
+            raise unknown("dataset in the arena", entry.id, ids)
+    return [task for task in tasks if task.id in {entry.id for entry in wanted}]
+
+
+def _versions(shipped: CountTables) -> str:
+    environment = shipped.about.context.environment
+    return ", ".join(f"{name} {environment[name]}" for name in ("evenhand", "numpy", "pandas") if name in environment)
