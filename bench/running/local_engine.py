@@ -17,6 +17,7 @@ import psutil
 from joblib.externals.loky.backend import get_context
 
 from evenhand.bench.running.failures import attempt
+from evenhand.bench.running.job_queue import JobQueue
 from evenhand.bench.running.jobs import Job
 from evenhand.bench.running.worker import MEMO, run_job
 from evenhand.bench.store.packing import pack
@@ -43,20 +44,18 @@ def run_here(jobs: Iterable[Job]) -> Finished:
 
 def run_in_processes(jobs: Iterable[Job], most_workers: int, timeout: float | None) -> Finished:
     """Run the jobs side by side. A worker that dies, or that outlasts the timeout, costs only its own job."""
-    waiting = iter(jobs)
+    waiting = JobQueue(jobs)
     workers: list[_Worker] = []
     try:
-        for job in waiting:
+        while len(workers) < most_workers and (job := waiting.take([worker.job for worker in workers])):
             workers.append(_Worker(job, timeout))
-            if len(workers) == most_workers:
-                break
         while workers:
             wait([worker.connection for worker in workers], timeout=0.2)
             for worker in list(workers):
                 records = worker.collect()
                 if records is None:
                     continue
-                following = next(waiting, None)
+                following = waiting.take([other.job for other in workers if other is not worker], after=worker.job)
                 if following is not None and worker.can_take(following):
                     worker.send(following)
                 else:

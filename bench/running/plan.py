@@ -219,7 +219,7 @@ def _cell_info(cell: Cell, dataset: DatasetInfo, pairing: Pairing) -> CellInfo:
 
 
 def _batches(cells: Sequence[Cell], rows: Rows) -> list[list[Cell]]:
-    """Group cells that can share a fit. The batches that are likely to take longest come first."""
+    """Group cells that can share a fit. Within a seed, those that are likely to take longest come first."""
     batches: dict[tuple[object, ...], list[Cell]] = {}
     for cell in cells:
         method = cell.setting.method
@@ -230,8 +230,8 @@ def _batches(cells: Sequence[Cell], rows: Rows) -> list[list[Cell]]:
             cell
         )
 
-    def effort(batch: list[Cell]) -> tuple[bool, int]:
+    def priority(batch: list[Cell]) -> tuple[int, bool, int]:
         method = batch[0].setting.method
-        return issubclass(method, Generator) and not method.control, len(batch)
+        return -batch[0].seed, issubclass(method, Generator) and not method.control, len(batch)
 
-    return sorted(batches.values(), key=effort, reverse=True)
+    return sorted(batches.values(), key=priority, reverse=True)
