@@ -5,11 +5,11 @@ import pandas as pd
 from scipy import sparse
 
 
-def seen_categories(column: pd.Series) -> pd.Index:
-    """Return the categories that occur in a column, in their order."""
+def seen_categories(column: pd.Series, fewest_rows: int = 1) -> pd.Index:
+    """Return the categories that occur in a column at least so often, in their order."""
     values = column.array
     return values.categories[
-        np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)[1:] > 0
+        np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)[1:] >= fewest_rows
     ]
 
 
@@ -33,7 +33,8 @@ class OneHotEncoding:
     A missing category is a category. A category that training did not see sets no column.
 
     Trees compare numbers in single precision, where one huge outlier's standard deviation would make all other values
-    equal. ``for_trees`` uses medians instead, which changes no split.
+    equal. ``for_trees`` uses medians instead, which changes no split. With ``most_categories``, a feature's rarer
+    categories set no column.
 
     Examples
     --------
@@ -43,7 +44,7 @@ class OneHotEncoding:
            [ 1.,  0.,  1.]])
     """
 
-    def __init__(self, X: pd.DataFrame, *, for_trees: bool = False) -> None:
+    def __init__(self, X: pd.DataFrame, *, for_trees: bool = False, most_categories: int | None = None) -> None:
         self.columns = list(X)
         self.categories: dict[str, pd.Index] = {}
         self.scaling: dict[str, tuple[float, float, float]] = {}
@@ -51,7 +52,7 @@ class OneHotEncoding:
         self.names: list[str] = []
         for name, column in X.items():
             if column.dtype == "category":
-                self.categories[name] = seen_categories(column)
+                self.categories[name] = _commonest(column, most_categories)
                 self.names += [f"{name}={category}" for category in self.categories[name]]
             else:
                 known = column.dropna().to_numpy(dtype=float)
@@ -90,6 +91,13 @@ class OneHotEncoding:
     def dense(self, X: pd.DataFrame) -> np.ndarray:
         """Return the same matrix as an array."""
         return np.asarray(self.sparse(X).toarray())
+
+
+def _commonest(column: pd.Series, most: int | None) -> pd.Index:
+    """Return the categories that occur, in their order, or at most so many. Equally common ones stay or go together."""
+    if most is None or len(column.cat.categories) <= most:
+        return seen_categories(column)
+    return seen_categories(column, fewest_rows=column.value_counts().iloc[most] + 1)
 
 
 def tree_center(numbers: np.ndarray) -> float:
@@ -132,4 +140,30 @@ class OrdinalEncoding:
                 matrix[:, position] = np.where((codes < 0) | (codes == len(self.categories[name])), np.nan, codes)
             else:
                 matrix[:, position] = X[name].to_numpy(dtype=float)
+        return matrix
+
+
+class QuantileEncoding(OrdinalEncoding):
+    """The same, with numbers as the 255 quantile bins that boosting would find anew, and slowly, in each weighted fit.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"income": np.arange(1000.0)})
+    >>> QuantileEncoding(X).dense(X.iloc[[0, 1, 999]]).ravel()
+    array([  0.,   0., 254.])
+    """
+
+    def __init__(self, X: pd.DataFrame) -> None:
+        super().__init__(X)
+        self.cuts: dict[int, np.ndarray] = {}
+        for position in np.flatnonzero(~self.is_category):
+            numbers = X[self.columns[position]].dropna().to_numpy(dtype=float)
+            if len(np.unique(numbers)) > 255:
+                self.cuts[position] = np.quantile(numbers, np.arange(1, 255) / 255, method="averaged_inverted_cdf")
+
+    def dense(self, X: pd.DataFrame) -> np.ndarray:
+        matrix = super().dense(X)
+        for position, cuts in self.cuts.items():
+            numbers = matrix[:, position]
+            matrix[:, position] = np.where(np.isnan(numbers), np.nan, np.searchsorted(cuts, numbers))
         return matrix

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from types import FunctionType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -23,7 +23,7 @@ from evenhand.datasets.dataset import Dataset
 MOST_BYTES = 200 * 2**20
 """How much a memo holds. What has gone unused for longest makes room."""
 
-_LIBRARIES = {"builtins", "collections", "copyreg", "functools", "numpy", "pandas", "scipy", "sklearn"}
+_LIBRARIES = {"builtins", "collections", "copyreg", "functools", "lightgbm", "numpy", "pandas", "scipy", "sklearn"}
 _KNOWN_CODE = {"evenhand", "_loss", *_LIBRARIES}  # scikit-learn's compiled losses go by the name _loss.
 _CANNOT_PICKLE = (pickle.PicklingError, AttributeError, RecursionError, TypeError, ValueError)
 
@@ -149,10 +149,8 @@ class _ContentPickler(pickle.Pickler):
     """Writes tables column by column, however pandas has laid them out, and refuses unknown code."""
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, type | FunctionType):
-            if str(value.__module__).partition(".")[0] not in _KNOWN_CODE:
-                raise pickle.PicklingError(f"{value.__module__} may depend on more than its arguments.")
-            return NotImplemented
+        if callable(value) and str(getattr(value, "__module__", "")).partition(".")[0] not in _KNOWN_CODE:
+            raise pickle.PicklingError("Unknown code may depend on more than its arguments.")
         if type(value) is Dataset:  # Its layout and its card are for people, and no fit reads them.
             return Dataset, tuple(part for name, part in vars(value).items() if name not in ("layout", "card"))
         if type(value) is pd.DataFrame:

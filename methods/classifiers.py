@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand.datasets import Dataset, InputError
-from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
+from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, QuantileEncoding, for_training
 from evenhand.datasets.errors import listed, unknown
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method
@@ -43,7 +43,7 @@ CLASSIFIERS = {
     "svm-rbf": partial(RbfSVM),
     "tree": partial(DecisionTreeClassifier, max_depth=5),
 }
-_BUILT_IN = {make.func for make in CLASSIFIERS.values()}
+_CUT_AT_ONE_HALF = {make.func for make in CLASSIFIERS.values()}
 _TAKE_SPARSE = (LogisticRegression, LinearSVM, MLP, RbfSVM)
 TRIAL_ROWS = 20
 """How many rows an estimator must predict before it counts as taking a DataFrame."""
@@ -135,11 +135,6 @@ class Classifier:
         return classifier
 
     @property
-    def is_built_in(self) -> bool:
-        """Whether the estimator is of a class in ``CLASSIFIERS``, whose fit follows from its settings and its rows."""
-        return type(self.estimator) in _BUILT_IN
-
-    @property
     def cutoff(self) -> float:
         """The chance above which the estimator accepts a row: its own threshold, or else the break-even chance."""
         return float(np.clip(own_cutoff(self.estimator), 1e-9, 1 - 1e-9)) if self.has_own_cutoff else self.break_even
@@ -165,8 +160,7 @@ class Classifier:
             self.estimator.fit_dataset(train)
             return self
         y, stopping = train.y.to_numpy(), stopping_rows(self.estimator, train, self.seed)
-        train_once = _shared_train if self.is_built_in else _train
-        self.estimator, self.encoding = train_once(self, train.X, y, weights, stopping)
+        self.estimator, self.encoding = _train(self, train.X, y, weights, stopping)
         if self.is_frozen and set(self.estimator.classes_) != {0, 1}:
             raise InputError(
                 f"The frozen classifier's classes are {listed(self.estimator.classes_)}. "
@@ -185,6 +179,8 @@ class Classifier:
         self.encoding, *others = encodings_for(self.estimator, X, self.given_types)
         if others:
             self._try_encodings(X, lambda new, features: new.fit(features, np.arange(len(X)) % 2))
+        if isinstance(self.encoding, OrdinalEncoding):
+            self.encoding = QuantileEncoding(X)
         return self._training_features(self.estimator, X)
 
     def encode(self, X: pd.DataFrame) -> Any:
@@ -199,6 +195,7 @@ class Classifier:
             name = type(part).__name__
             raise InputError(f"The rows have weights, and {name} takes no sample_weight. Choose another classifier.")
 
+    @shared
     def chances(self, X: pd.DataFrame) -> np.ndarray:
         """Return the estimator's chances of the favorable outcome, which it compares with ``cutoff``."""
         return self._chances(self.encode(X))
@@ -207,8 +204,8 @@ class Classifier:
         """Return scores from 0 to 1 that are above ``threshold`` where the estimator accepts a row."""
         if isinstance(self.estimator, Method):
             decisions, scores = self.estimator.predict_with_scores(X, sensitive_features=groups)
-        elif self.is_built_in:
-            return _shared_chances(self, X)
+        elif type(self.estimator) in _CUT_AT_ONE_HALF:
+            return self.chances(X)
         else:
             features = self.encode(X)
             scores = self._chances(features)
@@ -263,6 +260,7 @@ class Classifier:
         raise InputError(f"{type(self.estimator).__name__} cannot work on these features. {causes}") from errors[0]
 
 
+@shared
 def _train(
     classifier: Classifier, X: pd.DataFrame, y: np.ndarray, weights: np.ndarray | None, stopping: Stopping | None
 ) -> tuple[Any, Encoding]:
@@ -270,9 +268,6 @@ def _train(
     trial = copy(classifier)
     estimator = trial._try_encodings(X, lambda new, features: train_estimator(new, features, y, weights, stopping))
     return estimator, trial.encoding
-
-
-_shared_train, _shared_chances = shared(_train), shared(Classifier.chances)
 
 
 def _describe(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""The exponentiated-gradient reduction, from fairlearn."""
+"""The exponentiated-gradient reduction."""
 
 from typing import Any
 
@@ -10,7 +10,8 @@ from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.solvers.reductions import Oracle, fitted_estimator, moment
+from evenhand.methods.solvers.reductions import Oracle
+from evenhand.methods.solvers.saddle_point import best_mixture
 
 
 class ExponentiatedGradient(Inprocessor):
@@ -23,6 +24,13 @@ class ExponentiatedGradient(Inprocessor):
     constraint : {"demographic-parity", "equal-opportunity", "equalized-odds"}
     bound : float
         How far a group's rate may be from the overall rate: fairlearn's ``difference_bound``.
+
+    Notes
+    -----
+    As in fairlearn, a linear program mixes the classifiers that the game has found, and ends it once the duality gap
+    is small. It trains far fewer of them, because multipliers are rounded to a fine lattice, on which the rounds of a
+    game and the bounds of a sweep meet again. The two constant classifiers are always on offer, so the mixture meets
+    the bound on the training rows.
     """
 
     citation = "Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), ICML"
@@ -47,14 +55,8 @@ class ExponentiatedGradient(Inprocessor):
         self.require("bound", 0 <= self.bound <= 1, "from 0 to 1")
 
     def learn(self, train: Dataset) -> None:
-        from fairlearn import reductions
-
         self.classifier_ = Classifier.of(self)
-        oracle = Oracle(self.classifier_, train)
-        constraint = moment(self.constraint, train, oracle.cutoff, difference_bound=self.bound)
-        game = reductions.ExponentiatedGradient(oracle, constraint)
-        game.fit(oracle.row_numbers, train.y, sensitive_features=train.group_codes)
-        self.mixture_ = [(share, fitted_estimator(game.predictors_[i])) for i, share in game.weights_.items() if share]
+        self.mixture_ = best_mixture(Oracle(self.classifier_, train, self.constraint), self.bound)
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         matrix = self.classifier_.encode(X)

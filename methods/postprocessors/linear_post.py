@@ -1,10 +1,8 @@
 """LinearPost: a linear program over the predicted chances of each group and label."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
@@ -52,7 +50,6 @@ class LinearPost(Postprocessor):
     takes_weights = True
     retrains = True
     follows_objective = True
-    _estimates: dict[bytes, "CellChances"]
 
     def __init__(
         self,
@@ -70,13 +67,6 @@ class LinearPost(Postprocessor):
     def check_params(self) -> None:
         self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
 
-    @classmethod
-    def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        """Give the settings one record of trained classifiers, which no constraint or gap affects."""
-        estimates: dict[bytes, CellChances] = {}
-        for model in models:
-            model._estimates = estimates
-
     def finish(self, train: Dataset) -> None:
         train = normalize_weights(train)
         share = min(HELD_OUT, MOST_ROWS / len(train))
@@ -84,11 +74,7 @@ class LinearPost(Postprocessor):
         if not len(held_out):
             raise Unsupported(f"{len(train)} training rows are too few to hold any out.")
         members = rate_members(self.constraint, kept)
-        key = cloudpickle.dumps(Classifier.of(self))
-        if key not in self._estimates:
-            self._estimates[key] = CellChances(self, kept)
-        self.chances_ = self._estimates[key]
-        del self._estimates  # A saved model needs only its own.
+        self.chances_ = CellChances(self, kept)
         cutoff = self.chances_.labels.cutoff
         gains = np.tile([-2 * cutoff, 2 * (1 - cutoff)], len(self.groups_))
         noise = np.random.default_rng(self.seed_).uniform(-NOISE, NOISE, len(held_out))

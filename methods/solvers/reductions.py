@@ -1,86 +1,86 @@
-"""What fairlearn's reductions need: a constraint, and a classifier that they refit under many weightings."""
+"""What the two reductions of Agarwal et al. (2018) share: a classifier that answers Lagrange multipliers.
 
-from copy import copy
-from typing import Any, Self
+Multipliers change what accepting a row gains by its cell, which is its group and label. So a classifier's error and
+violations follow from how much of each cell it accepts, and only training it touches the rows.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.dummy import DummyClassifier
 
 from evenhand.datasets import Dataset
+from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
-from evenhand.methods.estimators.training import stopping_rows, train_estimator
-from evenhand.methods.inputs import require_both_labels
-from evenhand.methods.rows.weights import row_weights
-
-_MOMENTS = {
-    "demographic-parity": "DemographicParity",
-    "equal-opportunity": "TruePositiveRateParity",
-    "equalized-odds": "EqualizedOdds",
-}
+from evenhand.methods.estimators.training import Stopping, stopping_rows, train_estimator
+from evenhand.methods.rows.weights import cell_weights, row_weights
+from evenhand.methods.solvers.rates import cell_numbers, rate_members
 
 
-def moment(constraint: Constraint, train: Dataset, cutoff: float = 0.5, **bound: float) -> Any:
-    """Return fairlearn's object for a constraint. Its objective has the costs of errors that a cut-off stands for."""
-    from fairlearn import reductions
+class Response(NamedTuple):
+    """A trained classifier, with its cost of errors and each group's rates less the overall ones, on training rows."""
 
-    from evenhand.methods.solvers import moments
-
-    if constraint != "demographic-parity":
-        require_both_labels(train, "its error rates cannot be constrained")
-    if train.weights is None and cutoff == 0.5:
-        return getattr(reductions, _MOMENTS[constraint])(**bound)
-    return getattr(moments, _MOMENTS[constraint])(row_weights(train), cutoff, **bound)
+    estimator: Any
+    error: float
+    differences: np.ndarray
 
 
 class Oracle:
-    """The estimator that a reduction sees. Its "features" are ``row_numbers``, so no fit checks or copies the table.
+    """Trains a classifier on the rows as multipliers relabel and reweight them.
 
-    Clones share their work: a weighting that comes up again is not fitted again, and logistic regression starts
-    from the solution of the nearest earlier weighting. Its optimum is unique, so neither changes an answer.
+    Attributes
+    ----------
+    shares : array of shape (cells,)
+        Each cell's share of the rows.
+    gains : array of shape (cells,)
+        What accepting a row of each cell saves in errors. At a cut-off of one half, each error costs 1.
+    to_differences : array of shape (cells, kinds of rate · groups)
+        The share of all rows that is accepted in each cell, times this, gives a response's ``differences``.
     """
 
-    def __init__(self, classifier: Classifier, train: Dataset) -> None:
+    def __init__(self, classifier: Classifier, train: Dataset, constraint: Constraint) -> None:
         classifier.require_weights()
-        self.template, self.cutoff = classifier.estimator, classifier.cutoff
-        self.has_own_cutoff = classifier.has_own_cutoff
-        self.stopping = stopping_rows(self.template, train, classifier.seed)
+        members = rate_members(constraint, train)
+        self.classifier, self.cells, self.weights = classifier, cell_numbers(train), row_weights(train)
+        self.stopping = stopping_rows(classifier.estimator, train, classifier.seed)
         self.matrix = classifier.learn_encoding(train.X)
-        self.row_numbers = np.arange(len(train))[:, np.newaxis]
-        self.fits: dict[bytes, tuple[Any, np.ndarray, np.ndarray]] = {}
-        # A reduction scales the weights of all rows of one group and label alike, so one row of each stands for them.
-        _, self.examples = np.unique(2 * train.group_codes + train.y, return_index=True)
+        self.shares = cell_weights(train).ravel() / self.weights.sum()
+        self.gains = np.tile([-2 * classifier.cutoff, 2 * (1 - classifier.cutoff)], len(train.group_names))
+        own, overall = (
+            counted / np.tensordot(self.shares, counted, 1) for counted in (members, members.sum(2, keepdims=True))
+        )
+        self.to_differences = (own - overall).reshape(len(members), -1)
 
-    def __sklearn_clone__(self) -> Self:
-        return copy(self)
+    def respond(self, gains: np.ndarray) -> Response:
+        """Return the classifier that is trained to gain most, given what accepting a row of each cell gains."""
+        gains = gains.round(12) + 0.0  # One spelling of each number, so that equal requests are shared.
+        counted = gains[(self.shares > 0) & (gains != 0)]
+        if (counted < 0).all() or (counted > 0).all():
+            return self.constant(int((counted > 0).any()))
+        labels, weights = (gains > 0)[self.cells].astype(np.int64), np.abs(gains)[self.cells] * self.weights
+        cutoff = self.classifier.cutoff
+        # The weights hold the costs of errors, and a threshold of the estimator's own would add them again.
+        if self.classifier.has_own_cutoff and cutoff != 0.5:
+            without_costs = weights / np.where(labels, 1 - cutoff, cutoff)
+            weights = without_costs * weights.sum() / without_costs.sum()
+        return self._measure(*_train(self.classifier.estimator, self.matrix, labels, weights, self.stopping))
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:  # The grid search clones in this way.
-        return copy(self)
+    def constant(self, decision: int) -> Response:
+        """Return the classifier that gives everyone one decision, and so meets every constraint."""
+        return self._measure(DummyClassifier().fit([[0]], [decision]), np.full(len(self.cells), decision))
 
-    def fit(self, row_numbers: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> Self:
-        y, sample_weight = np.asarray(y), np.asarray(sample_weight)
-        costs = ((2 * y - 1) * sample_weight)[self.examples]
-        key = costs.round(9).tobytes()
-        if key not in self.fits:
-            estimator = clone(self.template)
-            if isinstance(estimator, LogisticRegression) and self.fits:
-                nearest, *_ = min(self.fits.values(), key=lambda fit: np.abs(fit[2] - costs).sum())
-                estimator.warm_start = True
-                estimator.coef_, estimator.intercept_ = nearest.coef_.copy(), nearest.intercept_.copy()
-            # The weights hold the costs of errors, and a threshold of the estimator's own would add them again.
-            if self.has_own_cutoff and self.cutoff != 0.5:
-                without_costs = sample_weight / np.where(y, 1 - self.cutoff, self.cutoff)
-                sample_weight = without_costs * sample_weight.sum() / without_costs.sum()
-            train_estimator(estimator, self.matrix, y, sample_weight, self.stopping)
-            self.fits[key] = estimator, estimator.predict(self.matrix), costs
-        self.estimator_, self.predictions_, _ = self.fits[key]
-        return self
-
-    def predict(self, row_numbers: np.ndarray) -> np.ndarray:
-        return np.asarray(self.predictions_[np.asarray(row_numbers)[:, 0]])
+    def _measure(self, estimator: Any, decisions: np.ndarray) -> Response:
+        accepted = np.bincount(self.cells, self.weights * decisions, len(self.shares)) / self.weights.sum()
+        error = self.shares @ self.gains.clip(min=0) - accepted @ self.gains
+        return Response(estimator, float(error), accepted @ self.to_differences)
 
 
-def fitted_estimator(predictor: Any) -> Any:
-    """Return the classifier behind one of a reduction's predictors, which may be fairlearn's own constant one."""
-    return predictor.estimator_ if isinstance(predictor, Oracle) else predictor
+@shared
+def _train(
+    template: Any, matrix: Any, labels: np.ndarray, weights: np.ndarray, stopping: Stopping | None
+) -> tuple[Any, np.ndarray]:
+    """Return a trained copy of an estimator, and its decisions on the same rows."""
+    estimator = train_estimator(clone(template), matrix, labels, weights, stopping)
+    return estimator, np.asarray(estimator.predict(matrix), dtype=np.int8)

@@ -4,6 +4,7 @@ from fairlearn import reductions
 from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.datasets.sharing import Memo
 from evenhand.methods import GridSearch
 
 
@@ -28,9 +29,8 @@ def test_settings_fitted_together_give_what_each_gives_alone(make_loans, fit):
     data = make_loans(600)
     settings = [{}, {"constraint_weight": 0}, {"classifier": "tree"}, {"constraint": "equal-opportunity"}]
     models = [GridSearch(**setting, random_state=0) for setting in settings]
-    GridSearch.prepare_many(models, data)
-    for model, setting in zip(models, settings, strict=True):
-        model.begin(data)
-        model.finish(data)
+    with Memo().in_use():
+        together = [fit(model, data) for model in models]
+    for model, setting in zip(together, settings, strict=True):
         alone = fit(GridSearch(**setting, random_state=0), data)
         assert np.array_equal(model.predict_proba(data.X), alone.predict_proba(data.X))

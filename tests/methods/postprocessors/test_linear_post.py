@@ -1,11 +1,12 @@
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
+from evenhand.datasets.sharing import Memo
 from evenhand.datasets.splits import hold_out
-from evenhand.methods import Classifier, LinearPost
+from evenhand.methods import LinearPost
 from evenhand.methods.postprocessors.linear_post import fair_payoffs
 
 
@@ -43,11 +44,9 @@ def test_with_known_groups_the_payoffs_are_the_thresholds_found_by_hand():
 
 def test_settings_share_their_classifiers(make_loans, monkeypatch):
     rows, models = make_loans(400), [LinearPost(gap=gap, random_state=0) for gap in (0.01, 0.1)]
-    fits, fit = [], Classifier.fit
-    monkeypatch.setattr(Classifier, "fit", lambda self, train: fits.append(1) or fit(self, train))
-    for model in models:
-        model.begin(rows)
-    LinearPost.prepare_many(models, rows)
-    for model in models:
-        copy(model).finish(rows)
+    fits, fit = [], LogisticRegression.fit
+    monkeypatch.setattr(LogisticRegression, "fit", lambda self, X, y: fits.append(1) or fit(self, X, y))
+    with Memo().in_use():
+        for model in models:
+            model.fit_dataset(rows)
     assert len(fits) == 3  # The label, and the group under each label.
