@@ -7,8 +7,9 @@ from sklearn.metrics import roc_auc_score
 QUERIES = 2000
 """The most rows whose closest record is looked for, so that the cost grows only linearly with a table."""
 _ROWS_OF_A_PERSON = 5
-_AT_ONCE = 512
+_AT_ONCE = 128
 _MOST_CATEGORIES = 255
+_MOST_ONE_HOT = 24  # With more categories, comparing their codes is faster than multiplying one-hot columns.
 
 
 def is_copy(rows: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
@@ -47,30 +48,38 @@ class Distance:
         return np.asarray(distances.groupby(owners.to_numpy()).mean())
 
     def _search(self, rows: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
-        queries = self._points(rows)
+        queries, query_codes = self._points(rows)
         # |q − p|² = |q|² + (−2q, 1)·(p, |p|²), so one matrix product compares all pairs.
         left = np.column_stack([-2 * queries, np.ones(len(queries), dtype=np.float32)])
         least = np.full(len(queries), np.inf)
-        for start in range(0, len(table), 64 * _AT_ONCE):
-            points = self._points(table.iloc[start : start + 64 * _AT_ONCE])
+        for start in range(0, len(table), 256 * _AT_ONCE):
+            points, codes = self._points(table.iloc[start : start + 256 * _AT_ONCE])
             right = np.column_stack([points, np.square(points).sum(axis=1)])
-            for part in np.array_split(right, -(-len(right) // _AT_ONCE)):
-                least = np.minimum(least, (part @ left.T).min(axis=0))
+            for first in range(0, len(right), _AT_ONCE):
+                part = slice(first, first + _AT_ONCE)
+                squares = right[part] @ left.T
+                for of_table, of_queries in zip(codes, query_codes, strict=True):
+                    squares += of_table[part, np.newaxis] != of_queries
+                least = np.minimum(least, squares.min(axis=0))
         squares = (least + np.square(queries).sum(axis=1)).clip(min=1e-12)
         return np.where(is_copy(rows, table), 0, np.sqrt(squares / rows.shape[1]))  # Rounding must not hide a copy.
 
-    def _points(self, rows: pd.DataFrame) -> np.ndarray:
-        parts = []
+    def _points(self, rows: pd.DataFrame) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Return the rows as points, and apart from those the codes of each column that has many categories."""
+        parts, many = [np.empty((len(rows), 0))], []
         for name, categories in self.categories.items():
             codes = np.where(rows[name].isna(), len(categories), pd.Index(categories.tolist()).get_indexer(rows[name]))
-            parts.append(np.eye(len(categories) + 2, dtype=np.float32)[codes] * np.float32(0.5**0.5))
+            if len(categories) > _MOST_ONE_HOT:
+                many.append(codes.astype(np.int16))
+            else:
+                parts.append(np.eye(len(categories) + 2, dtype=np.float32)[codes] * np.float32(0.5**0.5))
         for name, (values, ranks) in self.ranks.items():
             numbers = rows[name].to_numpy(dtype=float)
             missing = np.isnan(numbers)
             parts.append(
                 np.column_stack([np.where(missing, 0.5, np.interp(numbers, values, ranks)), 0.75**0.5 * missing])
             )
-        return np.hstack(parts, dtype=np.float32)
+        return np.hstack(parts, dtype=np.float32), many
 
 
 def membership_auc(

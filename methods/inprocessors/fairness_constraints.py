@@ -5,14 +5,17 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
-from scipy.optimize import LinearConstraint, minimize
+from scipy.optimize import nnls
 from scipy.special import expit
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.rows.weights import row_weights, weighted_gram
+
+MOST_STEPS = 100
 
 
 class FairnessConstraints(Inprocessor):
@@ -47,38 +50,59 @@ class FairnessConstraints(Inprocessor):
 
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X)
-        design, y = self._design(train.X), train.y.to_numpy()
-        weights = row_weights(train)
-        penalty = np.append(np.full(design.shape[1] - 1, self.l2), 0)
-        # The search is over points with θ = basis @ point, where the loss curves about equally in every direction.
-        curvature = (weighted_gram(design, weights).toarray() / 8 + np.diag(penalty)) / len(y)
-        basis = linalg.inv(linalg.cholesky(curvature))
-
-        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-            theta = basis @ point
-            margin = design @ theta
-            value = (weights * np.logaddexp(0, margin)).sum() - (weights * y) @ margin + penalty @ theta**2 / 2
-            gradient = design.T @ (weights * (expit(margin) - y)) + penalty * theta
-            return value / len(y), gradient @ basis / len(y)
-
-        def solve(*constraints: LinearConstraint) -> np.ndarray:
-            options = {"maxiter": 1000, "ftol": 1e-10}
-            found = minimize(
-                loss, np.zeros(len(basis)), jac=True, method="SLSQP", constraints=constraints, options=options
-            )
-            if not found.success:
-                raise RuntimeError(f"The constrained logistic regression did not converge: {found.message}")
-            return np.asarray(found.x)
-
+        design, y, weights = self._design(train.X), train.y.to_numpy(), row_weights(train)
         indicators = np.eye(len(self.groups_))[train.group_codes]
         centered = indicators - np.average(indicators, axis=0, weights=weights)
-        covariances = (design.T @ (weights[:, np.newaxis] * centered)).T @ basis / len(y)
-        # The groups' covariances sum to 0. As equalities they would be redundant, which SLSQP refuses.
-        bound = self.covariance * np.abs(covariances @ solve()) + 1e-8
-        self.weights_ = basis @ solve(LinearConstraint(covariances, -bound, bound))
+        covariances = (design.T @ (weights[:, np.newaxis] * centered)).T / len(y)
+        free = _regression(design, y, weights, self.l2)
+        bounds = self.covariance * np.abs(covariances @ free) + 1e-8
+        self.weights_ = _regression(design, y, weights, self.l2, (covariances, bounds))
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return np.asarray(expit(self._design(X) @ self.weights_))
 
     def _design(self, X: pd.DataFrame) -> sparse.csr_matrix:
         return sparse.hstack([self.encoding_.sparse(X), np.ones((len(X), 1))], format="csr")
+
+
+@shared
+def _regression(
+    design: sparse.csr_matrix,
+    y: np.ndarray,
+    weights: np.ndarray,
+    l2: float,
+    constraint: tuple[np.ndarray, np.ndarray] | None = None,
+) -> np.ndarray:
+    """Return the θ of least loss by Newton's method. A constraint (C, c) keeps every step within |C·θ| ≤ c."""
+    penalty = np.append(np.full(design.shape[1] - 1, l2), 0)
+
+    def loss(theta: np.ndarray) -> float:
+        margin = design @ theta
+        return float((weights @ (np.logaddexp(0, margin) - y * margin) + penalty @ theta**2 / 2) / len(y))
+
+    theta = np.zeros(design.shape[1])
+    for _ in range(MOST_STEPS):
+        chances = expit(design @ theta)
+        gradient = (design.T @ (weights * (chances - y)) + penalty * theta) / len(y)
+        curvature = weighted_gram(design, weights * (chances * (1 - chances) + 1e-12)).toarray() + np.diag(penalty)
+        root = linalg.cholesky(curvature / len(y))
+        step = -linalg.cho_solve((root, False), gradient)
+        if constraint is not None:
+            step += _least_correction(theta + step, root, *constraint)
+        promised, before = -gradient @ step, loss(theta)
+        if promised < 1e-10:
+            return np.asarray(theta + step)
+        size = 1.0
+        while loss(theta + size * step) > before - 1e-4 * size * promised and size > 1e-9:
+            size /= 2
+        theta = theta + size * step
+    raise RuntimeError(f"The constrained logistic regression did not converge in {MOST_STEPS} steps.")
+
+
+def _least_correction(theta: np.ndarray, root: np.ndarray, covariances: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Return the d of least ‖root·d‖ with |C·(θ + d)| ≤ c. Non-negative least squares solves this problem's dual."""
+    slopes, reached = linalg.solve_triangular(root, covariances.T, trans="T"), covariances @ theta
+    system = np.vstack([np.hstack([slopes, -slopes]), np.append(-bounds - reached, reached - bounds)])
+    target = np.append(np.zeros(len(theta)), 1)
+    residual = system @ nnls(system, target)[0] - target
+    return np.asarray(linalg.solve_triangular(root, -residual[:-1] / residual[-1]))

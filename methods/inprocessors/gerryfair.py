@@ -4,10 +4,11 @@ from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+from scipy import sparse
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Inprocessor
@@ -86,23 +87,24 @@ class GerryFair(Inprocessor):
         # target, so one regression on each of those parts serves all rounds.
         # Under another objective than accuracy, twice the break-even chance takes the place of the 1.
         parts = np.column_stack([2 * self.break_even_ - 2 * train.y, audited])
-        inverse = linalg.pinvh(weighted_gram(design, weights).toarray(), rtol=1e-11)
-        self.regressions_ = inverse @ (design.T @ (weights[:, np.newaxis] * parts))
-        fitted = design @ self.regressions_
+        self.regressions_ = _inverse_gram(design, weights) @ (design.T @ (weights[:, np.newaxis] * parts))
+        is_audited = audited.any(axis=1)  # The auditor looks at no other row.
+        fitted = np.ascontiguousarray((design @ self.regressions_)[is_audited].T)
+        audited_weights = np.ascontiguousarray(audited_weights[is_audited].T)
 
         self.mixture_ = np.ones((self.rounds, parts.shape[1]))
         prices, accepted = np.zeros(len(sizes)), np.zeros(len(sizes))
         for played, costs in enumerate(self.mixture_, start=1):
             costs[1:] = prices / max(played - 1, 1)
-            accepted += (fitted @ costs < 0) @ audited_weights
+            accepted += audited_weights @ (costs @ fitted < 0)
             surplus = (accepted - sizes * accepted.sum() / sizes.sum()) / played
             subgroup = surplus > 0  # No union of groups is further from the overall rate, weighted by its size.
             if surplus @ subgroup / len(train) >= self.gamma:
                 prices += self.penalty * (subgroup - sizes @ subgroup / sizes.sum())
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        fitted = self._design(X, groups) @ self.regressions_
-        return np.asarray(sum(fitted @ costs < 0 for costs in self.mixture_) / len(self.mixture_))
+        fitted = np.ascontiguousarray((self._design(X, groups) @ self.regressions_).T)
+        return np.asarray(sum(costs @ fitted < 0 for costs in self.mixture_) / len(self.mixture_))
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         return rng.random(len(scores)) < scores
@@ -110,3 +112,8 @@ class GerryFair(Inprocessor):
     def _design(self, X: pd.DataFrame, groups: pd.Series | None) -> sparse.csr_matrix:
         intercepts = pd.get_dummies(groups, dtype=float).to_numpy()
         return sparse.hstack([self.encoding_.sparse(X), intercepts], format="csr")
+
+
+@shared
+def _inverse_gram(design: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.pinv(weighted_gram(design, weights).toarray(), rtol=1e-11, hermitian=True))

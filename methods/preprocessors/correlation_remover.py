@@ -13,6 +13,8 @@ from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Preprocessor
 from evenhand.methods.rows.weights import row_weights
 
+MOST_CATEGORIES = 100
+
 
 class CorrelationRemover(Preprocessor):
     """Subtract from each one-hot encoded feature its linear regression on the group.
@@ -27,6 +29,9 @@ class CorrelationRemover(Preprocessor):
     It equalizes the groups' means and nothing else. A column of 0s and 1s gets two other values in each group, so a
     tree can read both the old value and the group from it. On Adult it therefore halves the gap of ``logistic`` and
     does not cut that of ``boosting``. fairlearn takes no row weights, so with those the regression is made here.
+
+    A feature keeps its 100 most common categories. The result has no zeros, so each further one would slow every
+    classifier, and a linear one would hide the groups' difference in the extreme weights of rare categories.
     """
 
     citation = "Weerts, Dudík, Edgar, Jalali, Lutz and Madaio (2023), JMLR"
@@ -45,7 +50,7 @@ class CorrelationRemover(Preprocessor):
     def repair(self, train: Dataset) -> Dataset:
         from fairlearn import preprocessing
 
-        self.encoding_ = OneHotEncoding(train.X)
+        self.encoding_ = OneHotEncoding(train.X, most_categories=MOST_CATEGORIES)
         indicators = list(range(len(self.groups_) - 1))
         matrix = self._matrix(train.X, train.groups)
         if train.weights is None:

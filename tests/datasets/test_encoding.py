@@ -38,3 +38,9 @@ def test_a_rare_number_is_not_handed_out_and_a_shared_one_is():
     assert decoded.isin(rare).sum() <= 1
     assert (decoded == 30_000).sum() > 25
     assert decoded.isna().sum() == 10
+
+
+def test_only_the_commonest_categories_get_a_column_and_equally_common_ones_go_together():
+    X = pd.DataFrame({"job": pd.Categorical(list("aaabbccd"))})
+    names = [OneHotEncoding(X, most_categories=most).names for most in (2, 3, 4)]
+    assert names == [["job=a"], ["job=a", "job=b", "job=c"], ["job=a", "job=b", "job=c", "job=d"]]

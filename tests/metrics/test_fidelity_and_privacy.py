@@ -90,3 +90,11 @@ def test_the_detector_cannot_win_by_knowing_a_person_again_or_trip_on_an_empty_c
     real[4] = synthetic[4] = np.nan
     assert detection_auc(real, synthetic, OrdinalEncoding, seed=0) > 0.9
     assert detection_auc(real, synthetic, OrdinalEncoding, seed=0, people=people) == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("categories", [5, 200])
+def test_another_category_is_a_distance_of_one_however_many_there_are(categories):
+    kinds = pd.CategoricalDtype(range(categories))
+    train = pd.DataFrame({"a": range(categories), "b": range(categories)}).astype(kinds)
+    rows = pd.DataFrame({"a": [1], "b": [2]}).astype(kinds)
+    assert Distance(train, 0).to_closest(rows, train) == pytest.approx([0.5**0.5])

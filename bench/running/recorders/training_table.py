@@ -9,6 +9,7 @@ from evenhand.bench.store.record import Measurement, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning, even_draws
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, for_training
+from evenhand.datasets.sharing import shared
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.methods.rows.weights import row_weights
@@ -53,13 +54,21 @@ def _fairness(table: Dataset, privileged: str | None, seed: int) -> Iterator[Mea
     counts = Counts.of(y, y, table.group_codes, table.group_names, privileged=privileged, weights=weights)
     yield _measurement("dataset_risk_difference", float(counts.gap(counts.base_rate)), "a group has no rows")
 
-    known, new = (table.take(half) for half in hold_out(table, 0.5, seed))
-    encoding = OneHotEncoding(known.X)
-    matrix = for_training(encoding.sparse(known.X))
-    error = attacker_ber(matrix, known.group_codes, encoding.sparse(new.X), new.group_codes)
+    error = _attacker_error(table.X, table.groups, table.people, seed)
     yield _measurement("attacker_ber", error, "a group is too small to be in both halves")
 
 
+@shared
+def _attacker_error(X: pd.DataFrame, groups: pd.Series, people: pd.Series | None, seed: int) -> float:
+    """The labels play no part, not even in the halves, so tables that differ only in those get one answer."""
+    table = Dataset(X, pd.Series(0, index=X.index), groups, people=people)
+    known, new = (table.take(half) for half in hold_out(table, 0.5, seed))
+    encoding = OneHotEncoding(known.X)
+    matrix = for_training(encoding.sparse(known.X))
+    return attacker_ber(matrix, known.group_codes, encoding.sparse(new.X), new.group_codes)
+
+
+@shared
 def _marginals(train: pd.DataFrame, synthetic: pd.DataFrame) -> Record:
     binning = Binning(train, bins=AUDIT_BINS)
     sizes = [size + 1 for size in binning.sizes]  # The last is for values that no training row has.
@@ -90,25 +99,29 @@ def _least_kept_share(train: Dataset, synthetic: pd.DataFrame) -> Measurement:
     return Measurement("least_kept_share", float(kept.min()), f"{lost} of the synthetic ones" if columns else "")
 
 
-def _against_real_rows(train: Dataset, held_out: Dataset, synthetic: pd.DataFrame, seed: int) -> Iterator[Measurement]:
-    distance = Distance(train.X, seed)
-    yield Measurement("copy_rate", is_copy(synthetic, train.X).mean())
-    yield Measurement("closest_distance", distance.to_closest(synthetic, train.X).mean())
+@shared
+def _against_real_rows(train: Dataset, held_out: Dataset, synthetic: pd.DataFrame, seed: int) -> list[Measurement]:
+    copy_rate, closest = _closeness(synthetic, train.X, seed)
+    found = [Measurement("copy_rate", copy_rate), Measurement("closest_distance", closest)]
+    metrics = ("holdout_copy_rate", "holdout_closest_distance", "membership_auc")
     if not len(held_out):
-        for metric in ("holdout_copy_rate", "holdout_closest_distance", "membership_auc"):
-            yield Measurement(metric, np.nan, "no real rows were held out")
-        return
-    yield Measurement("holdout_copy_rate", is_copy(held_out.X, train.X).mean())
-    yield Measurement("holdout_closest_distance", distance.to_closest(held_out.X, train.X).mean())
+        return found + [Measurement(metric, np.nan, "no real rows were held out") for metric in metrics]
     people = train.person_codes, held_out.person_codes
-    yield Measurement("membership_auc", membership_auc(distance, train.X, held_out.X, synthetic, people=people))
+    membership = membership_auc(Distance(train.X, seed), train.X, held_out.X, synthetic, people=people)
+    return found + list(map(Measurement, metrics, [*_closeness(held_out.X, train.X, seed), membership]))
+
+
+@shared
+def _closeness(rows: pd.DataFrame, train: pd.DataFrame, seed: int) -> tuple[float, float]:
+    """Return the share of rows that are copies of training rows, and their mean distance to the closest."""
+    return is_copy(rows, train).mean(), Distance(train, seed).to_closest(rows, train).mean()
 
 
 def _detection(held_out: Dataset, synthetic: Dataset, seed: int) -> Measurement:
     if not len(held_out):
         return Measurement("detection_auc", np.nan, "no real rows were held out")
     real, made = _thin_by_weight(held_out, seed), _thin_by_weight(synthetic, seed)
-    detection = detection_auc(real.X, made.X[list(real.X)], OrdinalEncoding, seed, people=real.person_codes)
+    detection = shared(detection_auc)(real.X, made.X[list(real.X)], OrdinalEncoding, seed, people=real.person_codes)
     return _measurement("detection_auc", detection, "too few real people were held out")
 
 
