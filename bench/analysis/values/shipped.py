@@ -48,15 +48,16 @@ def add_shipped(task: Task, shipped: CountTables, tidy: TidyRows) -> None:
     is_useless = shipped.arrays[f"{position}/useless"]
     metrics = [context.registry[name] for name in context.metrics]
     metrics = [metric for metric in metrics if metric.formula and not metric.of_table]
-    metrics = [*metrics, context.objective_metric, *(criterion.metric for criterion in context.measured_criteria)]
+    objective, criteria = context.objective_metric, context.measured_criteria
+    metrics = [*metrics, objective, *(criterion.metric for criterion in criteria)]
     values = {metric: metric.on_counts(counts) for metric in metrics}
     near_constant = context.objective.near_constant(counts)
 
     def point(at: tuple[int, int, int]) -> Point:
         return Point(
             counts=Counts(counts.table[at], counts.names, counts.privileged),
-            objective=float(values[context.objective_metric][at]),
-            gaps={criterion.id: float(values[criterion.metric][at]) for criterion in context.measured_criteria},
+            objective=float(values[objective][at]),
+            gaps={criterion.id: float(values[criterion.metric][at]) for criterion in criteria},
             near_constant=bool(near_constant[at]),
         )
 
