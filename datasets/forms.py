@@ -15,6 +15,30 @@ _STEPS = (DAY, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
 
 
 @dataclass(frozen=True)
+class Notation:
+    """How a column's numbers were written as text: the unit ``before`` or ``after`` them, and their marks.
+
+    Examples
+    --------
+    >>> Notation(after=" EUR", decimal=",", thousands=".", fewest_places=2).write(-1200.5)
+    '-1.200,50 EUR'
+    """
+
+    before: str = ""
+    after: str = ""
+    decimal: str = "."
+    thousands: str = ""
+    fewest_places: int = 0
+
+    def write(self, number: float) -> str:
+        """Return a number in this notation, with all its digits."""
+        whole, _, fraction = f"{Decimal(str(abs(number))):,f}".partition(".")
+        fraction = fraction.rstrip("0").ljust(self.fewest_places, "0")
+        digits = whole.replace(",", self.thousands) + (self.decimal + fraction if fraction else "")
+        return f"{'-' if number < 0 else ''}{self.before}{digits}{self.after}"
+
+
+@dataclass(frozen=True)
 class Form:
     """How a column was given, where that is not the type that it was read as.
 
@@ -28,12 +52,15 @@ class Form:
         The kind of Python object in its cells, such as ``date``, ``time`` or ``decimal``.
     places : int
         How many decimal places a ``decimal`` has.
+    notation : Notation or None
+        For numbers that were written with a unit or with marks. ``write`` leaves them numbers.
     """
 
     dtype: Any = None
     pattern: str = ""
     objects: str = ""
     places: int = 0
+    notation: Notation | None = None
 
     def write(self, column: pd.Series) -> pd.Series:
         """Return a column in this form."""

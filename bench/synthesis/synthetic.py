@@ -37,7 +37,7 @@ class Synthetic:
         """
         out = Path(out).expanduser()
         report = check_destination(out, source=self._layout.file, force=force)
-        content = spreadsheet_csv(self._rows).encode() if out.suffix.lower() == ".csv" else _parquet(self._rows)
+        content = _csv(self._rows, self._layout) if out.suffix.lower() == ".csv" else _parquet(self._rows)
         page = f"{self.quality.to_html()}{_STAMP}{hashlib.sha256(content).hexdigest()} -->\n"
         write_together({out: content, report: page})
         return report
@@ -76,6 +76,16 @@ def _foreign_file(out: Path, report: Path) -> Path | None:
             if f"{_STAMP}{hashlib.file_digest(file, 'sha256').hexdigest()}" not in page:
                 return out
     return report if report.exists() and _STAMP not in page else None
+
+
+def _csv(table: pd.DataFrame, layout: Layout) -> bytes:
+    """CSV is text, so its numbers get the units and marks that the real table has."""
+    numerals = {
+        name: table[name].astype(object).map(form.notation.write, na_action="ignore")
+        for name, form in layout.forms.items()
+        if form.notation
+    }
+    return spreadsheet_csv(table.assign(**numerals), numerals=numerals).encode()
 
 
 def _parquet(table: pd.DataFrame) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -47,11 +47,16 @@ def without_folders(path: str) -> str:
     return Path(path).name if Path(path).is_absolute() else path
 
 
-def spreadsheet_csv(table: pd.DataFrame) -> str:
-    """Return CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
+def spreadsheet_csv(table: pd.DataFrame, *, numerals: Container[str] = ()) -> str:
+    """Return CSV in which text that a spreadsheet would run as a formula starts with an apostrophe.
+
+    The cells of the columns in ``numerals`` are numbers that Evenhand wrote out, such as ``-12%``, and get none.
+    """
     heading, body = pd.DataFrame([list(table)], dtype="str"), table.set_axis(range(table.shape[1]), axis="columns")
     for part in (heading, body):
         for position, column in part.items():
+            if part is body and table.columns[position] in numerals:
+                continue
             if pd.api.types.is_string_dtype(column.cat.categories if column.dtype == "category" else column.dropna()):
                 text = column.astype("str")
                 part[position] = text.mask(text.str.match(r"[=+\-@\t\r]"), "'" + text)

@@ -1,7 +1,7 @@
 """Giving a column of a user's table its type: whole numbers, numbers, points in time or categories."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -60,7 +60,8 @@ def type_column(
         if pattern in ("%Y%m%d", "%Y%m%d%H%M%S") and not table.declares_types:  # In a file, 20210430 is a number.
             dtype = "Int64" if values.hasnans else "int64"
         return Typed(values, Form(dtype, pattern), typed.note)
-    return Typed(values, form_of(given, values) if table.declares_types else Form(), typed.note)
+    form = form_of(given, values) if table.declares_types else Form()
+    return Typed(values, replace(form, notation=typed.form.notation), typed.note)
 
 
 def _needs_reading(column: pd.Series, kind: str) -> bool:
@@ -97,7 +98,7 @@ def _read_text(column: pd.Series, table: Table, options: Options, kind: str, peo
         if numerals.marks and (is_asked or _are_quantities(numerals, kind, is_text)):
             decimal = "." if kind == "as written" else options.decimal
             mark, note = numerals.mark(decimal, partial(_all_numerals, table))
-            return Typed(whole_if_possible(by_row(numerals.values(mark))), note=note)
+            return Typed(whole_if_possible(by_row(numerals.values(mark))), Form(notation=numerals.notation(mark)), note)
         if not numerals.marks and kind != "as written":
             numerals.check_for_strays(is_asked=is_asked)
     usual = _usual_spellings(texts, np.bincount(codes[codes >= 0], minlength=len(texts)))

@@ -1,10 +1,12 @@
 """Numbers as people write them: with a decimal point or comma, thousands marks, and a currency or another unit."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import pandas as pd
 
 from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.forms import Notation
 
 MANY_VALUES = 20
 NEARLY_ALL = 0.9
@@ -78,6 +80,18 @@ class Numerals:
         if "%" in units and len(shares := self.written[~self.has_unit & numbers.between(0, 1, "neither")]):
             raise InputError(f"Column {self.name!r} mixes percentages with {listed(shares[:3])}. Write all with a %.")
         return numbers
+
+    def notation(self, mark: str) -> Notation | None:
+        """Return how the numbers are written, unless that is as a program writes them."""
+        with_unit = next(iter(self.written[self.has_unit]), "")
+        before = re.search(rf"^[-+−(]?((?:{_SIGNS}){_GAP})", with_unit)
+        after = re.search(rf"({_GAP}(?:{_SIGNS})|{_WORD_AFTER})[-)]?$", with_unit)
+        separators = self.bare.str.replace(rf"[\deE+\-{mark}]", "", regex=True)
+        thousands = separators.max()[:1]
+        if not (with_unit or thousands or (mark == "," and self.bare.str.contains(",").any())):
+            return None
+        places = self.bare.str.replace(rf"^[^{mark}]*[{mark}]?|[eE].*", "", regex=True).str.len()
+        return Notation(before[1] if before else "", after[1] if after else "", mark, thousands, int(places.min()))
 
     def mark(self, decimal: str | None, others: Callable[[], Iterable["Numerals"]]) -> tuple[str, str]:
         """Return the decimal mark, and a note if only the ``others`` in the table settle what ``1,234`` is."""
