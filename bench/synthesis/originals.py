@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.bench.synthesis.rare_values import is_rare, replace_by_common
+from evenhand.bench.synthesis.rare_values import cap_extremes, is_rare, replace_by_common
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.dataset import as_features
 from evenhand.methods.generators.trees.model import ColumnTrees
@@ -59,8 +59,10 @@ def _common(column: pd.Series, people: np.ndarray, name: object, rng: np.random.
     is_label = not isinstance(name, str)
     is_the_class = column.nunique() == 1 and (is_label or str(column.iloc[0]).removesuffix(".0") in str(name))
     can_blend = column.dtype != "category" and len(np.unique(people)) >= FEWEST_PEOPLE
-    if is_the_class or can_blend or not rare.any():
+    if is_the_class or not rare.any():
         return column
+    if can_blend:
+        return cap_extremes(column, people)
     if rare.all():
         where = "Among the rows of one outcome" if is_label else f"In group {name!r}"
         raise InputError(

@@ -1,4 +1,7 @@
-"""Keeping rare categories out of a synthetic table. ``NumberCurve`` sees to numbers. Rarity counts people."""
+"""Keeping rare categories and extreme numbers out of a synthetic table. ``NumberCurve`` sees to other rare numbers.
+
+Rarity counts people.
+"""
 
 from dataclasses import replace
 
@@ -10,9 +13,16 @@ from evenhand.datasets.number_curve import SHARED_BY, count_holders
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
 
-def without_rare_categories(train: Dataset, rng: np.random.Generator) -> tuple[Dataset, list[str]]:
-    """Return the rows with each rare category replaced by a common one, and notes on what was done."""
+def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Dataset, list[str]]:
+    """Return the rows with common categories for rare ones and with extreme numbers capped, and notes on that."""
     X, people, notes = train.X.copy(), train.person_codes, []
+    for name, column in train.X.select_dtypes("number").items():
+        X[name] = cap_extremes(column, people)
+        if capped := ((X[name] != column) & column.notna()).sum():
+            notes.append(
+                f"In {name!r}, extreme numbers that fewer than {FEWEST_PEOPLE} training people reach are capped "
+                f"({capped:,} of {len(column):,} rows)."
+            )
     for name, column in train.X.select_dtypes("category").items():
         rare = is_rare(column, people)
         if rare.sum() > column.count() / 2:
@@ -32,6 +42,27 @@ def without_rare_categories(train: Dataset, rng: np.random.Generator) -> tuple[D
         if size < SHARED_BY
     ]
     return replace(train, X=X), notes
+
+
+def cap_extremes(column: pd.Series, people: np.ndarray) -> pd.Series:
+    """Return numbers that lie at most twice as far from the median as ``FEWEST_PEOPLE`` people reach on that side.
+
+    Rare numbers are drawn from means of ten, and a mean would show a far outlier at a tenth of its size.
+
+    Examples
+    --------
+    >>> cap_extremes(pd.Series([*range(100), 10**9]), people=np.arange(101)).tail(2).tolist()
+    [99, 142]
+    """
+    by_person = column.dropna().groupby(people[column.notna()])
+    if by_person.ngroups < 2 * FEWEST_PEOPLE:
+        return column
+    middle = by_person.median().median()
+    low, high = by_person.min().nsmallest(FEWEST_PEOPLE).max(), by_person.max().nlargest(FEWEST_PEOPLE).min()
+    lowest, highest = low - (middle - low), high + (high - middle)
+    if (column.dropna() % 1 == 0).all():
+        lowest, highest = np.ceil(lowest), np.floor(highest)
+    return column.astype("float64").clip(lowest, highest).astype(column.dtype)
 
 
 def one_row_each(rows: Dataset, rng: np.random.Generator) -> Dataset:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.bench.synthesis.grids import find_grids
 from evenhand.bench.synthesis.originals import Originals, read_originals
-from evenhand.bench.synthesis.rare_values import one_row_each, without_rare_categories
+from evenhand.bench.synthesis.rare_values import one_row_each, without_rare_values
 from evenhand.bench.synthesis.rules.rule import Rule
 from evenhand.bench.synthesis.rules.rulebook import Rulebook
 from evenhand.bench.synthesis.shares import cells_at_share
@@ -47,7 +47,7 @@ class WholeRows(Generator):
         self.share_ = float(train.y.mean()) if getattr(self.generator, "keep_share", False) else None
         originals = read_originals(train)
         protected = originals.drop(columns=layout.label)
-        safe, self.notes_ = without_rare_categories(train, rng)
+        safe, self.notes_ = without_rare_values(train, rng)
         self.protected_ = Originals(safe, protected, train.groups, rng)
         self.label_ = Originals(safe, originals[[layout.label]], train.y, rng)
 

@@ -146,3 +146,43 @@ def test_the_default_gap_is_widened_by_two_standard_errors_at_most():
     # 0.01 + 2 × √(0.846 × 0.154 × (1/800 + 1/800)) for the 1,600 training people.
     assert any("the teacher was allowed 0.046" in note for note in made.quality.notes)
     assert (made.table["repaid"] == "yes").mean() == pytest.approx(0.846, abs=0.002)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("protected", ["sex", "wealth>0"])
+def test_the_size_of_an_outlier_leaves_no_trace(sign, protected):
+    def wealth_with(outlier):
+        wealth = np.random.default_rng(0).normal(0, 1000, ROWS).round(2)
+        wealth[:3] = sign * outlier  # Three, so that the training rows have one.
+        return generated({"wealth": wealth, "age": np.arange(ROWS) % 40}, protected).table["wealth"]
+
+    made = wealth_with(1e9)
+    assert 2000 < made.abs().max() < 5000
+    assert made.equals(wealth_with(1e6))
+
+
+def test_a_csv_file_has_the_units_and_marks_of_the_real_table(tmp_path):
+    numbers = np.random.default_rng(0).integers(-300_000, 300_000, ROWS) / 100
+    german = str.maketrans(".,", ",.")
+    synthetic = generated(
+        {
+            "debt": [f"{'-' * (number < 0)}${abs(number):,.2f}" for number in numbers.tolist()],
+            "change": [f"{number / 100:.0f}%" for number in np.roll(numbers, 1)],
+            "rent": [f"{number:,.2f} EUR".translate(german) for number in np.roll(numbers, 2)],
+            "weight": [None, None, *(f"{70 + number / 100:.1f} kg" for number in numbers[:1:-1])],
+            "rate": [f"{number / 100:.1f}".translate(german) for number in np.roll(numbers, 3)],
+        }
+    )
+    synthetic.save(file := tmp_path / "made.csv")
+    written = pd.read_csv(file, dtype="str")
+    patterns = {
+        "debt": r"-?\$(\d,)?\d{1,3}\.\d\d",
+        "change": r"-?\d+%",
+        "rent": r"-?(\d\.)?\d{1,3},\d\d EUR",
+        "weight": r"\d+\.\d kg",
+        "rate": r"-?\d+,\d",
+    }
+    for name, pattern in patterns.items():
+        assert written[name].dropna().str.fullmatch(pattern).all(), name
+    read_back = from_file(file, label="paid", favorable=True, protected="sex", person="none").X
+    pd.testing.assert_frame_equal(read_back, synthetic.table[list(patterns)], check_dtype=False)
