@@ -27,7 +27,7 @@ def read_features(
     if never := [name for name in kept if name in dropped or name in used]:
         raise InputError(f"Cannot keep {listed(never)} as a feature, since another option names it. See --keep.")
     aside = dict.fromkeys(map(table.find, table.from_index), "it is the frame's index")
-    aside |= dict.fromkeys(map(table.find, options.extras), "it is set aside for splits")
+    aside |= dict.fromkeys(map(table.find, options.extras), "it is set aside for a split or the incumbent")
     dropped = {name: why for name, why in aside.items() if name not in kept and name not in used} | dropped
     candidates = [name for name in table.names if name not in used and name not in dropped]
     check_limit("encoded columns", len(candidates), "Leave some out with --drop.")
