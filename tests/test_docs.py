@@ -1,4 +1,4 @@
-"""The manual's commands, study files and Python run as printed. The plugin guide has tests of its own."""
+"""The manual's commands, study files and Python run as written, and print what the pages show."""
 
 import re
 import shlex
@@ -17,32 +17,39 @@ from evenhand.reports.charts.gallery import dataset_charts
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCKS = {
-    page.name: blocks
-    for page in PAGES
-    if page.name != "plugins.md"
-    if (blocks := re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
-}
+MANUAL = ["studies", "your-data", "decisions", "audit", "synthetic-data", "plugins", "metrics", "verdicts", "datasets"]
+DIGITS_VARY = {"synthetic-data.md"}  # Boosting and random draws differ between versions of the libraries.
 SMALL = {"methods": ["baseline"], "seeds": 1, "frontiers": False}
+BLOCK = re.compile(r"(?:Save this as `(\S+)`[^\n]*(?:\n[^\n]+)*\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+
+
+def blocks_of(page):
+    """Return each block's file name if it has one, its language and its text."""
+    text = page.read_text(encoding="utf-8")
+    if page.name == "plugins.md":  # tests/methods/test_plugins.py runs the rest.
+        text = text.partition("\n## ")[0]
+    return BLOCK.findall(text)
 
 
 @pytest.fixture
 def names(cli, monkeypatch):
     """Write the files that the pages speak of, and return the variables that they take as given."""
     rng = np.random.default_rng(0)
-    income = rng.normal(size=600).round(2)
+    is_male = rng.random(600) < 0.5
+    income = rng.normal(40_000 + 3000 * is_male, 9000).round(-2).astype(int)
     table = pd.DataFrame(
         {
-            "sex": rng.choice(["female", "male"], 600),
+            "id": np.arange(1001, 1601),
+            "sex": np.where(is_male, "male", "female"),
             "age": rng.integers(18, 50, 600),
             "income": income,
-            "collected": rng.integers(2, size=600),
-            "repaid": np.where(income + rng.normal(size=600) > 0, "yes", "no"),
-            "lent": np.where(income > 0, "yes", "no"),
+            "branch": rng.choice(["north", "south", "west"], 600),
+            "repaid": np.where(income + rng.normal(0, 9000, 600) > 38_000, "yes", "no"),
         }
     )
-    for name in ("loans.csv", "decisions.csv"):
-        table.to_csv(name, index=False)
+    table.to_csv("loans.csv", index=False)
+    table = table.assign(score=500 + income // 300, lent=np.where(income >= 36_000, "yes", "no"))
+    table.to_csv("decisions.csv", index=False)
     shipped("compas").to_csv("compas.csv", index=False)
     _write_loan_book()
     read = Study.read
@@ -81,23 +88,46 @@ def _in_this_process(jobs, *options):
     yield from map(run_job, jobs)
 
 
-@pytest.mark.parametrize("page", BLOCKS)
-def test_a_pages_examples_run(page, names, cli, monkeypatch):
+def _as_words(text, digits_vary):
+    """Return text without its line breaks, its padding and the rules of its tables."""
+    text = " ".join(text.replace("─", " ").split())
+    return re.sub(r"[−-]?\d[\d.]*\d", "#", text) if digits_vary else text
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)
+def test_a_pages_examples_run_and_print_what_it_shows(page, names, cli, monkeypatch, capsys):
     # Plots exist for the examples to draw, but writing them all would take most of the time.
     monkeypatch.setattr("evenhand.bench.analysis.results.dataset_charts", dataset_charts)
     monkeypatch.setattr("evenhand.bench.analysis.results.Results._images", lambda *args, **named: {})
     monkeypatch.setattr("evenhand.bench.analysis.results.render_files", lambda *args: {})
-    for language, text in BLOCKS[page]:
-        if language == "python":
+
+    def run_command(command):
+        done = cli(*shlex.split(command, comments=True))
+        assert done.exit_code == 0, f"{command}\n{done.output}"
+        return done.output
+
+    printed = ""
+    for file, language, text in blocks_of(page):
+        if file:
+            Path(file).write_text(text, encoding="utf-8")
+        elif language == "python":
             exec(text, names)
-            continue
-        Path("study.toml").write_text(text, encoding="utf-8")
-        commands = (
-            ["run study.toml"] if language == "toml" else re.findall(r"^evenhand (.+)", text.replace("\\\n", ""), re.M)
-        )
-        for command in commands:
-            done = cli(*shlex.split(command, comments=True))
-            assert done.exit_code == 0, f"{command}\n{done.output}"
+            printed = capsys.readouterr().out
+        elif language == "toml":
+            Path("study.toml").write_text(text, encoding="utf-8")
+            printed = run_command("run study.toml")
+        elif language == "sh":
+            printed = "".join(map(run_command, re.findall(r"^evenhand (.+)", text.replace("\\\n", ""), re.M)))
+        elif language == "output":  # What the block before it printed, with … for each part that is left out.
+            digits_vary = page.name in DIGITS_VARY
+            for part in text.split("…"):
+                assert _as_words(part, digits_vary) in _as_words(printed, digits_vary), printed
+
+
+@pytest.mark.parametrize("name", MANUAL)
+def test_a_page_of_the_manual_shows_an_output_before_its_first_section(name):
+    opening = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8").partition("\n## ")[0]
+    assert "```output" in opening
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -28,20 +28,25 @@ def audit_command(
     prediction: Annotated[str | None, Option(metavar="COL", help="The column with the decisions.")] = None,
     score: Annotated[str | None, Option(metavar="COL", help="The column with scores, in place of decisions.")] = None,
     selected: Annotated[
-        _Many, Option(metavar="VALUE", help="A decision that is good for the person. For scores: high or low.")
+        _Many,
+        Option(
+            metavar="VALUE",
+            help="A decision that is good for the person. Default: as for --favorable. "
+            "For scores: high (the default) or low.",
+        ),
     ] = None,
     threshold: Annotated[
-        _Many, Option(metavar="X|median", help="Where to cut the scores. The default is the median.")
+        _Many, Option(metavar="X|median", help="Where to cut the scores, up to 20 times. Default: the median.")
     ] = None,
     reference: Annotated[
-        _Many, Option(metavar="COL=VALUE", help="The group to compare with. The default is the most selected.")
+        _Many, Option(metavar="COL=VALUE", help="The group to compare with. Default: the most selected.")
     ] = None,
     min_share: Annotated[
-        float | None, Option(metavar="X", help="List smaller groups, but leave them out of ratios and gaps.")
+        float | None, Option(metavar="X", help="Leave groups under this share out of ratios and gaps, as in 0.02.")
     ] = None,
     scan: Annotated[bool, Option("--scan", help="Search all columns for the subgroups treated worst.")] = False,
     require: Annotated[
-        _Many, Option(metavar="'METRIC>=X'", help="Exit with 1 unless the whole interval meets this bound.")
+        _Many, Option(metavar="'METRIC>=X'", help="A bound for the whole interval, such as 'four_fifths>=0.8'.")
     ] = None,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
     output: Annotated[Format, Option("--format", help="How to print the result.")] = Format.text,
@@ -51,6 +56,8 @@ def audit_command(
 
     It needs --protected, and --prediction or --score. With --label and --favorable it also measures errors. Several
     protected attributes are audited each alone and together.
+
+    The exit status is 1 if a requirement fails or cannot be decided, and 2 for bad input.
     """
     from evenhand.bench.auditing.audit import audit
     from evenhand.reports.formats.terminal import printable

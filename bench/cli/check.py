@@ -12,9 +12,10 @@ def check_command(
     method: Annotated[str, typer.Argument(metavar="ID[:KEY=VALUE,...]", help="A method.")],
     plugin: Annotated[list[Path] | None, typer.Option(metavar="FILE.py", help="A file that defines methods.")] = None,
 ) -> None:
-    """Check that a method keeps the contract.
+    """Check a method for common mistakes.
 
-    It fits the method on small made-up tables. Each failure says what to change, and the exit status is then 1.
+    It fits the method on small made-up tables. Each failure says what to change, and the exit status is then 1. If one
+    of the first five checks fails, the rest are not run.
     """
     from evenhand.methods import get_method
     from evenhand.methods.checks.run import run_checks

@@ -15,16 +15,21 @@ Data = Annotated[
 _One, _Many = str | None, list[str] | None
 COLUMN_OPTIONS: dict[str, tuple[Any, str, str]] = {
     "label": (_One, "COL", "The column with the true outcome."),
-    "favorable": (_Many, "VALUE", "An outcome that is good for the person."),
-    "unfavorable": (_Many, "VALUE", "Another outcome. Needed when there are more than two."),
-    "protected": (_Many, "COL", "A column, COL=VALUE or a cut such as 'age>25'. Several form intersections."),
-    "privileged": (_One, "VALUE", "Of two groups, the one that comes first in signed differences."),
-    "person": (_One, "COL|none", "Who a row is about, or none if every row is another person."),
-    "weight": (_One, "COL", "The column with each row's weight."),
-    "drop": (_Many, "COL", "A column that is no feature."),
-    "keep": (_Many, "COL", "A feature, though it looks like an identifier or gives the label away."),
-    "missing": (_Many, "VALUE", "What stands for a missing value. With '', nothing else does."),
-    "type": (_Many, "COL=TYPE", "A column's type: number, category, date or date:PATTERN."),
+    "favorable": (_Many, "VALUE", "An outcome that is good for the person. It can repeat."),
+    "unfavorable": (_Many, "VALUE", "Another outcome. With more than two outcomes, each must be named."),
+    "protected": (
+        _Many,
+        "COL",
+        "The groups: COL for one per value, COL=VALUE for one against the rest, or a cut such as 'age>25'. "
+        "Repeat it for intersections.",
+    ),
+    "privileged": (_One, "VALUE", "Of two groups, the first in a gap. Without it, a gap is highest minus lowest."),
+    "person": (_One, "COL|none", "The column that says who a row is about, or none if every row is another person."),
+    "weight": (_One, "COL", "The column with each row's weight: a finite number, 0 or more."),
+    "drop": (_Many, "COL", "A column to leave out of the features. It can repeat."),
+    "keep": (_Many, "COL", "A column to keep as a feature, though it looks like an identifier or the label."),
+    "missing": (_Many, "VALUE", "What stands for a missing value, in any column. With '', only empty cells do."),
+    "type": (_Many, "COL=TYPE", "A column's type: number, category, date, or a pattern such as date:%d/%m/%Y."),
     "decimal": (_One, "MARK", "The decimal mark: a point or a comma."),
     "encoding": (_One, "NAME", "A text file's encoding, such as cp1252. By default it is detected."),
 }

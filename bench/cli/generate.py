@@ -15,17 +15,22 @@ def generate_command(
     dataset: Annotated[str | None, Option(metavar="ID[:protected=COL]", help="A bundled dataset.")] = None,
     data: Data = None,
     method: Annotated[str, Option(metavar="ID[:KEY=VALUE,...]", help="A generator.")] = "fair-teacher",
-    rows: Annotated[int | None, Option(metavar="N", min=1, help="Default: as many as the real table has.")] = None,
-    seed: Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same file.")] = 0,
+    rows: Annotated[
+        int | None, Option(metavar="N", min=1, help="At most 10,000,000. Default: as in the real table.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", min=0, help="It fixes the file, on one machine and installation.")] = 0,
     rule: Annotated[
         list[str] | None, Option(metavar="EXPRESSION", help="What holds in every row, such as 'worked <= age - 18'.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace files that this command did not write.")] = False,
     **columns: Any,
 ) -> None:
-    """Write a synthetic table that trains fair classifiers, and a report on its fairness, fidelity and privacy.
+    """Write a synthetic table that trains fair classifiers, and a report on its fairness, realism and privacy.
 
-    A fifth of the real rows is held out for the report. This is not differential privacy.
+    Name the real table with --dataset or --data. A fifth of its people is held out for the report. This is not
+    differential privacy.
+
+    It never replaces the real table. A synthetic table that you have edited is replaced only with --force.
     """
     from evenhand.bench.study.dataset_entry import DatasetEntry
     from evenhand.bench.study.validation import validated

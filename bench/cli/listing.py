@@ -12,7 +12,9 @@ class Format(StrEnum):
     json = "json"
 
 
-def list_command(output: Annotated[Format, typer.Option("--format")] = Format.text) -> None:
+def list_command(
+    output: Annotated[Format, typer.Option("--format", help="How to print the list.")] = Format.text,
+) -> None:
     """List the methods, classifiers, datasets, metrics and studies."""
     from evenhand.bench.listing import inventory
 

@@ -13,7 +13,12 @@ def merge_command(
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder for all their results.")],
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
 ) -> None:
-    """Join result folders from several machines, and write the tables of the whole."""
+    """Join result folders from several machines, and write the tables of the whole.
+
+    It needs no data. The folders must have the same data, splits, objective and classifier_params, and must agree on
+    each result that they share. Together they must have every seed for each method. The report's title, tables and
+    criteria are the first folder's.
+    """
     from evenhand.bench.analysis.merge import merge
 
     with refusing_bad_input():

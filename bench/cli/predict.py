@@ -22,10 +22,14 @@ def predict_command(
     seed: Annotated[int | None, Option(metavar="N", help="Whose split and setting. Default: the first.")] = None,
     all_rows: Annotated[bool, Option("--all-rows", help="Train on every row, not only the training rows.")] = False,
     id: Annotated[list[str] | None, Option(metavar="COL", help="A column to repeat. Default: identifiers.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace the file that --out names.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace a file that holds something else, but no input.")] = False,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines methods.")] = None,
 ) -> None:
-    """Train a study's winner again, and write a score and a decision for each new row."""
+    """Train a study's winner again, and write a score and a decision for each new row.
+
+    A decision of 1 is favorable. Each row starts with its identifiers, or else with its position from 0. Text that a
+    spreadsheet would run as a formula starts with an apostrophe.
+    """
     from evenhand.bench.deciding.predict import predict
 
     with refusing_bad_input():
