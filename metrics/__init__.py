@@ -1,7 +1,7 @@
 """Fairness and quality metrics: as functions, in a registry that others can add to, and with intervals."""
 
 from evenhand.metrics.counts import Counts
-from evenhand.metrics.declaration import Metric, Rows, metric
+from evenhand.metrics.declaration import Metric, metric
 from evenhand.metrics.functions import (
     auc_gap,
     calibration_gap,
@@ -10,7 +10,6 @@ from evenhand.metrics.functions import (
     disparate_impact,
     equal_opportunity,
     equalized_odds,
-    fairness_scorer,
     fpr_gap,
     generalized_entropy,
     joint_risk_difference,
@@ -24,6 +23,8 @@ from evenhand.metrics.functions import (
     worst_group_accuracy,
 )
 from evenhand.metrics.registry import METRICS
+from evenhand.metrics.rows import Rows
+from evenhand.metrics.scorers import fairness_scorer
 
 __all__ = [
     "METRICS",

@@ -6,8 +6,9 @@ from typing import get_args
 
 import numpy as np
 
-from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, MetricError, Rows
+from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, MetricError
 from evenhand.metrics.predictions import Predictions
+from evenhand.metrics.rows import Rows
 
 _ROWS = 240
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-NEAR_CONSTANT = 0.2
+NEAR_CONSTANT_SHARE = 0.2
 """A predictor is near-constant when its rarer decision is under this share of the rarer label."""
 
 _LABEL, _DECISION = np.indices((2, 2)).reshape(2, 4) == 1
@@ -130,7 +130,7 @@ class Counts:
     def near_constant(self) -> np.ndarray:
         """Whether nearly everyone gets the same decision, which closes every gap for free."""
         rarer_decision, rarer_label = (self.confusion.sum(axis=axis).min(axis=-1) for axis in (-2, -1))
-        return np.asarray(rarer_decision < NEAR_CONSTANT * rarer_label)
+        return np.asarray(rarer_decision < NEAR_CONSTANT_SHARE * rarer_label)
 
     def gap(self, rates: np.ndarray) -> np.ndarray:
         """Return the privileged group's rate minus the other's, or the largest rate minus the smallest."""

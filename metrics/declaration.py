@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal, Self, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from evenhand.metrics.counts import Counts
 from evenhand.metrics.predictions import Predictions
+from evenhand.metrics.rows import Rows
 
 Direction = Literal["higher", "lower", "zero", "one"]
 FromPredictions = Literal["counts", "rows", "scores", "neighbors"]
@@ -26,55 +26,6 @@ _EVIDENCE = {
 
 class MetricError(ValueError):
     """A metric that cannot be used, or a name that none has. The message says what to change."""
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """What a metric of rows is given: one array entry for each row, as in ``Predictions``.
-
-    ``weights`` is always there, and must count: resampling changes nothing else. ``scores`` and ``neighbors`` are
-    empty unless the metric reads them.
-    """
-
-    labels: np.ndarray
-    decisions: np.ndarray
-    groups: np.ndarray
-    weights: np.ndarray
-    group_names: tuple[str, ...]
-    privileged: int | None = None
-    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
-    neighbors: np.ndarray = field(default_factory=lambda: np.empty((0, 0), dtype=int))
-
-    @classmethod
-    def of(cls, predictions: Predictions, reads: Reads) -> Self:
-        """Return what a metric that ``reads`` so much may see."""
-        further = {reads: getattr(predictions, reads)} if reads in ("scores", "neighbors") else {}
-        return cls(
-            labels=predictions.labels.astype(np.intp),
-            decisions=predictions.decisions.astype(np.intp),
-            groups=predictions.groups,
-            weights=np.ones(len(predictions)) if predictions.weights is None else predictions.weights,
-            group_names=predictions.group_names,
-            privileged=predictions.counts.privileged,
-            **further,
-        )
-
-    @classmethod
-    def of_cells(cls, table: np.ndarray, like: Counts, scores: np.ndarray | None = None) -> Self:
-        """Return one weighted row for each filled cell of a table of group × label × decision × level of score."""
-        groups, labels, decisions, levels = cells = np.nonzero(table)
-        rows = cls(labels, decisions, groups, table[cells].astype(float), like.names, like.privileged)
-        return rows if scores is None else replace(rows, scores=scores[levels])
-
-    @cached_property
-    def counts(self) -> Counts:
-        """The weights by group, label and decision."""
-        counts = Counts.of(self.labels, self.decisions, self.groups, self.group_names, weights=self.weights)
-        return replace(counts, privileged=self.privileged)
-
-    def gap(self, values: Any) -> float:
-        """Return the privileged group's value minus the other's, or the largest minus the smallest."""
-        return float(self.counts.gap(np.asarray(values)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +92,9 @@ class Metric:
         return self.function is not None and self.reads in ("counts", "rows")
 
     @property
-    def formula(self) -> Callable[[Counts], np.ndarray] | None:
-        """``on_counts``, if counts give one value that can be better or worse. Otherwise None."""
-        return self.on_counts if self.follows_from_counts and self.better and not self.by_group else None
+    def ranks_by_counts(self) -> bool:
+        """Whether a table of counts gives it one value, which can be better or worse."""
+        return self.follows_from_counts and self.better is not None and not self.by_group
 
     def is_unsigned(self, counts: Counts) -> bool:
         """Whether this measures inequality without a sign, so that noise alone makes it look worse."""

@@ -109,15 +109,6 @@ def pi_over_mi(counts: Counts) -> np.ndarray:
     return ratio(prejudice_index(counts), _information(counts.confusion))
 
 
-def auc(y: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """The chance that a favorable row outscores an unfavorable one, ties counting half."""
-    _, level = np.unique(scores, return_inverse=True)
-    weights = np.ones(len(y)) if weights is None else weights
-    favorable, unfavorable = np.bincount(level, weights * y), np.bincount(level, weights * (1 - y))
-    wins = favorable @ (unfavorable.cumsum() - unfavorable / 2)
-    return float(ratio(wins, favorable.sum() * unfavorable.sum()))
-
-
 def _information(joint: np.ndarray) -> np.ndarray:
     # On counts, not shares: whole numbers multiply exactly, so independence gives exactly 0.
     total = joint.sum(axis=(-2, -1), keepdims=True).astype(float)

@@ -51,6 +51,11 @@ class Predictions:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def row_weights(self) -> np.ndarray:
+        """Each row's weight, which is 1 where the rows have none."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
     @cached_property
     def counts(self) -> Counts:
         """The rows, or their weights, by group, label and decision."""

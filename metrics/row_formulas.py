@@ -4,16 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evenhand.metrics import formulas
 from evenhand.metrics.counts import ratio
-from evenhand.metrics.declaration import Rows
+from evenhand.metrics.rows import Rows
 
 CALIBRATION_BINS = 10
 
 
 def auc(rows: Rows) -> float:
     """The chance that a favorable row outscores an unfavorable one, ties counting half."""
-    return formulas.auc(rows.labels, rows.scores, rows.weights)
+    return _auc(rows.labels, rows.scores, rows.weights)
 
 
 def auc_influence(rows: Rows) -> np.ndarray:
@@ -30,7 +29,7 @@ def auc_influence(rows: Rows) -> np.ndarray:
 
 def group_auc(rows: Rows) -> np.ndarray:
     """Each group's AUC."""
-    return _by_group(formulas.auc, rows)
+    return _by_group(_auc, rows)
 
 
 def auc_gap(rows: Rows) -> float:
@@ -71,6 +70,13 @@ def consistency(rows: Rows) -> float:
     weights = rows.weights[neighbors]
     nearby = ratio((rows.decisions[neighbors] * weights).sum(axis=1), weights.sum(axis=1))
     return float(1 - np.average(np.abs(rows.decisions[counted] - nearby), weights=rows.weights[counted]))
+
+
+def _auc(y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    _, level = np.unique(scores, return_inverse=True)
+    favorable, unfavorable = np.bincount(level, weights * y), np.bincount(level, weights * (1 - y))
+    wins = favorable @ (unfavorable.cumsum() - unfavorable / 2)
+    return float(ratio(wins, favorable.sum() * unfavorable.sum()))
 
 
 def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:

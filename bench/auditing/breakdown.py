@@ -134,8 +134,10 @@ def _measure_metrics(
         estimator = (comparable if compares_groups(metric) else visible).of_metric(metric)
         measured = estimator.remembering(metric)
         values[metric.id] = estimator.metric(measured)
-        if values[metric.id].is_defined:
-            noise_floors |= estimator.intervals.noise_floors([measured])
+        if values[metric.id].is_defined and measured.is_unsigned(estimator.intervals.counts):
+            floor = estimator.intervals.noise_floor(measured)
+            if not np.isnan(floor):
+                noise_floors[measured.id] = floor
     return values, noise_floors
 
 

@@ -13,10 +13,11 @@ import numpy as np
 from scipy import sparse
 
 from evenhand.metrics.counts import ratio
-from evenhand.metrics.declaration import Metric, Rows
+from evenhand.metrics.declaration import Metric
 from evenhand.metrics.intervals.resampling import Cells, draw_factors, resample_people, reweight_rows
 from evenhand.metrics.intervals.spread import Errors, Spread
 from evenhand.metrics.predictions import Predictions
+from evenhand.metrics.rows import Rows
 
 _STEP = 1e-6
 _CELLS_AT_ONCE = 2_000_000
@@ -37,7 +38,10 @@ class Influence:
         if len(ids) < len(predictions):
             self._people, self._scale = np.arange(sum(map(len, predictions))), len(predictions) ** -0.5
         else:
-            self._people, self._scale = _number(np.concatenate(ids, dtype=np.int64).tobytes()), 1 / len(predictions)
+            self._people, self._scale = (
+                _number_people(np.concatenate(ids, dtype=np.int64).tobytes()),
+                1 / len(predictions),
+            )
 
     def spread_of_counts(self, metrics: Sequence[Metric]) -> Spread:
         """Return the spread of metrics that follow from counts. One by group takes a place for each group."""
@@ -97,7 +101,7 @@ class Influence:
         """Each person's weight in each seed's each cell."""
         width = self.counts.table[0].size
         cells = [seed * width + Cells.of(one).cell for seed, one in enumerate(self.predictions)]
-        weights = [np.ones(len(one)) if one.weights is None else one.weights for one in self.predictions]
+        weights = [one.row_weights for one in self.predictions]
         entries = self._scale * np.concatenate(weights), (self._people, np.concatenate(cells))
         return sparse.csr_array(entries, shape=(self._people.max() + 1, self.counts.table.size))
 
@@ -116,6 +120,6 @@ class Influence:
 
 
 @lru_cache(maxsize=2)
-def _number(ids: bytes) -> np.ndarray:
+def _number_people(ids: bytes) -> np.ndarray:
     """Number people from 0. Every method of a study has the same validation rows and test rows, hence the cache."""
     return np.unique(np.frombuffer(ids, dtype=np.int64), return_inverse=True)[1]

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from evenhand.metrics.counts import Counts, ratio
-from evenhand.metrics.declaration import Metric, Rows
+from evenhand.metrics.declaration import Metric
 from evenhand.metrics.intervals.rates import LEVEL, Fraction, effective_fraction, unsigned_gap_ends
 from evenhand.metrics.intervals.resampling import (
     DRAWS,
@@ -21,11 +21,11 @@ from evenhand.metrics.intervals.resampling import (
     unseen_people,
 )
 from evenhand.metrics.predictions import Predictions
-from evenhand.metrics.registry import METRICS
+from evenhand.metrics.rows import Rows
 
 _End = np.ndarray | float
 
-SCORE_DRAWS, NEIGHBOR_DRAWS = 400, 60
+_SCORE_DRAWS, _NEIGHBOR_DRAWS = 400, 60
 _BIAS_TO_NOISE = 6
 """Resampling multiplies a distance that is all noise by √2, so on average its draws stand at 3.4 times their rise.
 
@@ -36,7 +36,7 @@ An unlucky sample shows less of a rise. With 6, simulated intervals of a calibra
 class Intervals:
     """The intervals of any metric and rate on one set of decisions. They resample people and honor weights.
 
-    ``data`` may also be the counts of unweighted, independent rows. Draws are made once and shared by all metrics.
+    Draws are made once and shared by all metrics.
 
     Examples
     --------
@@ -48,10 +48,10 @@ class Intervals:
            [0.99, 0.76]])
     """
 
-    def __init__(self, data: Counts | Predictions, *, level: float = LEVEL, draws: int = DRAWS, seed: int = 0) -> None:
-        self.data, self.level, self.draws, self.seed = data, level, draws, seed
-        self.counts = data if isinstance(data, Counts) else data.counts
-        self._cells = cache(lambda with_scores: Cells.of(data, with_scores=with_scores))
+    def __init__(self, predictions: Predictions, *, level: float = LEVEL, draws: int = DRAWS, seed: int = 0) -> None:
+        self.predictions, self.level, self.draws, self.seed = predictions, level, draws, seed
+        self.counts = predictions.counts
+        self._cells = cache(lambda with_scores: Cells.of(predictions, with_scores=with_scores))
         self._drawn = cache(self._draw)
         self._shuffled = cache(self._shuffle)
         self._if_fair = cache(self._values_if_fair)
@@ -69,7 +69,7 @@ class Intervals:
 
     def ends(self, metric: Metric) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends for a metric's value, or for each group's."""
-        values = metric.values(self.data)
+        values = metric.values(self.predictions)
         if np.isnan(values).all():
             return values, values
         low, high = self._ends(metric, values)
@@ -82,21 +82,12 @@ class Intervals:
             values = np.where(values > 1, 1 / values.clip(min=1), values)
         return float(values.mean()) if len(values) else np.nan
 
-    def noise_floors(self, metrics: list[Metric] | None = None) -> dict[str, float]:
-        """Return the noise floor of each unsigned gap that is defined, among ``metrics`` or else those of counts."""
-        metrics = [metric for metric in METRICS.declared if metric.formula] if metrics is None else metrics
-        unsigned = [metric for metric in metrics if metric.is_unsigned(self.counts)]
-        floors = {metric.id: self.noise_floor(metric) for metric in unsigned if ~np.isnan(metric.values(self.data))}
-        return {name: floor for name, floor in floors.items() if not np.isnan(floor)}
-
     @cached_property
     def pooled(self) -> "Intervals":
         """The same rows as one group."""
-        if isinstance(self.data, Counts):
-            data: Counts | Predictions = self.data.pooled
-        else:
-            data = replace(self.data, groups=np.zeros_like(self.data.groups), group_names=("all",), privileged=None)
-        return Intervals(data, level=self.level, draws=self.draws, seed=self.seed)
+        everyone = np.zeros_like(self.predictions.groups)
+        as_one = replace(self.predictions, groups=everyone, group_names=("all",), privileged=None)
+        return Intervals(as_one, level=self.level, draws=self.draws, seed=self.seed)
 
     def _ends(self, metric: Metric, values: np.ndarray) -> tuple[_End, _End]:
         unsigned = metric.is_unsigned(self.counts)
@@ -110,7 +101,7 @@ class Intervals:
             all_at_once = self.level ** (1 / len(self.counts.names))
             return self.of_rate(metric.rates[0])[0].min(), self.fraction(metric.rates[0]).ends(all_at_once)[1].min()
         if metric.reads == "neighbors":
-            half = stdtrit(NEIGHBOR_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
+            half = stdtrit(_NEIGHBOR_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
             return values - half, values + half
         source = self.pooled if metric.interval == "pooled" else self
         draws = pd.DataFrame(source._resampled(metric))  # pandas passes over undefined draws, even if all are.
@@ -138,7 +129,7 @@ class Intervals:
         tables = self._drawn(with_scores, metric.gap or metric.by_group)
         drawn = cells.values(metric, tables)
         if with_scores:  # Coarse scores give the spread, and the exact ones the center.
-            return np.asarray(drawn + metric.values(self.data) - cells.values(metric, cells.table[np.newaxis]))
+            return np.asarray(drawn + metric.values(self.predictions) - cells.values(metric, cells.table[np.newaxis]))
         if metric.better == "one":  # A draw that selects only from the other group puts no bound on the ratio.
             return np.where(np.isnan(drawn) & tables[..., 1, :].any(axis=(1, 2, 3)), np.inf, drawn)
         return drawn
@@ -147,19 +138,15 @@ class Intervals:
         if self._is_plain and not with_scores and (about_groups or len(self.counts.names) == 1):
             return bootstrap(self.counts, draws=self.draws, seed=self.seed).table[..., np.newaxis]
         cells, rng = self._cells(with_scores), np.random.default_rng([self.seed, 1])
-        draws = min(self.draws, SCORE_DRAWS) if with_scores else self.draws
-        if isinstance(self.data, Counts):
-            tables = rng.gamma(cells.table, size=(draws, *cells.table.shape))
-        else:
-            tables = resample_people(cells, self._weights, *draw_factors(self._people, draws, rng))
+        draws = min(self.draws, _SCORE_DRAWS) if with_scores else self.draws
+        tables = resample_people(cells, self.predictions.row_weights, *draw_factors(self._people, draws, rng))
         share = 1 if about_groups else 1 / len(self.counts.names)  # Many groups' half people would add up.
         person_weights = np.nan_to_num(ratio(self.counts.sizes, self._whole_people))
         return np.asarray(tables + unseen_people(cells, person_weights, share, draws, self.seed))
 
     def _reweighted(self, metric: Metric) -> np.ndarray:
-        assert isinstance(self.data, Predictions)
-        rows, rng = Rows.of(self.data, metric.reads), np.random.default_rng(self.seed)
-        return reweight_rows(metric, rows, *draw_factors(self._people, NEIGHBOR_DRAWS, rng))
+        rows, rng = Rows.of(self.predictions, metric.reads), np.random.default_rng(self.seed)
+        return reweight_rows(metric, rows, *draw_factors(self._people, _NEIGHBOR_DRAWS, rng))
 
     def _values_if_fair(self, metric: Metric) -> np.ndarray:
         if metric.reads == "neighbors":
@@ -174,7 +161,7 @@ class Intervals:
         """Shuffle as many rows as the ``rates`` are worth, or else one for each person."""
         worth = [ratio(self.fraction(rate).rows, self.counts.fraction(rate)[1]) for rate in rates]
         per_weight = np.nan_to_num(np.column_stack(worth or [ratio(self._whole_people, self.counts.sizes)]))
-        draws = min(self.draws, SCORE_DRAWS) if with_scores else self.draws
+        draws = min(self.draws, _SCORE_DRAWS) if with_scores else self.draws
         return shuffle_groups(self._cells(with_scores).table, per_weight, within, draws, self.seed)
 
     def _fraction(self, rate: str) -> Fraction:
@@ -187,32 +174,25 @@ class Intervals:
     @cached_property
     def _is_plain(self) -> bool:
         """Whether rows are independent and count alike."""
-        if isinstance(self.data, Counts):
-            return True
-        return self.data.weights is None and (self.data.people is None or self._people.max() + 1 == len(self.data))
+        has_one_row_each = self.predictions.people is None or self._people.max() + 1 == len(self.predictions)
+        return self.predictions.weights is None and has_one_row_each
 
     @cached_property
     def _people(self) -> np.ndarray:
-        assert isinstance(self.data, Predictions)
-        return np.arange(len(self.data)) if self.data.people is None else pd.factorize(self.data.people)[0]
-
-    @cached_property
-    def _weights(self) -> np.ndarray:
-        assert isinstance(self.data, Predictions)
-        return np.ones(len(self.data)) if self.data.weights is None else self.data.weights
+        people = self.predictions.people
+        return np.arange(len(self.predictions)) if people is None else pd.factorize(people)[0]
 
     @cached_property
     def _squared_weights(self) -> Counts:
-        assert isinstance(self.data, Predictions)
-        return replace(self.data, weights=self._weights**2).counts
+        return replace(self.predictions, weights=self.predictions.row_weights**2).counts
 
     @cached_property
     def _by_person(self) -> tuple[np.ndarray, Counts]:
         """Each person's group and own table. Someone with rows in two groups has a table in each."""
-        assert isinstance(self.data, Predictions)
         groups = len(self.counts.names)
-        member, members = pd.factorize(self._people * groups + self.data.groups)
-        table = np.bincount(4 * member + 2 * self.data.labels + self.data.decisions, self._weights, 4 * len(members))
+        member, members = pd.factorize(self._people * groups + self.predictions.groups)
+        cell = 4 * member + 2 * self.predictions.labels + self.predictions.decisions
+        table = np.bincount(cell, self.predictions.row_weights, 4 * len(members))
         return members % groups, Counts(table.reshape(-1, 2, 2), ())
 
     @cached_property

@@ -1,5 +1,6 @@
 """Means over seeds with their intervals, for any metric."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from evenhand.metrics.intervals.spread import Errors, Estimate, Spread
 from evenhand.metrics.predictions import Predictions
 
 SHUFFLES = 200
+"""How often each seed's groups are shuffled, to see what a fair rule scores."""
 
 
 class Measured(NamedTuple):
@@ -73,10 +75,9 @@ class OverSeeds:
         for metric in metrics:
             for group in range(len(self.counts.names) if metric.by_group else 1):
                 by_seed, estimate = next(columns)
-                is_defined = estimate.mean == estimate.mean
-                found[metric].append(
-                    Measured(by_seed, self._widen(metric, group, estimate) if is_defined else estimate)
-                )
+                if not math.isnan(estimate.mean):
+                    estimate = self._widen(metric, group, estimate)
+                found[metric].append(Measured(by_seed, estimate))
         return found
 
     def _widen(self, metric: Metric, group: int, estimate: Estimate) -> Estimate:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, ndtri, stdtrit
 
-from evenhand.metrics.counts import Counts, ratio
+from evenhand.metrics.counts import ratio
 
 LEVEL = 0.95
 
@@ -22,21 +22,16 @@ class Fraction(NamedTuple):
         return ratio(self.hits, self.rows)
 
     def ends(self, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return the ends of each mid-p binomial interval."""
+        """Return the ends of each mid-p binomial interval.
+
+        Examples
+        --------
+        >>> none_of_ten = Fraction(hits=np.array([0]), rows=np.array([10]))
+        >>> np.round(none_of_ten.ends(0.95), 3).ravel()
+        array([0.   , 0.259])
+        """
         low, rest = _lower_end(np.stack([self.hits, self.rows - self.hits]), self.rows, (1 - level) / 2)
         return np.where(self.rows > 0, low, np.nan), np.where(self.rows > 0, 1 - rest, np.nan)
-
-
-def rate_intervals(counts: Counts, rate: str, *, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
-    """Return the ends of each group's interval for a rate, from unweighted counts of independent rows.
-
-    Examples
-    --------
-    >>> none_of_ten = Counts(np.array([[[10, 0], [0, 0]]]), ("a",))
-    >>> np.round(rate_intervals(none_of_ten, "selection_rate"), 3).ravel()
-    array([0.   , 0.259])
-    """
-    return Fraction(*counts.fraction(rate)).ends(level)
 
 
 def effective_fraction(hits: np.ndarray, among: np.ndarray, groups: np.ndarray, by_row: np.ndarray) -> Fraction:

@@ -10,14 +10,17 @@ import numpy as np
 from scipy import sparse
 
 from evenhand.metrics.counts import Counts, ratio
-from evenhand.metrics.declaration import Metric, Rows
+from evenhand.metrics.declaration import Metric
 from evenhand.metrics.predictions import Predictions
+from evenhand.metrics.rows import Rows
 
 DRAWS = 1000
-BLOCKS = 2000
+_BLOCKS = 2000
 """More people than this are dealt into so many blocks at random. Resampling those gives the same variance."""
 _CELLS, _FEWEST_LEVELS, _MOST_LEVELS = 8192, 16, 128
-_STRATA = {"rows": (0, 1, 2, 3), "labels": (0, 1, 2, 3), "decisions": (0, 2, 1, 3)}
+"""Scores are merged into as many levels as give a table of about so many cells."""
+_AXES = {"rows": (0, 1, 2, 3), "labels": (0, 1, 2, 3), "decisions": (0, 2, 1, 3)}
+"""The order of a table's axes that puts second the one within which groups are shuffled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +33,8 @@ class Cells:
     scores: np.ndarray | None = None
 
     @classmethod
-    def of(cls, data: Counts | Predictions, *, with_scores: bool = False) -> Self:
-        if isinstance(data, Counts):
-            return cls(data, data.table[..., np.newaxis], np.empty(0, dtype=np.intp))
+    def of(cls, data: Predictions, *, with_scores: bool = False) -> Self:
+        """Merge the rows. Without scores, the last axis of the table has one level."""
         groups = len(data.group_names)
         cell = 4 * data.groups.astype(np.intp) + (2 * data.labels + data.decisions)
         if not with_scores:
@@ -66,7 +68,7 @@ def draw_factors(people: np.ndarray, draws: int, rng: np.random.Generator) -> tu
 
     ``people`` numbers each row's person from 0.
     """
-    block = (rng.permutation(people.max() + 1) % BLOCKS)[people]
+    block = (rng.permutation(people.max() + 1) % _BLOCKS)[people]
     return block, rng.standard_exponential((block.max() + 1, draws))
 
 
@@ -99,13 +101,13 @@ def shuffle_groups(table: np.ndarray, worth: np.ndarray, within: str, draws: int
     two labels or decisions.
     """
     rng = np.random.default_rng(seed)
-    turned = table.transpose(_STRATA[within])
+    turned = table.transpose(_AXES[within])
     strata = turned.reshape(len(table), 1 if within == "rows" else 2, -1)
     weights = strata.sum(axis=-1)
     rows = np.where(weights > 0, np.maximum(np.round(weights * worth.reshape(len(table), -1)), 1), 0).astype(np.int64)
     drawn = np.stack([_shuffle(strata[:, at], rows[:, at], draws, rng) for at in range(strata.shape[1])], axis=2)
     weighted = drawn * np.nan_to_num(ratio(weights, rows))[..., np.newaxis]
-    turned_back = (0, *(axis + 1 for axis in _STRATA[within]))
+    turned_back = (0, *(axis + 1 for axis in _AXES[within]))
     return np.asarray(weighted.reshape(draws, *turned.shape).transpose(turned_back))
 
 

@@ -5,7 +5,7 @@ import pytest
 import sklearn.metrics
 
 from evenhand.metrics import METRICS, Counts
-from evenhand.metrics.formulas import auc
+from evenhand.metrics.predictions import Predictions
 
 Y, GROUPS = [0, 1, 1, 1, 1, 0], [0, 0, 0, 1, 1, 1]
 GAPS = ["risk_difference", "joint_risk_difference", "equal_opportunity", "equalized_odds", "npi"]
@@ -57,7 +57,8 @@ def test_metrics_equal_fairlearns_and_scikit_learns(groups):
         "pi_over_mi": sklearn.metrics.mutual_info_score(decided, s) / sklearn.metrics.mutual_info_score(decided, y),
     }
     assert values(counts, *expected) == pytest.approx(list(expected.values()))
-    assert auc(y, scores) == pytest.approx(sklearn.metrics.roc_auc_score(y, scores))
+    rows = Predictions(y, y, np.zeros_like(y), ("all",), scores=scores)
+    assert METRICS["auc"].measure(rows)[0] == pytest.approx(sklearn.metrics.roc_auc_score(y, scores))
 
 
 def test_signed_metrics_equal_aif360s_with_the_sign_turned():

@@ -16,7 +16,7 @@ from evenhand.bench.auditing.audit import audit
 from evenhand.methods import Aware
 
 FUNCTIONS = [name for name in metrics.__all__ if name in metrics.METRICS]
-FUNCTIONS = [name for name in FUNCTIONS if metrics.METRICS[name].formula and name != "generalized_entropy"]
+FUNCTIONS = [name for name in FUNCTIONS if metrics.METRICS[name].ranks_by_counts and name != "generalized_entropy"]
 Y, DECIDED, GROUPS = [0, 1, 1, 1, 1, 0], [0, 1, 1, 0, 1, 1], list("HHHWWW")
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* is undefined:RuntimeWarning")

@@ -36,9 +36,9 @@ def test_a_files_gap_is_a_metric_and_a_criterion_for_that_run_alone(tmp_path):
     assert "npv_gap" not in load_plugins([]).metrics
 
 
-def test_a_plugins_interval_is_that_of_the_same_built_in_metric(tmp_path):
+def test_a_plugins_interval_is_that_of_the_same_built_in_metric(tmp_path, rows_of):
     code = MINE.replace("refused[:, 0] / refused.sum(axis=1)", "counts.tpr")
-    intervals = Intervals(Counts(np.array([[[30, 5], [10, 45]], [[20, 5], [20, 15]]]), ("a", "b"), privileged=0))
+    intervals = Intervals(rows_of([[[30, 5], [10, 45]], [[20, 5], [20, 15]]], privileged="a"))
     assert intervals.of(load(tmp_path, code).metrics["npv_gap"]) == intervals.of(METRICS["equal_opportunity"])
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from fairlearn.metrics import MetricFrame, selection_rate, true_positive_rate
 
-from evenhand.metrics import METRICS, Counts
+from evenhand.metrics import METRICS
 from evenhand.metrics.intervals import DRAWS, Intervals
+from evenhand.metrics.predictions import Predictions
 
 ROWS = 31_655
 RATES = {
@@ -27,8 +28,7 @@ def rows():
 
 
 def our_intervals(y, decided, groups):
-    counts = Counts.of(y, decided, groups, ["Female", "Male"], privileged="Male")
-    intervals = Intervals(counts)
+    intervals = Intervals(Predictions(y, decided, groups, ("Female", "Male"), privileged="Male"))
     return np.array([intervals.of(METRICS[name]) for name in RATES])
 
 

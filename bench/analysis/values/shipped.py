@@ -47,7 +47,7 @@ def add_shipped(task: Task, shipped: CountTables, tidy: TidyRows) -> None:
     counts = task.dataset.counts(shipped.arrays[f"{position}/counts"].astype(np.int64))
     is_useless = shipped.arrays[f"{position}/useless"]
     metrics = [context.registry[name] for name in context.metrics]
-    metrics = [metric for metric in metrics if metric.formula and not metric.of_table]
+    metrics = [metric for metric in metrics if metric.ranks_by_counts and not metric.of_table]
     objective, criteria = context.objective_metric, context.measured_criteria
     metrics = [*metrics, objective, *(criterion.metric for criterion in criteria)]
     values = {metric: metric.on_counts(counts) for metric in metrics}

@@ -5,7 +5,7 @@ import numpy as np
 from evenhand.bench.auditing.sample import Grouping, Sample
 from evenhand.datasets.errors import InputError
 from evenhand.metrics import METRICS
-from evenhand.metrics.counts import NEAR_CONSTANT
+from evenhand.metrics.counts import NEAR_CONSTANT_SHARE
 from evenhand.metrics.intervals import Intervals
 
 _CLEARLY = 0.99
@@ -50,7 +50,7 @@ def warn_of_constant_decisions(sample: Sample, rule: str) -> list[str]:
     if sample.labels is not None and sample.has_outcome.all():
         favorable = np.average(sample.labels, weights=sample.weights)
         rarer_label = min(favorable, 1 - favorable)
-    if min(selected, 1 - selected) > NEAR_CONSTANT * rarer_label:
+    if min(selected, 1 - selected) > NEAR_CONSTANT_SHARE * rarer_label:
         return []
     where = f" when {rule} is selected" if rule else ""
     return [f"Nearly everyone gets the same decision{where}. That closes most gaps, whatever the rule."]

@@ -24,7 +24,7 @@ def rows(count, groups, seed=0):
 def solved(scores, y, s, constraint, gaps, weights=None):
     rules = best_thresholds(scores, y, s, constraint=constraint, gaps=gaps, weights=weights)
     counts = Counts(rules.counts(scores, y, s, weights), tuple("abcd"[: s.max() + 1]))
-    return METRICS["accuracy"].formula(counts), METRICS[GAP_OF[constraint]].formula(counts)
+    return METRICS["accuracy"].on_counts(counts), METRICS[GAP_OF[constraint]].on_counts(counts)
 
 
 @pytest.mark.parametrize("constraint", ["demographic-parity", "equal-opportunity"])

@@ -7,52 +7,53 @@ from evenhand.metrics.attacker import attacker_ber
 from evenhand.metrics.intervals import Intervals
 
 
-def drawn_table(rng, sizes, tprs, privileged=None):
+def drawn_table(rng, sizes, tprs):
     """Rows with a base rate of 0.7 and an FPR of 0.5 in every group."""
     chances = [[0.15, 0.15, 0.7 * (1 - tpr), 0.7 * tpr] for tpr in tprs]
-    return Counts(rng.multinomial(sizes, chances).reshape(-1, 2, 2), tuple("abcde"[: len(sizes)]), privileged)
+    return rng.multinomial(sizes, chances).reshape(-1, 2, 2)
 
 
 @pytest.mark.parametrize(
     ("metric", "sizes", "tprs", "privileged", "truth"),
     [
-        ("equalized_odds", [207, 93], [0.87, 0.87], 0, 0),
-        ("equalized_odds", [207, 93], [0.87, 0.67], 0, 0.2),
-        ("npi", [207, 93], [0.87, 0.87], 0, 0),
+        ("equalized_odds", [207, 93], [0.87, 0.87], "a", 0),
+        ("equalized_odds", [207, 93], [0.87, 0.67], "a", 0.2),
+        ("npi", [207, 93], [0.87, 0.87], "a", 0),
         ("npi", [200, 100, 60, 40], [0.87] * 4, None, 0),
         ("risk_difference", [200, 100, 60, 20], [0.87] * 4, None, 0),
-        ("risk_difference", [207, 93], [0.87, 0.67], 0, 0.14),
+        ("risk_difference", [207, 93], [0.87, 0.67], "a", 0.14),
         ("disparate_impact", [200, 100, 60], [0.87] * 3, None, 1),
     ],
 )
-def test_intervals_cover_the_truth_at_their_stated_rate(metric, sizes, tprs, privileged, truth):
+def test_intervals_cover_the_truth_at_their_stated_rate(rows_of, metric, sizes, tprs, privileged, truth):
     rng = np.random.default_rng(0)
-    tables = [drawn_table(rng, sizes, tprs, privileged) for _ in range(400)]
-    ends = np.array([Intervals(table, draws=400).of(METRICS[metric]) for table in tables])
+    tables = [drawn_table(rng, sizes, tprs) for _ in range(400)]
+    ends = np.array([Intervals(rows_of(table, privileged), draws=400).of(METRICS[metric]) for table in tables])
     assert 0.92 <= np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1])) <= 0.995
 
 
 @pytest.mark.parametrize("metric", ["equalized_odds", "npi"])
-def test_a_real_gap_is_told_from_zero(metric):
-    counts = drawn_table(np.random.default_rng(0), [2000, 1000], [0.9, 0.7])
-    assert Intervals(counts).of(METRICS[metric])[0] > 0
+def test_a_real_gap_is_told_from_zero(rows_of, metric):
+    table = drawn_table(np.random.default_rng(0), [2000, 1000], [0.9, 0.7])
+    assert Intervals(rows_of(table)).of(METRICS[metric])[0] > 0
 
 
-def test_five_rejections_in_a_row_are_not_certainty():
-    counts = Counts(np.array([[[3, 0], [2, 0]], [[3, 0], [2, 0]]]), ("a", "b"), privileged=0)
-    low, high = Intervals(counts).of(METRICS["risk_difference"])
+def test_five_rejections_in_a_row_are_not_certainty(rows_of):
+    rows = rows_of([[[3, 0], [2, 0]], [[3, 0], [2, 0]]], privileged="a")
+    low, high = Intervals(rows).of(METRICS["risk_difference"])
     assert low < -0.2 < 0.2 < high
 
 
-def test_the_noise_floor_equals_permuting_the_rows_themselves():
+def test_the_noise_floor_equals_permuting_the_rows_themselves(rows_of):
     rng = np.random.default_rng(0)
     y, groups = rng.random(300) < 0.7, rng.random(300) < 0.3
     decided = rng.random(300) < np.where(y, 0.87, 0.5)
     permutations = [Counts.of(y, decided, rng.permutation(groups), ["a", "b"]) for _ in range(3000)]
-    floors = Intervals(Counts.of(y, decided, groups, ["a", "b"], privileged="a"), draws=3000).noise_floors()
-    assert "risk_difference" not in floors  # It has a sign, so noise averages out.
+    intervals = Intervals(rows_of(Counts.of(y, decided, groups, ["a", "b"]).table, privileged="a"), draws=3000)
+    assert not METRICS["risk_difference"].is_unsigned(intervals.counts)  # It has a sign, so noise averages out.
     for name in ("equalized_odds", "npi"):
-        assert floors[name] == pytest.approx(np.mean([METRICS[name].measure(c)[0] for c in permutations]), rel=0.1)
+        expected = np.mean([METRICS[name].measure(counts)[0] for counts in permutations])
+        assert intervals.noise_floor(METRICS[name]) == pytest.approx(expected, rel=0.1)
 
 
 @pytest.mark.parametrize(("shift", "expected"), [(0, 2 / 3), (10, 0)])

@@ -55,7 +55,8 @@ def test_twelve_equal_rows_say_what_one_says():
     np.testing.assert_allclose(twelve.of_rate("tpr"), one.of_rate("tpr"))
     for name in ("accuracy", "equalized_odds", "worst_group_accuracy"):
         assert twelve.of(METRICS[name]) == pytest.approx(one.of(METRICS[name]))
-    assert twelve.noise_floors() == pytest.approx(one.noise_floors())
+    for gap in (metric for metric in METRICS.values() if metric.gap and metric.ranks_by_counts):
+        assert twelve.noise_floor(gap) == pytest.approx(one.noise_floor(gap))
 
 
 def test_the_unit_of_the_weights_changes_nothing():

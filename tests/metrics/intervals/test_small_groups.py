@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from evenhand.metrics import METRICS, Counts
-from evenhand.metrics.intervals import Intervals, rate_intervals
+from evenhand.metrics import METRICS
+from evenhand.metrics.intervals import Intervals
 from evenhand.metrics.predictions import Predictions
 
 MANY = [200] * 3 + [12] * 17
@@ -18,24 +18,23 @@ MANY = [200] * 3 + [12] * 17
         ("balanced_accuracy", MANY, 0.95),
     ],
 )
-def test_intervals_keep_their_level_with_small_and_many_groups(metric, sizes, truth):
+def test_intervals_keep_their_level_with_small_and_many_groups(rows_of, metric, sizes, truth):
     chances = np.array([0.75 * 0.95, 0.75 * 0.05, 0.25 * 0.05, 0.25 * 0.95])
     tables = np.random.default_rng(0).multinomial(sizes, chances, size=(200, len(sizes))).reshape(200, -1, 2, 2)
-    counts = [Counts(table, tuple(map(str, sizes))) for table in tables]
-    low, high = np.array([Intervals(each, draws=200).of(METRICS[metric]) for each in counts]).T
+    low, high = np.array([Intervals(rows_of(table), draws=200).of(METRICS[metric]) for table in tables]).T
     assert 0.92 <= np.mean((low <= truth) & (truth <= high)) < 1
 
 
-def test_a_rates_ends_leave_a_mid_p_of_two_and_a_half_percent_on_each_side():
-    (low,), (high,) = rate_intervals(Counts(np.array([[[17, 3], [0, 0]]]), ("a",)), "selection_rate")
+def test_a_rates_ends_leave_a_mid_p_of_two_and_a_half_percent_on_each_side(rows_of):
+    (low,), (high,) = Intervals(rows_of([[[17, 3], [0, 0]]])).of_rate("selection_rate")
     assert binom.sf(3, 20, low) + binom.pmf(3, 20, low) / 2 == pytest.approx(0.025)
     assert binom.cdf(2, 20, high) + binom.pmf(3, 20, high) / 2 == pytest.approx(0.025)
 
 
-def test_on_many_rows_a_ratios_interval_is_katzs():
-    counts = Counts(np.array([[[5000, 5000], [0, 0]], [[7000, 3000], [0, 0]]]), ("a", "b"))
+def test_on_many_rows_a_ratios_interval_is_katzs(rows_of):
+    rows = rows_of([[[5000, 5000], [0, 0]], [[7000, 3000], [0, 0]]])
     katz = 0.6 * np.exp(np.array([-1.96, 1.96]) * np.sqrt(0.5 / 5000 + 0.7 / 3000))
-    assert Intervals(counts).of(METRICS["disparate_impact"]) == pytest.approx(katz, abs=2e-4)
+    assert Intervals(rows).of(METRICS["disparate_impact"]) == pytest.approx(katz, abs=2e-4)
 
 
 @pytest.mark.filterwarnings("error")

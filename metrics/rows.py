@@ -1,0 +1,59 @@
+"""What a metric that needs more than counts is given."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from evenhand.metrics.counts import Counts
+from evenhand.metrics.predictions import Predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One array entry for each row, as in ``Predictions``.
+
+    ``weights`` is always there, and must count: resampling changes nothing else. ``scores`` and ``neighbors`` are
+    empty unless the metric reads them.
+    """
+
+    labels: np.ndarray
+    decisions: np.ndarray
+    groups: np.ndarray
+    weights: np.ndarray
+    group_names: tuple[str, ...]
+    privileged: int | None = None
+    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
+    neighbors: np.ndarray = field(default_factory=lambda: np.empty((0, 0), dtype=int))
+
+    @classmethod
+    def of(cls, predictions: Predictions, reads: str) -> Self:
+        """Return what a metric that ``reads`` so much may see."""
+        further = {reads: getattr(predictions, reads)} if reads in ("scores", "neighbors") else {}
+        return cls(
+            labels=predictions.labels.astype(np.intp),
+            decisions=predictions.decisions.astype(np.intp),
+            groups=predictions.groups,
+            weights=predictions.row_weights,
+            group_names=predictions.group_names,
+            privileged=predictions.counts.privileged,
+            **further,
+        )
+
+    @classmethod
+    def of_cells(cls, table: np.ndarray, like: Counts, scores: np.ndarray | None = None) -> Self:
+        """Return one weighted row for each filled cell of a table of group × label × decision × level of score."""
+        groups, labels, decisions, levels = cells = np.nonzero(table)
+        rows = cls(labels, decisions, groups, table[cells].astype(float), like.names, like.privileged)
+        return rows if scores is None else replace(rows, scores=scores[levels])
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The weights by group, label and decision."""
+        counts = Counts.of(self.labels, self.decisions, self.groups, self.group_names, weights=self.weights)
+        return replace(counts, privileged=self.privileged)
+
+    def gap(self, values: Any) -> float:
+        """Return the privileged group's value minus the other's, or the largest minus the smallest."""
+        return float(self.counts.gap(np.asarray(values)))
