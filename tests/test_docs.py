@@ -17,7 +17,18 @@ from evenhand.reports.charts.gallery import dataset_charts
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-MANUAL = ["studies", "your-data", "decisions", "audit", "synthetic-data", "plugins", "metrics", "verdicts", "datasets"]
+MANUAL = [
+    "studies",
+    "your-data",
+    "decisions",
+    "audit",
+    "synthetic-data",
+    "methods",
+    "plugins",
+    "metrics",
+    "verdicts",
+    "datasets",
+]
 DIGITS_VARY = {"synthetic-data.md"}  # Boosting and random draws differ between versions of the libraries.
 SMALL = {"methods": ["baseline"], "seeds": 1, "frontiers": False}
 BLOCK = re.compile(r"(?:Save this as `(\S+)`[^\n]*(?:\n[^\n]+)*\n\n)?```(\w+)\n(.*?)```", re.DOTALL)

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 from evenhand.bench.methods_page import END, START, refreshed
@@ -20,9 +19,3 @@ def test_a_method_gets_its_row_and_its_notes_and_the_rest_of_the_page_stays(monk
     assert "| in-processor | yes | any | `eta`: 1, 5, 15, **30**, 100 |" in page
     assert "**Prejudice remover.** Bound \\|w\\|. Kamishima" in page
     assert "PKDD.\n\nTuning chooses `l2` among `1`, `10`.\n\nSet `l2_a` to x\\*y.\n\n- One item.\n\n#" in page
-
-
-def test_the_pages_example_runs():
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1], names)
-    assert (len(names["decisions"]), len(names["table"])) == (1000, 500)
