@@ -78,11 +78,11 @@ def checked_rows(X: ArrayLike, types: Mapping[Any, object]) -> pd.DataFrame:
     if absent := [name for name in types if name not in table]:
         raise InputError(f"X lacks the columns {listed(absent)}, which the method was fitted on.")
     features = _features(table[list(types)])
-    for name, trained in types.items():
-        if (trained == "category") != (features[name].dtype == "category"):
+    for (name, trained), found in zip(types.items(), features.dtypes, strict=True):
+        if (trained == "category") != isinstance(found, pd.CategoricalDtype):
             features[name] = _as_trained(features[name], trained)
         elif isinstance(trained, pd.CategoricalDtype):
-            _require_same_kind(name, trained.categories, features[name].cat.categories)
+            _require_same_kind(name, trained.categories, found.categories)
     return features
 
 
@@ -113,11 +113,12 @@ def _features(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"X has {table.shape[0]} rows and {table.shape[1]} columns. It needs at least one of each.")
     features = as_features(table)
     fractions = features.select_dtypes("floating")
-    if huge := [name for name, column in fractions.items() if (np.abs(column.to_numpy(dtype=float)) > LARGEST).any()]:
+    if len(huge := fractions.columns[(np.abs(fractions.to_numpy(dtype=float)) > LARGEST).any(axis=0)]):
         raise InputError(
             f"X holds infinite numbers, or ones beyond {LARGEST:.0e}, in {listed(huge)}. Make them smaller or missing."
         )
-    return features.astype(dict.fromkeys(fractions.select_dtypes("float16"), "float64"))
+    halves = {name: "float64" for name, dtype in fractions.dtypes.items() if dtype == np.float16}
+    return features.astype(halves) if halves else features
 
 
 def _as_trained(column: pd.Series, trained: object) -> pd.Series:

@@ -43,9 +43,11 @@ def marginal_distance(real: np.ndarray, synthetic: np.ndarray, sizes: Sequence[i
 
 def shares(codes: np.ndarray, sizes: Sequence[int], columns: Sequence[int]) -> np.ndarray:
     """Return the share of rows in each combination of these columns' bins."""
-    shape = [sizes[column] for column in columns]
-    cells = np.ravel_multi_index([codes[:, column] for column in columns], shape)
-    return np.bincount(cells, minlength=np.prod(shape)) / len(codes)
+    first, *others = columns
+    cells, possible = codes[:, first], sizes[first]
+    for column in others:
+        cells, possible = cells * sizes[column] + codes[:, column], possible * sizes[column]
+    return np.bincount(cells, minlength=possible) / len(codes)
 
 
 def least_kept_shares(real: pd.DataFrame, synthetic: pd.DataFrame, weights: np.ndarray) -> pd.Series:

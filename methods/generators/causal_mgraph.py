@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets import Dataset
+from evenhand.datasets.binning import Binning
+from evenhand.datasets.sharing import shared
 from evenhand.methods.kinds import Generator
-from evenhand.methods.solvers.causal_graph import GROUP, CausalRepair, cell_counts, cell_numbers, learn_parents, refined
+from evenhand.methods.solvers.causal_graph import GROUP, CausalRepair, cell_counts, cell_numbers, learn_graph, refined
 
 
 class CausalMGraph(CausalRepair, Generator):
@@ -40,36 +42,48 @@ class CausalMGraph(CausalRepair, Generator):
 
     def learn(self, train: Dataset) -> None:
         self.nodes_, self.block_set_ = self.learn_block_set(train)
-        self.graph_ = [learn_parents(self.nodes_, node) for node in range(self.nodes_.shape[1] - 1)]
+        self.graph_ = learn_graph(self.nodes_[:, :-1])
         self.cells_ = cell_numbers(self.nodes_, self.block_set_)
         self.chances_ = least_change(*cell_counts(train, self.cells_), self.tau)
         self.schema_ = train.take([])
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
-        drawn = np.zeros((rows, len(self.graph_)), dtype=np.intp)
-        for node, parents in enumerate(self.graph_):
-            drawn[:, node] = self.nodes_[self._matches(drawn, parents, rng), node]
-        cells = self.cells_[self._matches(drawn, self.block_set_, rng)]
+        seed = int(rng.integers(2**63))
+        X, groups, like = _draw_features(self.nodes_, self.graph_, self.block_set_, self.binning_, rows, seed)
         return replace(
             self.schema_,
-            X=self.binning_.decode(drawn[:, 1:], rng),
-            y=pd.Series(rng.binomial(1, self.chances_[cells, drawn[:, GROUP]])),
-            groups=pd.Series(pd.Categorical.from_codes(drawn[:, GROUP], dtype=self.schema_.groups.dtype)),
+            X=X,
+            y=pd.Series(rng.binomial(1, self.chances_[self.cells_[like], groups])),
+            groups=pd.Series(pd.Categorical.from_codes(groups, dtype=self.schema_.groups.dtype)),
         )
 
-    def _matches(self, drawn: np.ndarray, parents: list[int], rng: np.random.Generator) -> np.ndarray:
-        """Draw for each new row a training row with the same parents, or failing that the same first few."""
-        known = len(self.nodes_)
-        matches = rng.integers(known, size=len(drawn))
-        cells = np.zeros(known + len(drawn), dtype=np.intp)
-        for parent in parents:
-            cells = refined(cells, np.concatenate([self.nodes_[:, parent], drawn[:, parent]]))
-            sizes = np.bincount(cells[:known], minlength=cells.max() + 1)
-            seen = sizes[cells[known:]] > 0
-            wanted = cells[known:][seen]
-            by_cell, starts = np.argsort(cells[:known], kind="stable"), sizes.cumsum() - sizes
-            matches[seen] = by_cell[starts[wanted] + rng.integers(sizes[wanted])]
-        return matches
+
+@shared
+def _draw_features(
+    nodes: np.ndarray, graph: list[list[int]], block_set: list[int], binning: Binning, rows: int, seed: int
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """Return new rows' features and groups, which τ does not affect, and for each a training row with the same Q."""
+    rng = np.random.default_rng(seed)
+    drawn = np.zeros((rows, len(graph)), dtype=np.intp, order="F")
+    for node, parents in enumerate(graph):
+        drawn[:, node] = nodes[_matches(nodes, drawn, parents, rng), node]
+    return binning.decode(drawn[:, 1:], rng), drawn[:, GROUP].copy(), _matches(nodes, drawn, block_set, rng)
+
+
+def _matches(nodes: np.ndarray, drawn: np.ndarray, parents: list[int], rng: np.random.Generator) -> np.ndarray:
+    """Draw for each new row a training row with the same parents, or failing that the same first few."""
+    known = len(nodes)
+    matches = rng.integers(known, size=len(drawn))
+    cells = np.zeros(known + len(drawn), dtype=np.intp)
+    for parent in parents:
+        cells = refined(cells, np.concatenate([nodes[:, parent], drawn[:, parent]]))
+        sizes = np.bincount(cells[:known], minlength=cells.max() + 1)
+        seen = sizes[cells[known:]] > 0
+        wanted = cells[known:][seen]
+        short = cells[:known].astype(np.min_scalar_type(len(sizes)))  # NumPy sorts short numbers in linear time.
+        by_cell, starts = np.argsort(short, kind="stable"), sizes.cumsum() - sizes
+        matches[seen] = by_cell[starts[wanted] + rng.integers(sizes[wanted])]
+    return matches
 
 
 def least_change(sizes: np.ndarray, favorable: np.ndarray, tau: float) -> np.ndarray:

@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.rows.weights import group_contrast, row_weights
@@ -50,10 +51,8 @@ class FairTree(Inprocessor):
 
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X, for_trees=True)
-        matrix = np.asfortranarray(self.encoding_.dense(train.X), np.float32)  # A tree reads it column by column.
         leaf_size = self.leaf_size or max(1, round(len(train) ** 0.5 / 2))
-        self.tree_ = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf_size, random_state=self.seed_)
-        leaves = self.tree_.fit(matrix, train.y, sample_weight=train.weights).apply(matrix)
+        self.tree_, leaves = _grow(self.encoding_, train, leaf_size, self.seed_)
 
         weights = row_weights(train)
         sizes, favorable = np.bincount(leaves, weights), np.bincount(leaves, weights * train.y)
@@ -73,7 +72,17 @@ class FairTree(Inprocessor):
         self.leaf_scores_ = shares
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return np.asarray(self.leaf_scores_[self.tree_.apply(self.encoding_.dense(X))])
+        return np.asarray(self.leaf_scores_[self.tree_.apply(self.encoding_.sparse(X))])
+
+
+@shared
+def _grow(
+    encoding: OneHotEncoding, train: Dataset, leaf_size: int, seed: int
+) -> tuple[DecisionTreeClassifier, np.ndarray]:
+    """Return the tree, and each training row's leaf."""
+    matrix = encoding.sparse(train.X).astype(np.float32)
+    tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf_size, random_state=seed)
+    return tree, tree.fit(matrix, train.y, sample_weight=train.weights).apply(matrix)
 
 
 def _mirror(share: float, cut: float) -> float:

@@ -7,6 +7,8 @@ from scipy import sparse
 
 from evenhand.datasets import Dataset
 
+_ROWS_AT_ONCE = 16_384  # A sparse product visits rows in no order, so it is fast only on as many as the cache holds.
+
 
 def normalize_weights(rows: Dataset) -> Dataset:
     """Return the rows of positive weight, with weights whose mean is 1, or with none if they are all equal."""
@@ -37,9 +39,13 @@ def group_contrast(rows: Dataset) -> np.ndarray:
 
 def weighted_gram(design: sparse.csr_matrix, weights: np.ndarray) -> sparse.csr_matrix:
     """Return Xᵀ·W·X, the matrix of weighted least squares."""
-    weighted = design.copy()
-    weighted.data *= weights.repeat(np.diff(design.indptr))
-    return design.T @ weighted
+    gram = sparse.csr_matrix((design.shape[1], design.shape[1]))
+    for start in range(0, design.shape[0], _ROWS_AT_ONCE):
+        rows = design[start : start + _ROWS_AT_ONCE]
+        weighted = rows.copy()
+        weighted.data *= weights[start : start + _ROWS_AT_ONCE].repeat(np.diff(rows.indptr))
+        gram += rows.T.tocsr() @ weighted
+    return gram
 
 
 def count_nearest(weights: np.ndarray, total: float) -> int:

@@ -10,6 +10,7 @@ from scipy.special import chdtri, xlogy
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning
 from evenhand.datasets.errors import unknown
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method, Strength
 
 GROUP = 0
@@ -52,15 +53,21 @@ class CausalRepair(Method):
         It leaves Q's names in ``parents_`` and the features' bins in ``binning_``.
         """
         self.binning_ = Binning(train.X, bins=self.bins)
-        nodes = np.column_stack([train.group_codes, self.binning_.encode(train.X), train.y])
+        nodes = np.asfortranarray(np.column_stack([train.group_codes, self.binning_.encode(train.X), train.y]))
         if self.parents is None:
-            block_set = learn_parents(nodes, nodes.shape[1] - 1, given=[GROUP])
+            block_set = shared(learn_parents)(nodes, nodes.shape[1] - 1, given=[GROUP])
         else:
             for name in set(self.parents) - set(train.X):
                 raise unknown("feature", name, train.X.columns)
             block_set = [1 + train.X.columns.get_loc(name) for name in self.parents]
         self.parents_ = [train.X.columns[node - 1] for node in block_set]
         return nodes, block_set
+
+
+@shared
+def learn_graph(nodes: np.ndarray) -> list[list[int]]:
+    """Return the parents of every column."""
+    return [learn_parents(nodes, node) for node in range(nodes.shape[1])]
 
 
 def learn_parents(nodes: np.ndarray, child: int, given: Sequence[int] = ()) -> list[int]:
@@ -105,11 +112,16 @@ def cell_counts(train: Dataset, cells: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def _dependence(a: np.ndarray, b: np.ndarray, strata: np.ndarray) -> float:
     """Return by how much the G statistic of a and b within strata exceeds its critical value, or 0 with no test."""
+    shape = (strata.max() + 1, a.max() + 1, b.max() + 1)
+    occupied, sizes = np.unique((strata * shape[1] + a) * shape[2] + b, return_counts=True)
+    if len(occupied) * ROWS_PER_CELL > len(a):
+        return 0
+    strata, a, b = np.unravel_index(occupied, shape)  # From here on, one entry stands for all rows of a cell.
     with_a, with_b = refined(strata, a), refined(strata, b)
-    counts = [np.bincount(cells) for cells in (refined(with_a, b), with_a, with_b, strata)]
     a_values, b_values = (np.bincount(strata, 1 / np.bincount(cells)[cells]).round() for cells in (with_a, with_b))
     freedom = (a_values - 1) @ (b_values - 1)
-    if not freedom or len(counts[0]) * ROWS_PER_CELL > len(a):
+    if not freedom:
         return 0
+    counts = [sizes, *(np.bincount(cells, sizes) for cells in (with_a, with_b, strata))]
     both, only_a, only_b, neither = (xlogy(count, count).sum() for count in counts)
     return float(2 * (both - only_a - only_b + neither) - chdtri(freedom, SIGNIFICANCE))
