@@ -53,20 +53,25 @@ def parse_attribute(attribute: str, columns: Sequence[str]) -> tuple[str, str, s
     return find("column", rule["column"], columns), rule["sign"].replace("==", "="), rule["value"]
 
 
+def name_values(values: pd.Index) -> pd.Index:
+    """Return what the group of each of a protected column's values is called."""
+    texts = values.astype("str")
+    return texts.str.removesuffix(".0") if is_any_real_numeric_dtype(values) else texts
+
+
 def _attribute(table: pd.DataFrame, attribute: str) -> pd.Series:
     name, sign, value = parse_attribute(attribute, list(table))
     column = table[name]
     if sign in CUTS:
         return _cut(column, sign, value)
     codes, values = pd.factorize(column)
-    is_numeric = is_any_real_numeric_dtype(column)
-    if not sign and len(values) > _CODES_AT_MOST and (is_numeric or _are_decimals(values)):
+    if not sign and len(values) > _CODES_AT_MOST and (is_any_real_numeric_dtype(column) or _are_decimals(values)):
         middle = column.astype("str").str.replace(",", ".").astype(float).median()
         raise InputError(
             f"Column {name!r} holds {len(values):,} different numbers. Cut it in two, as in "
             f"--protected '{name}>{middle:g}', or make each number a group with --protected '{name}=*'."
         )
-    names = values.astype("str").str.removesuffix(".0") if is_numeric else values.astype("str")
+    names = name_values(values)
     if (sign, value) in (("", ""), ("=", "*")):
         return _named(codes, names, table.index, name)
     value = find(f"{name!r} value", value, names)

@@ -15,9 +15,9 @@ from evenhand.datasets.reading.cells.column_types import type_column
 from evenhand.datasets.reading.cells.known_values import match_categories
 from evenhand.datasets.reading.cells.missing import is_marker
 from evenhand.datasets.reading.cells.numerals import Numerals
-from evenhand.datasets.reading.groups import CUTS, form_groups, parse_attribute
+from evenhand.datasets.reading.groups import CUTS, form_groups, name_values, parse_attribute
 from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.spelling import alike, folded
+from evenhand.datasets.reading.spelling import folded, value_key
 from evenhand.datasets.reading.table import Table
 from evenhand.metrics.groups import intersect_groups
 
@@ -60,6 +60,8 @@ class RowReader:
     ----------
     features, sources : mapping
         How to read each feature, and each protected column.
+    value_names : mapping
+        For each protected column that is not cut, what training called each of its categories.
     attributes : list of str
         What makes the groups, as in ``race=White``.
     person : str or None
@@ -68,6 +70,7 @@ class RowReader:
 
     features: Mapping[Any, Column]
     sources: Mapping[str, Column]
+    value_names: Mapping[str, list[str]]
     attributes: Sequence[str]
     person: str | None
     options: Options
@@ -76,15 +79,20 @@ class RowReader:
     def of(cls, data: Dataset, options: Options, table: Table | None = None) -> Self:
         """Return the reader of rows like those of ``data``, which was read from ``table`` with these options."""
         features = {name: _column(name, dtype, data, table) for name, dtype in data.X.dtypes.items()}
-        attributes, sources = [] if data.layout is None else data.protected.split(" × "), {}
+        attributes = [] if data.layout is None else data.protected.split(" × ")
+        sources, value_names = {}, {}
         for attribute in attributes:
             assert data.layout is not None
             name, sign, _ = parse_attribute(attribute, list(data.layout.originals))
             cells = data.layout.originals[name]
-            categories = pd.CategoricalDtype(cells.dropna().unique().tolist())
-            sources[name] = _column(name, cells.dtype, data, table) if sign in CUTS else Column(categories=categories)
+            if sign in CUTS:
+                sources[name] = _column(name, cells.dtype, data, table)
+            else:
+                values = pd.factorize(cells)[1]
+                sources[name] = Column(categories=pd.CategoricalDtype(values.tolist()))
+                value_names[name] = name_values(values).tolist()
         person = None if data.people is None or data.people.name is None else str(data.people.name)
-        return cls(features, sources, attributes, person, options)
+        return cls(features, sources, value_names, attributes, person, options)
 
     def read_features(self, table: Table) -> pd.DataFrame:
         """Return the features, as methods take them."""
@@ -97,7 +105,18 @@ class RowReader:
             raise InputError("This method decides by group. Pass sensitive_features as well.")
         if lacking := columns.isna().any(axis="columns").sum():
             raise InputError(f"This method decides by group, and {lacking:,} rows lack {listed(columns)}. Fill it in.")
-        return intersect_groups([_group_names(columns, attribute) for attribute in self.attributes])
+        return intersect_groups([self._read_attribute(columns, attribute) for attribute in self.attributes])
+
+    def _read_attribute(self, columns: pd.DataFrame, attribute: str) -> pd.Series:
+        name, sign, value = parse_attribute(attribute, list(columns))
+        if sign in CUTS:
+            return form_groups(columns, [attribute])[0]
+        known = self.value_names[name]
+        unseen = columns[name].cat.categories[len(known) :]
+        names = [*known, *(one if isinstance(one, str) else value_key(one) for one in unseen)]
+        if sign:
+            names = [value if one == value else f"not {value}" for one in names]
+        return pd.Series(pd.Categorical(names).take(columns[name].cat.codes))
 
     def _read(self, table: Table, columns: Mapping[Any, Column], purpose: str) -> pd.DataFrame:
         spellings = {folded(name): name for name in table.names}
@@ -129,14 +148,3 @@ def _decimal_mark(table: Table, name: str, data: Dataset) -> str | None:
     return next(
         (mark for mark in numerals.marks if numerals.values(mark).item() == data.X[name][marked.index[0]]), None
     )
-
-
-def _group_names(columns: pd.DataFrame, attribute: str) -> pd.Series:
-    name, sign, value = parse_attribute(attribute, list(columns))
-    if sign in CUTS:
-        return form_groups(columns, [attribute])[0]
-    categories = columns[name].cat.categories
-    names = [str(one).removesuffix(".0") if isinstance(one, float) else str(one) for one in categories]
-    if sign:
-        names = [value if alike(one, value) else f"not {value}" for one in names]
-    return pd.Series(pd.Categorical(names).take(columns[name].cat.codes))
