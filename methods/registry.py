@@ -5,7 +5,8 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from evenhand.datasets import InputError
-from evenhand.datasets.errors import listed, unknown
+from evenhand.datasets.entry_points import load_entry_point
+from evenhand.datasets.errors import unknown
 from evenhand.methods.base import Method
 
 
@@ -34,16 +35,9 @@ def get_method(method_id: str, plugins: Mapping[str, type[Method]] | None = None
         return plugins[method_id]
     if method_id not in _installed():
         raise unknown("method", method_id, [*(plugins or ()), *method_ids()])
-    entry, *others = _installed()[method_id]
-    if others:
-        claims = listed(sorted(claim.value for claim in [entry, *others]))
-        raise InputError(f"The id {method_id!r} is claimed by {claims}. Uninstall or rename one.")
-    try:
-        method = entry.load()
-    except Exception as error:
-        raise InputError(f"The method {method_id!r} failed to import: {type(error).__name__}: {error}") from error
+    method, address = load_entry_point("method", _installed()[method_id])
     if not (isinstance(method, type) and issubclass(method, Method) and method.id == method_id):
-        raise InputError(f"{entry.value} must be a subclass of one of the four kinds, with id = {method_id!r}.")
+        raise InputError(f"{address} must be a subclass of one of the four kinds, with id = {method_id!r}.")
     return method
 
 

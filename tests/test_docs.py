@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evenhand.bench import Study
 from evenhand.bench.running.worker import run_job
-from evenhand.datasets.catalog.recipe import shipped
+from evenhand.datasets.catalog.recipe import read_shipped
 from evenhand.reports.charts.gallery import dataset_charts
 
 ROOT = Path(__file__).parent.parent
@@ -61,7 +61,7 @@ def names(cli, monkeypatch):
     table.to_csv("loans.csv", index=False)
     table = table.assign(score=500 + income // 300, lent=np.where(income >= 36_000, "yes", "no"))
     table.to_csv("decisions.csv", index=False)
-    shipped("compas").to_csv("compas.csv", index=False)
+    read_shipped("compas").to_csv("compas.csv", index=False)
     _write_loan_book()
     read = Study.read
     monkeypatch.setattr(Study, "read", lambda name: read(name).replace(**SMALL) if name == "default" else read(name))

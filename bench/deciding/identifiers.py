@@ -3,9 +3,9 @@
 import numpy as np
 from pandas.util import hash_array
 
-from evenhand.datasets.reading.cells.names import Name
+from evenhand.datasets.reading.cells.name_hints import NameHints
 from evenhand.datasets.reading.new_rows import RowReader
-from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.spelling import fold
 from evenhand.datasets.reading.table import Table
 
 
@@ -33,10 +33,10 @@ def identities(table: Table, reader: RowReader) -> np.ndarray:
 
 
 def _named_as_identifiers(table: Table, reader: RowReader) -> list[str]:
-    person = reader.person and folded(reader.person)
-    return [name for name in _unused(table, reader) if folded(name) == person or Name(name).is_identifier]
+    person = reader.person and fold(reader.person)
+    return [name for name in _unused(table, reader) if fold(name) == person or NameHints(name).is_identifier]
 
 
 def _unused(table: Table, reader: RowReader) -> list[str]:
-    used = set(map(folded, [*reader.features, *reader.sources]))
-    return [name for name in table.names if folded(name) not in used]
+    used = set(map(fold, [*reader.features, *reader.sources]))
+    return [name for name in table.names if fold(name) not in used]

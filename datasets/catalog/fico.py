@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.recipe import shipped
+from evenhand.datasets.catalog.recipe import read_shipped
 
 CARD = Card(
     title="FICO",
@@ -22,7 +22,7 @@ CARD = Card(
 def people_and_repayment() -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the number of people and the share who repay, with a row per score and a column per group."""
     cumulative, default, totals = (
-        shipped(f"fico-{name}").set_index(index).rename(columns={"Non- Hispanic white": "White"})
+        read_shipped(f"fico-{name}").set_index(index).rename(columns={"Non- Hispanic white": "White"})
         for name, index in [("cdf", "Score"), ("default", "Score"), ("totals", "Kind")]
     )
     return cumulative.diff().fillna(cumulative) / 100 * totals.iloc[0], 1 - default / 100

@@ -3,12 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from evenhand.datasets.catalog.downloads.files import fetch_files
+from evenhand.datasets.catalog.recipe import Recipe
 from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.datasets.dataset import Dataset
 from evenhand.datasets.errors import InputError
-from evenhand.datasets.reading.frame import from_trusted_frame
-from evenhand.datasets.reading.spelling import alike
+from evenhand.datasets.reading.frame import assemble_dataset
+from evenhand.datasets.reading.groups import column_of, form_groups, privileged_group
+from evenhand.datasets.reading.options import Options, two_roles_error
+from evenhand.datasets.reading.outcomes import code_outcomes
+from evenhand.datasets.reading.spelling import are_alike, find
 
 
 def fetch(name: str) -> None:
@@ -44,27 +50,45 @@ def load(
         raise InputError(f"The dataset {name!r} has no survey weights. Leave out 'weighted'.")
     attributes = [protected] if isinstance(protected, str) else list(protected or list(recipe.privileged)[:1])
     if privileged is None and len(attributes) == 1:
-        privileged = next((group for usual, group in recipe.privileged.items() if alike(usual, attributes[0])), None)
+        usual = (group for attribute, group in recipe.privileged.items() if are_alike(attribute, attributes[0]))
+        privileged = next(usual, None)
     fetch_files(name, recipe.files)
     table = recipe.table()
     for column, join_values in recipe.groupings.items():
-        if any(alike(column, attribute) for attribute in attributes):
+        if any(are_alike(column, attribute) for attribute in attributes):
             table = table.assign(**{column: join_values(table[column])})
     if recipe.weight is not None and not weighted:
         table = table.drop(columns=recipe.weight)
-    data = from_trusted_frame(
-        table,
-        label=recipe.label,
-        favorable=recipe.favorable,
-        protected=attributes,
-        privileged=privileged,
-        name=name,
-        person=recipe.person,
-        weight=recipe.weight if weighted else None,
-        extras=recipe.extras,
-        only_protected=recipe.never_features,
-    )
+        recipe = replace(recipe, weight=None)
+    data = _from_recipe(name, recipe, table, attributes, privileged)
     if left_out := len(table) - len(data):
-        note = f"Left out {left_out:,} of {len(table):,} rows, whose group or label is unknown."
-        data = replace(data, notes=(*data.notes, note))
-    return replace(data, card=recipe.card)
+        return replace(data, notes=(f"Left out {left_out:,} of {len(table):,} rows, whose group or label is unknown.",))
+    return data
+
+
+def _from_recipe(
+    name: str, recipe: Recipe, table: pd.DataFrame, attributes: Sequence[str], privileged: str | None
+) -> Dataset:
+    """Return the Dataset of a table that its recipe has typed and cleaned. Nothing is guessed or screened."""
+    options = Options.of(label=recipe.label, favorable=recipe.favorable, protected=attributes)
+    label = find("column", recipe.label, table)
+    protected = [column_of(attribute, table) for attribute in options.protected]
+    if label in protected:
+        raise two_roles_error(label)
+    table = table.reset_index(drop=True).dropna(subset=[label, *protected])
+    with_roles = [recipe.person, recipe.weight, *recipe.extras, *recipe.never_features]
+    no_features = [column for column in with_roles if column and column not in (label, *protected)]
+    y = code_outcomes(table[[label]], options.favorable, ())[label]
+    groups, sources = form_groups(table, options.protected)
+    return assemble_dataset(
+        table.drop(columns=no_features),
+        y,
+        groups,
+        sources,
+        name=name,
+        card=recipe.card,
+        privileged=privileged_group(groups, privileged),
+        people=None if recipe.person is None else pd.Series(pd.factorize(table[recipe.person])[0]),
+        weights=None if recipe.weight is None else table[recipe.weight].astype("float64"),
+        extras=table[list(recipe.extras)] if recipe.extras else None,
+    )

@@ -59,7 +59,7 @@ class Recipe:
     published_coding: tuple[Callable[[], pd.DataFrame], str] | None = None
 
 
-def shipped(name: str) -> pd.DataFrame:
+def read_shipped(name: str) -> pd.DataFrame:
     """Read one of the package's data files."""
     return pd.read_csv(FILES / f"{name}.csv.gz", keep_default_na=False)
 

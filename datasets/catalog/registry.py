@@ -12,18 +12,19 @@ from evenhand.datasets.catalog.classic.adult import ADULT
 from evenhand.datasets.catalog.classic.compas import COMPAS
 from evenhand.datasets.catalog.classic.german import GERMAN
 from evenhand.datasets.catalog.classic.kamishima import ADULT_KAMISHIMA
+from evenhand.datasets.catalog.classic.thesis import ADULT_THESIS, COMPAS_THESIS, GERMAN_THESIS
 from evenhand.datasets.catalog.papers.hmda import HMDA
 from evenhand.datasets.catalog.papers.law_school import LAW_SCHOOL
 from evenhand.datasets.catalog.papers.oulad import OULAD
 from evenhand.datasets.catalog.recipe import Recipe
-from evenhand.datasets.catalog.thesis import ADULT_THESIS, COMPAS_THESIS, GERMAN_THESIS
 from evenhand.datasets.catalog.uci.bank_marketing import BANK_MARKETING
 from evenhand.datasets.catalog.uci.communities import COMMUNITIES
 from evenhand.datasets.catalog.uci.diabetes import DIABETES
 from evenhand.datasets.catalog.uci.drug import DRUG
 from evenhand.datasets.catalog.uci.student_dropout import STUDENT_DROPOUT
 from evenhand.datasets.catalog.uci.taiwan_credit import TAIWAN_CREDIT
-from evenhand.datasets.errors import InputError, listed, unknown
+from evenhand.datasets.entry_points import load_entry_point, refuse_rival_claims
+from evenhand.datasets.errors import InputError, unknown
 
 _GROUP = "evenhand.datasets"
 
@@ -63,19 +64,13 @@ def dataset_ids() -> list[str]:
 
 def get_recipe(name: str) -> Recipe:
     """Return how a dataset is made. Another package is imported only when its own dataset is asked for."""
-    entries = {entry.value: entry for entry in entry_points(group=_GROUP, name=name)}
-    claims = [*(["Evenhand"] if name in _OWN else []), *sorted(entries)]
-    if not claims:
-        raise unknown("dataset", name, dataset_ids())
-    if len(claims) > 1:
-        raise InputError(f"The dataset id {name!r} is claimed by {listed(claims)}. Uninstall or rename one.")
+    entries = entry_points(group=_GROUP, name=name)
     if name in _OWN:
+        refuse_rival_claims("dataset", name, ["Evenhand", *(entry.value for entry in entries)])
         return _OWN[name]
-    (entry,) = entries.values()
-    try:
-        recipe = entry.load()
-    except Exception as error:
-        raise InputError(f"The dataset {name!r} failed to import: {type(error).__name__}: {error}") from error
+    if not entries:
+        raise unknown("dataset", name, dataset_ids())
+    recipe, address = load_entry_point("dataset", entries)
     if not isinstance(recipe, Recipe):
-        raise InputError(f"The dataset {name!r} points to {entry.value}, which must be an evenhand.datasets.Recipe.")
+        raise InputError(f"The dataset {name!r} points to {address}, which must be an evenhand.datasets.Recipe.")
     return recipe

@@ -4,17 +4,17 @@ import pandas as pd
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.limits import check_limit
-from evenhand.datasets.reading.cells.column_types import Typed, type_column
+from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
 from evenhand.datasets.reading.cells.missing import without_missing
 from evenhand.datasets.reading.identifiers import why_no_feature, why_no_feature_by_name
 from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.people import columns_of_repeated_people
+from evenhand.datasets.reading.repeated_people import columns_of_repeated_people
 from evenhand.datasets.reading.table import Table, take_rows
 
 
 def read_features(
     table: Table, options: Options, groups: pd.Series, people: pd.Series | None, used: list[str]
-) -> tuple[dict[str, Typed], dict[str, str]]:
+) -> tuple[dict[str, TypedColumn], dict[str, str]]:
     """Return the typed features in the rows of ``groups``, and why each other column is left out.
 
     ``used`` are the outcome and protected columns.

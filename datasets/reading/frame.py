@@ -14,14 +14,14 @@ from evenhand.datasets.layout import Layout
 from evenhand.datasets.reading.cells.column_types import type_column
 from evenhand.datasets.reading.features import check_width, read_features
 from evenhand.datasets.reading.files.formats import table_name
-from evenhand.datasets.reading.groups import column_of, form_groups, privileged_group
+from evenhand.datasets.reading.groups import form_groups, privileged_group
 from evenhand.datasets.reading.leaks import check_leaks
 from evenhand.datasets.reading.notes import describe_dataset, describe_groups, describe_rows
-from evenhand.datasets.reading.options import Options, two_roles
+from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.outcomes import code_outcomes
-from evenhand.datasets.reading.people import find_people
-from evenhand.datasets.reading.rows import open_table, read_weights, select_rows
-from evenhand.datasets.reading.spelling import find
+from evenhand.datasets.reading.person_column import find_people
+from evenhand.datasets.reading.rows import open_table, select_rows
+from evenhand.datasets.reading.weight_column import read_weights
 
 
 def from_frame(
@@ -66,7 +66,7 @@ def from_frame(
     >>> list(data.X), data.y.tolist(), data.group_names
     (['debt'], [0, 1, 0], ('age<=25', 'age>25'))
     """
-    return _understand(table, Options.of(label=label, favorable=favorable, protected=protected, **options), name)
+    return _read_dataset(table, Options.of(label=label, favorable=favorable, protected=protected, **options), name)
 
 
 def from_file(
@@ -83,48 +83,10 @@ def from_file(
     The keywords are those of ``from_frame``, and ``encoding`` overrules the guess at a text file's encoding.
     """
     said = Options.of(label=label, favorable=favorable, protected=protected, **options)
-    return _understand(path, said, name or table_name(path))
+    return _read_dataset(path, said, name or table_name(path))
 
 
-def from_trusted_frame(
-    table: pd.DataFrame,
-    *,
-    label: str,
-    favorable: object,
-    protected: Sequence[str],
-    privileged: str | None,
-    name: str,
-    person: str | None = None,
-    weight: str | None = None,
-    extras: Sequence[str] = (),
-    only_protected: Sequence[str] = (),
-) -> Dataset:
-    """Return the Dataset of a table that a recipe of ours has typed and cleaned. Nothing is guessed or screened.
-
-    ``extras`` are kept for splits to go by. Like ``only_protected``, they are never features.
-    """
-    options = Options.of(label=label, favorable=favorable, protected=protected, privileged=privileged)
-    used = [find("column", label, table), *(column_of(attribute, table) for attribute in options.protected)]
-    if used[0] in used[1:]:
-        raise two_roles(used[0])
-    table = table.reset_index(drop=True).dropna(subset=used)
-    no_features = [column for column in [person, weight, *extras, *only_protected] if column and column not in used]
-    y = code_outcomes(table[used[:1]], options.favorable, ())[used[0]]
-    groups, sources = form_groups(table, options.protected)
-    return _assemble(
-        table.drop(columns=no_features),
-        y,
-        groups,
-        sources,
-        name=name,
-        privileged=privileged_group(groups, privileged),
-        people=None if person is None else pd.Series(pd.factorize(table[person])[0]),
-        weights=None if weight is None else table[weight].astype("float64"),
-        extras=table[list(extras)] if extras else None,
-    )
-
-
-def _understand(source: Any, options: Options, name: str) -> Dataset:
+def _read_dataset(source: Any, options: Options, name: str) -> Dataset:
     if options.label is None:
         raise InputError("Name the column with the true outcome as the label.")
     table = open_table(source, options, [options.label])
@@ -138,7 +100,7 @@ def _understand(source: Any, options: Options, name: str) -> Dataset:
     features, dropped = read_features(table, options, groups, people, used)
     typed = rows.typed | features
     extras = {name: type_column(table, name, options, y.index).values for name in map(table.find, options.extras)}
-    data = _assemble(
+    data = assemble_dataset(
         pd.DataFrame({name: typed[name].values for name in table.names if name in typed}),
         y,
         groups,
@@ -167,7 +129,9 @@ def _understand(source: Any, options: Options, name: str) -> Dataset:
     return replace(data, layout=layout, notes=notes, warnings=tuple(warnings))
 
 
-def _assemble(table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str], **fields: Any) -> Dataset:
+def assemble_dataset(
+    table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str], **fields: Any
+) -> Dataset:
     """Return the Dataset of rows that are indexed by position. All but the label and ``sources`` are features."""
     by_row = {"y": y, "groups": groups} | {name: fields.pop(name) for name in ("people", "weights", "extras")}
     return Dataset(

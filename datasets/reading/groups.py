@@ -10,7 +10,7 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.limits import check_limit
-from evenhand.datasets.reading.spelling import find, folded
+from evenhand.datasets.reading.spelling import find, fold
 from evenhand.metrics.groups import intersect_groups
 
 SMALL_GROUP = 30
@@ -19,6 +19,7 @@ SMALL_GROUP = 30
 _CODES_AT_MOST = 12
 _RULE = re.compile(r"(?P<column>.+?)\s*(?P<sign><=|>=|<|>|==?)\s*(?P<value>.+)")
 CUTS = {">": (operator.gt, "<="), ">=": (operator.ge, "<"), "<": (operator.lt, ">="), "<=": (operator.le, ">")}
+"""For each sign of a cut, its comparison and the sign that names the other group."""
 
 
 def column_of(attribute: str, columns: Iterable[str]) -> str:
@@ -48,7 +49,7 @@ def privileged_group(groups: pd.Series, privileged: object) -> str | None:
 def parse_attribute(attribute: str, columns: Sequence[str]) -> tuple[str, str, str]:
     """Return an attribute's column, sign and value. A plain column has neither sign nor value."""
     rule = _RULE.fullmatch(attribute.strip())
-    if rule is None or folded(attribute) in map(folded, columns):
+    if rule is None or fold(attribute) in map(fold, columns):
         return find("column", attribute, columns), "", ""
     return find("column", rule["column"], columns), rule["sign"].replace("==", "="), rule["value"]
 

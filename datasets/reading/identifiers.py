@@ -7,7 +7,7 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.reading.cells.dates import look_like_dates
-from evenhand.datasets.reading.cells.names import Name
+from evenhand.datasets.reading.cells.name_hints import NameHints
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
 
 _PEOPLE_TO_TELL, _PEOPLE_TO_TELL_GAPS = 10, 50
@@ -21,7 +21,7 @@ _ONE_EACH = "it is an identifier: each person has a value of their own"
 
 def why_no_feature_by_name(column: pd.Series, people: pd.Series | None) -> str:
     """Return why a column is left out whatever its type, or nothing. Its cells need not be typed."""
-    hint = Name(column.name)
+    hint = NameHints(column.name)
     if column.isna().all():
         return "it is empty"
     if re.fullmatch(r"Unnamed: \d+", str(column.name)):
@@ -56,7 +56,7 @@ def why_no_feature(column: pd.Series, people: pd.Series | None) -> str:
     if not is_number:
         _check_for_amounts(held)
         return "it is an identifier: its values hardly ever repeat"
-    if Name(column.name).is_amount or (held != held.round()).any():
+    if NameHints(column.name).is_amount or (held != held.round()).any():
         return ""
     if _counts_up(held):
         return f"it is an identifier: it numbers the {'rows' if people is None else 'people'}"
@@ -93,9 +93,9 @@ def _check_for_amounts(values: pd.Series) -> None:
     """Refuse text that may be amounts or dates, since dropping those would change every result."""
     name, texts = values.name, values.astype("str")
     if texts.str.fullmatch(rf"[0-9]{{1,{_DIGITS_OF_A_CODE - 1}}}").all():
-        in_doubt = not _counts_up(texts.astype("int64")) and not Name(name).is_shared
+        in_doubt = not _counts_up(texts.astype("int64")) and not NameHints(name).is_shared
     else:
-        amounts = texts.str.contains(r"\d") if Name(name).is_amount else texts.str.fullmatch(_CENTS)
+        amounts = texts.str.contains(r"\d") if NameHints(name).is_amount else texts.str.fullmatch(_CENTS)
         in_doubt = look_like_dates(texts) or amounts.mean() > NEARLY_ALL
     if in_doubt:
         raise InputError(

@@ -17,13 +17,13 @@ from evenhand.datasets.reading.cells.missing import is_marker
 from evenhand.datasets.reading.cells.numerals import Numerals
 from evenhand.datasets.reading.groups import CUTS, form_groups, name_values, parse_attribute
 from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.spelling import folded, value_key
+from evenhand.datasets.reading.spelling import fold, value_key
 from evenhand.datasets.reading.table import Table
 from evenhand.metrics.groups import intersect_groups
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class ColumnReader:
     """How one column is read: as one of some ``categories``, or else as the ``kind`` that ``--type`` would name."""
 
     kind: str = "number"
@@ -68,8 +68,8 @@ class RowReader:
         The column that says who a row is about.
     """
 
-    features: Mapping[Any, Column]
-    sources: Mapping[str, Column]
+    features: Mapping[Any, ColumnReader]
+    sources: Mapping[str, ColumnReader]
     value_names: Mapping[str, list[str]]
     attributes: Sequence[str]
     person: str | None
@@ -78,7 +78,7 @@ class RowReader:
     @classmethod
     def of(cls, data: Dataset, options: Options, table: Table | None = None) -> Self:
         """Return the reader of rows like those of ``data``, which was read from ``table`` with these options."""
-        features = {name: _column(name, dtype, data, table) for name, dtype in data.X.dtypes.items()}
+        features = {name: _column_reader(name, dtype, data, table) for name, dtype in data.X.dtypes.items()}
         attributes = [] if data.layout is None else data.protected.split(" × ")
         sources, value_names = {}, {}
         for attribute in attributes:
@@ -86,10 +86,10 @@ class RowReader:
             name, sign, _ = parse_attribute(attribute, list(data.layout.originals))
             cells = data.layout.originals[name]
             if sign in CUTS:
-                sources[name] = _column(name, cells.dtype, data, table)
+                sources[name] = _column_reader(name, cells.dtype, data, table)
             else:
                 values = pd.factorize(cells)[1]
-                sources[name] = Column(categories=pd.CategoricalDtype(values.tolist()))
+                sources[name] = ColumnReader(categories=pd.CategoricalDtype(values.tolist()))
                 value_names[name] = name_values(values).tolist()
         person = None if data.people is None or data.people.name is None else str(data.people.name)
         return cls(features, sources, value_names, attributes, person, options)
@@ -118,22 +118,22 @@ class RowReader:
             names = [value if one == value else f"not {value}" for one in names]
         return pd.Series(pd.Categorical(names).take(columns[name].cat.codes))
 
-    def _read(self, table: Table, columns: Mapping[Any, Column], purpose: str) -> pd.DataFrame:
-        spellings = {folded(name): name for name in table.names}
-        if absent := [name for name in columns if folded(name) not in spellings]:
+    def _read(self, table: Table, columns: Mapping[Any, ColumnReader], purpose: str) -> pd.DataFrame:
+        spellings = {fold(name): name for name in table.names}
+        if absent := [name for name in columns if fold(name) not in spellings]:
             raise InputError(f"The new rows lack the columns {listed(absent)}, {purpose}.")
-        read = {name: column.read(table, spellings[folded(name)], self.options) for name, column in columns.items()}
+        read = {name: column.read(table, spellings[fold(name)], self.options) for name, column in columns.items()}
         return pd.DataFrame(read, copy=False)
 
 
-def _column(name: str, dtype: Any, data: Dataset, table: Table | None) -> Column:
+def _column_reader(name: str, dtype: Any, data: Dataset, table: Table | None) -> ColumnReader:
     if dtype == "category":
-        return Column(categories=dtype)
+        return ColumnReader(categories=dtype)
     if data.layout is not None and name in data.layout.steps:
         pattern = data.layout.forms[name].pattern if name in data.layout.forms else ""
         has_zone = getattr(data.layout.dtypes[name], "tz", None) is not None  # Its pattern has only one zone.
-        return Column(f"date:{pattern}" if pattern and not has_zone else "date")
-    return Column(decimal=None if table is None else _decimal_mark(table, name, data))
+        return ColumnReader(f"date:{pattern}" if pattern and not has_zone else "date")
+    return ColumnReader(decimal=None if table is None else _decimal_mark(table, name, data))
 
 
 def _decimal_mark(table: Table, name: str, data: Dataset) -> str | None:

@@ -11,20 +11,20 @@ from evenhand.datasets.dataset import Dataset
 from evenhand.datasets.errors import listed
 from evenhand.datasets.reading.groups import SMALL_GROUP
 from evenhand.datasets.reading.leaks import distinct_people, telling_features
-from evenhand.datasets.reading.rows import Rows
-from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.rows import SelectedRows
+from evenhand.datasets.reading.spelling import fold
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
-PROXY = 0.1
+_PROXY = 0.1
 """A feature is a proxy when it alone gets this share of the way from guessing the group to knowing it."""
 
-PROXIES_NAMED = 3
+_PROXIES_NAMED = 3
 
 
-def describe_rows(rows: Rows, outcomes: Mapping[str, pd.Series], people: pd.Series | None) -> Iterator[str]:
+def describe_rows(rows: SelectedRows, outcomes: Mapping[str, pd.Series], people: pd.Series | None) -> Iterator[str]:
     """Yield the rows used and left out, and what is favorable in the coded ``outcomes``, which go by their role."""
     columns = rows.columns
-    lacking = ", ".join(f"{count:,} without {name!r}" for name, count in rows.lacking.items())
+    lacking = ", ".join(f"{count:,} without {name!r}" for name, count in rows.missing_by_column.items())
     yield f"Rows: {len(columns):,} used, {rows.left_out:,} left out" + (f" ({lacking})." if lacking else ".")
     if people is not None:
         yield f"People: {people.nunique():,}, by {people.name!r}. A row without one counts as another person."
@@ -93,7 +93,7 @@ def _misspellings(sizes: pd.Series) -> Iterator[str]:
 
 def _looks_like(rare: str, usual: str) -> bool:
     """Whether one name is another with other punctuation, cut to its initial, or with a slip of one letter."""
-    rare, usual = (re.sub(r"[\W_]", "", folded(name)) for name in (rare, usual))
+    rare, usual = (re.sub(r"[\W_]", "", fold(name)) for name in (rare, usual))
     if re.search(r"\d", rare + usual):
         return False
     is_slip = abs(len(rare) - len(usual)) <= 1 and SequenceMatcher(None, rare, usual).ratio() >= 0.75
@@ -102,7 +102,7 @@ def _looks_like(rare: str, usual: str) -> bool:
 
 def _proxies(groups: pd.Series, scores: pd.Series) -> str:
     chance = 1 / len(groups.cat.categories)
-    strongest = scores[scores >= chance + PROXY * (1 - chance)].head(PROXIES_NAMED)
+    strongest = scores[scores >= chance + _PROXY * (1 - chance)].head(_PROXIES_NAMED)
     if strongest.empty:
         return f"Proxies of {groups.name}: no single feature stands out. Several together may still reveal it."
     named = ", ".join(f"{name!r} {score:.0%}" for name, score in strongest.items())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from evenhand.datasets.errors import InputError, unknown
-from evenhand.datasets.reading.spelling import find, folded
+from evenhand.datasets.reading.spelling import find, fold
 
 _TYPES = ("number", "category", "date")
 
@@ -51,14 +51,14 @@ class Options:
     @property
     def person_column(self) -> str | None:
         """The column that says who a row is about. With ``person="none"`` there is none."""
-        return None if folded(self.person) == "none" else self.person
+        return None if fold(self.person) == "none" else self.person
 
     def types_of(self, columns: Sequence[str]) -> dict[str, str]:
         """Return the types that were asked for, by the table's own spelling of each column."""
         return {find("column", name, columns): kind for name, kind in self.type.items()}
 
 
-def two_roles(name: str) -> InputError:
+def two_roles_error(name: str) -> InputError:
     """Return the error for a column that two options name."""
     return InputError(f"Column {name!r} is named for two roles. Each needs a column of its own.")
 

@@ -14,7 +14,7 @@ class Repeats:
     """The values of a column that occur in more than one row."""
 
     def __init__(self, column: pd.Series) -> None:
-        codes = number_values(column)
+        codes = value_codes(column)
         sizes = np.bincount(codes + 1)
         sizes[0] = 0
         self.column = column
@@ -48,7 +48,7 @@ class Repeats:
         return bool(agreement >= 0.5 and surprise >= 5 if leniently else agreement >= 0.8 and surprise >= 10)
 
 
-def number_values(column: pd.Series, *, keep_markers: bool = False) -> np.ndarray:
+def value_codes(column: pd.Series, *, keep_markers: bool = False) -> np.ndarray:
     """Number a column's values, whatever their case and spacing. Empty cells and markers get -1."""
     if is_any_real_numeric_dtype(column) and column.dtype != object:
         return np.asarray(pd.factorize(column)[0])

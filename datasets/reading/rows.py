@@ -1,4 +1,4 @@
-"""The rows of a table that have an outcome and a group, and their weights. Benchmarks and audits start from these."""
+"""The rows of a table that have an outcome and a group. Studies and audits start from these."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.reading.cells.column_types import Typed, type_column
+from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
 from evenhand.datasets.reading.cells.missing import check_markers, without_missing
 from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.groups import CUTS, parse_attribute
-from evenhand.datasets.reading.options import Options, two_roles
+from evenhand.datasets.reading.options import Options, two_roles_error
 from evenhand.datasets.reading.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class SelectedRows:
     """The rows in use.
 
     Attributes
@@ -28,13 +27,13 @@ class Rows:
         The outcome columns, in the order in which they were asked for, and then the protected ones.
     left_out : int
         How many rows lack a value that is needed. Empty rows do not count.
-    lacking : dict
+    missing_by_column : dict
         How many rows lack each needed column.
     """
 
-    typed: dict[str, Typed]
+    typed: dict[str, TypedColumn]
     left_out: int
-    lacking: dict[str, int]
+    missing_by_column: dict[str, int]
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -56,7 +55,7 @@ def select_rows(
     *,
     optional: Collection[str] = (),
     named: Iterable[object] = (),
-) -> Rows:
+) -> SelectedRows:
     """Return the rows that have a value in each outcome column and each protected column.
 
     Parameters
@@ -74,7 +73,7 @@ def select_rows(
     names = [*map(table.find, outcomes), *kinds]
     for name in names:
         if names.count(name) > 1:
-            raise two_roles(name)
+            raise two_roles_error(name)
     cells = pd.DataFrame({name: table.column(name) for name in names})
     empty_rows = table.count_empty(cells.index[cells.isna().all(axis="columns")])
     if empty_rows == len(cells):
@@ -98,33 +97,8 @@ def select_rows(
         typed = {name: type_column(table, name, options, rows, kind=kinds.get(name, "")) for name in names}
     if rows.empty:
         raise InputError(f"No row has a value in each of the columns {listed(needed)}.")
-    return Rows(typed, len(cells) - empty_rows - len(rows), {name: count for name, count in lacking.items() if count})
-
-
-def read_weights(table: Table, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
-    """Return the weight of each row of ``groups``, or None if the options name no weight column."""
-    if options.weight is None:
-        return None
-    name = table.find(options.weight)
-    if name in used:
-        raise two_roles(name)
-    weights = type_column(table, name, options, groups.index, kind="number").values
-    if weights.hasnans:
-        raise InputError(
-            f"Column {name!r} has no weight in {weights.isna().sum():,} of the rows, first in row "
-            f"{weights.isna().idxmax() + 1:,} under the header. --weight needs a number, 0 or more, in each."
-        )
-    if not is_any_real_numeric_dtype(weights):
-        raise InputError(f"--weight needs numbers, but --type gives column {name!r} another type.")
-    weights = weights.astype("float64")
-    if (weights < 0).any():
-        raise InputError(f"Column {name!r} holds the negative weight {weights.min():g}. --weight needs 0 or more.")
-    if weights.max() > 1e100:
-        raise InputError(f"Column {name!r} holds the weight {weights.max():g}, too large to add up. Scale it down.")
-    totals = weights.groupby(groups, observed=True).sum()
-    if (totals == 0).any():
-        raise InputError(f"In column {name!r}, every weight of {listed(totals.index[totals == 0])} is 0. See --weight.")
-    return weights
+    missing_by_column = {name: count for name, count in lacking.items() if count}
+    return SelectedRows(typed, left_out=len(cells) - empty_rows - len(rows), missing_by_column=missing_by_column)
 
 
 def _check_for_blanks(column: pd.Series, empty_rows: int) -> None:

@@ -12,13 +12,13 @@ _PLAIN_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d+)?")
 _TRUTH = {"true": "1", "false": "0"}
 
 
-def folded(text: object) -> str:
+def fold(text: object) -> str:
     """Return text without its letter case, its stray spaces and the differences between Unicode's forms."""
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
 def fold_all(texts: pd.Series) -> pd.Series:
-    """Return each text ``folded``. Lower case is enough for most, which keeps a million of them quick.
+    """Return each text ``fold``. Lower case is enough for most, which keeps a million of them quick.
 
     Examples
     --------
@@ -29,7 +29,7 @@ def fold_all(texts: pd.Series) -> pd.Series:
     is_odd = texts.str.contains("[^ -~]|  |^ | $")
     if is_odd.any():
         odd = texts[is_odd]
-        keys[is_odd] = odd.map({text: folded(text) for text in odd.unique()})
+        keys[is_odd] = odd.map({text: fold(text) for text in odd.unique()})
     return keys
 
 
@@ -41,11 +41,11 @@ def value_key(value: object) -> str:
     >>> {value_key(value) for value in (1, 1.0, True, " 1", "1,0", "TRUE")}
     {'1'}
     """
-    text = folded(value)
+    text = fold(value)
     return f"{float(text.replace(',', '.')):z.15g}" if _PLAIN_NUMBER.fullmatch(text) else _TRUTH.get(text, text)
 
 
-def alike(first: object, second: object) -> bool:
+def are_alike(first: object, second: object) -> bool:
     """Whether two names are the same but for case, spaces and the way a number is written."""
     return value_key(first).replace(" ", "") == value_key(second).replace(" ", "")
 
@@ -53,8 +53,8 @@ def alike(first: object, second: object) -> bool:
 def find(kind: str, name: object, choices: Iterable[str]) -> str:
     """Return the choice that a user's spelling stands for."""
     choices = list(choices)
-    matches = [choice for choice in choices if folded(choice) == folded(name)]
-    matches = matches or [choice for choice in choices if alike(choice, name)]
+    matches = [choice for choice in choices if fold(choice) == fold(name)]
+    matches = matches or [choice for choice in choices if are_alike(choice, name)]
     if len(matches) == 1:
         return matches[0]
     raise unknown(kind, str(name), choices)

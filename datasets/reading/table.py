@@ -12,7 +12,7 @@ from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Library
 from evenhand.datasets.limits import check_limit
 from evenhand.datasets.reading.cells.cleaning import clean_cells, from_arrow, index_levels
-from evenhand.datasets.reading.spelling import find, folded
+from evenhand.datasets.reading.spelling import find, fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Table:
         places: dict[str, list[int]] = {}
         for place, written in enumerate(self.cells.columns):
             name = str(written).strip() or f"Unnamed: {place}"
-            places.setdefault(spellings.setdefault(folded(name), name), []).append(place)
+            places.setdefault(spellings.setdefault(fold(name), name), []).append(place)
         return places
 
     @property

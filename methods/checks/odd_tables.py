@@ -8,11 +8,11 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.datasets.errors import listed
 from evenhand.methods.base import Method
-from evenhand.methods.checks.subject import SAMPLED, Trial, expect, made_up, outcome, same
+from evenhand.methods.checks.subject import SAMPLED, Subject, collect_outputs, expect, expect_equal, make_loans
 from evenhand.methods.kinds import Generator, Preprocessor
 
 
-def shuffled_index(trial: Trial) -> None:
+def shuffled_index(subject: Subject) -> None:
     """Pair X, y and sensitive_features by position, as the inherited fit and predict do."""
     rng = np.random.default_rng(0)
 
@@ -20,53 +20,56 @@ def shuffled_index(trial: Trial) -> None:
         X, y, groups = (part.set_axis(rng.permutation(len(rows))) for part in (rows.X, rows.y, rows.groups))
         return Dataset(X, y, groups)
 
-    rows = made_up(seed=1)
-    found = outcome(trial.fit(relabeled(made_up())), relabeled(rows))
-    expect(same(outcome(trial.fitted, rows), found), "The same rows under other index labels gave other results.")
+    rows = make_loans(seed=1)
+    found = collect_outputs(subject.fit(relabeled(make_loans())), relabeled(rows))
+    expected = collect_outputs(subject.fitted, rows)
+    expect_equal(expected, found, "The same rows under other index labels gave other results.")
 
 
-def three_groups(trial: Trial) -> None:
+def three_groups(subject: Subject) -> None:
     """Handle every group in train.group_names, or declare max_groups = 2."""
-    train, rows = made_up(300, groups=3), made_up(300, groups=3, seed=1)
-    model = trial.fit(train)
-    check_rows(model, train)
-    rates = outcome(model, rows)["decision"].groupby(rows.groups).mean()
+    train, rows = make_loans(300, groups=3), make_loans(300, groups=3, seed=1)
+    model = subject.fit(train)
+    check_training_table(model, train)
+    rates = collect_outputs(model, rows)["decision"].groupby(rows.groups).mean()
     left_out = rates.index[rates.isin([0, 1])]
     expect(left_out.empty or rates.between(0.3, 0.7).sum() < 2, f"All of group {listed(left_out)} got one decision.")
 
 
-def missing_values(trial: Trial) -> None:
+def missing_values(subject: Subject) -> None:
     """Give missing values a meaning, as OneHotEncoding and Binning do, or raise Unsupported in fitting."""
     train, rows = (
         replace(data, X=data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.1))
-        for data in (made_up(), made_up(seed=1))
+        for data in (make_loans(), make_loans(seed=1))
     )
-    model = trial.fit(train)
-    check_rows(model, train)
-    outcome(model, rows)
-    outcome(trial.fitted, rows)
+    model = subject.fit(train)
+    check_training_table(model, train)
+    collect_outputs(model, rows)
+    collect_outputs(subject.fitted, rows)
 
 
-def unseen_categories(trial: Trial) -> None:
+def unseen_categories(subject: Subject) -> None:
     """Match categories by name against those of training, as OneHotEncoding does, and accept new ones."""
-    rows = made_up(seed=1)
+    rows = make_loans(seed=1)
     district = rows.X["district"]
-    outcome(trial.fitted, replace(rows, X=rows.X.assign(district=district.cat.rename_categories({"east": "isles"}))))
+    renamed = replace(rows, X=rows.X.assign(district=district.cat.rename_categories({"east": "isles"})))
+    collect_outputs(subject.fitted, renamed)
     recoded = replace(rows, X=rows.X.assign(district=district.cat.set_categories(["west", "isles", "east", "north"])))
-    found = outcome(trial.fitted, recoded)
-    expect(same(outcome(trial.fitted, rows), found), "Listing the categories in another order changed its results.")
+    found = collect_outputs(subject.fitted, recoded)
+    expected = collect_outputs(subject.fitted, rows)
+    expect_equal(expected, found, "Listing the categories in another order changed its results.")
 
 
-def constant_columns(trial: Trial) -> None:
+def constant_columns(subject: Subject) -> None:
     """Do not divide by a column's spread where it is 0, nor count on more than 130 rows."""
-    train = made_up(130)
+    train = make_loans(130)
     train = replace(train, X=train.X.assign(year=2020, country=pd.Categorical(["here"] * len(train))))
-    model = trial.fit(train)
-    check_rows(model, train)
-    outcome(model, train)
+    model = subject.fit(train)
+    check_training_table(model, train)
+    collect_outputs(model, train)
 
 
-def check_rows(model: Method, train: Dataset) -> None:
+def check_training_table(model: Method, train: Dataset) -> None:
     """Check the table that a generator or a pre-processor hands its classifier."""
     if not isinstance(model, Generator | Preprocessor):
         return

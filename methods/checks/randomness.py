@@ -13,39 +13,41 @@ import numpy as np
 
 from evenhand.datasets.errors import listed
 from evenhand.methods.base import Method
-from evenhand.methods.checks.subject import Breach, Trial, expect, outcome, same
+from evenhand.methods.checks.subject import Breach, Subject, are_equal, collect_outputs, expect, expect_equal
 from evenhand.methods.kinds import Generator
 
 
-def same_seed(trial: Trial) -> None:
+def same_seed(subject: Subject) -> None:
     """Draw only from self.seed_ or the rng passed in, and start each fit and each prediction afresh::
 
     rng = np.random.default_rng(self.seed_)
     with torch.random.fork_rng():  # For torch, around all that builds and trains a network.
         torch.manual_seed(self.seed_)
     """
-    expect(same(trial.expected, outcome(trial.fitted)), "One fitted model gave two answers for the same rows.")
-    again = trial.fit()
-    expect(same(trial.expected, outcome(again)), "Two fits with one seed gave different results.")
-    expect(same(trial.expected, outcome(trial.fit(model=again))), "Fitting the same object again changed its results.")
+    found = collect_outputs(subject.fitted)
+    expect_equal(subject.expected, found, "One fitted model gave two answers for the same rows.")
+    again = subject.fit()
+    expect_equal(subject.expected, collect_outputs(again), "Two fits with one seed gave different results.")
+    found = collect_outputs(subject.fit(model=again))
+    expect_equal(subject.expected, found, "Fitting the same object again changed its results.")
 
 
-def different_seeds(trial: Trial) -> None:
+def different_seeds(subject: Subject) -> None:
     """Take random_state in __init__, and seed every draw with self.seed_ or the rng passed in::
 
     rng = np.random.default_rng(self.seed_)
     """
-    for call in _fixed_seeds(trial.method):
+    for call in _fixed_seeds(subject.method):
         raise Breach(f"{call} fixes a seed, so the spread over seeds would look smaller than it is.")
-    if "random_state" not in trial.method.parameter_names():
-        other = outcome(trial.fit(model=trial.new(1)))
-        expect(same(trial.expected, other), "It is random and has no random_state, so every seed would be the same.")
-    elif isinstance(trial.fitted, Generator):
-        other = outcome(trial.fit(model=trial.new(1)))
-        expect(not same(trial.expected.iloc[:, 2:], other.iloc[:, 2:]), "Two seeds gave the same sample.")
+    if "random_state" not in subject.method.parameter_names():
+        other = collect_outputs(subject.fit(model=subject.new(1)))
+        expect_equal(subject.expected, other, "It is random and has no random_state, so every seed would be the same.")
+    elif isinstance(subject.fitted, Generator):
+        other = collect_outputs(subject.fit(model=subject.new(1)))
+        expect(not are_equal(subject.expected.iloc[:, 2:], other.iloc[:, 2:]), "Two seeds gave the same sample.")
 
 
-def global_state(trial: Trial) -> None:
+def global_state(subject: Subject) -> None:
     """Use a generator of your own. torch's layers, dropout and loaders draw from the global one, so fork that::
 
     rng = np.random.default_rng(self.seed_)
@@ -59,7 +61,7 @@ def global_state(trial: Trial) -> None:
     if torch := sys.modules.get("torch"):
         torch.rand(1)
     before = _global_states()
-    outcome(trial.fit())
+    collect_outputs(subject.fit())
     after = _global_states()
     touched = [name for name in before if before[name] != after[name]]
     expect(not touched, f"It seeded or drew from the global generator of {listed(touched)}.")

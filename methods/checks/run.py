@@ -11,7 +11,7 @@ from typing import Any, Literal
 from evenhand.datasets import InputError
 from evenhand.methods.base import Method
 from evenhand.methods.checks.contract import CHECKS, PREREQUISITES
-from evenhand.methods.checks.subject import Breach, Trial
+from evenhand.methods.checks.subject import Breach, Subject
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.parameters import check_parameters, require_known
 from evenhand.methods.registry import get_method
@@ -58,33 +58,33 @@ def run_checks(method: str | type[Method], /, **params: Any) -> Iterator[Finding
     require_known(method, params)
     if params:
         check_parameters(method(**params))
-    trial = Trial(method, {**method.quick_params, **params})
+    subject = Subject(method, {**method.quick_params, **params})
     blocked = False
     for check in [*PREREQUISITES, *CHECKS]:
-        finding = Finding(_name(check), "not run") if blocked else _run(check, trial)
+        finding = Finding(_name(check), "not run") if blocked else _run(check, subject)
         blocked |= check in PREREQUISITES and finding.status != "passed"
         yield finding
 
 
-def _run(check: Callable[[Trial], None], trial: Trial) -> Finding:
+def _run(check: Callable[[Subject], None], subject: Subject) -> Finding:
     try:
-        check(trial)
+        check(subject)
     except Breach as breach:
         return _failure(check, str(breach))
     except (Exception, SystemExit) as error:  # noqa: BLE001
         if isinstance(error, Unsupported) and check not in PREREQUISITES:
             return Finding(_name(check), "declined", str(error))
         cause = " ".join(str(error).partition("\n")[0].split()).rstrip(".")
-        found = f"It raised {type(error).__name__}{_place(error, trial.method)}: {cause}."
+        found = f"It raised {type(error).__name__}{_place(error, subject.method)}: {cause}."
         return _failure(check, found)
     return Finding(_name(check), "passed")
 
 
-def _name(check: Callable[[Trial], None]) -> str:
+def _name(check: Callable[[Subject], None]) -> str:
     return check.__name__.replace("_", "-")
 
 
-def _failure(check: Callable[[Trial], None], found: str) -> Finding:
+def _failure(check: Callable[[Subject], None], found: str) -> Finding:
     advice, _, mend = (getdoc(check) or "").partition("::")
     return Finding(_name(check), "failed", f"{found} {' '.join(advice.split()).rstrip('.')}.", mend.strip())
 

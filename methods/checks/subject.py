@@ -1,4 +1,4 @@
-"""A method on trial: the made-up rows that the checks fit it on, and how they compare two fits."""
+"""The method that is checked, the made-up rows that the checks fit it on, and how they compare two fits."""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ def expect(holds: object, found: str) -> None:
         raise Breach(found)
 
 
-def made_up(rows: int = 240, *, groups: int = 2, seed: int = 0) -> Dataset:
+def make_loans(rows: int = 240, *, groups: int = 2, seed: int = 0) -> Dataset:
     """Return loans with a whole number, a fraction and a category. The first group earns most."""
     rng = np.random.default_rng(seed)
     group = rng.permutation(rows) % groups
@@ -40,9 +40,9 @@ def made_up(rows: int = 240, *, groups: int = 2, seed: int = 0) -> Dataset:
     )
 
 
-def outcome(model: Method, rows: Dataset | None = None) -> pd.DataFrame:
+def collect_outputs(model: Method, rows: Dataset | None = None) -> pd.DataFrame:
     """Return the decisions and scores of new rows and, beside them, a generator's sample."""
-    rows = made_up(SAMPLED + 25, seed=1) if rows is None else rows
+    rows = make_loans(SAMPLED + 25, seed=1) if rows is None else rows
     decisions, scores = model.predict_with_scores(rows.X, sensitive_features=rows.groups)
     parts = [pd.DataFrame({"decision": decisions, "score": scores})]
     if isinstance(model, Generator):
@@ -51,8 +51,8 @@ def outcome(model: Method, rows: Dataset | None = None) -> pd.DataFrame:
     return pd.concat(parts, axis="columns")
 
 
-def same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    """Return whether two outcomes are equal, beyond floating-point noise."""
+def are_equal(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Return whether two sets of outputs are equal, beyond floating-point noise."""
     try:
         pd.testing.assert_frame_equal(first, second, rtol=1e-6, atol=1e-6)
     except AssertionError:
@@ -60,8 +60,13 @@ def same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return True
 
 
+def expect_equal(first: pd.DataFrame, second: pd.DataFrame, found: str) -> None:
+    """Raise Breach with what was found, unless two sets of outputs are equal."""
+    expect(are_equal(first, second), found)
+
+
 @dataclass
-class Trial:
+class Subject:
     """A method with the parameters to check it under, and one fit that the checks compare others with."""
 
     method: type[Method]
@@ -75,7 +80,7 @@ class Trial:
 
     def fit(self, train: Dataset | None = None, *, model: Method | None = None) -> Method:
         """Fit a model, by default a new one on the usual rows."""
-        train = made_up() if train is None else train
+        train = make_loans() if train is None else train
         return (model or self.new()).fit(train.X, train.y, sensitive_features=train.groups)
 
     @cached_property
@@ -84,4 +89,4 @@ class Trial:
 
     @cached_property
     def expected(self) -> pd.DataFrame:
-        return outcome(self.fitted)
+        return collect_outputs(self.fitted)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evenhand.bench.auditing.sample import Grouping
 from evenhand.datasets.errors import InputError, listed, unknown
 from evenhand.datasets.reading.groups import column_of
-from evenhand.datasets.reading.spelling import alike, find
+from evenhand.datasets.reading.spelling import are_alike, find
 
 
 def find_references(groupings: Sequence[Grouping], texts: Sequence[str], privileged: object) -> dict[str, str]:
@@ -29,7 +29,7 @@ def _parse(text: str, attributes: Sequence[Grouping]) -> tuple[str, str]:
     """Read ``race=White``, or a group's name that says which attribute it is of, such as ``age>25``."""
     for attribute in attributes:
         for name in attribute.names:
-            if alike(text, f"{attribute.title}={name}") or (alike(text, name) and ("<" in name or ">" in name)):
+            if are_alike(text, f"{attribute.title}={name}") or (are_alike(text, name) and ("<" in name or ">" in name)):
                 return attribute.title, name
     column, sign, value = text.partition("=")
     if not sign:
@@ -45,7 +45,7 @@ def _parse(text: str, attributes: Sequence[Grouping]) -> tuple[str, str]:
 
 def _privileged(value: object, attributes: Sequence[Grouping], intersection: Grouping) -> list[tuple[str, str]]:
     """Read a group of one attribute, or one of the intersection, which names a group of each."""
-    holders = [attribute for attribute in attributes if any(alike(value, name) for name in attribute.names)]
+    holders = [attribute for attribute in attributes if any(are_alike(value, name) for name in attribute.names)]
     if len(holders) > 1:
         raise InputError(f"Several attributes have a group {value!r}. Say which, with --reference COL=VALUE.")
     if holders:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.options import Options, as_list
-from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.spelling import fold
 from evenhand.metrics import METRICS, Metric
 from evenhand.metrics.declaration import MetricError
 from evenhand.metrics.registry import Registry
@@ -44,7 +44,7 @@ class Request:
             raise InputError(f"Say what the columns mean, with {' and '.join(lacking)}.")
         if score is None and thresholds:
             raise InputError("--threshold cuts scores. Name their column with --score in place of --prediction.")
-        if score is not None and [folded(end) for end in selected] not in ([], ["high"], ["low"]):
+        if score is not None and [fold(end) for end in selected] not in ([], ["high"], ["low"]):
             raise InputError(f"With --score, --selected takes high or low, not {listed(selected)}.")
         if score is not None and keywords.get("label") is None and as_list(keywords.get("favorable")):
             raise InputError("--favorable needs --label. Say which scores are good with --selected high or low.")
@@ -85,7 +85,7 @@ def _number(text: Any) -> float:
 
 
 def _threshold(text: object) -> float | str:
-    if folded(text) == MEDIAN:
+    if fold(text) == MEDIAN:
         return MEDIAN
     if not math.isfinite(_number(text)):
         raise InputError(f"--threshold takes a number such as 0.5, or {MEDIAN}, not {text!r}.")

@@ -17,10 +17,11 @@ from evenhand.datasets.reading.groups import column_of, form_groups, privileged_
 from evenhand.datasets.reading.notes import describe_rows, describe_small_groups
 from evenhand.datasets.reading.options import as_list
 from evenhand.datasets.reading.outcomes import code_outcomes
-from evenhand.datasets.reading.people import find_people
-from evenhand.datasets.reading.rows import Rows, read_weights, select_rows
-from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.person_column import find_people
+from evenhand.datasets.reading.rows import SelectedRows, select_rows
+from evenhand.datasets.reading.spelling import fold
 from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.weight_column import read_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,7 @@ def read_audit(table: Table, request: Request) -> Reading:
     )
 
 
-def _select_rows(table: Table, request: Request) -> Rows:
+def _select_rows(table: Table, request: Request) -> SelectedRows:
     options = request.options
     # A marker such as NA is a group if an option names it as one.
     named = [*as_list(options.privileged), *(text.partition("=")[2] for text in request.references)]
@@ -151,4 +152,4 @@ def _read_scores(column: pd.Series, request: Request) -> Scores:
     if column.dtype.kind not in "iuf":
         raise InputError(f"--score needs numbers, but --type gives column {column.name!r} another type.")
     values = column.to_numpy(dtype="float32" if "float32" in str(column.dtype).lower() else "float64")
-    return Scores(str(column.name), values, low_is_favorable="low" in map(folded, request.selected))
+    return Scores(str(column.name), values, low_is_favorable="low" in map(fold, request.selected))

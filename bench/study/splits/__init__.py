@@ -10,6 +10,7 @@ from evenhand.bench.study.splits.by_time import ByTime
 from evenhand.bench.study.splits.folds import Folds
 from evenhand.bench.study.splits.holdout import Holdout
 from evenhand.bench.study.splits.splitter import Splitter
+from evenhand.datasets.entry_points import load_entry_point
 from evenhand.datasets.errors import unknown
 
 __all__ = ["Holdout", "SplitEntry", "Splitter"]
@@ -26,7 +27,8 @@ def _make_splitter(keys: Any) -> Any:
     installed = entry_points(group="evenhand.splits")
     if protocol not in installed.names:
         raise unknown("protocol", protocol, [*_BUILT_IN, *sorted(installed.names)])
-    return installed[protocol].load().model_validate(keys)
+    splitter, _ = load_entry_point("protocol", installed.select(name=protocol))
+    return splitter.model_validate(keys)
 
 
 SplitEntry = Annotated[

@@ -50,50 +50,52 @@ _NAMES = {
 _DIGITS = {"INDP": 4, "OCCP": 4, "POBP": 3, "POWPUMA": 5}
 
 
-def numbered(names: str, start: int = 1) -> dict[int, str]:
+def codes_in_order(names: str, start: int = 1) -> dict[int, str]:
     """Return the meaning of each code, from names that follow the codes' order with semicolons between them."""
     return {0: "not asked"} | dict(enumerate(names.split("; "), start))
 
 
-_YES_OR_NO = numbered("yes; no")
+_YES_OR_NO = codes_in_order("yes; no")
 _MEANINGS = {
-    "ANC": numbered("single; multiple; unclassified; not reported") | {8: "suppressed"},
-    "CIT": numbered("born in the US; born in a US territory; born abroad to Americans; naturalized; not a citizen"),
-    "COW": numbered(
+    "ANC": codes_in_order("single; multiple; unclassified; not reported") | {8: "suppressed"},
+    "CIT": codes_in_order(
+        "born in the US; born in a US territory; born abroad to Americans; naturalized; not a citizen"
+    ),
+    "COW": codes_in_order(
         "company; nonprofit; local government; state government; federal government; self-employed, unincorporated; "
         "self-employed, incorporated; unpaid family work; long unemployed"
     ),
     "DEAR": _YES_OR_NO,
     "DEYE": _YES_OR_NO,
-    "DIS": numbered("disability; no disability"),
+    "DIS": codes_in_order("disability; no disability"),
     "DPHY": _YES_OR_NO,
     "DREM": _YES_OR_NO,
-    "ESP": numbered(
+    "ESP": codes_in_order(
         "both of two; father of two; mother of two; neither of two; single father does; single father does not; "
         "single mother does; single mother does not"
     ),
-    "ESR": numbered(
+    "ESR": codes_in_order(
         "civilian, at work; civilian, absent; unemployed; military, at work; military, absent; not in the labor force"
     ),
     "FER": _YES_OR_NO,
-    "JWTR": numbered(
+    "JWTR": codes_in_order(
         "car; bus; streetcar; subway; train; ferry; taxi; motorcycle; bicycle; on foot; works at home; other"
     ),
-    "MAR": numbered("married; widowed; divorced; separated; never married"),
-    "MIG": numbered("no; from abroad; within the US"),
-    "MIL": numbered("serving; served; training only; never"),
-    "NATIVITY": numbered("native; foreign born"),
-    "RAC1P": numbered(
+    "MAR": codes_in_order("married; widowed; divorced; separated; never married"),
+    "MIG": codes_in_order("no; from abroad; within the US"),
+    "MIL": codes_in_order("serving; served; training only; never"),
+    "NATIVITY": codes_in_order("native; foreign born"),
+    "RAC1P": codes_in_order(
         "White; Black; American Indian; Alaska Native; American Indian or Alaska Native, other; Asian; "
         "Pacific Islander; some other race; two or more races"
     ),
-    "RELP": numbered(
+    "RELP": codes_in_order(
         "householder; spouse; child; adopted child; stepchild; sibling; parent; grandchild; parent-in-law; "
         "child-in-law; other relative; boarder; housemate; partner; foster child; other nonrelative; "
         "in an institution; in other group quarters",
         start=0,
     ),
-    "SEX": numbered("Male; Female"),
+    "SEX": codes_in_order("Male; Female"),
 }
 
 

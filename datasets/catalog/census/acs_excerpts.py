@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.census.acs_codes import four_races, name_acs_columns, numbered
+from evenhand.datasets.catalog.census.acs_codes import codes_in_order, four_races, name_acs_columns
 from evenhand.datasets.catalog.downloads.addresses import GITHUB
 from evenhand.datasets.catalog.downloads.files import RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
@@ -47,17 +47,17 @@ _NAMES = {
     "PWGTP": "weight",
 }
 _MEANINGS = {
-    "DVET": numbered("0%; 10 or 20%; 30 or 40%; 50 or 60%; 70% or more; not reported"),
-    "HISP": numbered("none; Mexican; Puerto Rican; Cuban; other", start=0),
-    "HOUSING_TYPE": numbered("home; institution; other group quarters"),
-    "INDP_CAT": numbered(
+    "DVET": codes_in_order("0%; 10 or 20%; 30 or 40%; 50 or 60%; 70% or more; not reported"),
+    "HISP": codes_in_order("none; Mexican; Puerto Rican; Cuban; other", start=0),
+    "HOUSING_TYPE": codes_in_order("home; institution; other group quarters"),
+    "INDP_CAT": codes_in_order(
         "agriculture; mining; utilities; construction; manufacturing; wholesale; retail; transportation; information; "
         "finance; professional services; education; health care; social assistance; entertainment and food; "
         "other services; government; military; unemployed",
         start=0,
     ),
-    "MSP": numbered("married; married, living apart; widowed; divorced; separated; never married"),
-    "OWN_RENT": numbered("group quarters; owns; rents", start=0),
+    "MSP": codes_in_order("married; married, living apart; widowed; divorced; separated; never married"),
+    "OWN_RENT": codes_in_order("group quarters; owns; rents", start=0),
 }
 
 

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.recipe import Recipe, shipped
+from evenhand.datasets.catalog.recipe import Recipe, read_shipped
 
 
 def _table() -> pd.DataFrame:
-    people = shipped("adult").drop(columns=["file", "fnlwgt", "education"])
+    people = read_shipped("adult").drop(columns=["file", "fnlwgt", "education"])
     return people[~people.isin(["?"]).any(axis="columns")]
 
 

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.recipe import Recipe, shipped
+from evenhand.datasets.catalog.recipe import Recipe, read_shipped
 
 COUNTS = ["juv_fel_count", "juv_misd_count", "juv_other_count", "priors_count"]
 
 
 def _table() -> pd.DataFrame:
-    people = shipped("compas")
+    people = read_shipped("compas")
     people = people.loc[
         people["screened_in_time"], ["sex", "age", "race", *COUNTS, "c_charge_degree", "two_year_recid"]
     ]

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.recipe import Recipe, name_codes, shipped
+from evenhand.datasets.catalog.recipe import Recipe, name_codes, read_shipped
 
 # The meanings that UCI gives each column's codes.
 _MEANINGS: dict[str, dict[str | int, str]] = {
@@ -54,7 +54,7 @@ _MEANINGS: dict[str, dict[str | int, str]] = {
 
 
 def _table() -> pd.DataFrame:
-    return name_codes(shipped("german"), _MEANINGS).rename(columns={"personal-status": "sex"})
+    return name_codes(read_shipped("german"), _MEANINGS).rename(columns={"personal-status": "sex"})
 
 
 GERMAN = Recipe(

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets.catalog.classic.adult import ADULT
-from evenhand.datasets.catalog.recipe import shipped
+from evenhand.datasets.catalog.recipe import read_shipped
 
 POOLED_UP_TO = 50
 
 
 def _table() -> pd.DataFrame:
-    people = shipped("adult").query("file == 'adult.test'").drop(columns="file")
+    people = read_shipped("adult").query("file == 'adult.test'").drop(columns="file")
     gains = ["capital-gain", "capital-loss"]
     features = people.drop(columns=["sex", "income", *gains])
     for name, column in features.select_dtypes("number").items():

@@ -9,7 +9,7 @@ from pandas.api.types import infer_dtype, is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.forms import Form
-from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.spelling import fold
 
 _NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "integer-na", "decimal")
 
@@ -22,8 +22,8 @@ def from_arrow(table: pa.Table) -> pd.DataFrame:
 
 def index_levels(frame: pd.DataFrame) -> list[str]:
     """Return the names in a frame's index that no column or other level has."""
-    keys = [folded(name) for name in [*frame.index.names, *frame.columns]]
-    return [name for name in frame.index.names if isinstance(name, str) and keys.count(folded(name)) == 1 and name]
+    keys = [fold(name) for name in [*frame.index.names, *frame.columns]]
+    return [name for name in frame.index.names if isinstance(name, str) and keys.count(fold(name)) == 1 and name]
 
 
 def clean_cells(column: pd.Series) -> pd.Series:
@@ -100,7 +100,7 @@ def _cleaned_categories(column: pd.Series) -> pd.Series:
     categories = column.cat.categories
     if infer_dtype(categories) != "string":
         return column
-    keys = set(map(folded, categories)) - {""}
+    keys = set(map(fold, categories)) - {""}
     if len(keys) == len(categories) and all(name == name.strip() for name in categories):
         return column
     return _cleaned(column.astype("str"))

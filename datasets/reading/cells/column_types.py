@@ -13,7 +13,7 @@ from evenhand.datasets.forms import Form
 from evenhand.datasets.reading.cells.cleaning import clean_cells, form_of, whole_if_possible
 from evenhand.datasets.reading.cells.dates import may_be_compact_dates, read_dates
 from evenhand.datasets.reading.cells.missing import is_marker, without_missing
-from evenhand.datasets.reading.cells.names import Name
+from evenhand.datasets.reading.cells.name_hints import NameHints
 from evenhand.datasets.reading.cells.numerals import Numerals, plain_decimals
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import fold_all
@@ -22,7 +22,7 @@ from evenhand.metrics.groups import FEWEST_PEOPLE
 
 
 @dataclass(frozen=True, eq=False)
-class Typed:
+class TypedColumn:
     """A column's values, indexed by position, how to write them as they were given, and a note on any guess."""
 
     values: pd.Series
@@ -32,7 +32,7 @@ class Typed:
 
 def type_column(
     table: Table, name: str, options: Options, rows: pd.Index, *, kind: str = "", people: pd.Series | None = None
-) -> Typed:
+) -> TypedColumn:
     """Return a column's values in these rows.
 
     Parameters
@@ -48,7 +48,7 @@ def type_column(
     if _needs_reading(column, kind):
         typed = _read_text(_as_text(column), table, options, kind, people)
     else:
-        typed = Typed(column.astype("category") if kind == "category" else column)
+        typed = TypedColumn(column.astype("category") if kind == "category" else column)
     values = typed.values.rename(name)
     if is_any_real_numeric_dtype(values):
         values = without_missing(values, options.missing)  # -999 may have been written as -999.00.
@@ -59,9 +59,9 @@ def type_column(
         dtype = "category" if given.dtype == "category" else given.dtype
         if pattern in ("%Y%m%d", "%Y%m%d%H%M%S") and not table.declares_types:  # In a file, 20210430 is a number.
             dtype = "Int64" if values.hasnans else "int64"
-        return Typed(values, Form(dtype, pattern), typed.note)
+        return TypedColumn(values, Form(dtype, pattern), typed.note)
     form = form_of(given, values) if table.declares_types else Form()
-    return Typed(values, replace(form, notation=typed.form.notation), typed.note)
+    return TypedColumn(values, replace(form, notation=typed.form.notation), typed.note)
 
 
 def _needs_reading(column: pd.Series, kind: str) -> bool:
@@ -77,10 +77,10 @@ def _as_text(column: pd.Series) -> pd.Series:
     return (whole_if_possible(column) if column.dtype.kind == "f" else column).astype("str")
 
 
-def _read_text(column: pd.Series, table: Table, options: Options, kind: str, people: pd.Series | None) -> Typed:
+def _read_text(column: pd.Series, table: Table, options: Options, kind: str, people: pd.Series | None) -> TypedColumn:
     name = str(column.name)
     if kind == "number" and options.decimal != "," and (numbers := plain_decimals(column)) is not None:
-        return Typed(whole_if_possible(numbers))
+        return TypedColumn(whole_if_possible(numbers))
     codes, distinct = pd.factorize(column)
     texts = pd.Series(distinct)
 
@@ -92,18 +92,20 @@ def _read_text(column: pd.Series, table: Table, options: Options, kind: str, peo
     known = texts if keeps_markers else texts[~is_marker(texts)]
     if kind != "category" and len(known):
         if kind not in ("number", "as written") and (dates := read_dates(name, known, kind)):
-            return Typed(by_row(dates[0]), Form(pattern=dates[1]), f"{name!r} holds times, written as {dates[1]}.")
+            times, pattern = dates
+            return TypedColumn(by_row(times), Form(pattern=pattern), f"{name!r} holds times, written as {pattern}.")
         numerals = Numerals(name, known, is_asked=is_asked)
         is_text = table.declares_types and not is_any_real_numeric_dtype(table.column(name))
         if numerals.marks and (is_asked or _are_quantities(numerals, kind, is_text)):
             decimal = "." if kind == "as written" else options.decimal
             mark, note = numerals.mark(decimal, partial(_all_numerals, table))
-            return Typed(whole_if_possible(by_row(numerals.values(mark))), Form(notation=numerals.notation(mark)), note)
+            numbers = whole_if_possible(by_row(numerals.values(mark)))
+            return TypedColumn(numbers, Form(notation=numerals.notation(mark)), note)
         if not numerals.marks and kind != "as written":
             numerals.check_for_strays(is_asked=is_asked)
     usual = _usual_spellings(texts, np.bincount(codes[codes >= 0], minlength=len(texts)))
     values = by_row(usual)
-    return Typed(values, note=_spelling_note(name, texts, usual, values, people))
+    return TypedColumn(values, note=_spelling_note(name, texts, usual, values, people))
 
 
 def _are_quantities(numerals: Numerals, kind: str, is_declared_text: bool) -> bool:
@@ -113,7 +115,7 @@ def _are_quantities(numerals: Numerals, kind: str, is_declared_text: bool) -> bo
         is_plain = texts.str.fullmatch(r"-?(0|[1-9]\d*)(\.0|\.\d*[1-9])?").all()
         return bool(is_plain and not is_declared_text and texts.str.removesuffix(".0").is_unique)
     if numerals.is_padded:
-        hint = Name(numerals.name)
+        hint = NameHints(numerals.name)
         return hint.is_amount and not hint.is_date  # 01022024 is no number.
     return not (is_declared_text and texts.str.isdigit().all())
 

@@ -7,7 +7,7 @@ from datetime import datetime
 import pandas as pd
 
 from evenhand.datasets.errors import InputError
-from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL, stray_cells
+from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL, stray_cells_error
 
 _DAYS = (
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
@@ -49,7 +49,7 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
         best = max((dates.notna() for dates in readings.values()), key=sum, default=texts.isna())
         fits_any = pd.DataFrame(readings, index=texts.index).notna().any(axis="columns")
         if asked or (len(texts) > MANY_VALUES and fits_any.mean() >= NEARLY_ALL):
-            raise stray_cells(name, "dates in one spelling", texts[~best])
+            raise stray_cells_error(name, "dates in one spelling", texts[~best])
         return None
     pattern, dates = next(iter(whole.items()))
     for other, other_dates in whole.items():

@@ -9,9 +9,10 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.reading.cells.cleaning import clean_cells
 from evenhand.datasets.reading.cells.missing import MARKERS, without_missing
-from evenhand.datasets.reading.spelling import folded, value_key
+from evenhand.datasets.reading.spelling import fold, value_key
 
 LOST_BY_PANDAS = ("NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "#N/A", "<NA>")
+"""Texts that pandas reads as missing values, though one may be a category."""
 
 
 def match_categories(
@@ -29,14 +30,14 @@ def match_categories(
     values = without_missing(clean_cells(pd.Series(np.asarray(distinct), name=cells.name)), missing)
     known = trained.categories.tolist()
     are_numbers = is_any_real_numeric_dtype(trained.categories) or trained.categories.dtype == bool
-    lookups = [(key, _by_key(known, key)) for key in (str, folded, value_key)]
+    lookups = [(key, _by_key(known, key)) for key in (str, fold, value_key)]
     places = {category: place for place, category in enumerate(known)}
 
     def place_of(value: object) -> int:
         for key, lookup in lookups:
             if key(value) in lookup:
                 return lookup[key(value)]
-        if are_numbers and folded(value) in MARKERS:
+        if are_numbers and fold(value) in MARKERS:
             return -1
         number = pd.to_numeric(str(value), errors="coerce") if are_numbers else np.nan
         text = value.strip() if isinstance(value, str) else value_key(value)

@@ -6,7 +6,7 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.reading.spelling import fold_all, folded
+from evenhand.datasets.reading.spelling import fold, fold_all
 
 _WORDS = (
     *("na", "n/a", "n / a", "n.a.", "n.a", "n/d", "n.d.", "n/k", "k.a.", "nan", "nat", "null", "nil", "none"),
@@ -31,7 +31,7 @@ def is_marker(texts: pd.Series) -> pd.Series:
 
 def without_missing(column: pd.Series, missing: Sequence[object]) -> pd.Series:
     """Return a column in which the values that the user calls missing are missing."""
-    named = pd.Series([folded(value) for value in missing if value != ""], dtype="str")
+    named = pd.Series([fold(value) for value in missing if value != ""], dtype="str")
     if named.empty:
         return column
     if is_any_real_numeric_dtype(column):
@@ -52,8 +52,8 @@ def check_markers(column: pd.Series, missing: Sequence[object], named: Iterable[
         texts = column.astype("str")
         is_marked = is_marker(texts)
         found = [*texts[is_marked].unique(), *_nines(texts[texts.str.startswith("-") & ~is_marked])]
-    known = set(map(folded, named))
-    if markers := [value for value in found if folded(value) not in known]:
+    known = set(map(fold, named))
+    if markers := [value for value in found if fold(value) not in known]:
         options = " ".join(f"--missing {marker!r}" for marker in markers)
         raise InputError(
             f"Column {column.name!r} holds {listed(markers)}, which may be a value or stand for a missing one. "

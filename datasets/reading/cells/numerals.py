@@ -9,7 +9,10 @@ from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Notation
 
 MANY_VALUES = 20
+"""With fewer distinct values than this, a column is taken for categories whenever there is doubt."""
+
 NEARLY_ALL = 0.9
+"""The share of a column's values that settles what kind of column it is."""
 
 _CURRENCY_CODES = (
     "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW KWD LKR "
@@ -68,7 +71,7 @@ class Numerals:
         are_few = self.is_number.sum() > MANY_VALUES and self.is_number.mean() >= NEARLY_ALL
         are_infinite = self.is_number.any() and strays.str.fullmatch(r"(?i)[+-]?(inf|infinity|∞)").all()
         if is_asked or are_infinite or (are_few and not are_codes):
-            raise stray_cells(self.name, "numbers", strays)
+            raise stray_cells_error(self.name, "numbers", strays)
 
     def values(self, mark: str) -> pd.Series:
         """Return the numbers, read with this decimal mark."""
@@ -147,7 +150,7 @@ def plain_decimals(texts: pd.Series) -> pd.Series | None:
     return None
 
 
-def stray_cells(name: str, kind: str, strays: Iterable[str]) -> InputError:
+def stray_cells_error(name: str, kind: str, strays: Iterable[str]) -> InputError:
     """Return the error for a column of numbers or dates that also holds something else."""
     return InputError(
         f"Column {name!r} should hold {kind}, but it also holds {listed(strays)}. Correct those cells, name them "

@@ -15,8 +15,8 @@ from evenhand.datasets.reading.files.header import (
     NoHeaderError,
     header_width,
     is_header,
-    long_row,
-    no_header,
+    long_row_error,
+    no_header_error,
 )
 from evenhand.datasets.reading.table import Table
 
@@ -40,7 +40,7 @@ def read_delimited(stream: IO[bytes], file: str, named: Sequence[str], encoding:
                 cells = _parse(body, file, separator, widest=max(len(row) for row, _ in top))
                 return Table(_under_header(cells, row, file), declares_types=False, notes=(note,))
         seen += [row for row, _ in top]
-    raise no_header(file, seen, named)
+    raise no_header_error(file, seen, named)
 
 
 def decode(stream: IO[bytes], file: str, encoding: str | None) -> tuple[str, str]:
@@ -114,7 +114,7 @@ def _under_header(cells: pd.DataFrame, header: list[str], file: str) -> pd.DataF
     width = header_width(header)
     for _, beyond in cells.iloc[:, width:].items():
         if (is_filled := beyond.dropna().str.strip() != "").any():
-            raise long_row(file, [cell for cell in cells.loc[is_filled.idxmax()].dropna() if cell])
+            raise long_row_error(file, [cell for cell in cells.loc[is_filled.idxmax()].dropna() if cell])
     short = cells[cells.iloc[:, width - 1].isna()]
     for row in short.itertuples(index=False):
         present = [cell for cell in row if isinstance(cell, str)]

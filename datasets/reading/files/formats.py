@@ -24,8 +24,8 @@ from evenhand.datasets.reading.files.header import (
     NoHeaderError,
     header_width,
     is_header,
-    long_row,
-    no_header,
+    long_row_error,
+    no_header_error,
 )
 from evenhand.datasets.reading.table import Table
 
@@ -132,7 +132,7 @@ def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str |
         with unpacked:
             table = _read(unpacked, f"{file}/{member.filename}", named, encoding)
         if not is_header(table.names, named):
-            raise no_header(file, [table.names], named)
+            raise no_header_error(file, [table.names], named)
         return table
 
     with zipfile.ZipFile(stream) as archive:
@@ -160,9 +160,9 @@ def _sheet(cells: pd.DataFrame, file: str, named: Sequence[str]) -> Table:
             body, width = cells.iloc[place + 1 :], header_width(header)
             beyond = body.iloc[:, width:].fillna("").map(lambda cell: bool(str(cell).strip())).any(axis="columns")
             if beyond.any():
-                raise long_row(file, body.loc[beyond.idxmax()].dropna())
+                raise long_row_error(file, body.loc[beyond.idxmax()].dropna())
             return Table(body.iloc[:, :width].set_axis(header[:width], axis="columns"), declares_types=False)
-    raise no_header(file, top, named)
+    raise no_header_error(file, top, named)
 
 
 def _only_table(readers: Mapping[str, Callable[[], Table]], file: str, parts: str) -> Table:

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.groups import column_of
-from evenhand.datasets.reading.spelling import folded
+from evenhand.datasets.reading.spelling import fold
 
 HEADER_WITHIN = 100
 """How many rows are searched for the header."""
@@ -25,7 +25,7 @@ def header_width(header: Sequence[str]) -> int:
     return max(place for place, name in enumerate(header) if name.strip()) + 1
 
 
-def no_header(file: str, rows: Iterable[Sequence[str]], named: Sequence[str]) -> NoHeaderError:
+def no_header_error(file: str, rows: Iterable[Sequence[str]], named: Sequence[str]) -> NoHeaderError:
     """Return the error that explains by the row that comes closest to being the header."""
 
     def likeness(row: list[str]) -> tuple[int, bool, float]:
@@ -49,7 +49,7 @@ def no_header(file: str, rows: Iterable[Sequence[str]], named: Sequence[str]) ->
     return NoHeaderError(f"No row of {file} holds the columns {listed(named)}.")
 
 
-def long_row(file: str, cells: Iterable[object]) -> InputError:
+def long_row_error(file: str, cells: Iterable[object]) -> InputError:
     """Return the error for a row with a value beyond the header's last name."""
     return InputError(
         f"A row of {file} has more cells than the header: {listed(cells)}. "
@@ -59,7 +59,7 @@ def long_row(file: str, cells: Iterable[object]) -> InputError:
 
 def _holds(row: Sequence[str], name: str) -> bool:
     try:
-        column_of(name, list(dict.fromkeys(map(folded, row))))
+        column_of(name, list(dict.fromkeys(map(fold, row))))
     except InputError:
         return False
     return True

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from evenhand.bench.auditing.audit import audit
 from evenhand.datasets import InputError
-from evenhand.datasets.catalog.recipe import shipped
+from evenhand.datasets.catalog.recipe import read_shipped
 
 INPUTS = Path(__file__).parents[2] / "inputs"
 CASES = json.loads((INPUTS / "audit-cases.json").read_text())
@@ -40,7 +40,7 @@ def test_each_known_case_gives_its_answer(cli, case):
 
 def test_propublicas_audit_with_decisions_in_their_own_coding():
     found = audit(
-        shipped("compas"),
+        read_shipped("compas"),
         label="two_year_recid",
         prediction="score_text",
         favorable=[0, "Low"],

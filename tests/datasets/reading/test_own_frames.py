@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evenhand.datasets import InputError, from_frame
-from evenhand.datasets.catalog.recipe import shipped
+from evenhand.datasets.catalog.recipe import read_shipped
 
 ROLES = {"label": "loan", "favorable": "yes", "protected": "sex"}
 
@@ -126,7 +126,7 @@ def test_too_many_groups_or_categories_are_refused():
 
 
 def test_is_recid_is_named_as_a_leak_in_compas():
-    data = from_frame(shipped("compas"), label="two_year_recid", favorable=0, protected="race")
+    data = from_frame(read_shipped("compas"), label="two_year_recid", favorable=0, protected="race")
     (warning,) = data.warnings
     assert warning.startswith("Possible label leak: 'is_recid'")
 

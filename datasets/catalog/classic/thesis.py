@@ -10,7 +10,7 @@ import pandas as pd
 from evenhand.datasets.catalog.classic.adult import ADULT
 from evenhand.datasets.catalog.classic.compas import COMPAS, COUNTS
 from evenhand.datasets.catalog.classic.german import GERMAN
-from evenhand.datasets.catalog.recipe import Recipe, shipped
+from evenhand.datasets.catalog.recipe import Recipe, read_shipped
 
 # The thesis's name for each of German's attributes, and the column or the (column, code) behind it.
 _GERMAN_CODED = {
@@ -49,11 +49,11 @@ def _adult() -> pd.DataFrame:
     bits = (amounts > amounts.mean()).assign(
         **{"race": people["race"] == "White", "native-country": people["native-country"] == "United-States"}
     )
-    return people.assign(**bits.astype(int), **_levels(people[["education-num"]]))
+    return people.assign(**bits.astype(int), **_as_categories(people[["education-num"]]))
 
 
 def _adult_codes() -> pd.DataFrame:
-    people = shipped("adult").query("file == 'adult.data'")
+    people = read_shipped("adult").query("file == 'adult.data'")
     return pd.DataFrame(
         {
             "Age": people["age"],
@@ -75,11 +75,11 @@ def _adult_codes() -> pd.DataFrame:
 
 def _german() -> pd.DataFrame:
     codes = _german_codes().drop(columns="Person Sex")
-    return codes.assign(**_levels(codes[list(_GERMAN_CODED)]), **GERMAN.table()[["sex", "credit"]])
+    return codes.assign(**_as_categories(codes[list(_GERMAN_CODED)]), **GERMAN.table()[["sex", "credit"]])
 
 
 def _german_codes() -> pd.DataFrame:
-    loans = shipped("german")
+    loans = read_shipped("german")
     last_digits = {name: column.str[-1].astype(int) for name, column in loans.select_dtypes("str").items()}
     coded = loans.assign(**last_digits).assign(
         months=_quintiles(loans["months"]),
@@ -93,11 +93,12 @@ def _german_codes() -> pd.DataFrame:
 
 
 def _compas() -> pd.DataFrame:
-    return _levels(_compas_codes().drop(columns="Race")).assign(**shipped("compas")[["race", "two_year_recid"]])
+    features = _as_categories(_compas_codes().drop(columns="Race"))
+    return features.assign(**read_shipped("compas")[["race", "two_year_recid"]])
 
 
 def _compas_codes() -> pd.DataFrame:
-    people = shipped("compas")
+    people = read_shipped("compas")
     names = ["Juvenile Felony Count", "Juvenile Misdemeanor Count", "Juvenile Other Count", "Priors Count"]
     counts = (people[COUNTS] > 0).astype(int) + (people[COUNTS] > 2)  # 0, 1 to 2, 3 or more
     return pd.DataFrame(
@@ -123,7 +124,7 @@ def _quintiles(column: pd.Series) -> pd.Series:
     return pd.qcut(column, 5, labels=False)
 
 
-def _levels(codes: pd.DataFrame) -> pd.DataFrame:
+def _as_categories(codes: pd.DataFrame) -> pd.DataFrame:
     """Return codes as categories, so that each value gets a column of its own."""
     return "level " + codes.astype("str")
 

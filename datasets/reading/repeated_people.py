@@ -1,49 +1,19 @@
-"""Who each row is about, and the evidence that people repeat where the user has not said so."""
+"""The evidence that people have several rows, where the user has not said so."""
 
 from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
 
-from evenhand.datasets.errors import InputError
 from evenhand.datasets.reading.cells.dates import look_like_dates
-from evenhand.datasets.reading.cells.missing import without_missing
-from evenhand.datasets.reading.cells.names import Name
+from evenhand.datasets.reading.cells.name_hints import NameHints
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
-from evenhand.datasets.reading.options import Options, two_roles
-from evenhand.datasets.reading.repeats import Repeats, number_values
+from evenhand.datasets.reading.repeats import Repeats, value_codes
 from evenhand.datasets.reading.table import Table, take_rows
 
 _FEWEST_VALUES = 5
 _FEWEST_REPEATS = 0.02
 """A smaller share of rows that repeat an earlier value is put down to namesakes."""
-
-
-def find_people(table: Table, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
-    """Return a whole number for each row's person, or None if every row is another person.
-
-    ``groups`` is indexed by the positions of the rows in use, and ``used`` are the columns that have another role.
-    Unless the options name a person column or say that there is none, evidence of repeated people is refused.
-    """
-    if options.person is None:
-        for name, is_code in columns_of_repeated_people(table, groups, used):
-            example = f"--person {name!r}" if is_code else "--person COL"
-            raise InputError(
-                f"People seem to have several rows: the values of {name!r} repeat, each within one group. Rows of "
-                f"one person are not independent, so results would look surer and better than they are. Say who a "
-                f"row is about with {example}, or say --person none if every row is another person."
-            )
-    if options.person_column is None:
-        return None
-    name = table.find(options.person_column)
-    if name in used:
-        raise two_roles(name)
-    column = without_missing(take_rows(table.column(name), groups.index), options.missing)
-    codes = number_values(column, keep_markers="" in options.missing)
-    if (codes < 0).all():
-        raise InputError(f"Column {name!r} is empty, so it cannot say who a row is about. See --person.")
-    codes = np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)  # Unknown people are not one person.
-    return pd.Series(pd.factorize(codes)[0], index=groups.index, name=name)
 
 
 def columns_of_repeated_people(table: Table, groups: pd.Series, used: Collection[str]) -> Iterator[tuple[str, bool]]:
@@ -69,10 +39,10 @@ class _Evidence:
     def __init__(self, columns: dict[str, pd.Series], used: Collection[str], group_codes: np.ndarray) -> None:
         self.columns = columns
         self.group_codes = group_codes
-        self.hints = {name: Name(name) for name in columns}
+        self.hints = {name: NameHints(name) for name in columns}
         self.free = [name for name in columns if name not in used]
         self.own_ages = [name for name in self.free if self.hints[name].is_age or self.hints[name].is_birth_date]
-        self.is_by_age = any(Name(name).is_about_age for name in used)  # Then equal ages lie in one group anyway.
+        self.is_by_age = any(NameHints(name).is_about_age for name in used)  # Then equal ages lie in one group anyway.
 
     def candidates(self) -> Iterator[list[str]]:
         """Yield each column that might tell people apart, and then the parts of a name, which do so together."""
@@ -111,20 +81,20 @@ class _Evidence:
     def _joined(self, parts: list[str]) -> pd.Series:
         if len(parts) == 1:
             return self.columns[parts[0]]
-        codes = pd.DataFrame({name: number_values(self.columns[name]) for name in parts})
+        codes = pd.DataFrame({name: value_codes(self.columns[name]) for name in parts})
         return codes.groupby(parts).ngroup().where(codes.max(axis="columns") >= 0)
 
     def _has_witness(self, repeats: Repeats, names: list[str]) -> bool:
         """Whether one of these columns has many values that repeat along with the others."""
-        each = (number_values(self.columns[name]) for name in names)
+        each = (value_codes(self.columns[name]) for name in names)
         return any(codes.max() >= MANY_VALUES / 2 and repeats.determine(codes + 1) for codes in each)
 
-    def _are_other_people(self, repeats: Repeats, hint: Name) -> bool:
+    def _are_other_people(self, repeats: Repeats, hint: NameHints) -> bool:
         """Whether rows with the same value differ as one person's cannot: in sex, in birth date or widely in age."""
         may_span_decades = hint.is_identifier and not (hint.is_full_name or hint.is_shared)  # As a long study does.
         for name, column in self.columns.items():
             if self.hints[name].is_lifelong:
-                codes = number_values(column)
+                codes = value_codes(column)
                 if (codes >= 0).mean() > NEARLY_ALL and repeats.share_constant(codes) < 2 / 3:
                     return True
             elif self.hints[name].is_age and not may_span_decades:

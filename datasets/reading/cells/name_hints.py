@@ -23,12 +23,12 @@ _AMOUNT = (
 )
 
 
-class Name:
+class NameHints:
     """The hints in a column's name, whose words may be joined in any way.
 
     Examples
     --------
-    >>> [Name(name).is_identifier for name in ("customerid", "Employee Number", "paid", "number of visits")]
+    >>> [NameHints(name).is_identifier for name in ("customerid", "Employee Number", "paid", "number of visits")]
     [True, True, False, False]
     """
 
