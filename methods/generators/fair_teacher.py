@@ -9,6 +9,7 @@ import pandas as pd
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import even_draws
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.generators.trees.model import BINS, ColumnTrees
 from evenhand.methods.kinds import Generator
@@ -87,8 +88,14 @@ class FairTeacher(Generator):
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
         groups = pd.Series(pd.Categorical.from_codes(even_draws(self.group_sizes_, rows, rng), self.groups_))
-        X = self.trees_.sample(groups.to_frame(), rng)
+        X = _draw_features(self.trees_, groups, seed=int(rng.integers(2**63)))
         return Dataset(X, self.rule_.labels(X), groups)
+
+
+@shared
+def _draw_features(trees: ColumnTrees, groups: pd.Series, seed: int) -> pd.DataFrame:
+    """Return a row of features for each group. They are the same for every goal and gap."""
+    return trees.sample(groups.to_frame(), np.random.default_rng(seed))
 
 
 @dataclass(frozen=True, eq=False)

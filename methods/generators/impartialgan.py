@@ -14,7 +14,7 @@ from evenhand.methods.kinds import Generator
 from evenhand.methods.rows.weights import normalize_weights
 from evenhand.methods.solvers.teacher import GAP, Teacher, TeacherConstraint
 
-STEPS = (400, 250, 750)
+STEPS = (400, 100, 550)
 LARGE = 10_000  # A table with fewer rows takes fewer steps.
 
 
@@ -31,8 +31,8 @@ class ImpartialGAN(Generator):
     phase_order : {"d2-d3", "d3-d2"}
         Which fairness term joins the game first.
     steps : three ints or None
-        The steps of each phase: V1 alone, then with one fairness term, then with both. None means 400, 250 and
-        750 from 10,000 rows up, and fewer for a smaller table, down to about half as many.
+        The steps of each phase: V1 alone, then with one fairness term, then with both. None means 400, 100 and
+        550 from 10,000 rows up, and fewer for a smaller table, down to about half as many.
     bins : int
         How many quantile bins each numeric column gets.
     label_scale : float
@@ -50,8 +50,8 @@ class ImpartialGAN(Generator):
     The game and the order of its phases are as published, and the training is not. The generator has one more loss,
     which pulls the share of each value and pair of values, by label and with the groups pooled, toward the real one.
     Columns are binned and drawn by Gumbel noise that fades. V1 stays in every phase, and is non-saturating in the
-    first. D1 has a gradient penalty. Training takes a set number of steps, one pass serves all players, and rows come
-    from a moving average of the generator.
+    first. D1 has a gradient penalty and half the published width, and D2 and D3 have a quarter. Training takes a set
+    number of steps, one pass serves all players, and rows come from a moving average of the generator.
 
     Examples
     --------

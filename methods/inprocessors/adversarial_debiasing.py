@@ -54,7 +54,7 @@ class AdversarialDebiasing(Inprocessor):
 
     citation = "Zhang, Lemoine and Mitchell (2018), AIES"
     strength = Strength("alpha", grid=(0.03, 0.1, 0.3, 1, 3))
-    tune: ClassVar = {"steps": (1500, 500)}
+    tune: ClassVar = {"steps": (300, 600)}
     own_model = "logistic"
     quick_params: ClassVar = {"steps": 20}
     takes_weights = True
@@ -64,7 +64,7 @@ class AdversarialDebiasing(Inprocessor):
         *,
         constraint: Constraint = "demographic-parity",
         alpha: float = 0.3,
-        steps: int = 1500,
+        steps: int = 300,
         classifier: Any = None,
         random_state: int | None = None,
     ) -> None:
@@ -95,24 +95,25 @@ class AdversarialDebiasing(Inprocessor):
         views = torch.stack([torch.ones_like(y), *([y, 1 - y] if self.constraint == "equalized-odds" else [])], dim=1)
         favorable_share = float(np.average(train.y, weights=train.weights))
         watched = y / favorable_share if self.constraint == "equal-opportunity" else torch.ones_like(y)
-        c, guesser = Parameter(torch.ones(1)), Parameter(torch.zeros(2 * views.shape[1], len(self.groups_)))
+        c, guesser = Parameter(torch.ones(1)), Parameter(torch.zeros(len(self.groups_), 2 * views.shape[1]))
         progress = iter(np.arange(1, self.steps + 1) / self.steps)
 
         def loss(batch: "Tensor") -> "Tensor":
-            logits, seen = network.logits(batch), views[batch]
+            logits, seen = network.logits(batch), views.index_select(0, batch)
             output = logits.detach().requires_grad_()
 
             def gradient(slopes: "Tensor") -> "Tensor":
-                return parameters_to_vector(torch.autograd.grad(logits, network.parameters, slopes, retain_graph=True))
+                return parameters_to_vector(torch.autograd.grad(logits @ slopes, network.parameters, retain_graph=True))
 
-            s = torch.sigmoid((1 + c.abs()) * output)[:, None]
-            guesses = torch.cat([s * seen, seen], dim=1) @ guesser
-            adversary = (functional.cross_entropy(guesses, groups[batch], reduction="none") * watched[batch]).mean()
+            s = torch.sigmoid((1 + c.abs()) * output)
+            guesses = guesser @ torch.cat([s * seen.T, seen.T])  # By group and row, which suits the softmax.
+            surprises = functional.cross_entropy(guesses[None], groups[batch][None], reduction="none")
+            (surprises * watched[batch]).mean().backward()  # L_A, for the adversary and at the output.
             step = gradient((output.detach().sigmoid() - y[batch]) / len(batch))  # ∇L_P
             if (done := next(progress)) > WARM_UP:
-                (slopes,) = torch.autograd.grad(adversary, output, retain_graph=True)
-                step = direction(step, gradient(slopes), self.alpha * done**0.5)
-            return adversary + parameters_to_vector(network.parameters) @ step  # Its gradient there is the step.
+                assert output.grad is not None
+                step = direction(step, gradient(output.grad), self.alpha * done**0.5)
+            return parameters_to_vector(network.parameters) @ step  # Its gradient is the step.
 
         self.layers_ = network.fit(loss, network.batches(train.weights), adversary=[c, guesser])
 

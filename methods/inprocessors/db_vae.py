@@ -62,7 +62,7 @@ class DBVAE(Inprocessor):
     only_for_training = ("draws_",)
 
     def __init__(
-        self, *, alpha: float = 1, latents: int = 4, steps: int = 1000, random_state: int | None = None
+        self, *, alpha: float = 1, latents: int = 4, steps: int = 500, random_state: int | None = None
     ) -> None:
         self.alpha = alpha
         self.latents = latents
@@ -84,13 +84,14 @@ class DBVAE(Inprocessor):
         vae = self.vae_ = TableVAE(train.X, self.seed_, latents=self.latents, logits=1)
         inputs, targets = vae.tensors(train.X)
         y, favorable = as_tensor(train.y), np.flatnonzero(train.y)
-        weights = row_weights(train)
+        weights, favorable_inputs = row_weights(train), inputs[torch.as_tensor(favorable)]
         self.draws_ = np.zeros(len(train), dtype=int)
 
         def batches() -> Iterator["Tensor"]:
             rng, chances = np.random.default_rng(self.seed_), weights / weights.sum()
             for start in range(0, self.steps, EPOCH):
-                z = vae.encode(inputs[favorable]).mean.detach().numpy()
+                with torch.no_grad():
+                    z = vae.encode(favorable_inputs).mean.numpy()
                 among_favorable = sampling_chances(z, self.alpha, weights[favorable])
                 chances[favorable] = among_favorable * weights[favorable].sum() / weights.sum()
                 drawn = rng.choice(len(train), (min(EPOCH, self.steps - start), BATCH), p=chances)

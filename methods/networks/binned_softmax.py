@@ -25,3 +25,8 @@ class BinnedSoftmax:
         """Return each row's negative log-likelihood."""
         logits = logits.clamp(-40, 40)
         return ((logits.exp() @ self.member).log() - logits.gather(1, codes + self.starts)).sum(dim=1)
+
+
+def gumbel(shape: Sequence[int], rng: torch.Generator) -> Tensor:
+    """Return the noise that makes the largest of some logits a draw from their softmax."""
+    return torch.rand(shape, generator=rng).clamp_(min=1e-10).log_().neg_().log_().neg_()

@@ -27,7 +27,7 @@ class MLP(ClassifierMixin, BaseEstimator):
     l2 : float
         The penalty on the weights, on the scale of 1/C in logistic regression.
     steps : int, optional
-        The most batches of 512 rows. By default 600, or five passes over the rows if that is more.
+        The most batches of 512 rows. By default 300, or five passes over the rows if that is more.
     early_stopping : bool
         Whether to keep the weights with the least loss on rows that it does not train on.
     validation_fraction : float

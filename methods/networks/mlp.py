@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
+from evenhand.methods.networks.inputs import as_inputs
 from evenhand.methods.networks.layers import SLOPE, Layers
 from evenhand.methods.networks.training import as_tensor, dense, descend, one_thread, random_batches
 
 BATCH = 512
-RATE = 0.01
+RATE = 0.015
+LINEAR_RATE = 0.04  # Without a hidden layer, the weights have further to go.
 CODE = 16  # The width of the second hidden layer.
-FEWEST_STEPS, FEWEST_EPOCHS = 600, 5  # Of a training whose length is not given.
-CHECKS = 30  # How often in a full training the rows to stop on are looked at.
-PATIENCE = 10  # So many looks without a new best end it.
+FEWEST_STEPS, FEWEST_EPOCHS = 300, 5  # Of a training whose length is not given.
+CHECKS = 15  # How often in a full training the rows to stop on are looked at.
+PATIENCE = 8  # So many looks without a new best end it.
 
 
 class Network:
@@ -37,9 +38,10 @@ class Network:
     """
 
     def __init__(self, matrix: Any, y: ArrayLike, *, hidden: int, l2: float, steps: int | None, seed: int) -> None:
-        self.matrix, self.y = sparse.csr_matrix(matrix, dtype=np.float32), as_tensor(y)
+        self.inputs, self.y = as_inputs(matrix), as_tensor(y)
         self.rng = torch.Generator().manual_seed(seed)
         self.l2 = l2 / len(self.y)
+        self.rate = RATE if hidden else LINEAR_RATE
         self.steps = steps or max(FEWEST_STEPS, FEWEST_EPOCHS * len(self.y) // BATCH)
         widths = [matrix.shape[1], hidden, CODE, 1] if hidden else [matrix.shape[1], 1]
         layers = [dense(inputs, outputs, self.rng) for inputs, outputs in pairwise(widths)]
@@ -52,12 +54,11 @@ class Network:
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Return the rows' last hidden layer, and their logits."""
-        product = _SparseProduct.apply(self.matrix[rows.numpy()], self.weights[0])  # type: ignore[no-untyped-call]
-        code = values = product + self.biases[0]
+        code = values = self.inputs[rows] @ self.weights[0] + self.biases[0]
         for weights, biases in zip(self.weights[1:], self.biases[1:], strict=True):
             code = functional.leaky_relu(values, SLOPE)
             values = torch.addmm(biases, code, weights)
-        return code, values[:, 0]
+        return code, values.view(-1)
 
     def logits(self, rows: Tensor) -> Tensor:
         return self.forward(rows)[1]
@@ -96,7 +97,7 @@ class Network:
         if stop_on is not None:
             batches = self._until_no_gain(batches, stop_on)
         with one_thread():
-            descend(self.parameters, penalized, batches, rate=RATE, fade_over=self.steps, adversary=adversary)
+            descend(self.parameters, penalized, batches, rate=self.rate, fade_over=self.steps, adversary=adversary)
         weights, biases = ([each.detach().double().numpy() for each in part] for part in (self.weights, self.biases))
         return Layers(weights, biases)
 
@@ -117,16 +118,3 @@ class Network:
                 break
         for parameter, kept in zip(self.parameters, best, strict=True):
             parameter.data = kept.data
-
-
-class _SparseProduct(torch.autograd.Function):
-    """A SciPy matrix times a tensor. Its cost follows a table's columns, and not its thousands of categories."""
-
-    @staticmethod
-    def forward(context: Any, rows: sparse.csr_matrix, weights: Tensor) -> Tensor:
-        context.rows = rows
-        return torch.from_numpy(rows @ weights.detach().numpy())
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        return None, torch.from_numpy(context.rows.T @ gradients[0].numpy())

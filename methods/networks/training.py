@@ -10,6 +10,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from evenhand.methods.networks.adam import Adam
+
+DRAWN_AT_ONCE = 16  # Batches.
 HASTE = 10
 """How many times faster an adversary learns than the network that it plays against."""
 
@@ -48,14 +51,13 @@ def descend(
     The rate falls in a straight line that reaches 0 after ``fade_over`` steps. The parameters of an ``adversary``
     learn faster, and then both sides have little momentum: otherwise the two chase each other in circles.
     """
-    players = [{"params": list(parameters), "haste": 1}, {"params": adversary, "haste": HASTE}]
-    optimizer = torch.optim.Adam(players, betas=(0.5 if adversary else 0.9, 0.999), fused=True)
+    betas = (0.5 if adversary else 0.9, 0.999)
+    own, opposing = Adam(parameters, betas), Adam(adversary, betas)
     for step, batch in enumerate(batches):
-        for player in optimizer.param_groups:
-            player["lr"] = player["haste"] * rate * (1 - step / fade_over)
         loss(batch).backward()
-        optimizer.step()
-        optimizer.zero_grad()
+        faded = rate * (1 - step / fade_over)
+        own.step(faded)
+        opposing.step(HASTE * faded)
 
 
 def random_batches(
@@ -65,12 +67,16 @@ def random_batches(
 
     With weights, rows are drawn in proportion to them, and a plain mean over a batch estimates the weighted mean.
     """
-    ends = None if weights is None else torch.from_numpy(np.asarray(weights, dtype=float).cumsum())
-    for _ in range(steps):
+    ends = None if weights is None else np.asarray(weights, dtype=float).cumsum()
+    for start in range(0, steps, DRAWN_AT_ONCE):
+        shape = (min(DRAWN_AT_ONCE, steps - start), size)
         if ends is None:
-            yield torch.randint(rows, (size,), generator=rng)
+            yield from torch.randint(rows, shape, generator=rng)
         else:
-            yield torch.searchsorted(ends, ends[-1] * torch.rand(size, generator=rng, dtype=ends.dtype))
+            places = ends[-1] * torch.rand(shape, generator=rng, dtype=torch.float64).numpy().ravel()
+            order, drawn = places.argsort(), np.empty(len(places), dtype=np.int64)
+            drawn[order] = ends.searchsorted(places[order])  # Places are found several times as fast in order.
+            yield from torch.from_numpy(drawn).view(shape)
 
 
 @contextmanager

@@ -7,16 +7,19 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from evenhand.datasets.binning import Binning
 from evenhand.datasets.encoding import OneHotEncoding
-from evenhand.methods.networks.binned_softmax import BinnedSoftmax
-from evenhand.methods.networks.training import as_tensor, descend, one_thread, perceptron, random_batches
+from evenhand.methods.networks.binned_softmax import BinnedSoftmax, gumbel
+from evenhand.methods.networks.inputs import Inputs, as_inputs
+from evenhand.methods.networks.layers import SLOPE
+from evenhand.methods.networks.training import as_tensor, dense, descend, one_thread, perceptron, random_batches
 
 BATCH = 128
 BINS = 8
 HIDDEN = 64
-RATE = 1e-2
+RATE = 0.015
 
 
 class Posterior(NamedTuple):
@@ -55,15 +58,18 @@ class TableVAE(nn.Module):
         self.encoding, self.binning = OneHotEncoding(X), Binning(X, bins=BINS)
         self.outputs = [latents, latents, logits]
         self.bins = BinnedSoftmax(self.binning.sizes)
-        self.encoder = perceptron([len(self.encoding.names), HIDDEN, sum(self.outputs)], self.rng)
+        first = dense(len(self.encoding.names), HIDDEN, self.rng)
+        self.first_weights, self.first_biases = nn.Parameter(first.weight.detach().T.contiguous()), first.bias
+        self.second = dense(HIDDEN, sum(self.outputs), self.rng)
         self.decoder = perceptron([latents + logits * decode_logits, HIDDEN, self.bins.width], self.rng)
 
-    def tensors(self, X: pd.DataFrame) -> tuple[Tensor, Tensor]:
+    def tensors(self, X: pd.DataFrame) -> tuple[Inputs, Tensor]:
         """Return the training rows as the encoder's inputs and as the decoder's targets."""
-        return as_tensor(self.encoding.dense(X)), torch.as_tensor(self.binning.encode(X))
+        return as_inputs(self.encoding.sparse(X)), torch.as_tensor(self.binning.encode(X))
 
-    def encode(self, inputs: Tensor) -> Posterior:
-        mean, log_variance, logits = self.encoder(inputs).split(self.outputs, dim=1)
+    def encode(self, inputs: Inputs) -> Posterior:
+        hidden = functional.leaky_relu(inputs @ self.first_weights + self.first_biases, SLOPE)
+        mean, log_variance, logits = self.second(hidden).split(self.outputs, dim=1)
         return Posterior(mean, log_variance.clamp(-12, 8), logits)
 
     def reconstruction(self, code: Tensor, targets: Tensor) -> Tensor:
@@ -82,13 +88,14 @@ class TableVAE(nn.Module):
     @torch.no_grad()
     def posterior(self, X: pd.DataFrame) -> Posterior:
         """Return the encoder's outputs for any rows."""
-        return self.encode(as_tensor(self.encoding.dense(X)))
+        return self.encode(as_inputs(self.encoding.sparse(X)))
 
     @one_thread()
     @torch.no_grad()
     def generate(self, z: np.ndarray, seed: int) -> pd.DataFrame:
         """Draw a row from p(x | z) for each z. Under one seed, the rows of two calls differ through z alone."""
         rng = np.random.default_rng(seed)
+        noise = torch.Generator().manual_seed(seed)
         columns = self.decoder(as_tensor(z)).split(self.binning.sizes, dim=1)
-        bins = [(logits.numpy() + rng.gumbel(size=logits.shape)).argmax(axis=1) for logits in columns]
+        bins = [(logits + gumbel(logits.shape, noise)).numpy().argmax(axis=1) for logits in columns]
         return self.binning.decode(np.column_stack(bins), rng)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 BETA = 0.05  # The weight of the divergence from the prior.
-RATE = 0.003
+RATE = 0.006
 
 
 class FFVAE(Preprocessor):
@@ -60,7 +60,7 @@ class FFVAE(Preprocessor):
         alpha: float = 10,
         gamma: float = 3,
         latents: int = 10,
-        steps: int = 1000,
+        steps: int = 500,
         classifier: Any = "logistic",
         random_state: int | None = None,
     ) -> None:
@@ -97,12 +97,15 @@ class FFVAE(Preprocessor):
             autoencoding = (vae.reconstruction(joint, targets[batch]) + BETA * q.divergence()).mean()
             predictiveness = functional.cross_entropy(functional.pad(b, (1, 0)), groups[batch])
             # The discriminator's logit is log q(z, b) / (q(z)·q(b)). Each player holds the other fixed.
-            # A divergence is never negative, so the encoder earns nothing by fooling it beyond 0.
-            fixed = {name: weights.detach() for name, weights in discriminator.named_parameters()}
-            dependence: Tensor = torch.func.functional_call(discriminator, fixed, joint).mean().relu()
-            real, fake = discriminator(torch.cat([joint, shuffled]).detach()).chunk(2)
+            pairs = torch.cat([joint, shuffled]).detach().requires_grad_()
+            real, fake = discriminator(pairs).chunk(2)
+            estimate = real.mean()
             telling = (functional.softplus(-real) + functional.softplus(fake)).mean()
-            return autoencoding + self.alpha * predictiveness + self.gamma * dependence + telling
+            total = autoencoding + self.alpha * predictiveness + telling
+            if estimate > 0:  # A divergence is never negative, so the encoder earns nothing by fooling it beyond 0.
+                (slopes,) = torch.autograd.grad(estimate, pairs, retain_graph=True)
+                total = total + self.gamma * (joint * slopes[: len(joint)]).sum()
+            return total
 
         vae.minimize(loss, len(train), self.steps, train.weights, rate=RATE, adversary=list(discriminator.parameters()))
         return replace(train, X=_table(vae.posterior(train.X).draw(vae.rng)))

@@ -1,7 +1,9 @@
 """Latent debiasing: generated pairs of rows that share a label and differ in their group."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
-from evenhand.methods.rows.weights import row_weights
+from evenhand.methods.rows.weights import normalize_weights, row_weights
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -61,7 +63,7 @@ class LatentDebiasing(Preprocessor):
         *,
         pairs: float = 1,
         latents: int = 10,
-        steps: int = 1000,
+        steps: int = 500,
         classifier: Any = "logistic",
         random_state: int | None = None,
     ) -> None:
@@ -76,8 +78,17 @@ class LatentDebiasing(Preprocessor):
         self.require("latents", self.latents >= 2, "2 or more")
         self.require("steps", self.steps >= 1, "1 or more")
 
+    @classmethod
+    def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
+        """Train one generator for all settings that differ only in the number of pairs."""
+        train, generator = normalize_weights(train), cache(_generator)
+        for model in models:
+            model.repaired_ = model._with_pairs(train, generator(train, model.seed_, model.latents, model.steps))
+
     def repair(self, train: Dataset) -> Dataset:
-        generator = self._generator(train)
+        return self._with_pairs(train, _generator(train, self.seed_, self.latents, self.steps))
+
+    def _with_pairs(self, train: Dataset, generator: "TableVAE") -> Dataset:
         rng = np.random.default_rng(self.seed_)
         z, noise = rng.normal(size=(int(np.ceil(self.pairs * len(train))), self.latents)), int(rng.integers(2**31))
         rows = generator.generate(z, noise)
@@ -101,18 +112,19 @@ class LatentDebiasing(Preprocessor):
             people=None if train.people is None else pd.Series(people),
         )
 
-    def _generator(self, train: Dataset) -> "TableVAE":
-        from evenhand.methods.networks.vae import TableVAE
 
-        vae = TableVAE(train.X, self.seed_, latents=self.latents)
-        inputs, targets = vae.tensors(train.X)
+def _generator(train: Dataset, seed: int, latents: int, steps: int) -> "TableVAE":
+    from evenhand.methods.networks.vae import TableVAE
 
-        def loss(batch: "Tensor") -> "Tensor":
-            q = vae.encode(inputs[batch])
-            return (vae.reconstruction(q.draw(vae.rng), targets[batch]) + q.divergence()).mean()
+    vae = TableVAE(train.X, seed, latents=latents)
+    inputs, targets = vae.tensors(train.X)
 
-        vae.minimize(loss, len(train), self.steps, train.weights)
-        return vae
+    def loss(batch: "Tensor") -> "Tensor":
+        q = vae.encode(inputs[batch])
+        return (vae.reconstruction(q.draw(vae.rng), targets[batch]) + q.divergence()).mean()
+
+    vae.minimize(loss, len(train), steps, train.weights)
+    return vae
 
 
 def complement(z: np.ndarray, w_t: np.ndarray, w_g: np.ndarray, b_g: float) -> np.ndarray:

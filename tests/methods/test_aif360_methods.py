@@ -111,4 +111,4 @@ def test_lfr_takes_the_steps_that_aif360_does(make_loans, fit):
     direct = LearnedFairRepresentations("group", reconstruct_weight=0.1, fairness_weight=3, max_iter=15, random_state=0)
     expected = direct.fit(rows, data.y.to_numpy()).transform(rows)
     model = fit(LFR(reconstruction_weight=0.1, iterations=15, random_state=0), data)
-    np.testing.assert_allclose(model.repaired_.X, expected, atol=1e-5)
+    np.testing.assert_allclose(model.repaired_.X.to_numpy() @ model.prototypes_, expected, atol=1e-5)

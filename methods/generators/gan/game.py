@@ -5,6 +5,7 @@ Each discriminator gets its own detached copy of the generated rows. Its backwar
 weights, and also the gradient at that copy. With the sign reversed, the latter is G's gradient at the generated rows.
 """
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -14,8 +15,10 @@ from torch.nn import functional
 from evenhand.methods.generators.gan.networks import Players
 from evenhand.methods.generators.gan.rows import Batch
 
-PENALTY = 0.4  # On D1's squared gradient. Without it, a few thousand distinct rows survive.
+PENALTY = 0.2  # On D1's squared gradient. Without it, a few thousand distinct rows survive.
 PENALTY_EVERY = 4  # Every fourth step at four times the weight does as well as every step.
+# The pull on pairs of bins costs the square of their number. Wide rows get it less often, at as many times the weight.
+BINS_PER_PULL, RAREST_PULL = 200, 4
 
 
 class Game:
@@ -27,11 +30,12 @@ class Game:
         self.one_hot_groups = torch.eye(players.balance.shape[1], device=device)
         self.lambda1 = torch.tensor([lambda1 for lambda1, _ in lambdas], device=device)
         self.lambda2 = torch.tensor([lambda2 for _, lambda2 in lambdas], device=device)
+        self.pull_every = min(math.ceil(players.blocks.width / BINS_PER_PULL), RAREST_PULL)
         self.d2_plays = bool(self.lambda1.any())
         self.d3_plays = bool(self.lambda2.any())
         self.is_warming_up = ((self.lambda1 == 0) & (self.lambda2 == 0))[:, None, None]
 
-    def backward(self, batch: Batch, *, penalized: bool) -> Tensor:
+    def backward(self, batch: Batch, *, penalized: bool, pulled: bool) -> Tensor:
         """Give every player its gradient, from one generated batch.
 
         Returns the losses of D1, D2 and D3 for each model, NaN for one that is not playing.
@@ -52,8 +56,11 @@ class Game:
             features = slice(0, -2)  # The label's two bins come last.
             losses[2], from_d3 = self._tell_group(players.d3, fake[..., features], batch.groups, self.lambda2)
             gradient[..., features] += from_d3
-        chances = blocks.softmax(blocks.below_peak(logits / temperature))
-        torch.autograd.backward([fake, chances], [gradient, players.pairs.gradient(chances)])
+        objective = (fake * gradient).sum()  # Its gradient at the generated rows is that one.
+        if pulled:
+            chances = blocks.softmax(blocks.below_peak(logits / temperature))
+            objective = objective + self.pull_every * (chances * players.pairs.gradient(chances)).sum()
+        objective.backward()
         return losses
 
     def _tell_real_from_fake(

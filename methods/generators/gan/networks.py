@@ -10,10 +10,13 @@ from torch.nn import functional
 
 from evenhand.methods.generators.gan.pairs import PairShares
 from evenhand.methods.generators.gan.stacking import BatchNorm, Dense
-from evenhand.methods.networks.binned_softmax import BinnedSoftmax
+from evenhand.methods.networks.binned_softmax import BinnedSoftmax, gumbel
 from evenhand.methods.networks.training import one_thread
 
 HIDDEN = 128
+# The papers give each discriminator 256 and 128 units, at about twice the cost of a step.
+D1_HIDDEN = (128, 64)
+D2_HIDDEN = (64, 32)  # Also of D3.
 NOISE = 32  # The length of z.
 
 
@@ -128,21 +131,17 @@ class Players(nn.Module):
         self.register_buffer("balance", (group_sizes.sum() / group_sizes)[None])
         self.generator = RowGenerator(blocks.sizes, groups, rng)
         self.average = deepcopy(self.generator).eval()
-        self.d1 = _discriminator(blocks.width + groups, 1, rng)  # (x, y, s): real or generated?
-        self.d2 = _discriminator(blocks.width, groups, rng)  # (x, y): which group?
-        self.d3 = _discriminator(blocks.width - 2, groups, rng)  # x: which group?
+        self.d1 = _discriminator(blocks.width + groups, D1_HIDDEN, 1, rng)  # (x, y, s): real or generated?
+        self.d2 = _discriminator(blocks.width, D2_HIDDEN, groups, rng)  # (x, y): which group?
+        self.d3 = _discriminator(blocks.width - 2, D2_HIDDEN, groups, rng)  # x: which group?
 
 
-def _discriminator(inputs: int, outputs: int, rng: torch.Generator) -> nn.Sequential:
+def _discriminator(inputs: int, hidden: tuple[int, int], outputs: int, rng: torch.Generator) -> nn.Sequential:
+    first, second = hidden
     return nn.Sequential(
-        Dense(inputs, 256, rng),
+        Dense(inputs, first, rng),
         nn.LeakyReLU(0.2, inplace=True),
-        Dense(256, 128, rng),
+        Dense(first, second, rng),
         nn.LeakyReLU(0.2, inplace=True),
-        Dense(128, outputs, rng),
+        Dense(second, outputs, rng),
     )
-
-
-def gumbel(shape: Sequence[int], rng: torch.Generator) -> Tensor:
-    """Return the noise that makes the largest of some logits a draw from their softmax."""
-    return torch.rand(shape, generator=rng).clamp_(min=1e-10).log_().neg_().log_().neg_()

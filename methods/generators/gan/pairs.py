@@ -16,7 +16,7 @@ from evenhand.methods.networks.binned_softmax import BinnedSoftmax
 
 # Much stronger pulls drown D1 out: even without a fairness term, rows then depend too little on the group.
 SINGLE_PULL = 0.25  # On the table of a feature and the label.
-PAIR_PULL = 1  # On all the tables of that feature, another one and the label, together.
+PAIR_PULL = 2  # On all the tables of that feature, another one and the label, together.
 NEWEST = 0.05  # The newest batch's part in the generated shares. One batch alone holds too few rare pairs.
 
 

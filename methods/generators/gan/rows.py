@@ -9,8 +9,9 @@ from torch import Tensor
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning
-from evenhand.methods.generators.gan.networks import NOISE, Blocks, gumbel
+from evenhand.methods.generators.gan.networks import NOISE, Blocks
 from evenhand.methods.generators.gan.pairs import PairShares
+from evenhand.methods.networks.binned_softmax import gumbel
 from evenhand.methods.rows.weights import row_weights
 
 BATCH = 128

@@ -1,7 +1,7 @@
 """Training FairGAN and ImpartialGAN phase by phase, with shared phases trained once."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,15 @@ from evenhand.methods.generators.gan.game import PENALTY_EVERY, Game
 from evenhand.methods.generators.gan.networks import HIDDEN, Players, RowGenerator
 from evenhand.methods.generators.gan.rows import BinnedRows, Feed
 from evenhand.methods.generators.gan.stacking import Dense, stacked, tensors, unstacked
+from evenhand.methods.networks.adam import Adam
 from evenhand.methods.networks.training import descend, one_thread
 
 AUTOENCODER_STEPS = 300
 AUTOENCODER_RATE = 3e-3
 RATE = 1e-2  # Of the discriminators. The generator's is half of it.
-DECAY = 0.03  # The share of the rate that is left at the last step.
-COLDEST = 1 / 16  # The last temperature. Each column is drawn on its own, so only cold draws agree with each other.
+BETAS = (0.5, 0.99)
+DECAY = 0.02  # The share of the rate that is left at the last step.
+COLDEST = 1 / 8  # The last temperature. Each column is drawn on its own, so only cold draws agree with each other.
 AVERAGED = 0.16  # Rows are sampled from a moving average of the generator, over this share of the last phase.
 RECORD_EVERY = 20
 
@@ -86,24 +88,24 @@ def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: 
     # All that changes from step to step is written into these tensors, so that a CUDA graph sees it.
     feed = Feed([(plan.rows, plan.seed) for plan in plans], phase, device)
     rate, half_rate, averaging = (torch.zeros((), device=device) for _ in range(3))
-    sides = [
-        {"params": [*players.d1.parameters(), *players.d2.parameters(), *players.d3.parameters()], "lr": rate},
-        {"params": players.generator.parameters(), "lr": half_rate},
-    ]
-    optimizer = torch.optim.Adam(sides, betas=(0.5, 0.99), fused=True, capturable=device.type == "cuda")
+    discriminators = Adam([*players.d1.parameters(), *players.d2.parameters(), *players.d3.parameters()], BETAS)
+    generator = Adam(players.generator.parameters(), BETAS)
     averaged = list(zip(tensors(players.average), tensors(players.generator), strict=True))
 
-    def step(penalized: bool) -> Tensor:
-        losses = game.backward(feed.batch(), penalized=penalized)
-        optimizer.step()
-        optimizer.zero_grad()
+    def step(penalized: bool, pulled: bool) -> Tensor:
+        losses = game.backward(feed.batch(), penalized=penalized, pulled=pulled)
+        discriminators.step(rate)
+        generator.step(half_rate)
         with torch.no_grad():
             for kept, new in averaged:
                 kept.lerp_(new, averaging)
         return losses
 
-    variants: list[Callable[[], Tensor]] = [partial(step, penalized) for penalized in (False, True)]
-    variants = [as_cuda_graph(variant) for variant in variants] if graph else variants
+    @cache
+    def variant(*, penalized: bool, pulled: bool) -> Callable[[], Tensor]:
+        eager = partial(step, penalized, pulled)
+        return as_cuda_graph(eager) if graph else eager
+
     recorded = [torch.empty(0, 3, len(plans))]
     for done in range(sum(steps[:phase]), sum(steps[: phase + 1])):
         feed.advance()
@@ -112,7 +114,7 @@ def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: 
         rate.fill_(RATE * DECAY**progress)
         half_rate.copy_(rate / 2)
         averaging.fill_(1 / (1 + min(AVERAGED * steps[-1], done)))
-        losses = variants[done % PENALTY_EVERY == 0]()
+        losses = variant(penalized=done % PENALTY_EVERY == 0, pulled=done % game.pull_every == 0)()
         if done % RECORD_EVERY == 0:
             recorded.append(losses[None].to("cpu", copy=True))
     return torch.cat(recorded).permute(2, 0, 1).numpy()

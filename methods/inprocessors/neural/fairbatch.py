@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint
-from evenhand.methods.inprocessors.neural.base import MEASURED_ROWS, NetworkMethod, chances_for_shares
+from evenhand.methods.inprocessors.neural.base import NetworkMethod, chances_for_shares
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.networks.classifier import HIDDEN, L2
 from evenhand.methods.networks.layers import Layers
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from evenhand.methods.networks.mlp import Network
 
 ROUNDS = 100  # How often the shares move.
+MEASURED_ROWS = 1024  # The losses that decide a move are those of so many rows.
 
 
 class FairBatch(NetworkMethod):
@@ -97,7 +98,7 @@ class FairBatch(NetworkMethod):
         def batches() -> Iterator["Tensor"]:
             length = math.ceil(network.steps / ROUNDS)
             for start in range(0, network.steps, length):
-                yield from network.batches(chances_for_shares(train, self.shares_), min(length, network.steps - start))
+                yield from network.batches(evenly * self.shares_.ravel()[cells], min(length, network.steps - start))
                 self.shares_ = move_shares(self.shares_, cell_losses(next(samples)), self.constraint, self.alpha)
 
         return network.fit(network.mean_loss, batches())

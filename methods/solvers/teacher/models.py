@@ -15,6 +15,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OrdinalEncoding
+from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.solvers.teacher.folds import Estimate, Folds, Predictor
 
@@ -23,6 +24,7 @@ GROUP_BOOSTING = {"max_iter": 14, "learning_rate": 0.45}  # A rough model will d
 LEAST_CHANCE = 1e-4  # A classifier's 0 or 1 counts as this far from certain.
 
 
+@shared
 def estimate_labels(folds: Folds, seed: int, classifier: Classifier | None) -> Estimate:
     """Estimate P(y=1 | x), by boosting if there is no classifier."""
     if classifier is None:
@@ -32,9 +34,16 @@ def estimate_labels(folds: Folds, seed: int, classifier: Classifier | None) -> E
     return Estimate(_Calibrated(scores.model, sharpness), expit(sharpness * scores.out_of_fold))
 
 
+@shared
 def estimate_groups(folds: Folds, seed: int) -> Estimate:
     """Estimate P(s | x, y), in the shape (rows, groups, labels). One model serves every constraint."""
     return folds.fit(partial(_BoostedGroups, seed=seed))
+
+
+@shared
+def predict_joint(label_model: Predictor, group_model: Predictor, X: pd.DataFrame) -> np.ndarray:
+    """Return P(s, y | x) for new rows. It is the same for every goal and gap."""
+    return joint_chances(label_model(X), group_model(X))
 
 
 def joint_chances(favorable: np.ndarray, groups: np.ndarray) -> np.ndarray:

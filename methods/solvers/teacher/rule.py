@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.methods.solvers.teacher.candidates import Candidates
 from evenhand.methods.solvers.teacher.folds import Predictor
-from evenhand.methods.solvers.teacher.models import joint_chances
+from evenhand.methods.solvers.teacher.models import predict_joint
 from evenhand.methods.solvers.teacher.problem import Rows, acceptance
 from evenhand.metrics import Counts
 
@@ -69,7 +69,7 @@ class Rule:
 
     def read(self, X: pd.DataFrame) -> Rows:
         """Pass new rows through the models. The result serves the same rule at every gap."""
-        joint = joint_chances(self.label_model(X), self.group_model(X))
+        joint = predict_joint(self.label_model, self.group_model, X)
         return Rows(joint, self.tie_breaker(X) if self.tie_breaker else 0)
 
     def margins(self, rows: Rows) -> np.ndarray:

@@ -6,6 +6,7 @@ import cloudpickle
 import numpy as np
 
 from evenhand.datasets import Dataset
+from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import Unsupported
@@ -104,7 +105,7 @@ class Teacher:
             joint = joint_chances(labels.out_of_fold, self.groups.out_of_fold)
             rows = Rows(joint, tie_breaker(self.train.X) if tie_breaker else 0)
             cells = 2 * self.train.group_codes + self.train.y.to_numpy()
-            self._candidates[key] = Candidates(Problem(goal, rows, cells, self.weights))
+            self._candidates[key] = _find_candidates(Problem(goal, rows, cells, self.weights))
         return self._candidates[key]
 
     def _require_rates(self, constraint: Constraint) -> None:
@@ -112,3 +113,8 @@ class Teacher:
         for group, _ in np.argwhere(counted == 0):
             name = self.train.group_names[group]
             raise Unsupported(f"Group {name!r} has no training row for a rate that {constraint} compares.")
+
+
+@shared
+def _find_candidates(problem: Problem) -> Candidates:
+    return Candidates(problem)

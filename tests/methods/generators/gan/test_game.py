@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from evenhand.methods.generators.gan import pairs
+from evenhand.methods.generators.gan import game, pairs
 from evenhand.methods.generators.gan.game import Game
 from evenhand.methods.generators.gan.networks import NOISE, Players
 from evenhand.methods.generators.gan.rows import Batch, BinnedRows
@@ -32,18 +32,21 @@ def pull_of(chances, rows):
     return total
 
 
-@pytest.mark.parametrize("lambdas", [(0.5, 3.0), (0.0, 0.0)])
-def test_one_pass_gives_the_generator_the_gradient_of_the_published_game_and_the_pull(lambdas, make_loans, monkeypatch):
+@pytest.mark.parametrize(("lambdas", "pull_every"), [((0.5, 3.0), 1), ((0.0, 0.0), 1), ((0.5, 3.0), 2)])
+def test_one_pass_gives_the_generator_the_gradient_of_the_published_game_and_the_pull(
+    lambdas, pull_every, make_loans, monkeypatch
+):
     monkeypatch.setattr(pairs, "NEWEST", 1)
     rng = torch.Generator().manual_seed(0)
     rows = BinnedRows(make_loans(64, shares=(0.5, 0.3, 0.2)), bins=3, label_scale=6)
     blocks, groups = rows.blocks, rows.groups
+    monkeypatch.setattr(game, "BINS_PER_PULL", blocks.width / pull_every)
     players = Players(blocks, deepcopy(rows.pairs), rows.group_sizes.float(), rng)
     players.generator.temperature.fill_(0.5)
     plain = deepcopy(players)
     noise = [torch.rand(1, 64, width, generator=rng) for width in (NOISE, blocks.width, 1)]
     batch = Batch(rows.codes[None], groups[None], *noise)
-    Game(players, [lambdas]).backward(batch, penalized=True)
+    Game(players, [lambdas]).backward(batch, penalized=True, pulled=True)
 
     group = functional.one_hot(batch.groups).float()
     logits = plain.generator(batch.z, group)
@@ -55,7 +58,7 @@ def test_one_pass_gives_the_generator_the_gradient_of_the_published_game_and_the
         for guesses in (plain.d2(fake), plain.d3(fake[..., :-2]))
     )
     chances = torch.cat([(block / 0.5).softmax(dim=1) for block in logits[0].split(blocks.sizes, dim=1)], dim=1)
-    (v1 + lambdas[0] * v2 + lambdas[1] * v3 + pull_of(chances, rows)).backward()
+    (v1 + lambdas[0] * v2 + lambdas[1] * v3 + pull_every * pull_of(chances, rows)).backward()
     for ours, expected in zip(players.generator.parameters(), plain.generator.parameters(), strict=True):
         torch.testing.assert_close(ours.grad, expected.grad, atol=1e-6, rtol=1e-3)
 

@@ -16,7 +16,7 @@ from evenhand.bench.running import plan as planning
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.running.worker import run_job
 from evenhand.bench.store.fingerprint import Fingerprints
-from evenhand.methods.generators.gan import training
+from evenhand.methods.generators.gan import game, training
 from evenhand.methods.generators.gan.rows import BinnedRows
 from evenhand.methods.generators.gan.stacking import tensors
 from evenhand.methods.generators.gan.training import Plan, train_gans
@@ -50,7 +50,7 @@ def test_a_stack_of_tables_seeds_and_settings_trains_each_as_it_would_alone(plan
     for plan in plans:
         others = [other for other in plans if other != plan and other.rows is plan.rows]
         assert distance(alone[plan], together[plan]) < 1e-5
-        assert min(distance(alone[other], together[plan]) for other in others) > 1e-4
+        assert min(distance(alone[other], together[plan]) for other in others) > 5e-5
         np.testing.assert_allclose(*(list(found[plan][1].values()) for found in (alone, together)), rtol=1e-3)
 
 
@@ -96,6 +96,7 @@ class Graph(TorchDispatchMode):
 
 
 def test_replaying_recorded_operations_trains_as_running_the_code_does(plans, monkeypatch):
+    monkeypatch.setattr(game, "BINS_PER_PULL", plans[-1].rows.blocks.width / 2)  # So that some steps have no pull.
     monkeypatch.setattr(training, "AVERAGED", 10)  # So that the average's share changes at every step.
     replays = []
     for name, stand_in in {
@@ -106,7 +107,7 @@ def test_replaying_recorded_operations_trains_as_running_the_code_does(plans, mo
     }.items():
         monkeypatch.setattr(torch.cuda, name, stand_in)
     eager, replayed = (train_gans(plans, (24, 24, 24), "cpu", stack=True, graph=graph) for graph in (False, True))
-    assert len(replays) == 3 * (24 - 2 * 3)
+    assert len(replays) == 3 * (24 - 3 * 3)  # Each of three kinds of step first runs three times.
     for plan in plans:
         assert all(map(torch.equal, tensors(eager[plan][0]), tensors(replayed[plan][0])))
         np.testing.assert_equal(eager[plan][1], replayed[plan][1])

@@ -113,4 +113,4 @@ def test_a_small_table_takes_fewer_steps_than_a_large_one(make_loans, monkeypatc
         model, data = FairGAN(), make_loans(rows)
         model.begin(data)
         FairGAN.prepare_many([model], data)
-    assert taken == [(200, 100, 400), (400, 250, 750), (400, 250, 750)]
+    assert taken == [(200, 50, 300), (400, 100, 550), (400, 100, 550)]

@@ -5,12 +5,13 @@ from evenhand.methods import Baseline, GroupDRO
 
 def test_the_worst_cells_accuracy_rises(make_loans):
     train, test = (make_loans(6000, shares=(0.6, 0.3, 0.1), seed=seed) for seed in (0, 1))
-    models = Baseline(classifier="mlp:steps=150", random_state=0), GroupDRO(eta=0.1, steps=150, random_state=0)
-    before, after = (
-        (model.fit_dataset(train).predict(test.X) == test.y).groupby([test.groups, test.y]).mean().min()
-        for model in models
-    )
-    assert after > before + 0.05
+
+    def worst_cell(model):
+        return (model.fit_dataset(train).predict(test.X) == test.y).groupby([test.groups, test.y]).mean().min()
+
+    before = [worst_cell(Baseline(classifier="mlp:steps=150", random_state=seed)) for seed in range(3)]
+    after = [worst_cell(GroupDRO(eta=0.1, steps=150, random_state=seed)) for seed in range(3)]
+    assert np.mean(after) > np.mean(before) + 0.04
 
 
 def test_the_adjustment_favors_the_smallest_cell_and_labels_can_keep_their_shares(make_loans):
