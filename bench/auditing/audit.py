@@ -6,14 +6,14 @@ from itertools import product
 from typing import Any
 
 from evenhand.bench.auditing.breakdown import measure_breakdown
-from evenhand.bench.auditing.gate import judge, parse_requirement
-from evenhand.bench.auditing.reading.labels import warn_of_constant_decisions, warn_of_one_sided_outcomes
+from evenhand.bench.auditing.gate import check_requirement, parse_requirement
+from evenhand.bench.auditing.reading.label_checks import warn_of_constant_decisions, warn_of_one_sided_outcomes
 from evenhand.bench.auditing.reading.request import Request
-from evenhand.bench.auditing.reading.source import describe_source
 from evenhand.bench.auditing.reading.table import Reading, read_audit
 from evenhand.bench.auditing.sample import UNKNOWN
-from evenhand.bench.auditing.scan.confirm import scan_for_subgroups
+from evenhand.bench.auditing.scan.subgroups import scan_for_subgroups
 from evenhand.bench.auditing.score_curves import trace_scores
+from evenhand.bench.auditing.source import describe_source
 from evenhand.datasets.reading.rows import open_table
 from evenhand.metrics import Metric
 from evenhand.reports.pages.audit import Audit, Breakdown
@@ -80,7 +80,7 @@ def audit(
     return Audit(
         breakdowns=breakdowns,
         rows_without_decision=reading.rows_without_decision,
-        requirements=[judge(requirement, breakdowns, request.min_share) for requirement in requirements],
+        requirements=[check_requirement(requirement, breakdowns, request.min_share) for requirement in requirements],
         scan=scan_for_subgroups(cells, request, reading) if scan else None,
         warnings=warnings,
         left_out=reading.left_out,
@@ -101,21 +101,17 @@ def _measure(reading: Reading, request: Request, required: set[str]) -> Iterator
     Metrics of scores are slow and ignore the threshold. So they come with the first rule alone: those about groups
     for each attribute, and the others once. One that a requirement names comes for every grouping.
     """
-    available = [metric for metric in request.registry.declared if not request.lacks(metric)]
+    available = [metric for metric in request.registry.declared if not request.unmet_need(metric)]
     for rule, groups in product(reading.rules, reading.shown):
-        sample, grouping, is_first = (
-            replace(reading.sample, decisions=rule.decisions),
-            groups.listed,
-            rule is reading.rules[0],
-        )
+        sample = replace(reading.sample, decisions=rule.decisions)
+        grouping, is_first = groups.listed, rule is reading.rules[0]
         metrics = [metric for metric in available if metric.reads != "scores"]
         for metric in available if is_first else ():
             is_at_home = grouping.is_attribute if metric.gap or metric.by_group else groups is reading.shown[-1]
             if metric.reads == "scores" and (is_at_home or metric.id in required):
                 metrics.append(metric)
-        breakdown = measure_breakdown(
-            sample, groups, metrics, reading.references.get(grouping.title), request.min_share
-        )
+        reference = reading.references.get(grouping.title)
+        breakdown = measure_breakdown(sample, groups, metrics, reference, request.min_share)
         if is_first and grouping.is_attribute and reading.scores is not None:
             breakdown = replace(breakdown, curves=trace_scores(sample, reading.scores, groups, breakdown.compared))
         label = f"{grouping.title}, selecting {rule.words}" if len(reading.rules) > 1 else grouping.title

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.bench.auditing.comparisons import compare, correct_by_holm, four_fifths_ratio, large_enough, p_value
-from evenhand.bench.auditing.disclosure import Shown
+from evenhand.bench.auditing.comparisons import compare, four_fifths_ratio, large_enough, p_value
+from evenhand.bench.auditing.disclosure import ShownGroups
 from evenhand.bench.auditing.estimates import NOTHING_TO_COMPARE, Estimator, compares_groups
-from evenhand.bench.auditing.reading.labels import why_errors_are_unknown
+from evenhand.bench.auditing.reading.label_checks import why_errors_are_unknown
 from evenhand.bench.auditing.sample import UNKNOWN, Sample
 from evenhand.datasets.errors import InputError
 from evenhand.metrics import Metric
 from evenhand.metrics.counts import ratio
+from evenhand.metrics.intervals.spread import holm
 from evenhand.reports.pages.audit import COMPARED_RATES, RATES, Breakdown, Comparison, Estimate, GroupRates
 
 
@@ -24,7 +25,7 @@ class _Estimators:
     labeled: Estimator
 
     @classmethod
-    def of(cls, sample: Sample, shown: Shown, names: list[str], privileged: str | None) -> "_Estimators":
+    def of(cls, sample: Sample, shown: ShownGroups, names: list[str], privileged: str | None) -> "_Estimators":
         decided, labeled = shown.decided.only(names), shown.labeled.only(names)
         if np.array_equal(decided.codes, labeled.codes):  # Then one set of draws serves both.
             both = Estimator(sample.predictions(labeled, privileged))
@@ -42,8 +43,18 @@ class _Estimators:
         return self.labeled if metric.uses_labels else self.decided
 
 
+@dataclass(frozen=True)
+class _Contrast:
+    """How the groups stand against the most selected one and, in each rate, against the reference."""
+
+    highest: str | None
+    four_fifths: Estimate
+    impact_ratios: dict[str, float]
+    comparisons: dict[str, dict[str, Comparison]]
+
+
 def measure_breakdown(
-    sample: Sample, shown: Shown, metrics: list[Metric], reference: str | None, min_share: float | None
+    sample: Sample, shown: ShownGroups, metrics: list[Metric], reference: str | None, min_share: float | None
 ) -> Breakdown:
     """Return the groups' rates, the metrics, and each group against the ``reference`` or else the most selected."""
     listed = shown.listed
@@ -60,9 +71,8 @@ def measure_breakdown(
     if not any(metric.reads == "scores" for metric in metrics):
         sample = replace(sample, scores=None)
     visible = _Estimators.of(sample, shown, list(shown.decided.names), reference)
-    comparable = (
-        visible if len(compared) == len(shown.decided.names) else _Estimators.of(sample, shown, compared, reference)
-    )
+    compares_all = len(compared) == len(shown.decided.names)
+    comparable = visible if compares_all else _Estimators.of(sample, shown, compared, reference)
     rates = ["selection_rate"] if sample.labels is None else list(RATES)
     by_group = {rate: visible.of_rate(rate).rate_by_group(rate) for rate in rates}
     for metric in metrics:
@@ -70,20 +80,11 @@ def measure_breakdown(
             by_group[metric.id] = visible.of_metric(metric).metric_by_group(metric)
     values, noise_floors = _measure_metrics([metric for metric in metrics if not metric.by_group], visible, comparable)
 
-    highest, four_fifths, impact = None, Estimate.undefined(NOTHING_TO_COMPARE), {}
-    comparisons: dict[str, dict[str, Comparison]] = {}
     if len(compared) > 1:
-        selection = comparable.decided.intervals.fraction("selection_rate")
-        is_eligible = large_enough(np.array([people[name] for name in compared])) | (min_share is not None)
-        is_eligible |= not selection.rates[is_eligible].any()
-        place = int(np.where(is_eligible, selection.rates, -1).argmax())
-        highest = compared[place]
-        caution = next(filter(None, (by_group["selection_rate"][name].note for name in compared)), "")
-        four_fifths = four_fifths_ratio(selection, tuple(compared), place, caution)
-        impact = dict(zip(compared, ratio(selection.rates, selection.rates[place]).tolist(), strict=True))
-        for rate in filter(COMPARED_RATES.__contains__, rates):
-            estimator = comparable.of_rate(rate)
-            comparisons[rate] = _compare_all(estimator, rate, by_group[rate], reference or highest, reference is None)
+        may_lead = large_enough(np.array([people[name] for name in compared])) | (min_share is not None)
+        contrast = _contrast_groups(comparable, by_group, may_lead, reference)
+    else:
+        contrast = _Contrast(None, Estimate.undefined(NOTHING_TO_COMPARE), {}, {})
 
     groups = {}
     counted = dict(zip(shown.decided.names, shown.decided.total().tolist(), strict=True))
@@ -93,13 +94,13 @@ def measure_breakdown(
         groups[name] = GroupRates(
             rows=int(rows),
             rates={rate: own.get(name, hidden) for rate, own in by_group.items()},
-            impact_ratio=impact.get(name, math.nan),
+            impact_ratio=contrast.impact_ratios.get(name, math.nan),
             rows_with_outcome=outcomes.get(name),
             rows_not_counted=int(rows) - counted.get(name, 0),
             people=people[name],
             share=shares[name],
             left_out=left_out.get(name, ""),
-            comparisons={rate: own[name] for rate, own in comparisons.items() if name in own},
+            comparisons={rate: own[name] for rate, own in contrast.comparisons.items() if name in own},
         )
     is_unknown = listed.codes == UNKNOWN
     return Breakdown(
@@ -111,16 +112,16 @@ def measure_breakdown(
             rows=len(visible.decided.predictions),
             rates={rate: visible.of_rate(rate).rate_overall(rate) for rate in rates},
             rows_with_outcome=len(visible.labeled.predictions),
-            people=int(sample.count_people(sample.everyone.among(shown.decided.codes != UNKNOWN))[0]),
+            people=sample.count_people_among(shown.decided.codes != UNKNOWN),
         ),
         metrics=values,
-        four_fifths=four_fifths,
+        four_fifths=contrast.four_fifths,
         noise_floors=noise_floors,
-        highest=highest,
-        reference=reference or highest,
+        highest=contrast.highest,
+        reference=reference or contrast.highest,
         privileged=reference if len(compared) == 2 else None,
         unknown_rows=int(is_unknown.sum()),
-        unknown_people=int(sample.count_people(sample.everyone.among(is_unknown))[0]),
+        unknown_people=sample.count_people_among(is_unknown),
     )
 
 
@@ -132,13 +133,35 @@ def _measure_metrics(
     noise_floors: dict[str, float] = {}
     for metric in metrics:
         estimator = (comparable if compares_groups(metric) else visible).of_metric(metric)
-        measured = estimator.remembering(metric)
+        measured = estimator.with_cached_value(metric)
         values[metric.id] = estimator.metric(measured)
         if values[metric.id].is_defined and measured.is_unsigned(estimator.intervals.counts):
             floor = estimator.intervals.noise_floor(measured)
             if not np.isnan(floor):
                 noise_floors[measured.id] = floor
     return values, noise_floors
+
+
+def _contrast_groups(
+    comparable: _Estimators, by_group: dict[str, dict[str, Estimate]], may_lead: np.ndarray, reference: str | None
+) -> _Contrast:
+    """Compare two or more groups. ``may_lead`` says which of them can count as the most selected."""
+    names = comparable.decided.predictions.group_names
+    selection = comparable.decided.intervals.fraction("selection_rate")
+    may_lead = may_lead | (not selection.rates[may_lead].any())
+    place = int(np.where(may_lead, selection.rates, -1).argmax())
+    caution = next(filter(None, (by_group["selection_rate"][name].note for name in names)), "")
+    comparisons = {
+        rate: _compare_all(comparable.of_rate(rate), rate, estimates, reference or names[place], reference is None)
+        for rate, estimates in by_group.items()
+        if rate in COMPARED_RATES
+    }
+    return _Contrast(
+        highest=names[place],
+        four_fifths=four_fifths_ratio(selection, names, place, caution),
+        impact_ratios=dict(zip(names, ratio(selection.rates, selection.rates[place]).tolist(), strict=True)),
+        comparisons=comparisons,
+    )
 
 
 def _compare_all(
@@ -153,5 +176,5 @@ def _compare_all(
     p_values = [p_value(fraction, names.index(name), names.index(reference)) for name in others]
     # A reference that won by its rate could have been any group, so every pair counts as a test.
     tests = math.comb(len(others) + 1, 2) if is_picked_by_rate else len(others)
-    corrected = zip(others, correct_by_holm(p_values, tests), strict=True)
+    corrected = zip(others, holm(p_values, tests).tolist(), strict=True)
     return {name: compare(estimates[name], estimates[reference], chance) for name, chance in corrected}

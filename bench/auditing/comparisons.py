@@ -46,19 +46,6 @@ def p_value(fraction: Fraction, first: int, second: int) -> float:
     return float(2 * norm.sf(np.ptp(hits / rows) / np.sqrt(pooled * (1 - pooled) * (1 / rows).sum())))
 
 
-def correct_by_holm(p_values: list[float], tests: int) -> list[float]:
-    """Return p-values that allow for so many ``tests``, of which these are some or all (Holm 1979).
-
-    Examples
-    --------
-    >>> correct_by_holm([0.04, 0.01, 0.03], tests=3)
-    [0.06, 0.03, 0.06]
-    """
-    order = np.argsort(p_values)
-    corrected = np.maximum.accumulate(np.array(p_values)[order] * (tests - np.arange(len(order))))
-    return list(corrected.clip(max=1)[np.argsort(order)].tolist())
-
-
 def four_fifths_ratio(selection: Fraction, names: tuple[str, ...], highest: int, caution: str) -> Estimate:
     """Return the lowest selection rate over the ``highest`` group's, with the verdict of the rule as its note."""
     impact = ratio(selection.rates, selection.rates[highest])

@@ -23,7 +23,7 @@ _COVER = f"its rates would give away those of {_TOO_FEW}"
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
+class ShownGroups:
     """The groups of one table.
 
     Attributes
@@ -43,7 +43,7 @@ class Shown:
     outcomes_withheld: dict[str, str]
 
 
-def decide_what_to_show(sample: Sample, groupings: list[Grouping]) -> tuple[list[Shown], list[str]]:
+def decide_what_to_show(sample: Sample, groupings: list[Grouping]) -> tuple[list[ShownGroups], list[str]]:
     """Return what each table shows, and notes on rows that are in none. An intersection comes last."""
     nothing = [np.zeros(len(grouping.names), dtype=bool) for grouping in groupings]
     rows, tiny, covers = _protect(sample, groupings, np.ones(len(sample), dtype=bool), nothing[-1])
@@ -61,19 +61,21 @@ def decide_what_to_show(sample: Sample, groupings: list[Grouping]) -> tuple[list
         visible = grouping.only([name for name in grouping.names if name not in withheld])
         outcomes = {name: f"withheld for group {name}: {why}" for name, why in outcomes.items() if name not in withheld}
         is_hidden = np.array([*(name in outcomes for name in visible.names), True])[visible.codes]
-        shown.append(Shown(grouping, visible.among(rows), visible.among(labeled & ~is_hidden), withheld, outcomes))
+        shown.append(
+            ShownGroups(grouping, visible.among(rows), visible.among(labeled & ~is_hidden), withheld, outcomes)
+        )
     removed = {f"{(~rows).sum():,} of the rows": ~rows, "A few outcomes": rows & sample.has_outcome & ~labeled}
     why = f"left out of every table, since subtraction would give away the rates of {_TOO_FEW}"
     return shown, [f"{what} are {why}." for what, which in removed.items() if which.any()]
 
 
-def rows_of_the_median(sample: Sample, shown: list[Shown]) -> np.ndarray:
+def rows_of_the_median(sample: Sample, shown: list[ShownGroups]) -> np.ndarray:
     """Return the rows whose median may be a threshold. Half of them are selected, so that is a total like any other."""
     rows = np.ones(len(sample), dtype=bool)
     for groups in shown:
         is_rest = groups.decided.codes == UNKNOWN
         is_withheld = is_rest & (groups.listed.codes != UNKNOWN)
-        if is_withheld.any() and sample.count_people(sample.everyone.among(is_rest))[0] < FEWEST_PEOPLE:
+        if is_withheld.any() and sample.count_people_among(is_rest) < FEWEST_PEOPLE:
             rows &= ~is_withheld
     return rows if rows.any() else ~rows
 

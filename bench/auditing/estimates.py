@@ -58,7 +58,7 @@ class Estimator:
 
     def metric_by_group(self, metric: Metric) -> dict[str, Estimate]:
         """Return each group's value of a metric that is ``by_group``."""
-        names, metric = self.predictions.group_names, self.remembering(metric)
+        names, metric = self.predictions.group_names, self.with_cached_value(metric)
         reasons = self._reasons(metric.rates, of_scores=metric.reads == "scores")
         found = {name: Estimate.undefined(reason) for name, reason in reasons.items()}
         if len(found) < len(names):
@@ -86,7 +86,7 @@ class Estimator:
         fewest = min((among.fraction(rate).rows.min() for rate in metric.rates), default=SMALL_GROUP)
         return Estimate(value, *self.intervals.of(metric), self._caution(fewest))
 
-    def remembering(self, metric: Metric) -> Metric:
+    def with_cached_value(self, metric: Metric) -> Metric:
         """Return a metric of scores that goes over these rows once, however often intervals ask for its value."""
         if metric.reads != "scores":
             return metric

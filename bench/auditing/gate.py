@@ -34,20 +34,21 @@ def parse_requirement(text: str, request: Request) -> Bound:
         raise InputError(f"--require takes a bound such as 'four_fifths>=0.8', in quotes, not {text!r}.")
     name, sign, limit = match[1], match[2], float(match[3])
     metrics = {metric.id: metric for metric in request.registry.declared}
+    if name != _FOUR_FIFTHS and name not in metrics:
+        measurable = [metric.id for metric in metrics.values() if not request.unmet_need(metric)]
+        raise unknown("metric", name, [_FOUR_FIFTHS, *measurable])
     is_share = name == _FOUR_FIFTHS or (name in METRICS and metrics[name].rates and metrics[name].better != "one")
     if is_share and abs(limit) > 1:
         raise InputError(f"--require {text!r} bounds a value that is at most 1. Write {limit:g}% as {limit / 100:g}.")
     if name == _FOUR_FIFTHS:
         return Bound(name, sign, limit)
-    if name not in metrics:
-        raise unknown("metric", name, [_FOUR_FIFTHS, *(name for name in metrics if not request.lacks(metrics[name]))])
-    if lacking := request.lacks(metrics[name]):
-        raise InputError(f"--require {text!r} cannot be checked: {name} needs {lacking}.")
     metric = metrics[name]
+    if need := request.unmet_need(metric):
+        raise InputError(f"--require {text!r} cannot be checked: {name} needs {need}.")
     return Bound(name, sign, limit, metric.better, metric.gap and metric.reads != "scores" and not metric.of_table)
 
 
-def judge(bound: Bound, breakdowns: list[Breakdown], min_share: float | None) -> Requirement:
+def check_requirement(bound: Bound, breakdowns: list[Breakdown], min_share: float | None) -> Requirement:
     """Return the requirement with a check for each place where its metric is measured."""
     checks = []
     for breakdown in breakdowns:

@@ -79,6 +79,10 @@ class Sample:
         members = pd.unique(self.people * width + grouping.codes + 1)
         return np.bincount(members % width, minlength=width)[1:]
 
+    def count_people_among(self, rows: np.ndarray) -> int:
+        """Return how many people have a row in a mask."""
+        return int(self.count_people(self.everyone.among(rows))[0])
+
     def predictions(self, grouping: Grouping, privileged: str | None = None) -> Predictions:
         """Return the rows whose group is known. An unknown label becomes 0, so leave those out to measure errors."""
         is_known = grouping.codes != UNKNOWN

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.bench.auditing.disclosure import Shown
+from evenhand.bench.auditing.disclosure import ShownGroups
 from evenhand.bench.auditing.estimates import Estimator
-from evenhand.bench.auditing.reading.labels import why_errors_are_unknown
+from evenhand.bench.auditing.reading.label_checks import why_errors_are_unknown
 from evenhand.bench.auditing.reading.rules import Scores
 from evenhand.bench.auditing.sample import UNKNOWN, Grouping, Sample
 from evenhand.metrics.counts import ratio
@@ -17,7 +17,7 @@ _BANDS, _MOST_LEVELS, _CUTS = 10, 12, 100
 _WITHHELD = Estimate.undefined(f"withheld: it would show, or give away, the outcomes of under {FEWEST_PEOPLE} people")
 
 
-def trace_scores(sample: Sample, scores: Scores, shown: Shown, compared: list[str]) -> ScoreCurves:
+def trace_scores(sample: Sample, scores: Scores, shown: ShownGroups, compared: list[str]) -> ScoreCurves:
     """Return the calibration of the groups that are shown, and the gaps between those that are ``compared``."""
     sample, in_order = replace(sample, scores=None), np.sort(scores.values)
     cuts = _cut_points(in_order, _CUTS, _CUTS)

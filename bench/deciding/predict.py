@@ -10,6 +10,7 @@ from rich.console import Console
 from evenhand.bench.analysis.results import Results
 from evenhand.bench.deciding.identifiers import identifier_columns
 from evenhand.datasets import InputError
+from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.datasets.reading.table import Table
 from evenhand.reports.formats.files import spreadsheet_csv, write_whole
 from evenhand.reports.formats.terminal import printable
@@ -48,7 +49,7 @@ def predict(
     """
     if not isinstance(results, Results):
         results = Results.read(results, plugins=plugins)
-    if isinstance(new, str | Path) and str(new) != "-" and not Path(new).expanduser().exists():
+    if isinstance(new, str | Path) and str(new) != STANDARD_INPUT and not Path(new).expanduser().exists():
         raise InputError(f"There is no file {new}.")
     target = None if out is None else _target(Path(out).expanduser(), results, [new, data])
     decider = results.refit(data=data, plugins=plugins, **choice)
@@ -56,7 +57,7 @@ def predict(
     names = [table.find(name) for name in ([id] if isinstance(id, str) else id)]
     names = names or identifier_columns(table, decider.reader)
     features = decider.reader.read_features(table)
-    rows = features.index[~_is_empty(table, features)]
+    rows = features.index.difference(table.empty_among(features.index[features.isna().all(axis="columns")]))
     if len(rows) < len(features):
         table, features = Table(table.cells.iloc[rows], table.declares_types), features.iloc[rows]
     decisions, scores = decider.decide(table, features)
@@ -89,14 +90,6 @@ def _target(out: Path, results: Results, inputs: Sequence[Any]) -> Path:
     if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
         raise InputError(f"{out} is an input or a result of the study, and is never replaced. Give --out another name.")
     return out
-
-
-def _is_empty(table: Table, features: pd.DataFrame) -> pd.Series:
-    """Return whether each row has nothing in any cell, as those at the end of a spreadsheet often do."""
-    is_empty = features.isna().all(axis="columns")
-    suspects = table.cells[is_empty.to_numpy()].astype("str").fillna("")
-    is_empty[is_empty] = (suspects.map(str.strip) == "").all(axis="columns").to_numpy()
-    return is_empty
 
 
 def _write(out: Path, text: str, force: bool) -> None:

@@ -15,7 +15,7 @@ from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Place
 from evenhand.bench.store.records import Records
 from evenhand.datasets import Dataset
-from evenhand.datasets.reading.files.formats import STANDARD_INPUT, read_table
+from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.new_rows import RowReader
 from evenhand.datasets.reading.options import Options
 from evenhand.methods.rows.forgetting import what_remains
@@ -48,11 +48,11 @@ def refit(results: Results, wish: Wish, *, data: Any, all_rows: bool, plugins: S
 
 
 def _reader(data: Dataset) -> RowReader:
-    options = Options(**data.layout.reading) if data.layout else Options()
-    file = data.layout.file if data.layout else None
-    if file is None or file.name == STANDARD_INPUT or not file.exists():
+    if data.layout is None:
+        return RowReader.of(data, Options())
+    options, file = Options(**data.layout.reading), data.layout.file
+    if file is None or not file.exists():
         return RowReader.of(data, options)
-    assert data.layout is not None
     return RowReader.of(data, options, read_table(file, list(data.layout.originals), options.encoding))
 
 

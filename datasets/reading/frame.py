@@ -13,10 +13,10 @@ from evenhand.datasets.forms import Form
 from evenhand.datasets.layout import Layout
 from evenhand.datasets.reading.cells.column_types import type_column
 from evenhand.datasets.reading.features import check_width, read_features
-from evenhand.datasets.reading.files.formats import table_name
+from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
 from evenhand.datasets.reading.groups import form_groups, privileged_group
 from evenhand.datasets.reading.leaks import check_leaks
-from evenhand.datasets.reading.notes import describe_dataset, describe_groups, describe_rows
+from evenhand.datasets.reading.notes import describe_dataset, describe_groups, describe_roles, describe_rows
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.outcomes import code_outcomes
 from evenhand.datasets.reading.person_column import find_people
@@ -115,7 +115,8 @@ def _read_dataset(source: Any, options: Options, name: str) -> Dataset:
     warnings = check_leaks(data, kept=[table.find(name) for name in options.keep])
     attributes = [form_groups(columns, [attribute])[0] for attribute in options.protected]
     notes = (
-        *describe_rows(rows, {"Label": y}, people),
+        describe_rows(rows),
+        *describe_roles(columns, {"Label": y}, people),
         *describe_groups(groups, privileged, attributes),
         *describe_dataset(data, attributes, dropped),
         *(column.note for column in typed.values() if column.note),
@@ -123,7 +124,8 @@ def _read_dataset(source: Any, options: Options, name: str) -> Dataset:
     )
     assert data.layout is not None
     forms = {name: column.form for name, column in typed.items() if column.form != Form()}
-    file = Path(source).expanduser().absolute() if isinstance(source, str | Path) else None
+    is_file = isinstance(source, str | Path) and str(source) != STANDARD_INPUT
+    file = Path(source).expanduser().absolute() if is_file else None
     reading = {"missing": options.missing, "decimal": options.decimal, "encoding": options.encoding}
     layout = replace(data.layout, forms=forms, library=table.library, file=file, reading=reading)
     return replace(data, layout=layout, notes=notes, warnings=tuple(warnings))

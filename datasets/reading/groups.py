@@ -38,12 +38,16 @@ def form_groups(table: pd.DataFrame, protected: Sequence[str]) -> tuple[pd.Serie
     return groups, list(dict.fromkeys(column_of(attribute, table) for attribute in protected))
 
 
-def privileged_group(groups: pd.Series, privileged: object) -> str | None:
-    """Return the privileged group's own name, if one is named, and refuse groups that leave nothing to compare."""
-    names = groups.cat.categories
-    if len(names) < 2:
+def require_two_groups(groups: pd.Series) -> None:
+    """Refuse groups that leave nothing to compare."""
+    if len(names := groups.cat.categories) < 2:
         raise InputError(f"{groups.name!r} makes only one group, {listed(names)}. A comparison needs two.")
-    return None if privileged is None else find("group", privileged, names)
+
+
+def privileged_group(groups: pd.Series, privileged: object) -> str | None:
+    """Return the privileged group's own name, if one is named. There must be two groups or more."""
+    require_two_groups(groups)
+    return None if privileged is None else find("group", privileged, groups.cat.categories)
 
 
 def parse_attribute(attribute: str, columns: Sequence[str]) -> tuple[str, str, str]:

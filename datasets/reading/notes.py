@@ -21,11 +21,14 @@ _PROXY = 0.1
 _PROXIES_NAMED = 3
 
 
-def describe_rows(rows: SelectedRows, outcomes: Mapping[str, pd.Series], people: pd.Series | None) -> Iterator[str]:
-    """Yield the rows used and left out, and what is favorable in the coded ``outcomes``, which go by their role."""
-    columns = rows.columns
-    lacking = ", ".join(f"{count:,} without {name!r}" for name, count in rows.missing_by_column.items())
-    yield f"Rows: {len(columns):,} used, {rows.left_out:,} left out" + (f" ({lacking})." if lacking else ".")
+def describe_rows(rows: SelectedRows) -> str:
+    """Return how many rows are used, and why the others are left out."""
+    causes = ", ".join(f"{count:,} without {name!r}" for name, count in rows.missing_by_column.items())
+    return f"Rows: {len(rows.columns):,} used, {rows.left_out:,} left out" + (f" ({causes})." if causes else ".")
+
+
+def describe_roles(columns: pd.DataFrame, outcomes: Mapping[str, pd.Series], people: pd.Series | None) -> Iterator[str]:
+    """Yield who the rows are about, and what is favorable in the coded ``outcomes``, which go by their role."""
     if people is not None:
         yield f"People: {people.nunique():,}, by {people.name!r}. A row without one counts as another person."
     for role, coded in outcomes.items():

@@ -13,7 +13,7 @@ from evenhand.datasets.reading.cells.column_types import TypedColumn, type_colum
 from evenhand.datasets.reading.cells.missing import check_markers, without_missing
 from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.groups import CUTS, parse_attribute
-from evenhand.datasets.reading.options import Options, two_roles_error
+from evenhand.datasets.reading.options import Options, as_list, two_roles_error
 from evenhand.datasets.reading.table import Table
 
 
@@ -54,7 +54,8 @@ def select_rows(
     outcomes: Sequence[str],
     *,
     optional: Collection[str] = (),
-    named: Iterable[object] = (),
+    named_outcomes: Iterable[object] = (),
+    named_groups: Iterable[object] = (),
 ) -> SelectedRows:
     """Return the rows that have a value in each outcome column and each protected column.
 
@@ -64,7 +65,7 @@ def select_rows(
         The columns of labels, decisions or scores.
     optional : list of str
         Those of these columns, or of the protected ones, in which a row may have no value.
-    named : list
+    named_outcomes, named_groups : list
         Values that options other than ``options`` name, so that they are no markers for missing ones.
     """
     attributes = [parse_attribute(attribute, table.names) for attribute in options.protected]
@@ -75,16 +76,16 @@ def select_rows(
         if names.count(name) > 1:
             raise two_roles_error(name)
     cells = pd.DataFrame({name: table.column(name) for name in names})
-    empty_rows = table.count_empty(cells.index[cells.isna().all(axis="columns")])
+    empty_rows = len(table.empty_among(cells.index[cells.isna().all(axis="columns")]))
     if empty_rows == len(cells):
         raise InputError("The table has no rows.")
     cells = pd.DataFrame({name: without_missing(cells[name], options.missing) for name in names})
     needed = [name for name in names if name not in set(map(table.find, optional))]
-    named = [*named, *options.favorable, *options.unfavorable]
+    named_outcomes = [*named_outcomes, *options.favorable, *options.unfavorable]
+    named_groups = [part for group in [*named_groups, *as_list(options.privileged)] for part in str(group).split(" × ")]
     for name in names:
-        in_groups = [value for column, _, value in attributes if column == name]
-        in_groups += [] if options.privileged is None else str(options.privileged).split(" × ")
-        check_markers(cells[name], options.missing, in_groups if name in kinds else named)
+        in_groups = [*named_groups, *(value for column, _, value in attributes if column == name)]
+        check_markers(cells[name], options.missing, in_groups if name in kinds else named_outcomes)
         if name in needed:
             _check_for_blanks(table.column(name), empty_rows)
     rows = cells.dropna(subset=needed).index

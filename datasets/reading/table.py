@@ -93,12 +93,12 @@ class Table:
             self._cleaned[name] = first
         return self._cleaned[name]
 
-    def count_empty(self, positions: pd.Index) -> int:
-        """Return how many of these rows have nothing in any cell."""
+    def empty_among(self, positions: pd.Index) -> pd.Index:
+        """Return those of these rows that have nothing in any cell, as the last of a spreadsheet often do."""
         for place in range(self.cells.shape[1]):
             cells = self._at(place).loc[positions]
             positions = positions[cells.isna() | np.array([not str(cell).strip() for cell in cells], dtype=bool)]
-        return len(positions)
+        return positions
 
     def _at(self, place: int) -> pd.Series:
         return self.cells.iloc[:, place].reset_index(drop=True)

@@ -123,10 +123,19 @@ class Spread:
         return critical
 
 
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """Return p-values adjusted by Holm's method, so that the chance of any false finding stays at the level."""
+def holm(p_values: ArrayLike, tests: int | None = None) -> np.ndarray:
+    """Return p-values adjusted by Holm's method, so that the chance of any false finding stays at the level.
+
+    Where these are only some of the tests that were made, ``tests`` is the number of all.
+
+    Examples
+    --------
+    >>> holm([0.04, 0.01, 0.03]), holm([0.04, 0.01, 0.03], tests=4)
+    (array([0.06, 0.03, 0.06]), array([0.09, 0.04, 0.09]))
+    """
     order = np.argsort(p_values)
-    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    still_open = (len(order) if tests is None else tests) - np.arange(len(order))
+    adjusted = np.maximum.accumulate(np.asarray(p_values)[order] * still_open).clip(max=1)
     return np.asarray(adjusted[np.argsort(order)])
 
 

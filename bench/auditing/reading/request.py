@@ -68,7 +68,7 @@ class Request:
         """The column of labels, if there is one, and then that of decisions or scores."""
         return [*as_list(self.options.label), self.column]
 
-    def lacks(self, metric: Metric) -> str:
+    def unmet_need(self, metric: Metric) -> str:
         """Return what a metric needs and this audit has not, or nothing."""
         if not metric.follows_from_counts and (metric.reads != "scores" or metric.function is None):
             return "a study"

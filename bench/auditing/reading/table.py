@@ -1,20 +1,19 @@
 """The rows of a table that have a decision or a score, with their labels, groups, people and weights."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from evenhand.bench.auditing.disclosure import Shown, decide_what_to_show, rows_of_the_median
-from evenhand.bench.auditing.reading.labels import check_decisions, check_scores
+from evenhand.bench.auditing.disclosure import ShownGroups, decide_what_to_show, rows_of_the_median
+from evenhand.bench.auditing.reading.label_checks import check_decisions, check_scores
 from evenhand.bench.auditing.reading.references import find_references
 from evenhand.bench.auditing.reading.request import Request
 from evenhand.bench.auditing.reading.rules import Rule, Scores, code_predictions
 from evenhand.bench.auditing.sample import UNKNOWN, Grouping, Sample
 from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.reading.groups import column_of, form_groups, privileged_group
-from evenhand.datasets.reading.notes import describe_rows, describe_small_groups
+from evenhand.datasets.reading.groups import column_of, form_groups, require_two_groups
+from evenhand.datasets.reading.notes import describe_roles, describe_small_groups
 from evenhand.datasets.reading.options import as_list
 from evenhand.datasets.reading.outcomes import code_outcomes
 from evenhand.datasets.reading.person_column import find_people
@@ -32,7 +31,7 @@ class Reading:
     ----------
     sample : Sample
         With the decisions of the first rule.
-    shown : list of Shown
+    shown : list of ShownGroups
         The groups of each attribute and, if there are several, then their intersection.
     references : dict
         The reference groups that the user named, by the title of their grouping.
@@ -43,7 +42,7 @@ class Reading:
     sample: Sample
     rules: list[Rule]
     scores: Scores | None
-    shown: list[Shown]
+    shown: list[ShownGroups]
     references: dict[str, str]
     members: pd.Series
     rows_without_decision: int
@@ -92,7 +91,7 @@ def read_audit(table: Table, request: Request) -> Reading:
     coded = {role: values.reindex(rows.columns.index) for role, values in coded.items()}
     notes = [
         f"Rows: {len(sample):,} with a {'score' if scores else 'decision'}.",
-        *islice(describe_rows(rows, coded, people), 1, None),
+        *describe_roles(rows.columns, coded, people),
         *(f"Selected: {rule.words}." for rule in rules if rule.words),
         *([] if weights is None else [f"Weights: {weights.name!r}. Counts of rows and people are not weighted."]),
         *describe_small_groups(attributes[-1], attributes[:-1] or attributes),
@@ -100,6 +99,7 @@ def read_audit(table: Table, request: Request) -> Reading:
         *table.notes,
     ]
     left_out = {f"Rows without a value in {column!r}": rows.left_out, "Rows with a weight of 0": weightless}
+    in_nothing = [f"{which}, left out of everything: {count:,}." for which, count in left_out.items() if count]
     return Reading(
         sample=sample,
         rules=rules,
@@ -108,8 +108,7 @@ def read_audit(table: Table, request: Request) -> Reading:
         references=find_references(groupings, request.references, options.privileged),
         members=members,
         rows_without_decision=rows.left_out + weightless,
-        left_out=[f"{which}, left out of everything: {count:,}." for which, count in left_out.items() if count]
-        + in_no_table,
+        left_out=[*in_nothing, *in_no_table],
         notes=notes,
     )
 
@@ -117,11 +116,18 @@ def read_audit(table: Table, request: Request) -> Reading:
 def _select_rows(table: Table, request: Request) -> SelectedRows:
     options = request.options
     # A marker such as NA is a group if an option names it as one.
-    named = [*as_list(options.privileged), *(text.partition("=")[2] for text in request.references)]
+    references = [text.partition("=")[2] for text in request.references]
     types = {table.find(request.column): "number"} if request.thresholds else {}
-    options = replace(options, privileged=" × ".join(map(str, named)), type=types | options.types_of(table.names))
+    options = replace(options, type=types | options.types_of(table.names))
     optional = [*as_list(options.label), *(column_of(attribute, table.names) for attribute in options.protected)]
-    return select_rows(table, options, request.outcome_columns, optional=optional, named=request.selected)
+    return select_rows(
+        table,
+        options,
+        request.outcome_columns,
+        optional=optional,
+        named_outcomes=request.selected,
+        named_groups=references,
+    )
 
 
 def _form_groups(columns: pd.DataFrame, protected: list[str]) -> list[pd.Series]:
@@ -133,7 +139,7 @@ def _form_groups(columns: pd.DataFrame, protected: list[str]) -> list[pd.Series]
         if known.empty:
             raise InputError(f"No row has a decision and a value in {listed(names)}.")
         groups = form_groups(known, attributes)[0]
-        privileged_group(groups, None)
+        require_two_groups(groups)
         found[groups.name] = groups
     return list(found.values())
 

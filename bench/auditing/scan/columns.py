@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
+from evenhand.datasets.number_curve import count_holders
 from evenhand.datasets.reading.groups import SMALL_GROUP
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
@@ -17,7 +18,7 @@ _MOST_CATEGORIES = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class LeveledColumn:
     """Each row's level. The last level holds a quantity's missing values, or the categories too rare to name.
 
     ``labels`` are a quantity's cuts, of which level ``i`` is over ``i − 1`` and at most ``i``, or else the categories.
@@ -48,27 +49,31 @@ class Column:
         return f"{self.name} is {' but '.join(ends) or 'known'}"
 
 
-def cut_into_levels(values: pd.Series, people: np.ndarray | None) -> Column:
+def cut_into_levels(values: pd.Series, people: np.ndarray | None) -> LeveledColumn:
     """Return a typed column as levels. No label is a value that only a few people have."""
     name = str(values.name)
     if values.dtype.kind == "M":
         days = (values.dt.tz_localize(None) - pd.Timestamp(0)).dt.days
         codes, cuts = _cut(days.to_numpy(dtype=float, na_value=np.nan), whole=True)
-        return Column(name, codes, [str(np.datetime64(int(cut), "D")) for cut in cuts], is_quantity=True, is_date=True)
+        return LeveledColumn(
+            name, codes, [str(np.datetime64(int(cut), "D")) for cut in cuts], is_quantity=True, is_date=True
+        )
     if values.dtype.kind == "m":
         name, values = f"{name} in seconds", values.dt.total_seconds()
     if is_any_real_numeric_dtype(values) and values.nunique() > 2:
         numbers = values.to_numpy(dtype=float, na_value=np.nan)
         codes, cuts = _cut(numbers, whole=values.dtype.kind in "iu")
-        return Column(name, codes, [f"{cut:z.12g}" for cut in cuts], is_quantity=True)
+        return LeveledColumn(name, codes, [f"{cut:z.12g}" for cut in cuts], is_quantity=True)
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     rows = np.bincount(codes)
-    holders = rows if people is None else np.bincount(pd.unique(people * len(rows) + codes) % len(rows))
+    holders = count_holders(codes, people)
     common = np.flatnonzero((rows >= SMALL_GROUP) & (holders >= FEWEST_PEOPLE))
     common = common[np.argsort(-rows[common], kind="stable")][:_MOST_CATEGORIES]
     level = np.full(len(rows), len(common))
     level[common] = np.arange(len(common))
-    return Column(name, level[codes], ["missing" if pd.isna(value) else str(value) for value in distinct[common]])
+    return LeveledColumn(
+        name, level[codes], ["missing" if pd.isna(value) else str(value) for value in distinct[common]]
+    )
 
 
 def _cut(numbers: np.ndarray, *, whole: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import gammaln, rel_entr
 
-from evenhand.bench.auditing.scan.columns import Column
+from evenhand.bench.auditing.scan.columns import LeveledColumn
 
 MOST_CONDITIONS = 4
 _STARTS = 16
@@ -39,7 +39,7 @@ Conditions = frozenset[Condition]
 class Menu:
     """The conditions on some columns. The levels of all columns are numbered in one run, from their ``offsets``."""
 
-    columns: list[Column]
+    columns: list[LeveledColumn]
     offsets: np.ndarray
     masks: np.ndarray
     owners: np.ndarray
@@ -47,7 +47,7 @@ class Menu:
     is_simple: np.ndarray
 
     @classmethod
-    def of(cls, columns: list[Column]) -> "Menu":
+    def of(cls, columns: list[LeveledColumn]) -> "Menu":
         masks, rivals, is_simple = zip(*(zip(*_conditions(column), strict=True) for column in columns), strict=True)
         return cls(
             columns=columns,
@@ -70,7 +70,7 @@ class Menu:
         return np.asarray(np.all([np.array(one.chosen)[self.columns[one.column].codes] for one in conditions], axis=0))
 
 
-def _conditions(column: Column) -> Iterator[tuple[np.ndarray, float, bool]]:
+def _conditions(column: LeveledColumn) -> Iterator[tuple[np.ndarray, float, bool]]:
     """Yield each set of levels, how many sets are as simple, and whether the search of pairs tries it."""
     levels, last = np.arange(column.levels), column.levels - 2
     if not column.is_quantity:
@@ -107,9 +107,9 @@ class Search:
         best = start
         while best[0] > -np.inf:
             conditions = best[1]
-            bases = [conditions - {one} for one in sorted(conditions)] + [conditions] * (
-                len(conditions) < MOST_CONDITIONS
-            )
+            bases = [conditions - {one} for one in sorted(conditions)]
+            if len(conditions) < MOST_CONDITIONS:
+                bases.append(conditions)
             step = max(map(self._extend, bases), key=lambda found: found[0])
             if step[0] <= best[0] + 1e-9:
                 break

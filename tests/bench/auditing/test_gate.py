@@ -59,6 +59,7 @@ def test_an_undefined_value_does_not_pass(decisions):
     ("bound", "message"),
     [
         ("four_fifth>=0.8", "Did you mean 'four_fifths'"),
+        ("frontier_regret<0.1", "no metric 'frontier_regret'"),
         ("four_fifths", "in quotes"),
         ("risk_difference<=5", "Write 5% as 0.05"),
         ("four_fifths>=80", "Write 80% as 0.8"),

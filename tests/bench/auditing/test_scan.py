@@ -5,7 +5,7 @@ import pytest
 from evenhand.bench import audit
 from evenhand.bench.auditing.sample import Sample
 from evenhand.bench.auditing.scan.columns import cut_into_levels
-from evenhand.bench.auditing.scan.confirm import find_subgroups
+from evenhand.bench.auditing.scan.subgroups import find_subgroups
 
 ROLES = {"prediction": "lent", "selected": 1, "protected": "sex", "scan": True}
 
