@@ -1,5 +1,6 @@
 """Running jobs on this machine. Records stream back, and only the parent writes them."""
 
+import gc
 import math
 import os
 import queue
@@ -133,6 +134,7 @@ def _serve(connection: Connection) -> None:
     def unpack_and_run(packed: bytes) -> dict[str, Record]:
         return run_job(cloudpickle.loads(packed))
 
+    gc.freeze()  # The libraries' objects are here to stay, so no collection need visit them.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=listen, daemon=True).start()
     with suppress(ConnectionError):

@@ -1,6 +1,7 @@
 """Timing fits without their imports. Otherwise the first method to need torch would look ten times as slow."""
 
 import builtins
+import gc
 import threading
 import time
 from collections.abc import Iterator
@@ -30,17 +31,20 @@ def charged_time() -> float:
 
 @contextmanager
 def timing_imports() -> Iterator[None]:
-    """Add up the time that import statements take."""
+    """Add up the time that import statements take, and spare them the third of it that collecting garbage would."""
     usual_import = builtins.__import__
 
     def timed_import(*arguments: Any, **keywords: Any) -> Any:
         if _imports.is_under_way:
             return usual_import(*arguments, **keywords)
         _imports.is_under_way = True
-        started = time.perf_counter()
+        started, was_collecting = time.perf_counter(), gc.isenabled()
+        gc.disable()
         try:
             return usual_import(*arguments, **keywords)
         finally:
+            if was_collecting:
+                gc.enable()
             _imports.seconds += time.perf_counter() - started
             _imports.is_under_way = False
 

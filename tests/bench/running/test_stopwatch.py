@@ -1,6 +1,9 @@
 import builtins
+import gc
 import sys
 from types import SimpleNamespace
+
+import pytest
 
 from evenhand.bench.running import stopwatch
 
@@ -19,3 +22,9 @@ def test_the_clock_stands_still_during_an_import(tmp_path, monkeypatch):
         clock.now += 3
     assert (clock.now, stopwatch.working_time()) == (103, 3)
     assert builtins.__import__ is usual_import
+
+
+def test_garbage_is_collected_again_after_an_import_that_fails():
+    with stopwatch.timing_imports(), pytest.raises(ImportError):
+        import no_such_module  # noqa: F401
+    assert gc.isenabled()
