@@ -21,8 +21,16 @@ def inventory() -> dict[str, list[dict[str, Any]]]:
         "classifiers": [{"id": name, "title": repr(make())} for name, make in CLASSIFIERS.items()],
         "datasets": [describe_dataset(name) for name in dataset_ids()],
         "metrics": describe_metrics(),
-        "studies": [{"id": name, "title": Study.read(name).title} for name in study_names()],
+        "studies": [describe_study(name) for name in study_names()],
     }
+
+
+def describe_study(name: str) -> dict[str, Any]:
+    """Return a study's title."""
+    try:
+        return {"id": name, "title": Study.read(name).title}
+    except InputError as error:
+        return {"id": name, "error": str(error)}
 
 
 def describe_metrics() -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Loading a dataset, a method or a split that an installed package offers."""
+"""Loading a dataset, a method, a split or a study that an installed package offers."""
 
 from collections.abc import Iterable
 from importlib.metadata import EntryPoint

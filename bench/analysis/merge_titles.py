@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 
 from evenhand.bench.store.manifest import CellInfo
-from evenhand.bench.study.name_checks import check_distinct
+from evenhand.bench.study.title_checks import check_distinct
 from evenhand.datasets import InputError
 from evenhand.reports.context import ClassifierInfo, Context, EntryInfo, MethodInfo
 

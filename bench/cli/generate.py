@@ -33,8 +33,8 @@ def generate_command(
     It never replaces the real table. A synthetic table that you have edited is replaced only with --force.
     """
     from evenhand.bench.study.dataset_entry import DatasetEntry
-    from evenhand.bench.study.validation import validated
-    from evenhand.bench.synthesis.generate import check_rows, generate
+    from evenhand.bench.study.parsing import parse_entry
+    from evenhand.bench.synthesis.generate import check_row_count, generate
     from evenhand.bench.synthesis.synthetic import check_destination
     from evenhand.datasets import InputError
     from evenhand.reports.formats.terminal import print_table, printable
@@ -44,9 +44,9 @@ def generate_command(
             raise InputError("Name the real table with either --dataset ID or --data FILE.")
         roles = column_roles(data, **columns)
         if rows is not None:
-            check_rows(rows)
+            check_row_count(rows)
         check_destination(out, source=data and data.expanduser(), force=force)
-        real = validated(DatasetEntry, dataset or {"file": data, **roles}, "In the options").load(Path())
+        real = parse_entry(DatasetEntry, dataset or {"file": data, **roles}, "In the options").load(Path())
         for note in [*real.warnings, *real.notes]:
             echo(printable(note), err=True)
         synthetic = generate(real, method=method, rows=rows, seed=seed, rule=rule or ())

@@ -33,11 +33,12 @@ def choose(manifest: Manifest, leaderboards: Sequence[Leaderboard], wish: Wish) 
     cells = [cell for cell in manifest.cells if cell.contents == "predictions"]
     cells = [cell for cell in cells if (cell.dataset, cell.protected) == (dataset.name, dataset.protected)]
     seeds = sorted({cell.seed for cell in cells})
-    cells = _having(cells, "method", wish.method, lambda cell: cell.method)
-    cells = _having(cells, "seed", min(seeds, default=0) if wish.seed is None else wish.seed, lambda cell: cell.seed)
+    cells = _keep_matching(cells, "method", wish.method, lambda cell: cell.method)
+    seed = min(seeds, default=0) if wish.seed is None else wish.seed
+    cells = _keep_matching(cells, "seed", seed, lambda cell: cell.seed)
     leaderboard = _leaderboard([one for one in leaderboards if one.dataset == dataset], context, wish)
     if leaderboard is None:
-        cells = _having(cells, "classifier", wish.classifier, lambda cell: cell.classifier)
+        cells = _keep_matching(cells, "classifier", wish.classifier, lambda cell: cell.classifier)
         if wish.method is None or len(cells) > 1:
             raise InputError(
                 "The study has no leaderboard to choose by, which needs validation rows and a budget. "
@@ -51,8 +52,8 @@ def choose(manifest: Manifest, leaderboards: Sequence[Leaderboard], wish: Wish) 
 
 def _dataset(context: Context, wish: Wish) -> DatasetInfo:
     datasets = [data for data in context.datasets if data.name == wish.dataset]
-    datasets = datasets or _having(context.datasets, "dataset", wish.dataset, lambda data: data.id)
-    datasets = _having(datasets, "protected attribute", wish.protected, lambda data: data.protected)
+    datasets = datasets or _keep_matching(context.datasets, "dataset", wish.dataset, lambda data: data.id)
+    datasets = _keep_matching(datasets, "protected attribute", wish.protected, lambda data: data.protected)
     # Tasks that differ only in their test rows make the same choice and the same model.
     if len({(data.name_without(["tested_on"]), data.protected, data.split) for data in datasets}) > 1:
         tasks = listed(f"{data.name} by {data.protected}" for data in datasets)
@@ -68,16 +69,16 @@ def _leaderboard(leaderboards: list[Leaderboard], context: Context, wish: Wish) 
     criterion = ids.get(wish.criterion or "", wish.criterion)
     if criterion is None:
         criterion = next((one for one in leaderboards if one.budget == wish.budget), leaderboards[0]).criterion.id
-    leaderboards = _having(leaderboards, "criterion", criterion, lambda one: one.criterion.id)
-    leaderboards = _having(leaderboards, "budget", wish.budget, lambda one: one.budget)
+    leaderboards = _keep_matching(leaderboards, "criterion", criterion, lambda one: one.criterion.id)
+    leaderboards = _keep_matching(leaderboards, "budget", wish.budget, lambda one: one.budget)
     return max(leaderboards, key=lambda one: float(one.criterion.unfairness(one.budget)))
 
 
 def _row(leaderboard: Leaderboard, context: Context, wish: Wish) -> LeaderboardRow:
     if wish.method in leaderboard.absent and all(row.method != wish.method for row in leaderboard.rows):
         raise InputError(f"{wish.method} failed or was skipped in this study, so it has no setting to choose.")
-    rows = _having(leaderboard.rows, "ranked method", wish.method, lambda row: row.method)
-    rows = _having(rows, "classifier", wish.classifier, lambda row: row.classifier)
+    rows = _keep_matching(leaderboard.rows, "ranked method", wish.method, lambda row: row.method)
+    rows = _keep_matching(rows, "classifier", wish.classifier, lambda row: row.classifier)
     if wish.method is None:
         qualified = [row for row in rows if row.qualifies]
         rows = [row for row in qualified if not context.uses_group(row.method, row.classifier)]
@@ -112,7 +113,7 @@ def _describe(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, w
     return notes
 
 
-def _having(items: Iterable[_Item], kind: str, wanted: object, value: Callable[[_Item], object]) -> list[_Item]:
+def _keep_matching(items: Iterable[_Item], kind: str, wanted: object, value: Callable[[_Item], object]) -> list[_Item]:
     """Return the items with the wanted value, or all if none is wanted."""
     items = list(items)
     found = [item for item in items if wanted is None or value(item) == wanted]

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from evenhand.bench.deciding.drift import Profile
-from evenhand.bench.deciding.identifiers import identities
+from evenhand.bench.deciding.identifiers import hash_identifiers
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.new_rows import RowReader
@@ -98,5 +98,5 @@ class Decider(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if groups is None and self.method_.uses_group:
             groups = self.reader.read_groups(table)
-        with telling_rows_apart(cache(lambda: identities(table, self.reader))):
+        with telling_rows_apart(cache(lambda: hash_identifiers(table, self.reader))):
             return self.method_.predict_with_scores(features, sensitive_features=groups)

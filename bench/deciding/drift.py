@@ -12,6 +12,7 @@ MUCH = 0.15
 BY_CHANCE = 0.8
 """Times the root of bins over rows, about twice the share that sampling alone gives."""
 UNSEEN = 0.05
+"""Categories that training lacked are reported when more than this share of the rows have them."""
 
 
 class Profile:

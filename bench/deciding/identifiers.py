@@ -20,7 +20,7 @@ def identifier_columns(table: Table, reader: RowReader) -> list[str]:
     return []
 
 
-def identities(table: Table, reader: RowReader) -> np.ndarray:
+def hash_identifiers(table: Table, reader: RowReader) -> np.ndarray:
     """Return a whole number for each row that hangs on its identifiers alone, whether read as text or as numbers.
 
     With it, a lottery draws apart for people who have the same features, and the same for each of them every time.

@@ -13,8 +13,9 @@ from evenhand.bench.store.manifest import CellInfo, Manifest
 from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.incumbent_entry import INCUMBENT
-from evenhand.bench.study.validation import validated
+from evenhand.bench.study.parsing import parse_entry
 from evenhand.datasets import Dataset, InputError, dataset_ids
+from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.methods import get_method
 from evenhand.methods.parameters import check_parameters
 from evenhand.methods.plugins import load_plugins
@@ -44,7 +45,7 @@ class Origin:
             raise InputError("This folder was merged from others. Use the one that ran the method.")
         keys = {key: value for key, value in manifest.study.items() if key in _NEEDED}
         try:
-            study = validated(Study, keys | {"methods": [cell.method]}, "In the manifest")
+            study = parse_entry(Study, keys | {"methods": [cell.method]}, "In the manifest")
         except InputError as error:
             raise InputError(f"{error} If release 0.1 wrote this folder, run its study again first.") from error
         try:
@@ -77,7 +78,7 @@ class Origin:
         errors = []
         for entry in (entry for entry in self.study.datasets if entry.id == dataset.id):
             try:
-                entry = _pointed_at(entry, data)
+                entry = _with_data(entry, data)
                 for rows in study_rows(self.study, entry):
                     named = replace(rows, data=replace(rows.data, name=dataset.id))
                     # Entries of one table may differ in their bias or their split, which only the name tells.
@@ -92,7 +93,7 @@ class Origin:
         )
 
 
-def _pointed_at(entry: DatasetEntry, data: Any) -> DatasetEntry:
+def _with_data(entry: DatasetEntry, data: Any) -> DatasetEntry:
     if isinstance(data, Dataset):
         return entry.model_copy(update={"given": data})
     if entry.file is None and entry.given is None and entry.id not in dataset_ids():
@@ -101,4 +102,5 @@ def _pointed_at(entry: DatasetEntry, data: Any) -> DatasetEntry:
         return entry
     if entry.file is None or not isinstance(data, str | Path):
         raise InputError("Give a file if the study read one, a Dataset if it took one, and nothing for a bundled one.")
-    return entry.model_copy(update={"file": str(data if str(data) == "-" else Path(data).expanduser().absolute())})
+    file = data if str(data) == STANDARD_INPUT else Path(data).expanduser().absolute()
+    return entry.model_copy(update={"file": str(file)})

@@ -40,7 +40,7 @@ def run_context(
         incumbent=INCUMBENT if study.incumbent else "",
         own_method=study.own_method,
         own_title=next((entry.title for entry in study.methods if entry.id == study.own_method), ""),
-        published=study.published.figures(study.folder) if study.published else [],
+        published=study.published.read(study.folder) if study.published else [],
         published_in=study.published.citation if study.published else "",
         command=_command(),
         datasets=datasets,

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
+from evenhand.bench.study.parsing import ONE_OR_MORE
 from evenhand.datasets.bias import BiasKind
 from evenhand.reports.tables.spec import Strict
 
@@ -19,11 +20,7 @@ class BiasEntry(Strict):
 
     kind: BiasKind
     group: str | bool | int | float
-    rate: Annotated[
-        list[Annotated[float, Field(ge=0, le=1)]],
-        BeforeValidator(lambda rates: rates if isinstance(rates, list | tuple) else [rates]),
-        Field(min_length=1),
-    ]
+    rate: Annotated[list[Annotated[float, Field(ge=0, le=1)]], ONE_OR_MORE, Field(min_length=1)]
 
     def describe(self) -> str:
         """Return the sentence that captions carry."""

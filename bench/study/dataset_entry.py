@@ -109,9 +109,8 @@ class DatasetEntry(Strict):
 
 def _move_to_extras(data: Dataset, column: str) -> Dataset:
     extras = pd.DataFrame(index=data.X.index) if data.extras is None else data.extras
-    name = find(
-        f"column in {data.name} to split by or to take scores from, named", column, dict.fromkeys([*extras, *data.X])
-    )
+    what = f"column in {data.name} to split by or to take scores from, named"
+    name = find(what, column, dict.fromkeys([*extras, *data.X]))
     if name in extras:
         return data
     if data.X.shape[1] == 1:

@@ -11,10 +11,11 @@ from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.bench.study.incumbent_entry import IncumbentEntry
 from evenhand.bench.study.method_entry import ClassifierEntry, MethodEntry
 from evenhand.bench.study.objective_entry import ObjectiveEntry, as_objective
+from evenhand.bench.study.parsing import parse_entry
 from evenhand.bench.study.published import PublishedFile
 from evenhand.bench.study.splits import Holdout, SplitEntry
-from evenhand.bench.study.validation import validated
 from evenhand.datasets import InputError
+from evenhand.datasets.entry_points import load_entry_point
 from evenhand.datasets.errors import unknown
 from evenhand.metrics.objective import Objective
 from evenhand.reports.formats.markup import Wording
@@ -88,8 +89,8 @@ class Study(Strict):
     @classmethod
     def read(cls, study: str | Path) -> "Study":
         """Return a study by name, or the study in a TOML file. Paths in it start at the file's folder."""
-        for installed in entry_points(group="evenhand.studies", name=str(study)):
-            found = installed.load()  # A file, or a function that makes the study.
+        if installed := entry_points(group="evenhand.studies", name=str(study)):
+            found, _ = load_entry_point("study", installed)  # A file, or a function that makes the study.
             return cls.read(found) if isinstance(found, Path) else found()
         path = _BUNDLED.get(str(study), Path(study))
         if not path.suffix and not path.is_file():
@@ -98,11 +99,11 @@ class Study(Strict):
             keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read the study {path}: {error}") from error
-        return validated(cls, {"name": path.stem, **keys, "folder": path.parent}, f"In {path.name}")
+        return parse_entry(cls, {"name": path.stem, **keys, "folder": path.parent}, f"In {path.name}")
 
     def replace(self, **parts: Any) -> Self:
         """Return the study with some parts replaced. None leaves a part as it is."""
         given = {key: value for key, value in parts.items() if value is not None}
         if given and self.is_fixed:
             raise InputError(f"The study {self.name} runs only as it is written, so it takes no other {min(given)}.")
-        return validated(type(self), {**dict(self), **given}, "In the options")
+        return parse_entry(type(self), {**dict(self), **given}, "In the options")

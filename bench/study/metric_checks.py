@@ -19,10 +19,10 @@ def check_metrics(study: Study, methods: Sequence[type[Method]], registry: Regis
     for metric in named:
         if need := _unmet_need(metric, study, methods):
             raise InputError(f"The study names the metric {metric.id!r}, which needs {need}. Remove it, or add that.")
-    if study.own_method is not None and not (study.budgets and _has_validation_rows(study)):
+    can_choose = _has_validation_rows(study)
+    if study.own_method is not None and not (study.budgets and any(can_choose)):
         raise InputError("The study's own_method is compared on leaderboards, which need budgets and validation rows.")
-    can_choose = all(getattr(entry.split or study.split, "validation", 0) for entry in study.datasets)
-    if any(table.chosen for table in study.tables) and not (study.budgets and can_choose):
+    if any(table.chosen for table in study.tables) and not (study.budgets and all(can_choose)):
         raise InputError("A table with chosen = true needs budgets, and validation rows in every dataset.")
 
 
@@ -34,12 +34,13 @@ def _unmet_need(metric: Metric, study: Study, methods: Sequence[type[Method]]) -
     has_plain = any(
         issubclass(method, Preprocessor) and method.control and not method.needs_group for method in deciding
     )
+    can_choose = any(_has_validation_rows(study))
     has_rules = len(deciding) < len(methods)
     needs = {
         "synthetic table": (has_generator, "a generator among the methods"),
         "frontier": (study.frontiers and any(holds_out), "frontiers = true and a split that holds out test rows"),
         "neighbors": (all(holds_out), "a split that holds out test rows"),
-        "sweep": (has_plain and _has_validation_rows(study), "validation rows, and baseline among the methods"),
+        "sweep": (has_plain and can_choose, "validation rows, and baseline among the methods"),
         "rules": (has_rules, "threshold rules on published scores, which only a bundled study has"),
     }
     usual = (has_table, "a generator or a pre-processor among the methods") if metric.of_table else (True, "")
@@ -47,5 +48,6 @@ def _unmet_need(metric: Metric, study: Study, methods: Sequence[type[Method]]) -
     return "" if is_met else need
 
 
-def _has_validation_rows(study: Study) -> bool:
-    return any(getattr(entry.split or study.split, "validation", 0) for entry in study.datasets)
+def _has_validation_rows(study: Study) -> list[bool]:
+    """Return for each dataset whether its split keeps rows for choosing settings."""
+    return [bool(getattr(entry.split or study.split, "validation", 0)) for entry in study.datasets]

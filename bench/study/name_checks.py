@@ -1,22 +1,20 @@
 """Checks on the names in a study's tables, plots and published values. A typo would leave cells empty."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import get_args
 
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.metric_checks import check_metrics
+from evenhand.bench.study.title_checks import check_titles
 from evenhand.datasets import InputError, dataset_ids
 from evenhand.datasets.errors import listed, unknown
 from evenhand.methods import Method, get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
 from evenhand.methods.plugins import Plugins
 from evenhand.reports.context import Context
-from evenhand.reports.formats.escape import one_line
 from evenhand.reports.formats.markup import as_typed
-from evenhand.reports.formats.plain import plain
 from evenhand.reports.tables.spec import DIMENSIONS, Setting
 
 
@@ -53,26 +51,8 @@ def check_declarations(written: Study, running: Study, plugins: Plugins) -> None
     for kind, name in named:
         if name not in known[kind]:
             raise InputError(f"In the study's tables or plots: {unknown(kind, name, dict.fromkeys(known[kind]))}")
-    _check_titles(running, methods)
+    check_titles(running, methods)
     check_metrics(running, list(methods.values()), plugins.metrics)
-
-
-def _check_titles(study: Study, methods: Mapping[str, type[Method]]) -> None:
-    """Refuse a title under which two rows of a table would become one."""
-    untitled = {methods[entry.id].title for entry in study.methods if not entry.title and entry.id in methods}
-    check_distinct([*untitled, *(entry.title for entry in study.methods if entry.title)], "methods")
-    titles: dict[str, str] = {}
-    for entry in study.classifiers:
-        if titles.setdefault(str(entry.id), entry.title) != entry.title:
-            raise InputError(f"The classifier {entry.id} is one classifier with two titles. Keep one.")
-    check_distinct([title or name for name, title in titles.items()], "classifiers")
-
-
-def check_distinct(titles: Iterable[str], kind: str) -> None:
-    """Refuse titles that read alike."""
-    for title, count in Counter(one_line(plain(title)) for title in titles).items():
-        if count > 1:
-            raise InputError(f"Two {kind} have the title {title!r}. Give each its own.")
 
 
 def check_published(context: Context, classifiers: Collection[str]) -> None:
@@ -88,13 +68,13 @@ def check_published(context: Context, classifiers: Collection[str]) -> None:
         "metric": list(context.registry),
     }
     for kind, names in known.items():
-        for name in {getattr(figure, kind) for figure in context.published} - set(names):
+        for name in {getattr(value, kind) for value in context.published} - set(names):
             if ":" not in name and get_close_matches(name, names, cutoff=0.85):
-                raise InputError(f"In the published figures: {unknown(kind, name, dict.fromkeys(names))}")
-    for figure in context.published:
-        attributes = [data.protected for data in context.datasets if data.name == figure.dataset]
-        if len(attributes) > 1 and not figure.protected:
+                raise InputError(f"In the published values: {unknown(kind, name, dict.fromkeys(names))}")
+    for value in context.published:
+        attributes = [data.protected for data in context.datasets if data.name == value.dataset]
+        if len(attributes) > 1 and not value.protected:
             raise InputError(
-                f"The study has {figure.dataset!r} by {listed(attributes)}. Say which one each published figure is "
+                f"The study has {value.dataset!r} by {listed(attributes)}. Say which one each published value is "
                 "about, in a column 'protected'."
             )

@@ -1,4 +1,4 @@
-"""A paper's own figures, to print beside ours."""
+"""A paper's own values, to print beside ours."""
 
 import csv
 import json
@@ -10,12 +10,13 @@ from evenhand.reports.tables.spec import Strict
 
 
 class PublishedFile(Strict):
-    """The ``[published]`` of a study: a CSV file with columns of ``results.csv``, and where its figures come from."""
+    """The ``[published]`` of a study: a CSV file with columns of ``results.csv``, and where its values come from."""
 
     file: str
     citation: str
 
-    def figures(self, folder: Path) -> list[PublishedValue]:
+    def read(self, folder: Path) -> list[PublishedValue]:
+        """Return the values in the file, whose path starts at ``folder``."""
         try:
             rows = csv.DictReader((folder / self.file).read_text(encoding="utf-8-sig").splitlines())
             return [

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from evenhand.bench.synthesis.judging import judge
 from evenhand.bench.synthesis.originals import read_originals
-from evenhand.bench.synthesis.rules.declared import Declared
+from evenhand.bench.synthesis.quality import measure_quality
+from evenhand.bench.synthesis.rules.declared import DeclaredRule
 from evenhand.bench.synthesis.synthetic import Synthetic
-from evenhand.bench.synthesis.useless_rules import gap_within_noise, useless_rule, why_useless
+from evenhand.bench.synthesis.useless_teacher import gap_within_noise, useless_rule, why_useless
 from evenhand.bench.synthesis.whole_rows import WholeRows
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.layout import Layout
@@ -56,26 +56,26 @@ def generate(
     """
     layout = _check_request(data, seed)
     rows = len(data) if rows is None else rows
-    check_rows(rows)
+    check_row_count(rows)
     generator = _generator(method, seed)
     real = data.X.join(read_originals(data))
-    declared = [Declared(str(text), real, layout.times) for text in as_list(rule)]
+    declared = [DeclaredRule(str(text), real, layout.times) for text in as_list(rule)]
     model = WholeRows(generator, rules=declared, random_state=seed)
     split = three_way(data, test=HELD_OUT, validation=0, seed=seed)
     train = data.take(split.train)
     with threadpool_limits(1):  # The same bits on any number of cores.
         _fit(model, train, may_widen_gap="gap" not in parse_spec(method)[1])
         synthetic = model.sample(rows)
-        quality = judge(model, synthetic, data, split, method)
+        quality = measure_quality(model, synthetic, data, split, method)
     if quality.privacy.fails:
         raise InputError(
             f"The rows from {generator.id} fail the privacy test, so no table was written. {quality.privacy.evidence} "
             "Choose another --method, leave out detailed columns with --drop, or name repeated people with --person."
         )
-    return Synthetic(_written(synthetic, layout), quality, layout)
+    return Synthetic(_in_real_shape(synthetic, layout), quality, layout)
 
 
-def check_rows(rows: int) -> None:
+def check_row_count(rows: int) -> None:
     """Refuse a number of rows that cannot be made."""
     if not isinstance(rows, int | np.integer) or not 1 <= rows <= LIMITS["rows"]:
         raise InputError(f"--rows takes a whole number from 1 to Evenhand's limit of {LIMITS['rows']:,}, not {rows!r}.")
@@ -124,7 +124,7 @@ def _fit(model: WholeRows, train: Dataset, *, may_widen_gap: bool) -> None:
         raise InputError(why_useless(model.generator, rule, DEFAULTS))
 
 
-def _written(synthetic: Dataset, layout: Layout) -> pd.DataFrame:
+def _in_real_shape(synthetic: Dataset, layout: Layout) -> pd.DataFrame:
     """Return the rows in the real table's shape, without the unused categories that Parquet would also store."""
     table = layout.write(synthetic.X.join(synthetic.extras))
     for name, column in table.select_dtypes("category").items():

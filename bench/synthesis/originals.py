@@ -16,7 +16,7 @@ def read_originals(rows: Dataset) -> pd.DataFrame:
     return as_features(rows.layout.originals.loc[rows.positions].astype({rows.layout.label: "category"}))
 
 
-class Originals:
+class OriginalValues:
     """Draws the values that a group or a label stands for, such as each age in ``age>25``, to fit the features.
 
     Parameters
@@ -35,7 +35,7 @@ class Originals:
         for name, rows in values.groupby(classes.to_numpy()).indices.items():
             people = all_people[rows]
             own = values.iloc[rows].reset_index(drop=True)
-            own = pd.DataFrame({title: _common(column, people, name, rng) for title, column in own.items()})
+            own = pd.DataFrame({title: _without_rare(column, people, name, rng) for title, column in own.items()})
             varies = own.nunique() > 1
             self.constants[name] = own.loc[:0, ~varies]
             if varies.any():
@@ -53,7 +53,7 @@ class Originals:
         return pd.concat(parts).sort_index()
 
 
-def _common(column: pd.Series, people: np.ndarray, name: object, rng: np.random.Generator) -> pd.Series:
+def _without_rare(column: pd.Series, people: np.ndarray, name: object, rng: np.random.Generator) -> pd.Series:
     """Return a class's values without rare categories. The trees see to rare numbers, if there are enough to blend."""
     rare = is_rare(column, people)
     is_label = not isinstance(name, str)

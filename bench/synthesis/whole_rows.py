@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.bench.synthesis.grids import find_grids
-from evenhand.bench.synthesis.originals import Originals, read_originals
+from evenhand.bench.synthesis.originals import OriginalValues, read_originals
 from evenhand.bench.synthesis.rare_values import one_row_each, without_rare_values
 from evenhand.bench.synthesis.rules.rule import Rule
 from evenhand.bench.synthesis.rules.rulebook import Rulebook
@@ -48,8 +48,8 @@ class WholeRows(Generator):
         originals = read_originals(train)
         protected = originals.drop(columns=layout.label)
         safe, self.notes_ = without_rare_values(train, rng)
-        self.protected_ = Originals(safe, protected, train.groups, rng)
-        self.label_ = Originals(safe, originals[[layout.label]], train.y, rng)
+        self.protected_ = OriginalValues(safe, protected, train.groups, rng)
+        self.label_ = OriginalValues(safe, originals[[layout.label]], train.y, rng)
 
         table, people = train.X.join(protected), train.person_codes
         grids = find_grids(table, people, layout)

@@ -8,17 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
+from evenhand.bench.study.parsing import ONE_OR_MORE
 from evenhand.bench.study.splits.splitter import NO_ROWS, Splitter, keep_people_apart
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.errors import listed
+from evenhand.datasets.reading.groups import name_values
 from evenhand.datasets.reading.spelling import find
 from evenhand.datasets.splits import Split, three_way
 
-Values = Annotated[
-    list[Annotated[str | bool | int | float, BeforeValidator(lambda one: str(one) if isinstance(one, date) else one)]],
-    BeforeValidator(lambda values: values if isinstance(values, list | tuple) else [values]),
-    Field(min_length=1),
-]
+Value = Annotated[str | bool | int | float, BeforeValidator(lambda one: str(one) if isinstance(one, date) else one)]
+Values = Annotated[list[Value], ONE_OR_MORE, Field(min_length=1)]
 
 
 class ByColumn(Splitter):
@@ -76,10 +75,7 @@ class ByColumn(Splitter):
         """Return the column as text, with whole numbers written without decimals and dates as 2020-01-31."""
         assert data.extras is not None
         column = data.extras[find("column", self.column, data.extras)].astype("category")
-        if column.cat.categories.dtype.kind == "M":
-            return column.cat.rename_categories(column.cat.categories.astype("str"))
-        is_float = column.cat.categories.dtype.kind == "f"
-        return column.cat.rename_categories(lambda value: str(value).removesuffix(".0" if is_float else ""))
+        return column.cat.rename_categories(name_values(column.cat.categories))
 
     def _spell(self, data: Dataset, values: Sequence[object]) -> list[str]:
         """Return values as the table has them, each once."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.bench.synthesis.rules.lookups import EVIDENCE, as_codes, surprise_of
+from evenhand.bench.synthesis.rules.rule import cells_agree
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
 
@@ -30,7 +31,7 @@ class Bands:
         keys, found, wanted = table[self.key], table[self.value], self.mend(table)[self.value]
         bands = self._bands(table)
         is_inside = keys.between(self.lows[bands], self.highs[bands])
-        return np.asarray(keys.isna() | (is_inside & ((found == wanted) | (found.isna() & wanted.isna()))))
+        return np.asarray(keys.isna() | (is_inside & cells_agree(found, wanted)))
 
     def mend(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         wanted = self.values.iloc[self._bands(table)].set_axis(table.index)
@@ -40,23 +41,23 @@ class Bands:
         return np.asarray(np.searchsorted(self.lows[1:], table[self.key], side="right"))
 
 
-def find_bands(table: pd.DataFrame, people: pd.DataFrame, safe: pd.DataFrame) -> Iterator[Bands]:
+def find_bands(table: pd.DataFrame, one_each: pd.DataFrame, safe: pd.DataFrame) -> Iterator[Bands]:
     """Yield the bands that hold in a table. The arguments are those of ``find_lookups``.
 
     Each band but the outermost must hold several people. One whose value is rare is left out, and its rows with it.
     """
-    codes, own = as_codes(table), as_codes(people)
+    codes, own = as_codes(table), as_codes(one_each)
     surprise = surprise_of(own)
     for key, column in table.select_dtypes("number").items():
-        order = np.argsort(people[key].to_numpy(dtype=float), kind="stable")[: people[key].count()]
+        order = np.argsort(one_each[key].to_numpy(dtype=float), kind="stable")[: one_each[key].count()]
         continues = own[order[1:]] == own[order[:-1]]
-        evidence = (surprise[order[1:]] * continues).sum(axis=0) - (~continues).sum(axis=0) * np.log(len(people))
+        evidence = (surprise[order[1:]] * continues).sum(axis=0) - (~continues).sum(axis=0) * np.log(len(one_each))
         for other in np.flatnonzero((evidence > EVIDENCE) & (table.columns != key) & (~continues).any(axis=0)):
             rows = np.argsort(column.to_numpy(dtype=float), kind="stable")[: column.count()]
             starts = np.flatnonzero(np.diff(codes[rows, other], prepend=-1))
             keys, value = column.to_numpy()[rows], table.columns[other]
             lows, highs = keys[starts], keys[np.append(starts[1:], len(rows)) - 1]
-            holders = np.bincount(np.searchsorted(lows[1:], people[key].dropna(), side="right"), minlength=len(lows))
+            holders = np.bincount(np.searchsorted(lows[1:], one_each[key].dropna(), side="right"), minlength=len(lows))
             if (highs[:-1] < lows[1:]).all() and (holders[1:-1] >= FEWEST_PEOPLE).all():
                 values = safe[value].iloc[rows[starts]]
                 is_kept = (values.notna() | table[value].iloc[rows[starts]].isna()).to_numpy()

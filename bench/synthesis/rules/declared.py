@@ -37,7 +37,7 @@ _GRAMMAR = (
 )
 
 
-class Declared:
+class DeclaredRule:
     """A condition on each row. It holds where an empty cell leaves it open.
 
     Parameters
@@ -50,7 +50,7 @@ class Declared:
     Examples
     --------
     >>> real = pd.DataFrame({"age": [30, 20], "years worked": [12, None]})
-    >>> Declared("`years worked` <= age - 18", real).holds(real.assign(age=25)).tolist()
+    >>> DeclaredRule("`years worked` <= age - 18", real).holds(real.assign(age=25)).tolist()
     [False, True]
     """
 

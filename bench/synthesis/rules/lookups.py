@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evenhand.bench.synthesis.rules.rule import cells_agree
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
 FIRST_LOOK = 2000  # So many rows rule out most pairs.
@@ -31,7 +32,7 @@ class Lookup:
 
     def holds(self, table: pd.DataFrame) -> np.ndarray:
         found, wanted = table[self.value], self._pair_of_each_row(table)[self.value]
-        return np.asarray((found == wanted) | (found.isna() & wanted.isna()))
+        return np.asarray(cells_agree(found, wanted))
 
     def mend(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         return {self.value: self._pair_of_each_row(table)[self.value]}
@@ -44,20 +45,20 @@ class Lookup:
         return self.pairs.iloc[np.where(np.isnan(found), len(keys) - 1, nearest)].set_axis(table.index)
 
 
-def find_lookups(table: pd.DataFrame, people: pd.DataFrame, safe: pd.DataFrame) -> Iterator[Lookup]:
+def find_lookups(table: pd.DataFrame, one_each: pd.DataFrame, safe: pd.DataFrame) -> Iterator[Lookup]:
     """Yield the lookups that hold in a table.
 
-    ``people`` has one row of each person, and ``safe`` is the table with a stand-in for each rare number and without
+    ``one_each`` has one row of each person, and ``safe`` is the table with a stand-in for each rare number and without
     its rare categories. Most keys must be common, or the lookup would be a list of people.
     """
-    codes, own = (as_codes(rows) for rows in (table, people))
+    codes, own = (as_codes(rows) for rows in (table, one_each))
     surprise = surprise_of(own)
     for position, key in enumerate(table):
         holders = np.bincount(own[:, position])
-        if 2 * holders[holders >= FEWEST_PEOPLE].sum() < len(people):
+        if 2 * holders[holders >= FEWEST_PEOPLE].sum() < len(one_each):
             continue
         first = _first_with_the_same(codes[:, position])
-        is_repeat = _first_with_the_same(own[:, position]) < np.arange(len(people))
+        is_repeat = _first_with_the_same(own[:, position]) < np.arange(len(one_each))
         for other in np.flatnonzero((codes[first[:FIRST_LOOK]] == codes[:FIRST_LOOK]).all(axis=0)):
             is_telling = other != position and surprise[is_repeat, other].sum() > EVIDENCE
             if is_telling and np.array_equal(codes[first, other], codes[:, other]):

@@ -39,10 +39,10 @@ class Order:
         return swapped if self.is_telling else {}
 
 
-def find_orders(table: pd.DataFrame, people: pd.DataFrame, names: Sequence[str], *, times: bool) -> Iterator[Order]:
+def find_orders(table: pd.DataFrame, one_each: pd.DataFrame, names: Sequence[str], *, times: bool) -> Iterator[Order]:
     """Yield the orders that hold among these columns, unless their ranges alone ensure it.
 
-    ``people`` has one row of each person. Between ``times``, an order with no tie is always strict.
+    ``one_each`` has one row of each person. Between ``times``, an order with no tie is always strict.
     """
     numbers = table[list(names)].to_numpy(dtype=float)
     for position, low in enumerate(names):
@@ -50,7 +50,7 @@ def find_orders(table: pd.DataFrame, people: pd.DataFrame, names: Sequence[str],
         for high in (name for name, may in zip(names, may_be_higher, strict=True) if may and name != low):
             if table[low].max() < table[high].min() or (table[low] > table[high]).any():
                 continue
-            pairs = people[[low, high]].dropna()
+            pairs = one_each[[low, high]].dropna()
             if len(pairs) < SHARED_BY:
                 continue
             highs = np.sort(pairs[high])

@@ -43,13 +43,13 @@ class Sum:
         return self.constant + parts.sum(axis="columns", skipna=self.skips_empty)
 
 
-def find_sums(table: pd.DataFrame, people: pd.DataFrame, names: Sequence[str]) -> list[Sum]:
+def find_sums(table: pd.DataFrame, one_each: pd.DataFrame, names: Sequence[str]) -> list[Sum]:
     """Return the sums that hold in a table. A column can be the total only of columns that come before it in ``names``.
 
-    ``people`` has one row of each person. A sum must show in enough of those to be no accident.
+    ``one_each`` has one row of each person. A sum must show in enough of those to be no accident.
     """
     found: dict[str, Sum] = {}
-    for rows, skips_empty in _complete_tables(people[list(names)].head(MOST_ROWS).astype(float)):
+    for rows, skips_empty in _complete_tables(one_each[list(names)].head(MOST_ROWS).astype(float)):
         for total, signs in _dependent_columns(rows):
             constant = (rows[total] - Sum(total, signs).value(rows)).median()
             for rounded in (0, *(round(constant, places) for places in range(10))):

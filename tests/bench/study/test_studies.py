@@ -1,6 +1,7 @@
 import pytest
 
 from evenhand.bench import Study
+from evenhand.bench.listing import describe_study
 from evenhand.bench.running.plan import Plan
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints
@@ -45,3 +46,12 @@ def test_the_device_is_in_the_key_of_methods_that_use_it(german):
     on_cpu, on_gpu = (planned("smoke", german, device).cells for device in ("cpu", "cuda"))
     differing = {cpu.method for cpu, gpu in zip(on_cpu, on_gpu, strict=True) if cpu.key != gpu.key}
     assert differing == {"fairgan", "impartialgan"}
+
+
+def test_a_packages_study_that_cannot_be_imported_is_listed_with_its_error(tmp_path, monkeypatch):
+    package = tmp_path / "faulty-1.dist-info"
+    package.mkdir()
+    (package / "METADATA").write_text("Metadata-Version: 2.1\nName: faulty\nVersion: 1\n")
+    (package / "entry_points.txt").write_text("[evenhand.studies]\nfaulty = no_such_module:STUDY\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "The study 'faulty' failed to import: ModuleNotFoundError" in describe_study("faulty")["error"]

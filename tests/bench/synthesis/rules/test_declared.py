@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.bench.synthesis.rules.declared import Declared
+from evenhand.bench.synthesis.rules.declared import DeclaredRule
 from evenhand.datasets import InputError
 
 ROWS = pd.DataFrame(
@@ -33,7 +33,7 @@ ROWS = pd.DataFrame(
     ],
 )
 def test_a_rule_holds_where_it_is_true_or_an_empty_cell_leaves_it_open(text, expected):
-    assert Declared(text, ROWS[expected], times=["opened"]).holds(ROWS).tolist() == expected
+    assert DeclaredRule(text, ROWS[expected], times=["opened"]).holds(ROWS).tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -61,11 +61,11 @@ def test_a_rule_holds_where_it_is_true_or_an_empty_cell_leaves_it_open(text, exp
 def test_anything_else_is_refused_and_never_run(text, words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=words):
-        Declared(text, ROWS, times=["opened"])
+        DeclaredRule(text, ROWS, times=["opened"])
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(("real", "mended"), [([0.13, -0.63, 1.01], 1.13), ([0.12, -0.62, 1.0], 1.12)])
 def test_halves_are_rounded_as_in_the_real_rows(real, mended):
-    rule = Declared("monthly == round(amount / 8, 2)", pd.DataFrame({"amount": [1, -5, 8.04], "monthly": real}))
+    rule = DeclaredRule("monthly == round(amount / 8, 2)", pd.DataFrame({"amount": [1, -5, 8.04], "monthly": real}))
     assert rule.mend(pd.DataFrame({"amount": [9], "monthly": [0.0]}))["monthly"].tolist() == [mended]

@@ -13,7 +13,7 @@ from evenhand.metrics import METRICS
 
 LOOSER_GAPS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3)
 STANDARD_ERRORS = (0.5, 1, 1.5, 2)
-SMALL_GROUP = 50
+FEW_TRAINING_ROWS = 50
 
 
 def useless_rule(generator: Generator) -> Rule | None:
@@ -55,7 +55,7 @@ def why_useless(model: Generator, rule: Rule, defaults: Mapping[str, Any]) -> st
         f"The best rule found that meets {parameters['constraint']} to within {rule.gap:g} without seeing the group "
         "is near-constant, or hardly better than ignoring the features, so no table was written."
     )
-    if (smallest := rule.group_sizes.min()) < SMALL_GROUP:
+    if (smallest := rule.group_sizes.min()) < FEW_TRAINING_ROWS:
         name = rule.group_names[rule.group_sizes.argmin()]
         cause += f" Group {name!r} has only {smallest} training rows: joining it to another may help."
     return "\n".join([cause, "   gap  accuracy  favorable", *lines, way_out])

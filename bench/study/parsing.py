@@ -2,16 +2,20 @@
 
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from evenhand.datasets import InputError
 
 _UNION_MEMBERS = ("constrained-", "list[", "dict[")
 """How pydantic starts the name of a type that it tried for a key. That is no part of the key."""
+
+ONE_OR_MORE = BeforeValidator(lambda values: values if isinstance(values, list | tuple) else [values])
+"""Marks a list for which a single value may be written."""
+
 _Part = TypeVar("_Part", bound=BaseModel)
 
 
-def validated(part: type[_Part], written: Any, where: str) -> _Part:
+def parse_entry(part: type[_Part], written: Any, where: str) -> _Part:
     """Return the part. An unknown key is reported first, since a misspelling explains the other faults."""
     try:
         return part.model_validate(written)

@@ -16,7 +16,7 @@ JUDGES = ("boosting", "logistic")
 MOST_ROWS_FOR_A_JUDGE = 200_000
 
 
-def judge(model: WholeRows, synthetic: Dataset, data: Dataset, split: Split, method: str) -> Quality:
+def measure_quality(model: WholeRows, synthetic: Dataset, data: Dataset, split: Split, method: str) -> Quality:
     """Return what the report says about a generator and the rows that it made."""
     assert data.layout is not None
     real, held_out = data.take(split.train), data.take(split.test)
