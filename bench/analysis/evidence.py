@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.bench.analysis.task import SettingResult, Task
+from evenhand.bench.analysis.values.small_groups import SmallGroups
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import Intervals
 from evenhand.metrics.intervals.over_seeds import SHUFFLES, OverSeeds
@@ -34,10 +35,13 @@ def weigh_evidence(task: Task, chosen: Sequence[SettingResult], criterion: Crite
     metrics = [context.objective_metric, context.registry["accuracy"], criterion.metric]
     measured = seeds.measure(list(dict.fromkeys(metrics)))
     objective, accuracy, gap = (measured[metric][0].estimate for metric in metrics)
+    is_withheld = any(SmallGroups(predictions).names for predictions in seeds.predictions)
+    if is_withheld:
+        gap = Estimate(np.nan, np.nan, np.nan)
     unfairness = None
     if context.own_method or context.incumbent:
         errors = seeds.errors(criterion.metric)
-        sign = 1 if gap.mean >= criterion.fair else -1
+        sign = np.nan if is_withheld else 1 if gap.mean >= criterion.fair else -1
         unfairness = Errors(sign * (errors.by_seed - criterion.fair), sign * errors.parts, errors.unseen)
     return Evidence(objective, accuracy, gap, seeds.errors(context.objective_metric), unfairness)
 

@@ -132,9 +132,8 @@ class _Ranker:
 
     def _why_undefined(self) -> str:
         for predictions in [*self.validation, *self.test]:
-            value, reason = self.criterion.measure(predictions)
-            if reason:
-                return SmallGroups(predictions).measurement(self.criterion.metric, value, None).note
+            if reason := SmallGroups(predictions).gap(self.criterion).note:
+                return reason
         return ""
 
 

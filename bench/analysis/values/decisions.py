@@ -36,6 +36,7 @@ class Decisions:
         self._seeds = OverSeeds(list(by_seed.values()), by_seed)
         possible = [metric for metric in wanted.metrics if all(map(metric.can_measure, by_seed.values()))]
         self._measured = self._seeds.measure(possible)
+        self._small_groups = list(map(SmallGroups, by_seed.values()))
 
     def estimates(self) -> Iterator[tuple[str, str, Estimate]]:
         """Yield each metric's id, its group if it has one, and its mean over seeds."""
@@ -44,8 +45,7 @@ class Decisions:
                 yield metric.id, group or "", one.estimate
 
     def values(self, position: int) -> Iterator[Measurement]:
-        predictions = self._seeds.predictions[position]
-        small_groups = SmallGroups(predictions)
+        predictions, small_groups = self._seeds.predictions[position], self._small_groups[position]
         for metric, found in self._measured.items():
             for group, one in zip(self._groups(metric), found, strict=True):
                 yield small_groups.measurement(metric, float(one.by_seed[position]), group)
@@ -53,6 +53,8 @@ class Decisions:
 
     def noise_floors(self, position: int) -> Iterator[Measurement]:
         """Yield the floors of the unsigned gaps that are defined. A signed gap has one only if the study names it."""
+        if self._small_groups[position].names:
+            return
         for metric in self._measured:
             is_wanted = metric.is_unsigned(self._seeds.counts) or metric in self._wanted.named_floors
             if is_wanted and not np.isnan(self._value(metric, position)):
@@ -64,7 +66,9 @@ class Decisions:
         predictions = self._seeds.predictions[position]
         gaps = {}
         for criterion in self._wanted.criteria:
-            if criterion.is_ratio and criterion.metric in self._measured:
+            if self._small_groups[position].names:
+                gaps[criterion.id] = np.nan
+            elif criterion.is_ratio and criterion.metric in self._measured:
                 gaps[criterion.id], _ = criterion.measure(predictions)  # Results hold the ratio with a direction.
             else:
                 gaps[criterion.id] = self._value(criterion.metric, position)

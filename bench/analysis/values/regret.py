@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evenhand.bench.analysis.task import Point
 from evenhand.bench.store.record import Measurement, Record
-from evenhand.metrics.counts import Counts
 from evenhand.metrics.criteria import WITH_FRONTIERS
 from evenhand.metrics.objective import Objective
 from evenhand.reports.context import DatasetInfo
@@ -35,11 +35,10 @@ class Frontiers:
                 note = "a group lacks the test rows for this rate" if np.isnan(gap) else ""
                 yield params, Measurement(WITH_FRONTIERS[name].metric.id, gap, note)
 
-    def regrets(self, counts: Counts, uses_group: bool) -> Iterator[Measurement]:
+    def regrets(self, point: Point, uses_group: bool) -> Iterator[Measurement]:
         """Yield the frontier's objective at a method's absolute test gap, minus the method's, for each criterion."""
-        value = self.objective.value(counts)
         for name, criterion in WITH_FRONTIERS.items():
-            gap = criterion.metric.on_counts(counts)
+            gap = point.gaps[name]
             if (name, uses_group) not in self.curves:
                 access = "uses" if uses_group else "does not use"
                 note = self.trouble or f"there is no frontier for {criterion.title} that {access} the group"
@@ -50,4 +49,4 @@ class Frontiers:
                 gaps, values = self.curves[name, uses_group]
                 order = np.argsort(np.abs(gaps), kind="stable")
                 reachable = np.interp(abs(gap), np.abs(gaps)[order], values[order])
-                yield Measurement(criterion.regret, float(reachable - value))
+                yield Measurement(criterion.regret, float(reachable - point.objective))

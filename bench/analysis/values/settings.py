@@ -7,6 +7,7 @@ import numpy as np
 from evenhand.bench.analysis.task import Point, SettingResult, Task
 from evenhand.bench.analysis.values.decisions import Decisions, Wanted
 from evenhand.bench.analysis.values.regret import Frontiers
+from evenhand.bench.analysis.values.small_groups import withhold_table_gaps
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Measurement, Place, Record
@@ -57,7 +58,7 @@ class _Measurer:
                 self._add_lost(cell, lost)
             if cell.contents == "predictions":
                 self._add_times(cell, record, lost)
-            self.tidy.add(cell.setting_id, Place("data", ""), seed, record.measurements)
+            self.tidy.add(cell.setting_id, Place("data", ""), seed, withhold_table_gaps(record.measurements, self.task))
             if any(found.metric == NEAR_CONSTANT.id and found.value for found in record.measurements):
                 self.useless.add((cell.setting_id, seed))
 
@@ -113,7 +114,7 @@ class _Measurer:
         regrets: Sequence[Measurement] = []
         if frontiers := self.frontiers.get(cell.seed):
             uses_group = self.context.uses_group(cell.method, cell.classifier)
-            regrets = list(frontiers.regrets(points[on_test].counts, uses_group))
+            regrets = list(frontiers.regrets(points[on_test], uses_group))
             self.tidy.add(cell.setting_id, on_test, cell.seed, regrets)
         if on_validation in points:
             # A generator's verdict on its table, which has no classifier, comes first and holds for every classifier.

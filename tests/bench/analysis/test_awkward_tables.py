@@ -81,6 +81,25 @@ def test_people_are_counted_and_not_their_rows(small_run, make_loans):
     assert results.tidy.query("group == 'b'")["value"].notna().all()
 
 
+def test_no_gap_gives_away_the_rate_of_a_tiny_group(small_run):
+    methods = ["baseline", "reweighing"]
+    results = small_run([table_of([(300, 300), (5, 5)])], methods, own_method="reweighing")
+    assert results.predictions("baseline", seed=0)["group"].value_counts().min() == 3
+    values = results.tidy.query("setting != 'data'").groupby("metric")["value"].count()
+    assert values[["risk_difference", "disparate_impact", "equalized_odds", "npi"]].sum() == 0
+    assert values["accuracy"] > 0
+    assert results.leaderboard.filter(regex="gap").select_dtypes("number").isna().all(axis=None)
+    assert {one.why_undefined for one in results.leaderboards} == {"group g1 has fewer than 5 people in these rows"}
+    tests = [pair for one in results.leaderboards for pair in one.own_comparisons if pair.measure == "unfairness"]
+    assert {np.isnan(pair.difference.mean) for pair in tests} == {True}
+
+
+def test_a_training_tables_gap_does_not_give_away_a_tiny_groups_labels(small_run):
+    results = small_run([table_of([(300, 300), (1, 3)])], ["baseline"])
+    gaps = results.tidy.query("metric == 'dataset_risk_difference'")
+    assert (gaps["value"].count(), set(gaps["note"])) == (0, {"group g1 has fewer than 5 people"})
+
+
 @pytest.mark.parametrize("frontiers", [False, True])
 def test_a_run_whose_only_method_fails_still_reports(frontiers, make_loans, tmp_path):
     datasets = [make_loans(300), replace(make_loans(300, seed=1), name="other")]
