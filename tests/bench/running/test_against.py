@@ -13,7 +13,12 @@ from evenhand.bench.study import definition
 from evenhand.datasets import InputError
 
 STUDY = """
-datasets = [{ id = "adult", rows = 4000 }, { id = "adult", protected = "race", rows = 3000 }, "compas", "german"]
+datasets = [
+    { id = "adult", rows = 4000 },
+    { id = "adult", protected = ["sex", "race=White"], rows = 3000 },
+    "compas",
+    "german",
+]
 methods = [
     "baseline",
     "constant",
