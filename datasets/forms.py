@@ -54,6 +54,8 @@ class Form:
         How many decimal places a ``decimal`` has.
     notation : Notation or None
         For numbers that were written with a unit or with marks. ``write`` leaves them numbers.
+    decimal : str or None
+        The decimal mark of numbers that were text, if any of them showed it. A few new rows might not.
     """
 
     dtype: Any = None
@@ -61,6 +63,7 @@ class Form:
     objects: str = ""
     places: int = 0
     notation: Notation | None = None
+    decimal: str | None = None
 
     def write(self, column: pd.Series) -> pd.Series:
         """Return a column in this form."""

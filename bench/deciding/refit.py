@@ -15,9 +15,7 @@ from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Place
 from evenhand.bench.store.records import Records
 from evenhand.datasets import Dataset
-from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.new_rows import RowReader
-from evenhand.datasets.reading.options import Options
 from evenhand.methods.rows.forgetting import what_remains
 
 
@@ -35,7 +33,7 @@ def refit(results: Results, wish: Wish, *, data: Any, all_rows: bool, plugins: S
     train = table if takes_all else table.take(split.train)
 
     method = origin.pairing.setting.paired_model(cell.seed, cell.classifier, estimator)
-    decider = Decider(method, _reader(table)).fit_dataset(train)
+    decider = Decider(method, RowReader.of(table)).fit_dataset(train)
     if takes_all:
         notes.append(f"It is trained on all {len(train):,} rows, so this very model was never tested.")
     else:
@@ -45,15 +43,6 @@ def refit(results: Results, wish: Wish, *, data: Any, all_rows: bool, plugins: S
         notes.append(f"A saved copy holds {remains}. Guard it as you do the data.")
     decider.notes_ = notes
     return decider
-
-
-def _reader(data: Dataset) -> RowReader:
-    if data.layout is None:
-        return RowReader.of(data, Options())
-    options, file = Options(**data.layout.reading), data.layout.file
-    if file is None or not file.exists():
-        return RowReader.of(data, options)
-    return RowReader.of(data, options, read_table(file, list(data.layout.originals), options.encoding))
 
 
 def _changes_since(results: Results, cell: CellInfo, decider: Decider, validation: Dataset) -> list[str]:

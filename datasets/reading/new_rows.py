@@ -11,10 +11,11 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.dataset import Dataset, as_features
 from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.forms import Form
+from evenhand.datasets.layout import Layout
 from evenhand.datasets.reading.cells.column_types import type_column
 from evenhand.datasets.reading.cells.known_values import match_categories
 from evenhand.datasets.reading.cells.missing import is_marker
-from evenhand.datasets.reading.cells.numerals import Numerals
 from evenhand.datasets.reading.groups import CUTS, form_groups, name_values, parse_attribute
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import fold, value_key
@@ -76,9 +77,9 @@ class RowReader:
     options: Options
 
     @classmethod
-    def of(cls, data: Dataset, options: Options, table: Table | None = None) -> Self:
-        """Return the reader of rows like those of ``data``, which was read from ``table`` with these options."""
-        features = {name: _column_reader(name, dtype, data, table) for name, dtype in data.X.dtypes.items()}
+    def of(cls, data: Dataset) -> Self:
+        """Return the reader of rows like those of ``data``."""
+        features = {name: _column_reader(name, dtype, data.layout) for name, dtype in data.X.dtypes.items()}
         attributes = [] if data.layout is None else data.protected.split(" × ")
         sources, value_names = {}, {}
         for attribute in attributes:
@@ -86,12 +87,13 @@ class RowReader:
             name, sign, _ = parse_attribute(attribute, list(data.layout.originals))
             cells = data.layout.originals[name]
             if sign in CUTS:
-                sources[name] = _column_reader(name, cells.dtype, data, table)
+                sources[name] = _column_reader(name, cells.dtype, data.layout)
             else:
                 values = pd.factorize(cells)[1]
                 sources[name] = ColumnReader(categories=pd.CategoricalDtype(values.tolist()))
                 value_names[name] = name_values(values).tolist()
         person = None if data.people is None or data.people.name is None else str(data.people.name)
+        options = Options() if data.layout is None else Options(**data.layout.reading)
         return cls(features, sources, value_names, attributes, person, options)
 
     def read_features(self, table: Table) -> pd.DataFrame:
@@ -126,25 +128,13 @@ class RowReader:
         return pd.DataFrame(read, copy=False)
 
 
-def _column_reader(name: str, dtype: Any, data: Dataset, table: Table | None) -> ColumnReader:
+def _column_reader(name: str, dtype: Any, layout: Layout | None) -> ColumnReader:
     if dtype == "category":
         return ColumnReader(categories=dtype)
-    if data.layout is not None and name in data.layout.steps:
-        pattern = data.layout.forms[name].pattern if name in data.layout.forms else ""
-        has_zone = getattr(data.layout.dtypes[name], "tz", None) is not None  # Its pattern has only one zone.
-        return ColumnReader(f"date:{pattern}" if pattern and not has_zone else "date")
-    return ColumnReader(decimal=None if table is None else _decimal_mark(table, name, data))
-
-
-def _decimal_mark(table: Table, name: str, data: Dataset) -> str | None:
-    """Return the mark with which a column's text gave the training numbers. A few new rows might not show it."""
-    if name not in data.X or data.positions is None or table.column(table.find(name)).dtype != "str":
-        return None
-    texts = table.column(table.find(name)).iloc[data.positions].reset_index(drop=True)
-    marked = texts[texts.str.contains(r"\d[.,]\d") & data.X[name].notna()].head(1)
-    if marked.empty:
-        return None
-    numerals = Numerals(name, marked, is_asked=True)
-    return next(
-        (mark for mark in numerals.marks if numerals.values(mark).item() == data.X[name][marked.index[0]]), None
-    )
+    if layout is None:
+        return ColumnReader()
+    form = layout.forms.get(name, Form())
+    if name not in layout.steps:
+        return ColumnReader(decimal=form.decimal)
+    has_zone = getattr(layout.dtypes[name], "tz", None) is not None  # Its pattern has only one zone.
+    return ColumnReader(f"date:{form.pattern}" if form.pattern and not has_zone else "date")

@@ -61,7 +61,7 @@ def type_column(
             dtype = "Int64" if values.hasnans else "int64"
         return TypedColumn(values, Form(dtype, pattern), typed.note)
     form = form_of(given, values) if table.declares_types else Form()
-    return TypedColumn(values, replace(form, notation=typed.form.notation), typed.note)
+    return TypedColumn(values, replace(form, notation=typed.form.notation, decimal=typed.form.decimal), typed.note)
 
 
 def _needs_reading(column: pd.Series, kind: str) -> bool:
@@ -80,7 +80,7 @@ def _as_text(column: pd.Series) -> pd.Series:
 def _read_text(column: pd.Series, table: Table, options: Options, kind: str, people: pd.Series | None) -> TypedColumn:
     name = str(column.name)
     if kind == "number" and options.decimal != "," and (numbers := plain_decimals(column)) is not None:
-        return TypedColumn(whole_if_possible(numbers))
+        return TypedColumn(whole_if_possible(numbers), Form(decimal="."))
     codes, distinct = pd.factorize(column)
     texts = pd.Series(distinct)
 
@@ -100,7 +100,8 @@ def _read_text(column: pd.Series, table: Table, options: Options, kind: str, peo
             decimal = "." if kind == "as written" else options.decimal
             mark, note = numerals.mark(decimal, partial(_all_numerals, table))
             numbers = whole_if_possible(by_row(numerals.values(mark)))
-            return TypedColumn(numbers, Form(notation=numerals.notation(mark)), note)
+            shown = mark if numerals.bare.str.contains("[.,]").any() else None
+            return TypedColumn(numbers, Form(notation=numerals.notation(mark), decimal=shown), note)
         if not numerals.marks and kind != "as written":
             numerals.check_for_strays(is_asked=is_asked)
     usual = _usual_spellings(texts, np.bincount(codes[codes >= 0], minlength=len(texts)))
