@@ -68,18 +68,25 @@ class Search:
         steps = [self._measure(payoffs) for payoffs in [*path, *beyond]]
         yield from steps
         for first, second in pairwise(steps[: len(path) + 1]):
-            yield from self._steps_between(first, second, MOST_HALVINGS)
+            margins = self.problem.rows.margins(first.payoffs), self.problem.rows.margins(second.payoffs)
+            yield from self._steps_between(first, second, margins, MOST_HALVINGS)
 
-    def _steps_between(self, first: Candidate, second: Candidate, halvings: int) -> Iterator[Candidate]:
-        """Yield steps between two others, until neighbors have nearly the same rates."""
+    def _steps_between(
+        self, first: Candidate, second: Candidate, margins: tuple[np.ndarray, np.ndarray], halvings: int
+    ) -> Iterator[Candidate]:
+        """Yield steps between two others, until neighbors have nearly the same rates.
+
+        Margins are linear in the payoffs, so a step's follow from its neighbors', however many groups there are.
+        """
         distance = np.abs((first.accepted - second.accepted) @ self.problem.to_rates).max()
         if halvings and distance > max(self.problem.slack, FINEST_SPACING):
-            middle = self._measure((first.payoffs + second.payoffs) / 2)
+            halfway = (margins[0] + margins[1]) / 2
+            middle = self._measure((first.payoffs + second.payoffs) / 2, margins=halfway)
             yield middle
-            yield from self._steps_between(first, middle, halvings - 1)
-            yield from self._steps_between(middle, second, halvings - 1)
+            yield from self._steps_between(first, middle, (margins[0], halfway), halvings - 1)
+            yield from self._steps_between(middle, second, (halfway, margins[1]), halvings - 1)
 
-    def _measure(self, payoffs: np.ndarray, width: float = 0) -> Candidate:
-        chances = acceptance(self.problem.rows.margins(payoffs), width)
+    def _measure(self, payoffs: np.ndarray, width: float = 0, margins: np.ndarray | None = None) -> Candidate:
+        chances = acceptance(self.problem.rows.margins(payoffs) if margins is None else margins, width)
         gain = float(self.problem.shares @ (self.gains * chances))
         return Candidate(payoffs, width, self.problem.by_cell(chances), gain)
