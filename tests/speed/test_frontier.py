@@ -1,8 +1,13 @@
-"""The best accuracy at each of 50 parity gaps, from a boosted model's scores on Adult."""
+"""The best accuracy at each of 50 parity gaps, from a boosted model's scores on Adult, and many groups' frontiers."""
+
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
+from evenhand.datasets.splits import three_way
 from evenhand.methods import Baseline
 from evenhand.methods.solvers.thresholds import best_thresholds
 from evenhand.metrics import Counts
@@ -56,3 +61,21 @@ def test_error_parity_agrees(benchmark, rows):
         ]
 
     assert benchmark.pedantic(theirs, rounds=1) == pytest.approx(frontier(*rows), abs=0.001)
+
+
+@pytest.mark.parametrize("groups", [10, 100])
+@pytest.mark.parametrize("noise", [15, 1000], ids=["telling features", "random groups"])
+def test_a_studys_frontiers_on_20000_rows(noise, groups, benchmark, adult):
+    benchmark.group = f"frontiers of many groups, noise {noise}"
+    data = adult.take(np.arange(20_000))
+    order = data.X["age"] + np.random.default_rng(0).normal(0, noise, len(data))
+    data = replace(data, groups=pd.qcut(order, groups, labels=list(map(str, range(groups)))), privileged=None)
+    split = three_way(data, test=0.3, validation=0.25, seed=0)
+
+    def record():
+        return frontier_record(Frontier(random_state=0).fit_dataset(data.take(split.train)), data, split)
+
+    tables = benchmark.pedantic(record, rounds=1).arrays["frontier/demographic-parity/unaware"]
+    tightest, *_, widest = accuracy(Counts(tables, data.group_names))
+    assert tightest < widest
+    assert widest > 0.85
