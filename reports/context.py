@@ -18,6 +18,7 @@ from evenhand.reports.formats.markup import Wording
 from evenhand.reports.tables.spec import PlotSpec, TableSpec
 
 USUAL_CEILING, USUAL_FLOOR = 0.05, 0.8
+MANY_TASKS = 8
 
 
 def describe_seeds(seeds: int) -> str:
@@ -233,6 +234,15 @@ class Context(BaseModel):
         """Return whether a result's decisions use the group, through its method or through its classifier."""
         stacked = self.classifiers.get(classifier)
         return self.methods[method_id].needs_group or (stacked is not None and stacked.needs_group)
+
+    def is_in_focus(self, method_id: str) -> bool:
+        """Return whether a reader looks for this method, so that short tables and crowded figures must have it."""
+        return method_id == self.own_method or self.ran_beside_shipped(method_id)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether there are so many tasks that the report leaves each one's finer tables and figures out."""
+        return len(self.datasets) > MANY_TASKS
 
     def stem(self, dataset: DatasetInfo, placed: Container[str] = ()) -> str:
         """Return the part of a file's name that says which dataset it is about. No two have the same."""

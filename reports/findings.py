@@ -103,6 +103,20 @@ class Findings:
         merged_names = found.assign(params=found["merged_params"], classifier=found["merged_classifier"])
         return summarize(merged_names, apart=["title"])
 
+    def test_values(self, dataset: DatasetInfo) -> pd.DataFrame:
+        """Return a task's part of the titled summary, for real test rows and training tables."""
+        return self._test_values.get((dataset.name, dataset.protected), self.titled_summary.iloc[:0])
+
+    def tidy_of(self, dataset: DatasetInfo) -> pd.DataFrame:
+        """Return a task's rows of ``tidy``."""
+        return self.tidy[(self.tidy["dataset"] == dataset.name) & (self.tidy["protected"] == dataset.protected)]
+
+    @cached_property
+    def _test_values(self) -> dict[object, pd.DataFrame]:
+        summary = self.titled_summary
+        shown = summary[summary["split"].isin(["test", ""]) & (summary["setting"] != "syn-to-syn")]
+        return dict(iter(shown.groupby(["dataset", "protected"], sort=False)))
+
     def _with_score_column(self, values: pd.DataFrame) -> pd.DataFrame:
         """A score can have the name of a setting and belong to another entry, so ``score`` tells the two apart."""
         is_score = values["metric"].isin({score.metric for score in self.scores})

@@ -11,16 +11,23 @@ from evenhand.reports.formats.plain import plain
 from evenhand.reports.leaderboard import LeaderboardRow
 from evenhand.reports.ranking import RankingRow
 from evenhand.reports.summary import SettingId
+from evenhand.reports.tables.table import ARROWS, TableCell
 
+ACCESS = {False: "Group-blind", True: "Uses the group"}
+"""The two kinds of method, by whether their decisions need each person's group."""
 _OR = " or "
 _SYMBOLS = {"lambda1": "λ₁", "lambda2": "λ₂", "eta": "η", "bias_rate": "bias rate"}
-_ARROWS = {"higher": " ↑", "lower": " ↓", "zero": " →0", "one": " →1", None: ""}
 
 
 def metric_label(metric: Metric | str) -> str:
     """Return a metric's title, with an arrow toward its best value. An id must not be a plugin file's."""
     metric = METRICS[metric] if isinstance(metric, str) else metric
-    return metric.title + _ARROWS[metric.better]
+    return metric.title + ARROWS.get(metric.better or "", "")
+
+
+def metric_cell(metric: Metric) -> TableCell:
+    """Return the cell that names a metric."""
+    return TableCell(metric_label(metric), meaning=metric.meaning)
 
 
 def symbol(parameter: str) -> str:

@@ -7,7 +7,7 @@ from math import isnan
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import LEVEL
 from evenhand.metrics.intervals.spread import Estimate
-from evenhand.reports.context import DatasetInfo
+from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.summary import SettingId
 
 
@@ -144,6 +144,14 @@ class Leaderboard:
         first = self.rows[0]
         is_sound = first.eligible and first.over_constant.low > 0
         return first if is_sound and not self.why_too_small and not self.why_undefined else None
+
+    def leaders(self, context: Context) -> dict[bool, LeaderboardRow]:
+        """Return the recommended row and the best sound one of the other kind, by whether each uses the group."""
+        leaders: dict[bool, LeaderboardRow] = {}
+        for row in self.rows if self.best else ():
+            if row.eligible and row.over_constant.low > 0:
+                leaders.setdefault(context.uses_group(row.method, row.classifier), row)
+        return leaders
 
     @property
     def caveats(self) -> list[str]:

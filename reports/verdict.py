@@ -53,7 +53,10 @@ def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
     rivals = [pair for pair in ranking.everyone.wins if pair.ahead is first]
     if close := sum(not pair.significant for pair in rivals):
         sentences.append(f"These datasets cannot tell the first from {close} of its {len(rivals)} rivals.")
-    return [" ".join([*sentences, *places(ranking, context), *ranking.omissions])]
+    left_out, tasks = len(ranking.left_out), len(ranking.left_out) + len(ranking.datasets)
+    omitted = [f"{start} the ranking leaves out {left_out} of the {tasks} tasks.", *ranking.omissions]
+    paragraphs = [sentences, places(ranking, context), omitted if left_out else []]
+    return [" ".join(paragraph) for paragraph in paragraphs if paragraph]
 
 
 def _starting_point(leaderboard: Leaderboard, context: Context) -> str:
@@ -146,7 +149,7 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
         instead = "no method qualifies without that"
         if other := next((row for row in eligible if not context.uses_group(row.method, row.classifier)), None):
             instead = f"without that, the best is {row_name(other, context)}, at {number(other.objective.mean, 3)}"
-        yield f"It uses each person's group to decide, which is unlawful in many settings; {instead}."
+        yield f"It uses each person's group to decide, which is unlawful in many uses; {instead}."
 
 
 def _other_criteria(best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:

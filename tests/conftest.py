@@ -75,8 +75,8 @@ def gap():
 @pytest.fixture
 def no_charts(monkeypatch):
     """Drawing takes most of a small run's time, so tests that look at no chart leave them out."""
-    monkeypatch.setattr("evenhand.bench.analysis.results.dataset_charts", lambda *args: [])
-    monkeypatch.setattr("evenhand.bench.analysis.results.charts_across_datasets", lambda *args: [])
+    monkeypatch.setattr("evenhand.reports.charts.gallery.Gallery.of_task", lambda *args: [])
+    monkeypatch.setattr("evenhand.reports.charts.gallery.Gallery.across_tasks", lambda *args: [])
 
 
 @pytest.fixture

@@ -13,8 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from evenhand.bench import Study
 from evenhand.bench.running.worker import run_job
 from evenhand.datasets.catalog.recipe import read_shipped
-from evenhand.reports.charts.gallery import dataset_charts
+from evenhand.reports.charts.gallery import Gallery
 
+charts_of_task = Gallery.of_task  # As it is before a fixture replaces it.
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = [
@@ -108,7 +109,7 @@ def _as_words(text, digits_vary):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)
 def test_a_pages_examples_run_and_print_what_it_shows(page, names, cli, monkeypatch, capsys):
     # Plots exist for the examples to draw, but writing them all would take most of the time.
-    monkeypatch.setattr("evenhand.bench.analysis.results.dataset_charts", dataset_charts)
+    monkeypatch.setattr(Gallery, "of_task", charts_of_task)
     monkeypatch.setattr("evenhand.bench.analysis.results.Results._images", lambda *args, **named: {})
     monkeypatch.setattr("evenhand.bench.analysis.results.render_files", lambda *args: {})
 

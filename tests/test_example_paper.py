@@ -18,7 +18,7 @@ def test_the_papers_method_passes_the_checks():
 
 @pytest.mark.filterwarnings("error:The figure")
 def test_the_paper_builds_from_its_results(tmp_path, compile_latex, monkeypatch):
-    monkeypatch.setattr("evenhand.bench.analysis.results.dataset_charts", lambda *args: [])  # The paper has none.
+    monkeypatch.setattr("evenhand.reports.charts.gallery.Gallery.of_task", lambda *args: [])  # The paper has none.
     for name in ("sharp_gap.py", "study.toml", "paper.tex"):
         shutil.copy(EXAMPLE / name, tmp_path)
     plugin = tmp_path / "sharp_gap.py"

@@ -20,8 +20,9 @@ from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.metrics.registry import Registry
 from evenhand.reports.charts.chart import Chart
-from evenhand.reports.charts.gallery import charts_across_datasets, dataset_charts
-from evenhand.reports.document import Document, compose
+from evenhand.reports.charts.gallery import Gallery
+from evenhand.reports.composing import compose
+from evenhand.reports.document import Document
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.templating import render
 from evenhand.reports.leaderboard import Leaderboard
@@ -118,14 +119,7 @@ class Results:
     @cached_property
     def document(self) -> Document:
         """The report, before it takes a format."""
-        context, findings = self.analysis.context, self.analysis.findings
-        first_seed = min((cell.seed for cell in self.manifest.cells), default=0)
-        first_tables = [cell for cell in self.manifest.cells if cell.contents == "table" and cell.seed == first_seed]
-        arrays = {cell.setting_id: self._records[cell.key].arrays for cell in first_tables}
-        charts = {
-            (data.name, data.protected): dataset_charts(data, findings, arrays, context) for data in context.datasets
-        }
-        return compose(findings, context, charts, charts_across_datasets(findings, context))
+        return compose(self.analysis.findings, self._gallery)
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -134,8 +128,8 @@ class Results:
 
     @property
     def plots(self) -> dict[str, Chart]:
-        """Each plot by name. ``draw()`` gives its matplotlib figure."""
-        return {chart.name: chart for chart in self.document.charts}
+        """Each plot by name, with some that the report leaves out. ``draw()`` gives its matplotlib figure."""
+        return {chart.name: chart for chart in [*self._gallery.further(), *self.document.charts]}
 
     @property
     def failures(self) -> list[str]:
@@ -227,8 +221,15 @@ class Results:
         self.manifest.rendered = rendered
         replace_files(self.folder, files, self.manifest, earlier)
 
+    @cached_property
+    def _gallery(self) -> Gallery:
+        first_seed = min((cell.seed for cell in self.manifest.cells), default=0)
+        first_tables = [cell for cell in self.manifest.cells if cell.contents == "table" and cell.seed == first_seed]
+        arrays = {cell.setting_id: self._records[cell.key].arrays for cell in first_tables}
+        return Gallery(self.analysis.findings, arrays)
+
     def _images(self, *, reuse: bool) -> dict[str, bytes]:
-        names = [f"figures/{chart.name}.{kind}" for chart in self.document.charts for kind in ("png", "pdf")]
+        names = [path for chart in self.document.charts for path in chart.paths]
         if reuse and all((self.folder / name).is_file() for name in names):
             return {name: (self.folder / name).read_bytes() for name in names}
         return {name: image for chart in self.document.charts for name, image in chart.images().items()}

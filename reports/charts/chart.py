@@ -2,26 +2,28 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import cycle
 from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any
 
+from evenhand.reports.charts.font import font_families
+from evenhand.reports.charts.marks import GRAY
 from evenhand.reports.formats.plain import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from evenhand.reports.charts.tradeoff_points import Tradeoff
+
 COLUMN = 3.4
 """The width of one column of a two-column paper, in inches."""
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's palette
-GRAY = "#777777"
-_MARKERS = "osD^vP*Xph<"
+FOR_PAPERS = ("png", "pdf")
 _STYLE = {
     "font.size": 8,
     "axes.titlesize": 8,
+    "axes.titley": 1.0,  # Otherwise each drawing measures every tick, to keep the title clear of them.
     "legend.fontsize": 7,
     "legend.frameon": False,
     "legend.handlelength": 1.6,
@@ -35,46 +37,67 @@ _STYLE = {
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.hashsalt": "evenhand",  # The same results give the same file.
     "text.parse_math": False,  # A $ in a user's column name is a dollar sign.
+}
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"dpi": 200},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
 }
 
 
 @dataclass(frozen=True)
 class Chart:
-    """``paint`` fills an empty matplotlib figure of ``size`` inches. ``name`` is the stem of its files."""
+    """``paint`` fills an empty matplotlib figure of ``size`` inches. ``name`` is the stem of its files.
+
+    Attributes
+    ----------
+    title : str
+        A few words for a list of figures.
+    formats : tuple of str
+        The files that a report has of it. One with none is drawn only when a program asks for it.
+    tradeoff : Tradeoff or None
+        Its points, if a web page can draw them itself and name each one.
+    """
 
     name: str
     caption: str
     size: tuple[float, float]
     paint: Callable[["Figure"], None]
+    title: str = ""
+    formats: tuple[str, ...] = FOR_PAPERS
+    tradeoff: "Tradeoff | None" = None
+
+    @property
+    def paths(self) -> list[str]:
+        """Its files within the result folder."""
+        return [f"figures/{self.name}.{kind}" for kind in self.formats]
 
     def draw(self) -> "Figure":
         """Return the matplotlib figure, to change or save."""
         from matplotlib.figure import Figure
 
         with _style():
-            figure = Figure(self.size, layout="constrained")
+            figure = Figure(self.size)
             self.paint(figure)
         return figure
 
     def images(self) -> dict[str, bytes]:
-        """Return the PNG and the PDF, by path within the result folder. If drawing fails, they say so."""
-        try:
-            return self._images()
-        except Exception as error:  # noqa: BLE001  A chart must never cost the results.
-            return apology(self.name, error)._images()
+        """Return its files by path. If drawing fails, they say so."""
+        return dict(zip(self.paths, self._encode(self.formats), strict=True)) if self.formats else {}
 
-    def _images(self) -> dict[str, bytes]:
-        figure = self.draw()
-        png, pdf = io.BytesIO(), io.BytesIO()
-        with _style():
-            figure.savefig(png, format="png", dpi=200)
-            figure.set_layout_engine("none")  # Laying out takes as long as drawing, and once is enough.
-            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        return {f"figures/{self.name}.png": png.getvalue(), f"figures/{self.name}.pdf": pdf.getvalue()}
+    def to_png(self) -> bytes:
+        return self._encode(["png"])[0]
 
     def _repr_png_(self) -> bytes:
-        return self.images()[f"figures/{self.name}.png"]
+        return self.to_png()
+
+    def _encode(self, formats: Sequence[str]) -> list[bytes]:
+        try:
+            return _save(self.draw(), formats)
+        except Exception as error:  # noqa: BLE001  A chart must never cost the results.
+            return _save(apology(self.name, error).draw(), formats)
 
 
 def apology(name: str, error: Exception) -> Chart:
@@ -85,24 +108,27 @@ def apology(name: str, error: Exception) -> Chart:
     def paint(figure: "Figure") -> None:
         figure.text(0.5, 0.5, fill(shorten(text, 300), 60), ha="center", va="center", color=GRAY)
 
-    return Chart(name, text, (COLUMN, 1), paint)
-
-
-def looks() -> Iterator[dict[str, Any]]:
-    """Yield a color and a marker for each series, so that color is never the only difference."""
-    return ({"color": color, "marker": marker} for color, marker in zip(cycle(COLORS), cycle(_MARKERS)))
+    return Chart(name, text, (COLUMN, 1), paint, "A figure that could not be drawn")
 
 
 def short(label: str, characters: int = 34) -> str:
-    """Cut a label that would squeeze the plot. A leading underscore would hide it from a legend."""
+    """Cut a label that would squeeze the plot."""
     label = " ".join(plain(label).split())
-    return " " * label.startswith("_") + (label if len(label) <= characters else f"{label[: characters - 1]}…")
+    return label if len(label) <= characters else f"{label[: characters - 1]}…"
+
+
+def _save(figure: "Figure", formats: Sequence[str]) -> list[bytes]:
+    files = {kind: io.BytesIO() for kind in formats}
+    with _style():
+        for kind, file in files.items():
+            figure.savefig(file, format=kind, **_SAVING[kind])
+    return [file.getvalue() for file in files.values()]
 
 
 @contextmanager
 def _style() -> Iterator[None]:
     from matplotlib import rc_context
 
-    with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with rc_context(_STYLE | {"font.family": font_families()}), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield

@@ -1,71 +1,123 @@
 """Which charts a report gets."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
+from evenhand.metrics.criteria import Criterion
 from evenhand.reports.charts.chart import Chart, apology
-from evenhand.reports.charts.generators import carryover_chart, curves_chart, marginals_chart
-from evenhand.reports.charts.ranks import rank_chart
+from evenhand.reports.charts.generators import Generated, carryover_chart, curves_chart, marginals_chart
+from evenhand.reports.charts.marks import MethodMarks
+from evenhand.reports.charts.mean_ranks import mean_rank_chart
+from evenhand.reports.charts.ranking import ranking_chart
 from evenhand.reports.charts.rates import rates_chart
 from evenhand.reports.charts.scores import score_charts
 from evenhand.reports.charts.sweep import bias_charts, sweep_chart
 from evenhand.reports.charts.tradeoff import shared_tradeoff_charts, tradeoff_chart
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.charts.tradeoff_points import TaskPoints, task_points
+from evenhand.reports.context import DatasetInfo
 from evenhand.reports.findings import Findings
 from evenhand.reports.labels import method_label
+from evenhand.reports.ranking import Ranking
 from evenhand.reports.summary import SettingId
 
 Maker = Callable[[], Chart | list[Chart] | None]
+Arrays = Mapping[SettingId, Mapping[str, np.ndarray]]
 
 
-def dataset_charts(
-    dataset: DatasetInfo, findings: Findings, arrays: Mapping[SettingId, Mapping[str, np.ndarray]], context: Context
-) -> list[Chart]:
-    """Return the declared plots, or else the usual ones. ``arrays`` are those stored with the first seed's tables."""
-    tidy, summary = (
-        rows[(rows["dataset"] == dataset.name) & (rows["protected"] == dataset.protected)]
-        for rows in (findings.tidy, findings.titled_summary)
-    )
-    own = {setting: stored for setting, stored in arrays.items() if setting[:2] == (dataset.name, dataset.protected)}
-    stem = context.stem(dataset)
-    for stored in own.values():
-        if "scores/levels" in stored:
-            return _make(stem, [partial(score_charts, stored, tidy, dataset, context)])
-    if context.plots or (context.tables and not dataset.holds_out):
-        plots = [spec for spec in context.plots if spec.parameter != "bias_rate"]
-        return _make(stem, [partial(sweep_chart, spec, summary, dataset, context) for spec in plots])
+class Gallery:
+    """A run's charts. ``arrays`` are those stored with the first seed's tables.
 
-    on_test = summary[(summary["split"] == "test") & (summary["setting"] != "syn-to-syn")]
-    titles = {setting._replace(classifier=""): title for setting, title in reversed(findings.contenders)}
-    generators = {
-        method_label(method, setting.params): stored
-        for setting, stored in own.items()
-        if (method := context.method(setting.method, titles.get(setting, ""))).kind == "generator"
-        and not method.control
-    }
-    generators = dict(sorted(generators.items(), key=lambda item: "(" in item[0]))  # Default settings first.
-    criteria = context.measured_criteria if dataset.holds_out else []
-    makers: list[Maker] = [
-        *(partial(tradeoff_chart, findings, dataset, criterion, context) for criterion in criteria),
-        partial(rates_chart, on_test, dataset, context),
-        partial(carryover_chart, tidy, summary, dataset, context),
-        partial(marginals_chart, generators, dataset, context),
-        partial(curves_chart, generators, dataset, context),
-    ]
-    return _make(stem, makers)
+    A report shows the ones that a reader is likely to look at. A program can draw the further ones too.
+    """
 
+    def __init__(self, findings: Findings, arrays: Arrays) -> None:
+        self._findings, self._context, self._arrays = findings, findings.context, arrays
+        self.marks = MethodMarks(findings.contenders, findings.context)
+        self._points = cache(self._task_points)
 
-def charts_across_datasets(findings: Findings, context: Context) -> list[Chart]:
-    """Return the plots against a bias's rate, each ranking's diagrams, and all datasets' trade-offs side by side."""
-    makers: list[Maker] = [
-        partial(bias_charts, spec, findings, context) for spec in context.plots if spec.parameter == "bias_rate"
-    ]
-    for ranking in findings.rankings:
-        makers += [partial(rank_chart, ranking, subset, context) for subset in ranking.subsets]
-        makers.append(partial(shared_tradeoff_charts, findings, ranking.criterion, context))
-    return _make("all-datasets", makers)
+    def across_tasks(self) -> list[Chart]:
+        """Return the overall ranking, the plots against a bias's rate, and each ranking's own diagrams.
+
+        The diagram of mean ranks shows which methods can be told apart, so it is left out where none can.
+        """
+        findings, context = self._findings, self._context
+        makers: list[Maker] = [partial(ranking_chart, findings.rankings, context)]
+        plots = [spec for spec in context.plots if spec.parameter == "bias_rate"]
+        makers += [partial(bias_charts, spec, findings, self.marks) for spec in plots]
+        for ranking in findings.rankings:
+            makers.append(partial(self._side_by_side, ranking))
+            telling = [subset for subset in ranking.subsets if any(pair.significant for pair in subset.wins)]
+            makers += [partial(mean_rank_chart, ranking, subset, context) for subset in telling]
+        return _make("all-datasets", makers)
+
+    def of_task(self, dataset: DatasetInfo) -> list[Chart]:
+        """Return the declared plots, or else the usual ones. A large study has no files of its tasks' trade-offs."""
+        context, stem = self._context, self._context.stem(dataset)
+        for stored in self._stored(dataset).values():
+            if "scores/levels" in stored:
+                return _make(stem, [partial(score_charts, stored, self._findings.tidy_of(dataset), dataset, context)])
+        if self._has_declared_plots(dataset):
+            plots = [spec for spec in context.plots if spec.parameter != "bias_rate"]
+            return _make(stem, [partial(sweep_chart, spec, dataset, self._findings, self.marks) for spec in plots])
+        tradeoffs = self._tradeoffs(dataset, context.ranked_criteria)
+        if context.is_large:
+            return [replace(chart, formats=()) if chart.tradeoff else chart for chart in _make(stem, tradeoffs)]
+        is_alone = len(context.datasets) == 1
+        return _make(stem, [*tradeoffs, *self._of_decisions(dataset), *self._of_generators(dataset) * is_alone])
+
+    def further(self) -> list[Chart]:
+        """Return the usual charts that a report may leave out."""
+        context = self._context
+        subsets = [(ranking, subset) for ranking in self._findings.rankings for subset in ranking.subsets]
+        charts = _make("all-datasets", [partial(mean_rank_chart, *one, context) for one in subsets])
+        for dataset in context.datasets:
+            if not self._has_declared_plots(dataset):
+                tradeoffs = self._tradeoffs(dataset, context.measured_criteria)
+                makers = [*tradeoffs, *self._of_decisions(dataset), *self._of_generators(dataset)]
+                charts += _make(context.stem(dataset), makers)
+        return charts
+
+    def _has_declared_plots(self, dataset: DatasetInfo) -> bool:
+        return bool(self._context.plots or (self._context.tables and not dataset.holds_out))
+
+    def _stored(self, dataset: DatasetInfo) -> Arrays:
+        task = dataset.name, dataset.protected
+        return {setting: stored for setting, stored in self._arrays.items() if setting[:2] == task}
+
+    def _task_points(self, place: int, criterion: Criterion) -> TaskPoints:
+        return task_points(self._findings, self._context.datasets[place], criterion, self.marks)
+
+    def _tradeoffs(self, dataset: DatasetInfo, criteria: Iterable[Criterion]) -> list[Maker]:
+        def make(criterion: Criterion) -> Chart | None:
+            points = self._points(self._context.datasets.index(dataset), criterion)
+            return tradeoff_chart(points, dataset, self._findings)
+
+        return [partial(make, criterion) for criterion in criteria if dataset.holds_out]
+
+    def _side_by_side(self, ranking: Ranking) -> list[Chart]:
+        places = [place for place, dataset in enumerate(self._context.datasets) if dataset.holds_out]
+        by_task = {place: self._points(place, ranking.criterion) for place in places}
+        return shared_tradeoff_charts(by_task, ranking, self._findings)
+
+    def _of_decisions(self, dataset: DatasetInfo) -> list[Maker]:
+        return [
+            partial(rates_chart, dataset, self._findings),
+            partial(carryover_chart, dataset, self._findings, self.marks),
+        ]
+
+    def _of_generators(self, dataset: DatasetInfo) -> list[Maker]:
+        titles = {setting._replace(classifier=""): title for setting, title in reversed(self._findings.contenders)}
+        generators = []
+        for setting, stored in self._stored(dataset).items():
+            entry = setting.method, titles.get(setting, "")
+            method = self._context.method(*entry)
+            if method.kind == "generator" and not method.control:
+                generators.append(Generated(method_label(method, setting.params), self.marks.of(*entry), stored))
+        generators.sort(key=lambda one: "(" in one.label)  # Default settings first.
+        return [partial(make, generators, dataset, self._context) for make in (marginals_chart, curves_chart)]
 
 
 def _make(stem: str, makers: Iterable[Maker]) -> list[Chart]:

@@ -1,28 +1,36 @@
 """Charts about generators: whether a fair table makes fair decisions, what its rows look like, how it trained."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart, looks
+from evenhand.reports.charts.chart import COLUMN, Chart
+from evenhand.reports.charts.layout import add_panels
+from evenhand.reports.charts.marks import COLORS, Mark, MethodMarks
 from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Arrays = Mapping[str, Mapping[str, np.ndarray]]
-"""The first seed's stored arrays, by the label of the generator."""
-
 SERIES_AT_MOST = 6
 
 
-def carryover_chart(tidy: pd.DataFrame, summary: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
-    """Return the gap in each synthetic table against its classifier's gap on real people. ``summary`` is titled."""
+class Generated(NamedTuple):
+    """A generator's setting, with the arrays that its first seed stored."""
+
+    label: str
+    mark: Mark
+    arrays: Mapping[str, np.ndarray]
+
+
+def carryover_chart(dataset: DatasetInfo, findings: Findings, marks: MethodMarks) -> Chart | None:
+    """Return the gap in each synthetic table against its classifier's gap on real people."""
+    context, tidy, summary = findings.context, findings.tidy_of(dataset), findings.test_values(dataset)
     on_people = tidy[
         (tidy["metric"] == "risk_difference") & (tidy["split"] == "test") & (tidy["setting"] != "syn-to-syn")
     ]
@@ -35,18 +43,18 @@ def carryover_chart(tidy: pd.DataFrame, summary: pd.DataFrame, dataset: DatasetI
     points = on_people[on_people["classifier"] == classifier].merge(in_table[[*keys, "value"]], on=keys)
     points = points.merge(summary[["method", "params", "title"]].drop_duplicates(), on=["method", "params"])
     shown = {}
-    for entry, own in points.groupby(["method", "title"], sort=False):
-        method = context.method(*map(str, entry))
+    for (name, title), own in points.groupby(["method", "title"], sort=False):
+        method = context.method(str(name), str(title))
         if method.kind == "generator" or method.is_plain:
-            shown["Real rows" if method.is_plain else method.title] = own
+            shown["Real rows" if method.is_plain else method.title] = own, marks.of(str(name), str(title))
     legend = Legend(shown, COLUMN)
 
     def paint(figure: "Figure") -> None:
-        axes = figure.subplots()
+        (axes,) = add_panels(figure, legend=legend.height)
         axes.axline((0, 0), slope=1, color="#cccccc", linewidth=0.8, zorder=0)
         handles = {}
-        for (label, own), look in zip(shown.items(), looks(), strict=False):
-            (handles[label],) = axes.plot(own["value_y"], own["value_x"], linestyle="none", alpha=0.8, **look)
+        for label, (own, mark) in shown.items():
+            (handles[label],) = axes.plot(own["value_y"], own["value_x"], linestyle="none", alpha=0.8, **mark.look())
         axes.set(xlabel="Label gap of the training table", ylabel="Demographic parity gap")
         legend.paint(figure, handles)
 
@@ -57,22 +65,24 @@ def carryover_chart(tidy: pd.DataFrame, summary: pd.DataFrame, dataset: DatasetI
         "setting. A table is fair at 0 across, its decisions at 0 up.",
         (COLUMN, 2.4 + legend.height),
         paint,
+        "Whether a fair table makes fair decisions",
     )
 
 
-def marginals_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> Chart | None:
+def marginals_chart(generators: Sequence[Generated], dataset: DatasetInfo, context: Context) -> Chart | None:
     """Return each bin's share of the synthetic rows against its share of the real ones."""
-    found = [(label, own) for label, own in arrays.items() if "marginals/real" in own][:SERIES_AT_MOST]
+    by_mark = {one.mark: one for one in reversed(generators) if "marginals/real" in one.arrays}
+    found = [one for one in generators if by_mark.get(one.mark) is one][:SERIES_AT_MOST]  # One setting of each.
     if not found:
         return None
-    legend = Legend(dict(found), COLUMN)
+    legend = Legend([one.label for one in found], COLUMN)
 
     def paint(figure: "Figure") -> None:
-        axes, handles = figure.subplots(), {}
+        (axes,), handles = add_panels(figure, legend=legend.height), {}
         axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8, zorder=0)
-        for (label, own), look in zip(found, looks(), strict=False):
+        for label, mark, own in found:
             shares = own["marginals/real"], own["marginals/synthetic"]
-            (handles[label],) = axes.plot(*shares, linestyle="none", markersize=2.5, alpha=0.7, **look)
+            (handles[label],) = axes.plot(*shares, linestyle="none", markersize=2.5, alpha=0.7, **mark.look())
         ticks = [0, 0.01, 0.05, 0.1, 0.25, 0.5, 1]
         roots = (lambda share: np.sqrt(np.abs(share)), np.square)
         axes.set_xscale("function", functions=roots)
@@ -88,20 +98,22 @@ def marginals_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> C
         "each column, on square-root scales. A faithful generator stays on the line.",
         (COLUMN, 2.6 + legend.height),
         paint,
+        "Real against synthetic shares",
     )
 
 
-def curves_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> Chart | None:
+def curves_chart(generators: Sequence[Generated], dataset: DatasetInfo, context: Context) -> Chart | None:
     """Return each generator's training curves."""
-    found = [(label, own) for label, own in arrays.items() if len(own.get("curves/step", ()))][:SERIES_AT_MOST]
+    found = [(label, own) for label, _, own in generators if len(own.get("curves/step", ()))][:SERIES_AT_MOST]
     if not found:
         return None
     titles = fit_names(dict(found), 44)
 
     def paint(figure: "Figure") -> None:
-        for axes, (label, own) in zip(figure.subplots(len(found), squeeze=False).ravel(), found, strict=True):
+        grid = add_panels(figure, len(found), right=1, top=0.25, between=(0, 0.45))
+        for axes, (label, own) in zip(grid, found, strict=True):
             names = [name for name in own if name.startswith("curves/") and name != "curves/step"]
-            for name, color, dashes in zip(names, [*COLORS, GRAY], ["-", "--", ":", "-."] * 2, strict=False):
+            for name, color, dashes in zip(names, COLORS, ["-", "--", ":", "-."] * 2, strict=False):
                 if not np.isnan(own[name]).all():
                     axes.plot(own["curves/step"], own[name], dashes, color=color, linewidth=0.8, label=name[7:])
             axes.set(title=titles[label], ylabel="Loss")
@@ -111,6 +123,7 @@ def curves_chart(arrays: Arrays, dataset: DatasetInfo, context: Context) -> Char
     return Chart(
         file_stem(f"training-{context.stem(dataset)}"),
         f"{dataset.label}. Training curves in the first seed.",
-        (COLUMN, 0.3 + 1.0 * len(found)),
+        (COLUMN, 0.25 + 1.15 * len(found)),
         paint,
+        "Training curves",
     )

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # In inches, at a legend's font size.
-_CHARACTER, _HANDLE, _LINE = 0.058, 0.3, 0.14
+_CHARACTER, _HANDLE, _LINE, _MARGIN = 0.058, 0.3, 0.13, 0.1
 _LEGEND_CHARACTERS = 48
 
 
@@ -61,13 +61,13 @@ class Legend:
         longest = max((len(line) for lines in self._lines.values() for line in lines), default=0)
         self._columns = max(1, min(len(fitted), int(width / (_HANDLE + _CHARACTER * longest))))
         heights = sorted(map(len, self._lines.values()), reverse=True)
-        self.height = _LINE * sum(heights[: -(-len(heights) // self._columns)])
+        self.height = _MARGIN + _LINE * sum(heights[: -(-len(heights) // self._columns)])
 
     def paint(self, figure: "Figure", handles: Mapping[str, Any]) -> None:
-        """Draw each name beside its artist."""
-        labels = ["\n".join(self._lines[name]) for name in handles]
-        # A leading underscore would hide a label.
-        labels = [" " * label.startswith("_") + label for label in labels]
-        for handle, label in zip(handles.values(), labels, strict=True):
-            handle.set_label(label)
-        figure.legend(handles=list(handles.values()), loc="outside lower center", ncols=self._columns)
+        """Draw each name that has an artist beside it."""
+        shown = []
+        for name in filter(handles.__contains__, self._lines):
+            label = "\n".join(self._lines[name])
+            handles[name].set_label(" " * label.startswith("_") + label)  # A leading underscore would hide it.
+            shown.append(handles[name])
+        figure.legend(handles=shown, loc="lower center", ncols=self._columns, borderaxespad=0.1)

@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from evenhand.reports.charts.chart import COLUMN, Chart, looks
+from evenhand.reports.charts.chart import COLUMN, Chart
+from evenhand.reports.charts.layout import add_rows
+from evenhand.reports.charts.marks import looks
 from evenhand.reports.charts.names import Legend, fit_names
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import DatasetInfo
+from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_title, method_label
 
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 GROUPS_AT_MOST = 12
 
 
-def rates_chart(on_test: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
-    """Return the chart for the first classifier, from a titled summary. Of a sweep it shows the default setting."""
+def rates_chart(dataset: DatasetInfo, findings: Findings) -> Chart | None:
+    """Return the chart for the first classifier. Of a sweep it shows the default setting."""
+    context, on_test = findings.context, findings.test_values(dataset)
     rows = on_test[on_test["metric"] == "selection_rate"]
     if rows.empty:
         return None
@@ -40,21 +42,22 @@ def rates_chart(on_test: pd.DataFrame, dataset: DatasetInfo, context: Context) -
     names, legend = fit_names([labels[key] for key in kept], 28), Legend(rates.columns, COLUMN)
 
     def paint(figure: "Figure") -> None:
-        axes = figure.subplots()
+        axes = add_rows(figure, [names[labels[key]] for key in kept], legend=legend.height)
         places = range(len(rates))
         axes.hlines(places, rates.min(axis=1), rates.max(axis=1), color="#bbbbbb", linewidth=1)
         handles = {}
         for group, look in zip(rates.columns, looks(), strict=False):
             (handles[group],) = axes.plot(rates[group], places, linestyle="none", **look)
-        axes.set_yticks(places, [names[labels[key]] for key in kept])
-        axes.set(xlabel="Share with the favorable decision", ylim=(len(rates) - 0.5, -0.5))
+        axes.set_xlabel("Selection rate")
         legend.paint(figure, handles)
 
     which = f" for the {GROUPS_AT_MOST} largest groups" if len(dataset.groups) > GROUPS_AT_MOST else ""
     return Chart(
         file_stem(f"rates-{context.stem(dataset)}"),
         f"{dataset.label}. Selection rates on test rows{which}"
-        + (f", with {classifier_title(classifier, context)}." if classifier else "."),
+        + (f", with {classifier_title(classifier, context)}." if classifier else ".")
+        + " Here each mark is a group, and a short line is a small gap.",
         (COLUMN, 0.65 + 0.17 * len(rates) + legend.height),
         paint,
+        "Selection rates by group",
     )

@@ -1,12 +1,15 @@
 """Metrics against one parameter of a method, or against the rate of a bias."""
 
 import json
-from collections import defaultdict
+from collections import Counter
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks
+from evenhand.reports.charts.chart import COLUMN, Chart
+from evenhand.reports.charts.layout import add_panels
+from evenhand.reports.charts.marks import COLORS, GRAY, MethodMarks
 from evenhand.reports.charts.names import Legend
 from evenhand.reports.context import Context, DatasetInfo
 from evenhand.reports.findings import Findings
@@ -19,15 +22,16 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def sweep_chart(spec: PlotSpec, summary: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
-    """Return a panel for each metric, from one dataset's summary, with published values where there are any."""
-    rows = _shown(spec, summary)
+def sweep_chart(spec: PlotSpec, dataset: DatasetInfo, findings: Findings, marks: MethodMarks) -> Chart | None:
+    """Return a panel for each metric, with published values where there are any."""
+    rows = _shown(spec, findings.test_values(dataset))
     rows = rows.assign(x=[json.loads(params).get(spec.parameter) for params in rows["params"]])
-    return _chart(spec, rows.dropna(subset="x"), dataset, context)
+    return _chart(spec, rows.dropna(subset="x"), dataset, findings.context, marks)
 
 
-def bias_charts(spec: PlotSpec, findings: Findings, context: Context) -> list[Chart]:
+def bias_charts(spec: PlotSpec, findings: Findings, marks: MethodMarks) -> list[Chart]:
     """Return a chart for each dataset with several rates of a bias. A method has one line, at its chosen settings."""
+    context = findings.context
     rows = _shown(spec, findings.summary_of_choices if findings.settings_by_method else findings.titled_summary)
     rows = rows.assign(params="{}", classifier="") if findings.settings_by_method else rows
     variants: dict[str, list[DatasetInfo]] = {}
@@ -37,7 +41,7 @@ def bias_charts(spec: PlotSpec, findings: Findings, context: Context) -> list[Ch
     for datasets in variants.values():
         rates = {dataset.name: dataset.bias_rate for dataset in datasets}
         own = rows[rows["dataset"].isin(rates) & (rows["protected"] == datasets[0].protected)]
-        charts.append(_chart(spec, own.assign(x=own["dataset"].map(rates)), datasets[0], context))
+        charts.append(_chart(spec, own.assign(x=own["dataset"].map(rates)), datasets[0], context, marks))
     return list(filter(None, charts))
 
 
@@ -47,7 +51,9 @@ def _shown(spec: PlotSpec, summary: pd.DataFrame) -> pd.DataFrame:
     return rows if spec.method is None else rows[rows["method"] == spec.method]
 
 
-def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Context) -> Chart | None:
+def _chart(
+    spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Context, marks: MethodMarks
+) -> Chart | None:
     rows = rows[rows["method"].isin([name for name, method in context.methods.items() if method.kind != "reference"])]
     if rows["x"].nunique() < 2:
         return None
@@ -63,19 +69,22 @@ def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Co
     legend = Legend([*series, *(["Published"] if rows["published"].notna().any() else [])], COLUMN)
     down = -(-len(spec.metrics) // 2)
 
+    style = _styles(rows, marks)
+
     def paint(figure: "Figure") -> None:
-        style: dict[str, dict[str, Any]] = defaultdict(looks().__next__)
         entries: dict[str, Any] = {}
-        for position, metric in enumerate(spec.metrics, start=1):
-            axes = figure.add_subplot(down, min(2, len(spec.metrics)), position)
+        across = min(2, len(spec.metrics))
+        grid = add_panels(
+            figure, len(spec.metrics), across=across, left=0.45, top=0.35, legend=legend.height, between=(0.45, 0.75)
+        )
+        for axes, metric in zip(grid, spec.metrics, strict=True):
             for label, curve in rows[rows["metric"] == metric].groupby("series", sort=False):
-                entries[label] = axes.errorbar(
-                    curve["x"].map(places), curve["mean"], curve["sd"].fillna(0), **style[label]
-                )
+                spread = curve["sd"].fillna(0) if curve["sd"].gt(0).any() else None
+                entries[str(label)] = axes.errorbar(curve["x"].map(places), curve["mean"], spread, **style[str(label)])
                 if len(theirs := curve.dropna(subset="published")):
                     (entries["Published"],) = axes.plot(theirs["x"].map(places), theirs["published"], "x--", color=GRAY)
             axes.set_xticks(list(places.values()), list(map(parameter_value, places)))
-            axes.set(xlabel=symbol(spec.parameter), title=metric_label(context.registry[metric]))
+            axes.set(xlabel=symbol(spec.parameter), title=fill(metric_label(context.registry[metric]), 44 // across))
         legend.paint(figure, entries)
 
     caption = (
@@ -85,6 +94,19 @@ def _chart(spec: PlotSpec, rows: pd.DataFrame, dataset: DatasetInfo, context: Co
     return Chart(
         file_stem(f"{spec.name}-{context.stem(dataset, [spec.parameter])}"),
         caption,
-        (COLUMN, 0.17 + legend.height + 1.45 * down),
+        (COLUMN, legend.height + 1.7 * down),
         paint,
+        f"The effect of {symbol(spec.parameter)}",
     )
+
+
+def _styles(rows: pd.DataFrame, marks: MethodMarks) -> dict[str, dict[str, Any]]:
+    """Return each series' look. A method keeps its shape, and its further series take other colors and dashes."""
+    styles, seen = {}, Counter[tuple[str, str]]()
+    for label, method, title in rows[["series", "method", "title"]].drop_duplicates().to_numpy():
+        mark, earlier = marks.of(method, title), seen[method, title]
+        colors = [mark.color, *(color for color in COLORS if color != mark.color)]
+        mark = mark._replace(color=colors[earlier % len(colors)])
+        styles[label] = {**mark.look(), "linestyle": ("-", "--", ":")[earlier % 3]}
+        seen[method, title] += 1
+    return styles

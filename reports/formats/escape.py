@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from evenhand.reports.formats.markup import convert
 from evenhand.reports.formats.plain import ACCENTS, plain
@@ -27,6 +28,7 @@ _LATEX = {
 }
 
 
+@lru_cache(maxsize=1 << 14, typed=True)  # Tables repeat their names and numbers many times.
 def latex(text: object) -> str:
     """Escape text for any LaTeX engine. pdflatex shows a character that its fonts lack by its code point.
 
@@ -40,6 +42,7 @@ def latex(text: object) -> str:
     return convert(one_line(text), _latex_text, lambda source: f"{{{source}}}")
 
 
+@lru_cache(maxsize=1 << 14, typed=True)
 def markdown(text: object) -> str:
     """Escape text for a Markdown paragraph or table cell."""
     escaped = re.sub(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(plain(str(text))))

@@ -9,6 +9,9 @@ import pandas as pd
 
 from evenhand.reports.formats.plain import plain
 
+FORMULA = re.compile(r"[=+\-@\t\r]")
+"""The start of text that a spreadsheet would run."""
+
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
@@ -59,5 +62,5 @@ def spreadsheet_csv(table: pd.DataFrame, *, numerals: Container[str] = ()) -> st
                 continue
             if pd.api.types.is_string_dtype(column.cat.categories if column.dtype == "category" else column.dropna()):
                 text = column.astype("str")
-                part[position] = text.mask(text.str.match(r"[=+\-@\t\r]"), "'" + text)
+                part[position] = text.mask(text.str.match(FORMULA.pattern), "'" + text)
     return "".join(part.to_csv(index=False, header=False, lineterminator="\n") for part in (heading, body))

@@ -24,6 +24,8 @@ def as_latex(source: str) -> str:
 
 def convert(text: str, of_text: Callable[[str], str], of_latex: Callable[[str], str]) -> str:
     """Return a string with one function applied to its text, and another to its LaTeX."""
+    if _OPEN not in text:
+        return of_text(text)
     return "".join((of_latex if at % 2 else of_text)(part) for at, part in enumerate(_MARKED.split(text)))
 
 

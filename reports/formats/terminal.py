@@ -24,15 +24,15 @@ def printable(text: str) -> str:
 
 def print_document(document: "Document") -> None:
     """Print a report's main tables, then its warnings and findings, which stay in view."""
-    for part in document.parts:
+    for part in document.in_brief:
         for table in part.tables[: part.shown]:
             print_table(table)
     console = Console(highlight=False)
     for warning in document.warnings:
         console.print(Text(printable(f"Warning. {warning}"), style="bold"), end="\n\n")
-    for part in document.findings:
+    for part in filter(lambda part: part.findings, document.in_brief):
         console.print(Text(printable(part.heading), style="bold"))
-        for paragraph in part.paragraphs:
+        for paragraph in part.findings:
             console.print(Text(printable(paragraph)), end="\n\n")
 
 

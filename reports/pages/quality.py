@@ -7,21 +7,18 @@ from functools import cached_property
 import pandas as pd
 
 from evenhand.metrics import METRICS
+from evenhand.metrics.criteria import WITH_FRONTIERS
 from evenhand.metrics.intervals import Intervals
 from evenhand.metrics.predictions import Predictions
 from evenhand.reports.context import gap_rule
-from evenhand.reports.formats.templating import render
+from evenhand.reports.glossary import glossary
+from evenhand.reports.labels import metric_cell
 from evenhand.reports.pages.quality_answers import Answer, Estimate, answer_fairness, answer_privacy, answer_realism
+from evenhand.reports.pages.web import render_page
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
 DECISION_METRICS = ("accuracy", "risk_difference", "equal_opportunity", "equalized_odds")
 CHARTS = 6
-_GAPS = {
-    "demographic-parity": ("risk_difference", "selection rates"),
-    "equal-opportunity": ("equal_opportunity", "true positive rates"),
-    "equalized-odds": ("equalized_odds", "error rates"),
-}
-"""For each constraint, the metric of its gap and what that is a gap in."""
 _AUDIT = {
     "Fairness": {
         "dataset_risk_difference": "The gap in favorable labels",
@@ -93,9 +90,9 @@ class Quality:
     @property
     def fairness(self) -> Answer:
         made, real = (self._estimates[source, "boosting"] for source in ("synthetic", "real"))
-        gaps = {rates: (made[metric], real[metric]) for metric, rates in _GAPS.values()}
+        gaps = {one.noun: (made[one.metric.id], real[one.metric.id]) for one in WITH_FRONTIERS.values()}
         is_near_constant = bool(self.decisions["synthetic", "boosting"].counts.near_constant)
-        aim = _GAPS.get(self.constraint, _GAPS["demographic-parity"])[1]
+        aim = WITH_FRONTIERS.get(self.constraint, WITH_FRONTIERS["demographic-parity"]).noun
         return answer_fairness(self.label, aim, gaps, is_near_constant=is_near_constant)
 
     @property
@@ -145,7 +142,9 @@ class Quality:
         for name, distance in distances.nlargest(CHARTS).items():
             shares = by_column.get_group(name).to_numpy()
             charts.append((name, number(distance, 3), (100 * shares / shares.max()).round(1).tolist()))
-        return render("quality.html", quality=self, charts=charts)
+        tables = self.tables
+        terms = glossary([text for answer in self.answers for text in (answer.evidence, answer.test)], tables)
+        return render_page("quality.html", tables=tables, terms=terms, quality=self, charts=charts)
 
     def _decisions(self) -> Table:
         notes = Notes()
@@ -163,7 +162,7 @@ class Quality:
         return Table(
             "decisions",
             f"Decisions about the {self.held_out.rows:,} held-out real rows, with 95% intervals.",
-            [[TableCell("Classifier"), *(TableCell(METRICS[name].title) for name in DECISION_METRICS)]],
+            [[TableCell("Classifier"), *(metric_cell(METRICS[name]) for name in DECISION_METRICS)]],
             [Section(title, rows) for title, rows in sections.items()],
             notes=[Note(sign), *notes],
         )
@@ -174,9 +173,10 @@ class Quality:
         def row(metric: str, meaning: str) -> list[TableCell]:
             found = [self.values[metric], self.values.get(f"holdout_{metric}")]
             cells = [notes.figure(pair[0], 3, pair[1]) if pair else TableCell() for pair in found]
-            return [TableCell(METRICS[metric].title), TableCell(meaning), *cells]
+            name = TableCell(METRICS[metric].title, meaning=METRICS[metric].meaning)
+            return [name, TableCell(meaning), *cells]
 
         sections = [Section(title, [row(*pair) for pair in metrics.items()]) for title, metrics in _AUDIT.items()]
-        header = [[TableCell(text) for text in ("Measurement", "Meaning", "Synthetic", "Real")]]
+        header = [[TableCell(text) for text in ("Measurement", "How to read it", "Synthetic", "Real")]]
         caption = "The label gap is that of the file. The other values are from new samples of the same generator."
         return Table("audit", caption, header, sections, stub=2, notes=list(notes))

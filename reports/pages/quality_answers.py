@@ -62,21 +62,21 @@ class Answer:
 def answer_fairness(
     label: str, aim: str, gaps: Mapping[str, tuple[Estimate, Estimate]], *, is_near_constant: bool
 ) -> Answer:
-    """Judge boosting's decisions. ``gaps`` has each gap after training on synthetic rows and on real ones."""
+    """Judge boosting's decisions. ``gaps`` has each gap, by name, after training on synthetic rows and on real ones."""
     made, real = gaps[aim]
     passes = made.size.passes(FAIR_GAP, FAIR_GAP)
-    evidence = f"Trained on it to predict “{label}”, boosting has a gap in {aim} of {made} on real people. "
-    evidence += f"Trained on real rows, it has {number(real.value, 3)}."
+    evidence = f"Trained on it to predict “{label}”, boosting’s {aim} on real people is {made}. "
+    evidence += f"Trained on real rows, it is {number(real.value, 3)}."
     if np.isnan(made.value):
-        evidence = f"The held-out rows are too few to measure the gap in {aim} for “{label}”."
+        evidence = f"The held-out rows are too few to measure the {aim} for “{label}”."
     if is_near_constant:
         passes = passes and None
         evidence += " It gives nearly everyone the same decision, which closes any gap."
     for name, (other, before) in gaps.items():
         if name != aim and other.size.low > before.size.value:
             cause = "Closing that gap has widened another" if made.size.value < real.size.value else "Another is wider"
-            evidence += f" {cause}: in {name}, from {number(before.value, 3)} to {number(other.value, 3)}."
-    test = f"Yes if the gap’s interval lies within ±{FAIR_GAP}, and no if it lies outside."
+            evidence += f" {cause}: the {name}, from {number(before.value, 3)} to {number(other.value, 3)}."
+    test = f"Yes if the gap’s interval lies within {FAIR_GAP} of 0, and no if it lies outside."
     return Answer("Is it fair?", passes, evidence, test)
 
 

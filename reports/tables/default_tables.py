@@ -28,9 +28,9 @@ def main_tables(context: Context) -> list[TableSpec]:
     ]
 
 
-def choices_table(context: Context) -> TableSpec:
-    """Return the main table of a study with sweeps, which has one row for each method."""
-    return main_tables(context)[0].model_copy(update={"chosen": True})
+def with_choices(spec: TableSpec) -> TableSpec:
+    """Return a table that has each method once, at the setting that validation rows choose."""
+    return spec.model_copy(update={"chosen": True})
 
 
 def variant_tables(context: Context, main: TableSpec) -> list[TableSpec]:
@@ -64,16 +64,19 @@ def added_metric_tables(context: Context) -> list[TableSpec]:
     )
 
 
-def detail_tables(context: Context) -> list[TableSpec]:
-    """Return the tables for a closer look."""
+def rate_table() -> TableSpec:
+    return TableSpec(
+        name="rates",
+        title="Rates by group",
+        caption="Each group's rates on real test rows.",
+        metrics=["selection_rate", "tpr", "fpr"],
+        rows=["method", "classifier", "group"],
+    )
+
+
+def tradeoff_tables(context: Context) -> list[TableSpec]:
+    """Return the tables of trade-off scores and of regret."""
     return [
-        TableSpec(
-            name="rates",
-            title="Rates by group",
-            caption="Each group's rates on real test rows.",
-            metrics=["selection_rate", "tpr", "fpr"],
-            rows=["method", "classifier", "group"],
-        ),
         TableSpec(
             name="tradeoff-scores",
             title="Trade-off scores",

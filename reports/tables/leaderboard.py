@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.formats.plain import plain
-from evenhand.reports.labels import classifier_label, metric_label, row_label, row_name, title_column
+from evenhand.reports.labels import classifier_label, metric_cell, row_label, row_name, title_column
 from evenhand.reports.leaderboard import Comparison, Leaderboard, LeaderboardRow
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
@@ -31,13 +33,13 @@ def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
         sections[section].append([*cells, TableCell(number(row.regret, 3))] if has_regret else cells)
 
     measure, mean = ("ratio", "mean ratio") if leaderboard.criterion.is_ratio else ("gap", "mean absolute gap")
-    objective = metric_label(context.objective_metric)
-    headings = ["Method", "Classifier", objective, f"Val. {measure}", f"Test {measure}", "Budget"]
+    gaps = [gap_heading(rows, [leaderboard.criterion]) for rows in ("Validation", "Test")]
+    headings = [TableCell("Method"), TableCell("Classifier"), objective_heading(context), *gaps, budget_heading()]
     remarks = list(leaderboard.caveats)
     if leaderboard.why_too_small:
         remarks.append(f"The data is too small to rank: {leaderboard.why_too_small}.")
     if has_regret:
-        headings.append("Regret ↓")
+        headings.append(TableCell("Regret ↓"))
         remarks.append(
             f"Regret is the {context.objective.title} given up against the frontier, at the same gap and the same "
             "access to the group."
@@ -46,9 +48,9 @@ def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
     return Table(
         name=_name("leaderboard", leaderboard, context),
         caption=f"{dataset.label}. Leaderboard for {leaderboard.title}. Each seed chooses a method's setting on its "
-        f"validation rows; Val. {measure} is the {mean} there. The rest is on test rows: means over seeds with 95% "
-        f"intervals. {rule}",
-        header=[list(map(TableCell, headings))],
+        f"validation rows; the validation {measure} is the {mean} there. The rest is on test rows: means over seeds "
+        f"with 95% intervals. {rule}",
+        header=[headings],
         sections=[Section(title, rows) for title, rows in sections.items() if rows],
         stub=2,
         title=f"Leaderboard: {leaderboard.title}",
@@ -67,19 +69,44 @@ def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
         section = _SECTIONS[2 if context.methods[other.method].control else 0 if other.eligible else 1]
         sections.setdefault(section, []).append([*_name_cells(other, context, notes), *cells])
     own = row_name(leaderboard.own_comparisons[0].first, context)
-    headings = ["Against", "Classifier", metric_label(context.objective_metric), "Own is", "Unfairness ↓", "Own is"]
+    own_is = TableCell("Own is", meaning="Better or worse if that is significant. Undecided does not mean equal.")
+    names = map(TableCell, ["Against", "Classifier"])
+    headings = [*names, objective_heading(context), own_is, TableCell("Unfairness ↓"), own_is]
     return Table(
         name=_name("own-method", leaderboard, context),
         caption=f"{leaderboard.dataset.label}. {own} minus each other method, at their settings for "
         f"{leaderboard.title}: paired differences on test rows, with 95% intervals. Unfairness is how far the "
         f"{leaderboard.criterion.noun} is from {leaderboard.criterion.fair:g}. Better and worse are significant at "
         "5% over the whole table (Holm's correction).",
-        header=[list(map(TableCell, headings))],
+        header=[headings],
         sections=[Section(title, sections[title]) for title in _SECTIONS if title in sections],
         stub=2,
         title=f"Own method: {leaderboard.title}",
         notes=list(notes),
     )
+
+
+def objective_heading(context: Context) -> TableCell:
+    return metric_cell(context.objective_metric)
+
+
+def gap_heading(rows: str, criteria: Sequence[Criterion]) -> TableCell:
+    """Return the heading of some criteria's values, on ``Test`` or on ``Validation`` rows."""
+    kinds = {"ratio →1" if criterion.is_ratio else "gap →0" for criterion in criteria}
+    meaning = f"The criterion's value on {rows.lower()} rows, such as the demographic parity gap."
+    return TableCell(f"{rows} {kinds.pop() if len(kinds) == 1 else 'gap or ratio'}", meaning=meaning)
+
+
+def budget_heading() -> TableCell:
+    meaning = (
+        "The limit on the gap. It held if the whole 95% interval on test rows is within it, and broke if all is "
+        "outside. Otherwise it is undecided: the test rows are too few to tell."
+    )
+    return TableCell("Budget", meaning=meaning)
+
+
+def classifier_cell(row: LeaderboardRow, context: Context) -> TableCell:
+    return TableCell(classifier_label(row.classifier, context.methods[row.method], context))
 
 
 def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> pd.DataFrame:
@@ -140,21 +167,13 @@ def _test_values(pair: Comparison) -> tuple[float, ...]:
 def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, notes: Notes) -> list[TableCell]:
     is_best = row is leaderboard.best
     names = _name_cells(row, context, notes, bold=is_best)
-    margin = row.objective.high - row.objective.mean
-    objective = TableCell(
-        number(row.objective.mean, 3),
-        "" if np.isnan(margin) else number(margin, 3),
-        marks=notes.marks(
-            {_COULD_BE_BEST: row.could_be_best and sum(one.could_be_best for one in leaderboard.rows) > 1}
-        ),
-        bold=is_best,
-    )
+    is_close = row.could_be_best and sum(one.could_be_best for one in leaderboard.rows) > 1
+    objective = replace(interval_cell(row.objective, 3), marks=notes.marks({_COULD_BE_BEST: is_close}), bold=is_best)
     gaps = [TableCell(number(row.validation_gap, 3)), interval_cell(row.gap, 3)]
     return [*names, objective, *gaps, TableCell(leaderboard.outcome(row))]
 
 
 def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bool = False) -> list[TableCell]:
-    method = context.methods[row.method]
     flags = {
         NEEDS_GROUP: context.uses_group(row.method, row.classifier),
         NEAR_CONSTANT: row.near_constant,
@@ -162,8 +181,8 @@ def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bo
     }
     if row.other_aim:
         flags[f"Aims at {row.other_aim.replace('-', ' ')}: the study has no setting of it for this criterion."] = True
-    label = TableCell(row_label(row, context), bold=bold, marks=notes.marks(flags))
-    return [label, TableCell(classifier_label(row.classifier, method, context))]
+    label = TableCell(row_label(row, context), bold=bold, marks=notes.marks(flags), method=row.method)
+    return [label, classifier_cell(row, context)]
 
 
 def _finding(pair: Comparison) -> str:

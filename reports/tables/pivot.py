@@ -1,9 +1,10 @@
 """Laying values out as a table's declaration asks."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,15 @@ import pandas as pd
 
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_label, classifier_title, method_label, metric_label, parameter_label
+from evenhand.reports.formats.plain import plain
+from evenhand.reports.labels import (
+    classifier_label,
+    classifier_title,
+    method_label,
+    metric_label,
+    parameter_label,
+    symbol,
+)
 from evenhand.reports.tables.annotations import caption, general_notes, row_marks
 from evenhand.reports.tables.published import beside_published
 from evenhand.reports.tables.spec import DIMENSIONS, VARIANTS, TableSpec
@@ -33,10 +42,19 @@ def pivot(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[t
         shown = values.loc[part.index]
         name = _name(spec, {dimension: part[dimension].iloc[0] for dimension in each}, shown.iloc[0], context)
         named = spec.model_copy(update={"caption": spec.caption.replace("{name}", name)})
-        yield shown, _table(named, name, shown, context)
+        title = _title(named, [part[dimension].iloc[0] for dimension in each if dimension != "dataset"], context)
+        yield shown, replace(_table(named, name, shown, context), title=title)
         if spec.compare and not (compared := beside_published(shown, context)).empty:
             along = {spec.compare: [*getattr(spec, spec.compare), "source"], "caption": f"{named.caption} {_COMPARED}"}
-            yield shown, _table(spec.model_copy(update=along), f"{name}-published", compared, context)
+            table = _table(spec.model_copy(update=along), f"{name}-published", compared, context)
+            yield shown, replace(table, title=f"{title}, published against measured")
+
+
+def _title(spec: TableSpec, each: Sequence[str], context: Context) -> str:
+    """Return the declared title, or else the caption's first sentence or the metrics, with what it is one of."""
+    sentence = plain(spec.caption).partition(". ")[0].removesuffix(".")
+    metrics = ", ".join(context.registry[name].title for name in spec.metrics)
+    return ", ".join(filter(None, [spec.title or shorten(sentence or metrics, 100, placeholder="…"), *each]))
 
 
 def _name(spec: TableSpec, each: dict[str, str], first: pd.Series, context: Context) -> str:
@@ -118,14 +136,19 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
     columns = _in_order(column_keys)
 
     notes = Notes()
+    meanings = {metric_label(metric): metric.meaning for metric in map(context.registry.__getitem__, spec.metrics)}
     sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
     for row in _in_order(row_keys):
         found = by_place[row]
-        method = context.methods[next(iter(found.values())).method]
+        method_id = next(iter(found.values())).method
+        method = context.methods[method_id]
         stub = {dimension: TableCell(label) for dimension, label in zip(rows, row, strict=True)}
+        if "metric" in rows:
+            stub["metric"] = TableCell(stub["metric"].text, meaning=meanings[stub["metric"].text])
         is_control = method.control and "method" in rows
         if "method" in rows:
-            stub["method"] = TableCell(stub["method"].text, marks=row_marks(found.values(), notes, context))
+            flags = row_marks(found.values(), notes, context)
+            stub["method"] = TableCell(stub["method"].text, marks=flags, method=method_id)
         if "classifier" in rows and any(value.setting != "data" for value in found.values()):
             stub["classifier"] = TableCell(stub["classifier"].text or classifier_label("", method, context))
         cells = {column: _cell(value, spec, notes, context) for column, value in found.items()}
@@ -138,10 +161,9 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
     return Table(
         name=name,
         caption=" ".join([caption(spec, values, labels, [*rows, *spec.columns], context), *fixed]),
-        header=_header(rows, columns),
+        header=_header(rows, columns, meanings),
         sections=[Section("Controls" if apart and both else "", body) for apart, body in sections.items() if body],
         stub=len(rows),
-        title=spec.title,
         is_bare=spec.bare,
         notes=[*notes, *map(Note, general_notes(spec, values, context))],
     )
@@ -162,14 +184,19 @@ def _in_order(keys: Sequence[Key]) -> list[Key]:
     return sorted(set(keys), key=lambda key: [first_seen[key[:end]] for end in range(1, len(key) + 1)])
 
 
-def _header(rows: Sequence[str], columns: Sequence[Key]) -> list[list[TableCell]]:
+def _header(rows: Sequence[str], columns: Sequence[Key], meanings: Mapping[str, str]) -> list[list[TableCell]]:
     header = []
+    titles = [name.replace("_", " ").capitalize() if name in DIMENSIONS else symbol(name) for name in rows]
     for level in range(len(columns[0])):
         last = level == len(columns[0]) - 1
-        line = [TableCell(name.replace("_", " ").capitalize() if last and name in DIMENSIONS else "") for name in rows]
+        line = [TableCell(title if last else "") for title in titles]
         for start, run in groupby(column[: level + 1] for column in columns):
             span = len(list(run))
-            line += [TableCell(start[-1], span=span)] if start[-1] else [TableCell()] * span
+            line += (
+                [TableCell(start[-1], span=span, meaning=meanings.get(start[-1], ""))]
+                if start[-1]
+                else [TableCell()] * span
+            )
         header.append(line)
     return header
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_label, title_column
+from evenhand.reports.glossary import TRADEOFF_SCORE
+from evenhand.reports.labels import ACCESS, classifier_label, title_column
 from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
 from evenhand.reports.shipment import RAN_HERE
 from evenhand.reports.tables.annotations import NEEDS_GROUP
@@ -15,6 +16,19 @@ from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell
 
 TASKS_IN_A_TABLE = 20
 _SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
+_OVERALL = {
+    "Method": "",
+    "Classifier": "",
+    "Trade-off score ↑": TRADEOFF_SCORE,
+    "Mean rank ↓": "A method's place by trade-off score, averaged over datasets. 1 is best.",
+    "Wins ↑": "",
+    "Beats ↑": "",
+    "Ran on": "",
+}
+_COUNTS = (
+    "Wins is the share of its matches won, against each rival on each dataset. Beats counts the rivals that it is "
+    "significantly above (Wilcoxon's test, Holm's correction). Ran on counts tasks: where it did not run, it scores 0."
+)
 
 
 def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> Table:
@@ -30,7 +44,7 @@ def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> 
     matches = datasets * (len(subset.rows) - 1)
     rows = [
         [
-            *_name_cells(row, context, notes),
+            *name_cells(row, context, notes),
             interval_cell(row.score, 2),
             TableCell(number(row.mean_rank, 1)),
             TableCell(f"{won[row] / matches:.0%}" if matches else "–"),
@@ -39,20 +53,15 @@ def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> 
         ]
         for row in subset.rows
     ]
-    headings = ["Method", "Classifier", "Score ↑", "Mean rank ↓", "Wins ↑", "Beats", "Ran on"]
-    explained = (
-        "Wins is the share of its matches won, against each rival on each dataset. Beats counts the rivals that it is "
-        "significantly above (Wilcoxon's test, Holm's correction). Where it did not run, it scores 0."
-    )
     return Table(
         name=file_stem(f"ranking-{ranking.criterion.id}{subset.suffix}"),
         caption=f"Ranking for {ranking.criterion.title}, {subset.which}: the mean trade-off score over datasets, with "
         f"its 95% interval. Tasks on one dataset count as one. {_SCORE}",
-        header=[list(map(TableCell, headings))],
+        header=[[TableCell(text, meaning=meaning) for text, meaning in _OVERALL.items()]],
         sections=[Section("", rows)],
         stub=2,
         title=f"Ranking: {ranking.criterion.title}, {subset.which}",
-        notes=[*notes, Note(explained), *map(Note, ranking.omissions)],
+        notes=[*notes, Note(_COUNTS), *map(Note, ranking.omissions)],
         is_compact=True,
     )
 
@@ -69,17 +78,16 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
         sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
         for row in ranking.everyone.rows:
             scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
-            cells = [*_name_cells(row, context, notes, marks_group=False), *scores, _score_cell(row.score.mean, np.nan)]
+            cells = [*name_cells(row, context, notes, marks_group=False), *scores, _score_cell(row.score.mean, np.nan)]
             sections[context.uses_group(row.method, row.classifier)].append(cells)
-        titles = {False: "Without the group", True: "Using each person's group to decide"}
         yield Table(
             name=file_stem(f"scores-{ranking.criterion.id}" + (f"-{start // TASKS_IN_A_TABLE + 1}" if start else "")),
             caption=f"Trade-off scores for {ranking.criterion.title} on each task, as means over seeds. {_SCORE} Bold "
             "is a task's highest. A dash is a method that did not run, and counts as 0.",
             header=[list(map(TableCell, ["Method", "Classifier", *(labels[task] for task in shown), "Mean"]))],
-            sections=[Section(titles[uses_group], rows) for uses_group, rows in sections.items() if rows],
+            sections=[Section(ACCESS[uses_group], rows) for uses_group, rows in sections.items() if rows],
             stub=2,
-            title=f"Scores by dataset: {ranking.criterion.title}",
+            title=f"Scores by task: {ranking.criterion.title}",
             notes=[*notes, *map(Note, ranking.omissions)],
             is_compact=True,
         )
@@ -109,14 +117,18 @@ def wins_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*whose, "wins", "losses", "p_value", "p_holm", *titled])
 
 
-def _name_cells(row: RankingRow, context: Context, notes: Notes, *, marks_group: bool = True) -> list[TableCell]:
+def name_cells(row: RankingRow, context: Context, notes: Notes, *, marks_group: bool = True) -> list[TableCell]:
+    """Return the cells of a row's method and classifier."""
     method = context.method(row.method, row.title)
     flags = {
         NEEDS_GROUP: marks_group and context.uses_group(row.method, row.classifier),
         RAN_HERE: context.ran_beside_shipped(row.method),
     }
     marks = notes.marks(flags)
-    return [TableCell(method.title, marks=marks), TableCell(classifier_label(row.classifier, method, context))]
+    return [
+        TableCell(method.title, marks=marks, method=row.method),
+        TableCell(classifier_label(row.classifier, method, context)),
+    ]
 
 
 def _score_cell(score: float, highest: float) -> TableCell:

@@ -3,15 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from evenhand.reports.formats.plain import plain
 from evenhand.reports.formats.templating import render
+from evenhand.reports.tables.csv_text import table_csv
+
+ARROWS = {"higher": " ↑", "lower": " ↓", "zero": " →0", "one": " →1"}
+"""What follows a heading, by where its best value lies."""
+_ARROW = re.compile("|".join(ARROWS.values()))
 
 
 @dataclass(frozen=True)
 class TableCell:
     """Text, or a number with its ``spread`` after a ± or an ``aside``, both in small print.
 
-    ``marks`` point to notes, and ``span`` counts columns.
+    ``marks`` point to notes, and ``span`` counts columns. A cell that names a term has its ``meaning``, and one that
+    names a ``method`` has that method's id.
     """
 
     text: str = ""
@@ -20,6 +28,8 @@ class TableCell:
     bold: bool = False
     span: int = 1
     aside: str = ""
+    meaning: str = ""
+    method: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,8 @@ class Table:
     """A table whose first ``stub`` columns name the rows. ``name`` is its file's stem and its LaTeX label.
 
     ``title`` is a few words for a list of tables. One that ``is_compact`` is set small, to stay on one page.
-    One that ``is_bare`` is a ``tabular`` in LaTeX, with no float, caption or notes.
+    One that ``is_bare`` is a ``tabular`` in LaTeX, with no float, caption or notes. In one that
+    ``has_interval_rows``, every second row holds the intervals of the row above.
     """
 
     name: str
@@ -55,12 +66,50 @@ class Table:
     title: str = ""
     is_compact: bool = False
     is_bare: bool = False
+    has_interval_rows: bool = False
 
     @property
     def headings(self) -> list[str]:
         """Each column's heading on one line, for formats with a single header row."""
         levels = [[cell.text for cell in row for _ in range(cell.span)] for row in self.header]
         return [", ".join(filter(None, column)) for column in zip(*levels, strict=True)]
+
+    @cached_property
+    def terms(self) -> dict[str, str]:
+        """The terms that it names, with their meanings."""
+        stubs = [row[: self.stub] for section in self.sections for row in section.rows]
+        named = [cell for row in [*self.header, *stubs] for cell in row if cell.meaning]
+        return {_ARROW.sub("", cell.text): cell.meaning for cell in named}
+
+    @property
+    def best_values(self) -> list[str]:
+        """Where each column's best value lies, by the arrow in its heading. It is empty for a column with none."""
+        arrows = [_ARROW.search(heading) for heading in self.headings]
+        directions = {arrow: direction for direction, arrow in ARROWS.items()}
+        return [directions[arrow[0]] if arrow else "" for arrow in arrows]
+
+    @property
+    def narrowest(self) -> int:
+        """About how many characters wide it is when names and headings wrap, and intervals go below their values."""
+        total = 0
+        rows = [row for section in self.sections for row in section.rows]
+        for position, heading in enumerate(self.headings):
+            cells = {row[position] for row in rows}
+            words = [word for cell in cells for word in plain(cell.text).split()] if position < self.stub else []
+            values = [text for cell in cells for text in (f"{cell.text} {cell.marks}", cell.aside[3:])]
+            whole = [] if position < self.stub else values
+            across = [] if self.is_upright and position >= self.stub else plain(heading).split()
+            total += 2 + max(map(len, [*words, *whole, *across]), default=0)
+        return total
+
+    @property
+    def is_upright(self) -> bool:
+        """Whether it has so many narrow columns that their headings stand up."""
+        return self.is_compact and len(self.headings) - self.stub > 6
+
+    @property
+    def row_count(self) -> int:
+        return sum(len(section.rows) for section in self.sections)
 
     def pages(self, rows: int) -> Iterator[list[Section]]:
         """Yield the sections in runs of at most so many rows, since a LaTeX float cannot break across pages."""
@@ -81,16 +130,28 @@ class Table:
 
         ``bare`` says whether it is only the ``tabular``. By default that is as the study declares.
         """
-        return render("table.tex", table=self, bare=self.is_bare if bare is None else bare)
+        return self._latex if bare in (None, self.is_bare) else render("table.tex", table=self, bare=bare)
 
     def to_markdown(self) -> str:
-        return render("table.md", table=self)
+        return self._markdown
+
+    def to_csv(self) -> str:
+        """Return the values as they are printed, for a spreadsheet."""
+        return table_csv(self)
 
     def to_html(self) -> str:
         return render("table.html", table=self)
 
     def _repr_html_(self) -> str:
         return self.to_html()
+
+    @cached_property
+    def _latex(self) -> str:
+        return render("table.tex", table=self, bare=self.is_bare)
+
+    @cached_property
+    def _markdown(self) -> str:
+        return render("table.md", table=self)
 
 
 class Notes:

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.reports.charts.chart import COLUMN, GRAY, Chart, looks, short
+from evenhand.reports.charts.chart import COLUMN, Chart, short
+from evenhand.reports.charts.layout import add_panels, add_rows
+from evenhand.reports.charts.marks import GRAY, looks
+from evenhand.reports.charts.names import Legend
 from evenhand.reports.pages.audit.values import FOUR_FIFTHS, RATES, Breakdown, ScoreCurves
 
 if TYPE_CHECKING:
@@ -43,22 +46,22 @@ def breakdown_charts(breakdown: Breakdown) -> list[Chart]:
 
 
 def _rates(breakdown: Breakdown, names: list[str], rate: str, figure: "Figure") -> None:
-    axes = figure.subplots()
+    axes = add_rows(figure, [short(name, 28) for name in names])
     estimates = [breakdown.groups[name].rates[rate] for name in names]
     places, look = range(len(names)), next(looks())
     axes.hlines(places, [one.low for one in estimates], [one.high for one in estimates], color=look["color"])
     axes.plot([one.value for one in estimates], places, linestyle="none", clip_on=False, **look)
     if rate == "selection_rate" and breakdown.highest is not None:
         axes.axvline(FOUR_FIFTHS * breakdown.groups[breakdown.highest].rates[rate].value, color=GRAY, linestyle=":")
-    axes.set_yticks(places, [short(name) for name in names])
-    axes.set(xlabel=(RATES | _PANELS)[rate], xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
+    axes.set(xlabel=(RATES | _PANELS)[rate], xlim=(0, None))
     axes.set_xlim(0, min(axes.get_xlim()[1] * 1.05, 1))
 
 
 def _calibration(curves: ScoreCurves, names: list[str], figure: "Figure") -> None:
-    axes = figure.subplots()
+    legend, handles = Legend([*names, *["Calibrated"] * curves.are_chances], COLUMN), {}
+    (axes,) = add_panels(figure, legend=legend.height)
     if curves.are_chances:
-        axes.plot([0, 1], [1, 0] if curves.low_is_favorable else [0, 1], color=GRAY, linestyle=":", label="Calibrated")
+        (handles["Calibrated"],) = axes.plot([0, 1], [1, 0] if curves.low_is_favorable else [0, 1], ":", color=GRAY)
     for name, look in zip(names, looks(), strict=False):
         bands = [band for band in curves.calibration if math.isfinite(band.mean_score.get(name, math.nan))]
         scores, shares = [band.mean_score[name] for band in bands], [band.favorable[name] for band in bands]
@@ -66,19 +69,19 @@ def _calibration(curves: ScoreCurves, names: list[str], figure: "Figure") -> Non
             axes.vlines(
                 scores, [one.low for one in shares], [one.high for one in shares], color=look["color"], alpha=0.3
             )
-            axes.plot(scores, [one.value for one in shares], label=short(name, 22), markersize=3, **look)
+            (handles[name],) = axes.plot(scores, [one.value for one in shares], markersize=3, **look)
     axes.set(xlabel=short(curves.score), ylabel="Share with the favorable outcome", ylim=(-0.02, 1.02))
-    if axes.get_legend_handles_labels()[0]:
-        figure.legend(loc="outside upper center", ncols=2)
+    legend.paint(figure, handles)
 
 
 def _gaps(curves: ScoreCurves, threshold: float | None, figure: "Figure") -> None:
-    axes = figure.subplots()
     rates = [rate for rate in curves.gaps if rate in RATES and np.isfinite(curves.gaps[rate]).any()]
+    legend, handles = Legend([RATES[rate] for rate in rates], COLUMN), {}
+    (axes,) = add_panels(figure, legend=legend.height)
     every = max(1, len(curves.thresholds) // 10)
     for rate, look in zip(rates, looks(), strict=False):
-        axes.plot(curves.thresholds, curves.gaps[rate], label=RATES[rate], markevery=every, markersize=3, **look)
+        (handles[RATES[rate]],) = axes.plot(curves.thresholds, curves.gaps[rate], markevery=every, markersize=3, **look)
     if threshold is not None:
         axes.axvline(threshold, color=GRAY, linestyle=":")
     axes.set(xlabel=f"Threshold on {short(curves.score)}", ylabel="Gap", ylim=(0, None))
-    figure.legend(loc="outside upper center", ncols=3)
+    legend.paint(figure, handles)

@@ -1,6 +1,5 @@
 """An audit's result, in every format."""
 
-import base64
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,11 +10,13 @@ from evenhand.metrics import Metric
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.formats.templating import render
 from evenhand.reports.formats.terminal import print_table, printable
+from evenhand.reports.glossary import glossary
 from evenhand.reports.pages.audit.charts import breakdown_charts
 from evenhand.reports.pages.audit.findings import describe_omissions, state_findings
 from evenhand.reports.pages.audit.keys import write_json
-from evenhand.reports.pages.audit.tables import breakdown_tables, requirement_table, scan_table
+from evenhand.reports.pages.audit.tables import breakdown_tables, overview_table, requirement_table, scan_table
 from evenhand.reports.pages.audit.values import Breakdown, Estimate, GroupRates, Requirement, Scan, Source
+from evenhand.reports.pages.web import data_address, render_page
 from evenhand.reports.tables.table import Table
 
 
@@ -160,11 +161,19 @@ class Audit:
 
     def to_html(self) -> str:
         """Return one page that needs no other file and no network."""
-        return render("audit.html", audit=self, image=_image)
+        parts, overview = self.parts, overview_table(self.breakdowns)
+        tables = [overview, *(table for part in parts for table in part.tables)]
+        charts = [chart for part in parts for chart in part.charts]
+        return render_page(
+            "audit.html",
+            tables=tables,
+            terms=glossary([*self.findings, *(chart.caption for chart in charts)], tables),
+            audit=self,
+            parts=parts,
+            overview=overview,
+            lead=next((chart for chart in charts if chart.name == "audit-selection"), None),
+            image=lambda chart: data_address(chart.to_png(), "png"),
+        )
 
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
-
-
-def _image(chart: Chart) -> str:
-    return "data:image/png;base64," + base64.b64encode(chart.images()[f"figures/{chart.name}.png"]).decode()

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from evenhand.metrics import Metric
-from evenhand.reports.labels import metric_label
+from evenhand.metrics import METRICS, Metric
+from evenhand.reports.labels import metric_cell
 from evenhand.reports.pages.audit.findings import AT_RISK
 from evenhand.reports.pages.audit.values import (
     COMPARED_RATES,
@@ -20,10 +20,36 @@ from evenhand.reports.pages.audit.values import (
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
 _GROUPS_ACROSS = 6
+_MEANINGS = {
+    "Base rate": "The share with the favorable outcome.",
+    **{RATES[rate]: METRICS[rate].meaning for rate in RATES if rate != "base_rate"},
+    "With outcome": "The rows whose real outcome is known.",
+    "Impact ratio": "A group's selection rate over the highest group's.",
+    "Four-fifths ratio": "The lowest selection rate over the highest. The four-fifths rule asks for 0.8 or more.",
+    "Verdict": "Passed if the whole 95% interval meets the requirement, failed if none of it does, else undecided.",
+    "p": "How often chance alone would give so large a difference. Under 0.05 is called significant.",
+}
 _TERMS = (
     "The base rate is the share with the favorable outcome. TPR and FPR are the shares selected among those with the "
     "favorable and the unfavorable outcome. Precision is the share of the selected who have the favorable outcome."
 )
+
+
+def overview_table(breakdowns: list[Breakdown]) -> Table:
+    """Return for each breakdown the groups that are selected least and most."""
+    notes, rows = Notes(), []
+    for breakdown in breakdowns:
+        ratio = breakdown.four_fifths
+        cells = [TableCell("–"), TableCell("–")]
+        if ratio.is_defined and breakdown.highest is not None:
+            rates = {name: breakdown.groups[name].rates["selection_rate"].value for name in breakdown.compared}
+            names = min(rates, key=rates.__getitem__), breakdown.highest
+            cells = [TableCell(f"{name}: {rates[name]:.1%}") for name in names]
+        value = TableCell(number(ratio.value, 3), aside=_ends(ratio).text) if ratio.is_defined else _value(notes, ratio)
+        rows.append([TableCell(breakdown.label), *cells, value])
+    header = _header("By", "Selected least", "Selected most", "Four-fifths ratio")
+    caption = "The lowest and the highest selection rate, and their ratio with its 95% interval."
+    return Table("audit-overview", caption, header, [Section("", rows)], stub=3, notes=[*notes])
 
 
 def breakdown_tables(breakdown: Breakdown, definitions: Mapping[str, Metric], *, with_quality: bool) -> list[Table]:
@@ -109,6 +135,7 @@ def _group_table(breakdown: Breakdown) -> Table:
         header=_header("Group", "Rows", *["With outcome"] * has_labels, *map(RATES.__getitem__, rates), "Impact ratio"),
         sections=sections,
         notes=[*notes, *map(Note, below)],
+        has_interval_rows=True,
     )
 
 
@@ -142,9 +169,10 @@ def _group_metric_table(breakdown: Breakdown, definitions: Mapping[str, Metric])
     return Table(
         name="audit-groups-more",
         caption=f"Further metrics by {breakdown.label}, with their 95% intervals below.",
-        header=_header("Group", *(metric_label(definitions[name]) for name in names)),
+        header=[[TableCell("Group"), *(metric_cell(definitions[name]) for name in names)]],
         sections=[Section("", rows)],
         notes=[*notes],
+        has_interval_rows=True,
     )
 
 
@@ -162,23 +190,24 @@ def _calibration_tables(breakdown: Breakdown, curves: ScoreCurves) -> list[Table
             rows += _two_rows(notes, [_range(band)], [band.favorable.get(name, no_rows) for name in across])
         caption = f"Calibration by {breakdown.title}: the share with the favorable outcome at each score."
         name = f"audit-calibration-{start // _GROUPS_ACROSS + 1}"
-        tables.append(Table(name, caption, _header(curves.score, *across), [Section("", rows)], notes=[*notes]))
+        header = [_cells(curves.score, *across)]
+        tables.append(Table(name, caption, header, [Section("", rows)], notes=[*notes], has_interval_rows=True))
     return tables
 
 
 def _metric_table(breakdown: Breakdown, definitions: Mapping[str, Metric], with_quality: bool) -> Table:
     notes = Notes()
 
-    def row(title: str, estimate: Estimate, digits: int, floor: float | None = None) -> list[TableCell]:
+    def row(name: TableCell, estimate: Estimate, digits: int, floor: float | None = None) -> list[TableCell]:
         floor_cell = TableCell("" if floor is None else number(floor, digits))
-        return [TableCell(title), _value(notes, estimate, digits), _ends(estimate, digits), floor_cell]
+        return [name, _value(notes, estimate, digits), _ends(estimate, digits), floor_cell]
 
     rows = [
-        row(metric_label(definitions[name]), estimate, definitions[name].digits, breakdown.noise_floors.get(name))
+        row(metric_cell(definitions[name]), estimate, definitions[name].digits, breakdown.noise_floors.get(name))
         for name, estimate in breakdown.metrics.items()
         if with_quality or definitions[name].gap or definitions[name].interval == "lowest rate"
     ]
-    sections = [Section("", rows), Section("", [row("Four-fifths ratio", breakdown.four_fifths, 3)])]
+    sections = [Section("", rows), Section("", [row(_term("Four-fifths ratio"), breakdown.four_fifths, 3)])]
     gaps = "Gaps are the highest value of any group minus the lowest."
     if breakdown.privileged is not None:
         gaps = f"Signed gaps are {breakdown.privileged} minus the other group."
@@ -224,4 +253,8 @@ def _cells(*texts: str) -> list[TableCell]:
 
 
 def _header(*titles: str) -> list[list[TableCell]]:
-    return [_cells(*titles)]
+    return [list(map(_term, titles))]
+
+
+def _term(title: str) -> TableCell:
+    return TableCell(title, meaning=_MEANINGS.get(title, ""))

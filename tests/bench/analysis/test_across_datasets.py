@@ -9,7 +9,7 @@ from evenhand.bench import Study, run
 from evenhand.bench.analysis.ranking import rank_across_tasks
 from evenhand.bench.analysis.tradeoff import Scored, TaskScores, tradeoff_score
 from evenhand.metrics import METRICS
-from evenhand.reports.charts.ranks import rank_chart
+from evenhand.reports.charts.mean_ranks import mean_rank_chart
 from evenhand.reports.context import Context, DatasetInfo, MethodInfo
 from evenhand.reports.tables.ranking import overall_table, ranking_frame, score_tables
 
@@ -83,7 +83,7 @@ def test_a_large_ranking_fits_pages_of_a_two_column_paper_unshrunk(tmp_path, com
     scores = np.random.default_rng(0).normal(np.linspace(0.8, 0, 46), 0.1, (18, 46)).clip(min=0)
     ranking, context = ranking_of(scores.tolist(), uses_group=range(0, 46, 3))
     tables = [overall_table(ranking, ranking.everyone, context), *score_tables(ranking, context)]
-    (tmp_path / "ranks.pdf").write_bytes([*rank_chart(ranking, ranking.everyone, context).images().values()][1])
+    (tmp_path / "ranks.pdf").write_bytes([*mean_rank_chart(ranking, ranking.everyone, context).images().values()][1])
     # Without its box that shrinks, a table that is too wide would be overfull.
     body = (
         "".join(table.to_latex() for table in tables)
@@ -117,7 +117,7 @@ def test_a_run_ranks_the_tasks_that_count_and_names_the_others(make_loans, tmp_p
     assert found["score"].to_dict() == pytest.approx(scores.drop("baseline").to_dict())
     assert scores["baseline"] == pytest.approx(0)
     assert found["tasks"].tolist() == [2, 2]
-    assert "Not counted: fair by group, because its plain classifier" in results.document.findings[0].paragraphs[0]
+    assert "Not counted: fair by group, because its plain classifier" in results.document.parts[0].findings[1]
     assert {
         "ranking-demographic-parity",
         "ranking-demographic-parity-without-group",

@@ -51,7 +51,7 @@ def test_any_groups_get_a_report_with_every_chart(tmp_path_factory, groups, crit
         frontiers=False,
     )
     with pytest.MonkeyPatch.context() as patch:  # Charts are drawn below, without the time that saving them takes.
-        patch.setattr("evenhand.reports.charts.chart.Chart.images", lambda chart: {f"figures/{chart.name}.png": b""})
+        patch.setattr("evenhand.reports.charts.chart.Chart.images", lambda chart: dict.fromkeys(chart.paths, b""))
         results = run(study, out=tmp_path_factory.mktemp("odd"), jobs=1, quiet=True)
     assert results.tidy["value"].isna().equals(results.tidy["note"] != "")
     assert all(chart.draw().axes for chart in results.plots.values())

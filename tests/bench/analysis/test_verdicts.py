@@ -89,9 +89,9 @@ def test_only_a_real_method_within_the_budget_can_win(results):
 
 
 def test_the_findings_name_the_winner_and_its_cost_in_other_criteria(results):
-    (findings,) = results.document.findings
+    (part,) = results.document.parts
     winner = results.leaderboard.query("budget == 0.05 and best").iloc[0]
-    verdict = next(text for text in findings.paragraphs if "within 0.05" in text)
+    verdict = next(text for text in part.findings if "within 0.05" in text)
     assert f"is {results.manifest.context.methods[winner['method']].title}" in verdict
     assert f"with accuracy {winner['accuracy']:.3f}" in verdict
     assert "uses each person's group" in verdict
@@ -138,7 +138,7 @@ def test_frontiers_are_fitted_without_test_labels(make_loans):
 
 
 def said(results):
-    return " ".join(results.document.findings[0].paragraphs)
+    return " ".join(results.document.parts[0].findings)
 
 
 def test_seeds_stay_paired_and_a_lost_method_is_named(small_run, make_loans):

@@ -58,7 +58,7 @@ def test_the_page_opens_with_findings_and_names_stay_text(page):
 
 def test_the_page_says_what_was_left_out_and_how_to_repeat_it(page, found, file, cli):
     assert "left out of that table: 7." in page.find_element(By.CSS_SELECTOR, "#left-out + ul").text
-    digest, date, command = (entry.text for entry in page.find_elements(By.TAG_NAME, "dd"))
+    digest, date, command = (entry.text for entry in page.find_elements(By.CSS_SELECTOR, "#Source dd"))
     assert digest == hashlib.sha256(file.read_bytes()).hexdigest()
     assert (datetime.now(UTC) - datetime.fromisoformat(f"{date[:16]}Z")).days == 0
     assert cli(*shlex.split(command)[1:-1], "json").stdout.strip() == found.to_json()

@@ -55,7 +55,7 @@ def test_reweighings_table_is_measured_with_its_weights(smoke):
 def test_the_report_compiles_and_holds_the_figures(smoke, compile_latex):
     text = compile_latex(smoke.folder / "report.tex")
     accuracy = smoke.summary.query("method == 'reweighing' and metric == 'accuracy' and split == 'test'")["mean"].item()
-    assert f"{accuracy:.3f}" in next(line for line in text.splitlines() if line.strip().startswith("Reweighing"))
+    assert any(f"{accuracy:.3f}" in line for line in text.splitlines() if line.strip().startswith("Reweighing"))
 
 
 def test_a_generators_own_gap_stands_beside_its_gap_on_real_people(smoke):

@@ -163,8 +163,8 @@ def test_a_class_without_a_package_is_stored_once_and_follows_all_that_it_uses(h
     assert (keys[0] == keys[1], len(set(keys))) == (True, 5)
     in_a_worker = f"""
 from evenhand.bench import Study, run
-from evenhand.bench.analysis import results
-results.dataset_charts = lambda *args: []
+from evenhand.reports.charts.gallery import Gallery
+Gallery.of_task = lambda *args: []
 print(run(Study(name="s", datasets=["german"], methods=[{mine}], seeds=1, frontiers=False), quiet=True).failures)"""
     assert printed(in_a_worker) == "[]\n"
 

@@ -2,7 +2,9 @@ import json
 from dataclasses import replace
 
 import pytest
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 from evenhand.bench import run
 
@@ -17,10 +19,15 @@ def results(make_loans, tmp_path_factory):
     return run(datasets=[data], methods=methods, seeds=2, out=tmp_path_factory.mktemp("html"), jobs=1, quiet=True)
 
 
-@pytest.fixture(scope="module")
-def page(results, browser):
-    browser.get((results.folder / "report.html").as_uri())
-    return browser
+@pytest.fixture
+def page(results, show):
+    return show(results.folder / "report.html")
+
+
+def tip_at(page, element):
+    page.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+    tip = page.find_element(By.ID, "Tip")
+    return WebDriverWait(page, 30).until(lambda _: ActionChains(page).move_to_element(element).perform() or tip.text)
 
 
 def test_nothing_is_fetched_and_every_figure_shows(page, results):
@@ -28,15 +35,16 @@ def test_nothing_is_fetched_and_every_figure_shows(page, results):
     requested = {
         event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"
     }
-    assert {url for url in requested if not url.startswith(("data:", "chrome"))} == {page.current_url}
+    assert {url for url in requested if not url.startswith(("data:", "chrome", "about:"))} == {page.current_url}
     assert page.get_log("browser") == []
     widths = page.execute_script("return [...document.images].map(image => image.naturalWidth)")
-    assert len(widths) == len(results.plots) > 0
+    drawn = page.find_elements(By.CLASS_NAME, "tradeoff")
+    assert len(widths) + len(drawn) == len(results.document.charts)
     assert min(widths) > 0
 
 
 def test_hostile_names_stay_text_and_rates_are_one_click_away(page):
-    rates = page.find_element(By.XPATH, "//details[summary='Rates by group']")
+    rates = page.find_element(By.XPATH, "//details[summary/h3='Rates by group']")
     assert HOSTILE[0] not in rates.text
     rates.find_element(By.TAG_NAME, "summary").click()
     assert all(name in rates.text for name in HOSTILE)
@@ -44,25 +52,37 @@ def test_hostile_names_stay_text_and_rates_are_one_click_away(page):
     assert page.find_elements(By.TAG_NAME, "b") == []
 
 
-def test_a_click_sorts_by_number_within_each_section(page):
-    table = page.find_element(By.CSS_SELECTOR, "[id^=main]")
-
-    def gaps():
-        cells = table.find_elements(By.CSS_SELECTOR, "tbody:first-of-type td:nth-child(3)")
-        return [float(cell.get_attribute("data-value").replace("−", "-")) for cell in cells]
-
-    page.execute_script("arguments[0].closest('details')?.setAttribute('open', '')", table)
-    unsorted = gaps()
-    assert len(set(unsorted)) == 4
-    for descending in (False, True):
-        table.find_elements(By.TAG_NAME, "button")[2].click()
-        assert gaps() == sorted(unsorted, reverse=descending)
+def test_the_page_opens_with_a_small_table_and_a_large_figure(page):
+    table, figure, findings = page.find_elements(By.CSS_SELECTOR, "main figure, .findings")[:3]
+    assert table.get_attribute("id").startswith("best-")
+    assert table.rect["y"] < 200
+    assert figure.find_element(By.CLASS_NAME, "plot").rect["width"] > 800
+    assert findings.text.startswith("Findings")
 
 
-def test_a_phone_needs_no_sideways_scrolling(page):
-    size = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+def test_terms_and_methods_are_explained_where_they_appear(page):
+    main = page.find_element(By.CSS_SELECTOR, "[id^=main]")
+    page.execute_script("arguments[0].closest('details').open = true", main)
+    assert "NPI: Normalized prejudice index" in main.text
+    assert "Flip the labels" in tip_at(page, main.find_element(By.CSS_SELECTOR, "[data-method=massaging]"))
+    term = page.find_element(By.XPATH, "//figcaption/span[.='validation rows']")
+    assert "kept out of training" in tip_at(page, term)
+
+
+def test_a_mark_is_named_and_a_method_can_be_picked_out(page, results):
+    mark = page.find_element(By.CSS_SELECTOR, ".plot [aria-label=Massaging]")
+    accuracy = results.tidy.query("method == 'massaging' and metric == 'accuracy' and split == 'test'")["value"].mean()
+    assert f"Massaging: {accuracy:.3f} at" in tip_at(page, mark)
+    page.find_element(By.XPATH, "//*[@class='legend']/button[.='Reweighing']").click()
+    picked = page.find_elements(By.CSS_SELECTOR, ".plot .picked use")
+    assert [one.get_attribute("aria-label") for one in picked] == ["Reweighing"]
+
+
+def test_a_phone_in_dark_mode_gets_a_dark_page_and_no_sideways_scrolling(results, show):
+    page = show(results.folder / "report.html", 375, "dark")
+    page.execute_script("document.querySelectorAll('main details').forEach(one => one.open = true)")
     assert page.execute_script("return document.documentElement.scrollWidth") <= 375
+    assert page.find_element(By.TAG_NAME, "body").value_of_css_property("background-color") == "rgba(21, 25, 29, 1)"
 
 
 def test_the_same_names_compile_in_latex(results, compile_latex):

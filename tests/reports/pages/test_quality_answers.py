@@ -20,14 +20,16 @@ def measured(**values):
     ],
 )
 def test_fairness_goes_by_the_interval_and_names_the_label(gap, word):
-    answer = answer_fairness("repaid", "selection rates", {"selection rates": (gap, REAL)}, is_near_constant=False)
+    answer = answer_fairness(
+        "repaid", "demographic parity gap", {"demographic parity gap": (gap, REAL)}, is_near_constant=False
+    )
     assert answer.word == word
     assert "“repaid”" in answer.evidence
 
 
 def test_a_constant_decision_is_not_called_fair():
-    gaps = {"selection rates": (Estimate(0, 0, 0), REAL)}
-    assert answer_fairness("repaid", "selection rates", gaps, is_near_constant=True).word == "unclear"
+    gaps = {"demographic parity gap": (Estimate(0, 0, 0), REAL)}
+    assert answer_fairness("repaid", "demographic parity gap", gaps, is_near_constant=True).word == "unclear"
 
 
 @pytest.mark.parametrize(
@@ -41,9 +43,9 @@ def test_a_constant_decision_is_not_called_fair():
     ],
 )
 def test_a_gap_that_is_clearly_wider_than_before_is_named(other, is_said):
-    gaps = {"selection rates": (Estimate(0, -0.01, 0.01), REAL), "error rates": (other, REAL)}
-    evidence = answer_fairness("repaid", "selection rates", gaps, is_near_constant=False).evidence
-    assert ("widened another: in error rates, from 0.200 to −0.300" in evidence) == is_said
+    gaps = {"demographic parity gap": (Estimate(0, -0.01, 0.01), REAL), "equalized odds gap": (other, REAL)}
+    evidence = answer_fairness("repaid", "demographic parity gap", gaps, is_near_constant=False).evidence
+    assert ("widened another: the equalized odds gap, from 0.200 to −0.300" in evidence) == is_said
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.reports.charts.chart import COLORS, COLUMN, GRAY, Chart
+from evenhand.reports.charts.chart import COLUMN, Chart
+from evenhand.reports.charts.layout import add_rows
+from evenhand.reports.charts.marks import COLORS, GRAY
 from evenhand.reports.charts.names import fit_names
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 ROWS_AT_MOST = 60
 
 
-def rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -> Chart | None:
+def mean_rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -> Chart | None:
     """Return a dot for each mean rank, with a bar beside each run of methods that cannot be told apart."""
     if len(subset.rows) < 2:
         return None
@@ -36,20 +38,22 @@ def rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -> Cha
         return f"{title}, {classifier}" if classifier and has_several_classifiers else title
 
     def paint(figure: "Figure") -> None:
-        axes, margin = figure.subplots(1, 2, sharey=True, width_ratios=[20, min(2 + max(lanes, default=0), 8)])
+        from matplotlib.collections import LineCollection
+
+        margin = min(0.2 + 0.05 * max(lanes, default=0), 0.6)
+        axes = add_rows(figure, list(map(label, rows)), right=margin)
         places, ranks = np.arange(len(rows)), np.array([row.mean_rank for row in rows])
         uses_group = np.array([context.uses_group(row.method, row.classifier) for row in rows])
         axes.hlines(places, 1, ranks, color="#dddddd", linewidth=0.8)
         axes.scatter(
             ranks, places, 14, np.where(uses_group, "white", COLORS[0]), edgecolors=COLORS[0], zorder=2, clip_on=False
         )
-        axes.set_yticks(places, list(map(label, rows)))
-        axes.set(xlabel="Mean rank (1 is best)", xlim=(1, len(subset.rows)), ylim=(len(rows) - 0.5, -0.5))
-        axes.locator_params("x", integer=True, nbins=6)
-        for lane, (first, last) in zip(lanes, runs, strict=True):
-            margin.vlines(lane, first, last, color=GRAY, linewidth=1.2)
-        margin.set_xlim(-1, max(lanes, default=0) + 1)
-        margin.set_axis_off()
+        axes.set(xlabel="Mean rank (1 is best)", xlim=(1, len(subset.rows)))
+        axes.locator_params("x", integer=True, nbins=4)
+        step = (margin - 0.1) / (max(lanes, default=0) + 1) / (axes.get_position().width * figure.get_figwidth())
+        beside = {"transform": axes.get_yaxis_transform(), "clip_on": False, "color": GRAY, "linewidth": 1}
+        bars = [[(1 + (lane + 1) * step, end) for end in run] for lane, run in zip(lanes, runs, strict=True)]
+        axes.add_collection(LineCollection(bars, **beside), autolim=False)
 
     which = f" The best {ROWS_AT_MOST} are shown." if len(subset.rows) > ROWS_AT_MOST else ""
     return Chart(
@@ -57,8 +61,9 @@ def rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -> Cha
         f"Mean ranks by trade-off score for {ranking.criterion.title}, {subset.which}. A bar joins methods that these "
         "datasets cannot tell apart (Wilcoxon's test, Holm's correction). Hollow marks use the group to decide."
         + which,
-        (COLUMN, 0.55 + min(0.17, 6.8 / len(rows)) * len(rows)),
+        (COLUMN * (1.3 if has_several_classifiers else 1), 0.55 + min(0.17, 6.8 / len(rows)) * len(rows)),
         paint,
+        f"Mean ranks for {ranking.criterion.title}, {subset.which}",
     )
 
 
@@ -77,7 +82,7 @@ def _runs(rows: list[RankingRow], subset: RankedMethods) -> list[tuple[int, int]
     apart = {frozenset((pair.ahead, pair.behind)) for pair in subset.wins if pair.significant}
     runs: list[tuple[int, int]] = []
     for first in range(len(rows)):
-        last = first
+        last = max(first, runs[-1][1] if runs else 0)  # No pair within the run before is significant.
         while last + 1 < len(rows) and all({row, rows[last + 1]} not in apart for row in rows[first : last + 1]):
             last += 1
         if last > max(first, runs[-1][1] if runs else 0):

@@ -1,0 +1,117 @@
+"""The overall ranking in one picture: a bar for each method, and a panel for each criterion."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evenhand.reports.charts.chart import FOR_PAPERS, Chart
+from evenhand.reports.charts.font import WHOLE
+from evenhand.reports.charts.layout import add_panels, widest
+from evenhand.reports.charts.marks import COLORS
+from evenhand.reports.charts.names import fit_names
+from evenhand.reports.context import Context
+from evenhand.reports.labels import ACCESS
+from evenhand.reports.ranking import Ranking, RankingRow
+from evenhand.reports.tables.table import number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_Method = tuple[bool, str, str]
+"""Whether it uses the group, its id, and the title of its entry."""
+_ROW, _HEADING = 0.16, 1.7  # A row in inches, and a heading in rows.
+_LINE = 0.125
+_INK, _SOFT = "#24292f", "#59636e"
+_FILLS = {False: "#6fb1dc", True: "#f0ab78"}
+_BOLD: dict[str, Any] = {"weight": "bold", "family": WHOLE}
+_HEADING_COLORS = {False: COLORS[0], True: "#b04c00"}
+
+
+def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None:
+    """Return the scores of the group-blind methods and then of the others, each by its mean over the criteria."""
+    rankings = [ranking for ranking in rankings if ranking.subsets]
+    if not rankings:
+        return None
+    by_criterion = [_by_method(ranking, context) for ranking in rankings]
+    totals: dict[_Method, float] = {}
+    for rows in by_criterion:
+        for method, own in rows.items():
+            totals[method] = totals.get(method, 0) + own[0].score.mean
+    methods = sorted(totals, key=lambda method: (method[0], -totals[method]))
+    kinds = list(dict.fromkeys(method[0] for method in methods))
+    places = {method: place + _HEADING * (1 + kinds.index(method[0])) for place, method in enumerate(methods)}
+    partial = {method for rows in by_criterion for method, own in rows.items() if own[0].tasks < len(own[0].by_task)}
+    titles = fit_names((context.method(*method[1:]).title for method in methods), 32)
+    names = {method: titles[context.method(*method[1:]).title] + " †" * (method in partial) for method in methods}
+    has_dots = any(len(own) > 1 for rows in by_criterion for own in rows.values())
+    sentences = [
+        "A score of 1 closes the gap at no cost, and 0 is no better than mixing plain and constant decisions.",
+        "Bar: the highest-ranked classifier. Dot: another classifier." * has_dots,
+        "Line: 95% interval." * any(ranking.independent_datasets > 1 for ranking in rankings),
+        "† Did not run on every task, and scores 0 there." * bool(partial),
+    ]
+    key = wrap(" ".join(filter(None, sentences)), 45 + 44 * len(rankings))  # In the figure, so that it can stand alone.
+
+    def paint(figure: "Figure") -> None:
+        headings = [ACCESS[uses_group] for uses_group in kinds]
+        left = max(widest(names.values(), 8) + 0.55, widest(headings, 9) + 0.3)
+        grid = add_panels(
+            figure, len(rankings), across=len(rankings), left=left, top=0.36, legend=_LINE * len(key), between=(0.55, 0)
+        )
+        figure.text(
+            0.1 / figure.get_figwidth(),
+            0.06 / figure.get_figheight(),
+            "\n".join(key),
+            size=6.5,
+            color=_SOFT,
+            va="bottom",
+        )
+        for axes, ranking, rows in zip(grid, rankings, by_criterion, strict=True):
+            _paint_bars(axes, rows, places)
+            title, datasets = ranking.criterion.title, ranking.independent_datasets
+            axes.set_title(title[0].upper() + title[1:], loc="left", **_BOLD, size=9, pad=10)
+            count = f"mean of {datasets} datasets" if datasets > 1 else "one dataset"
+            axes.text(0, 1, count, transform=axes.transAxes, size=7, color=_SOFT, va="baseline")
+        margin = (0.1 - left) / (grid[0].get_position().width * figure.get_figwidth())
+        beside = {"transform": grid[0].get_yaxis_transform(), "va": "center"}
+        for method, place in places.items():
+            weight = _BOLD if context.is_in_focus(method[1]) else {}
+            grid[0].text(margin, place, names[method], color=_INK, **weight, **beside)
+        for uses_group, heading in zip(kinds, headings, strict=True):
+            first = min(place for method, place in places.items() if method[0] == uses_group)
+            grid[0].text(margin, first - 1.1, heading, color=_HEADING_COLORS[uses_group], **_BOLD, **beside)
+
+    size = 2.4 + 2.2 * len(rankings), 0.85 + _ROW * (max(places.values()) + 1) + _LINE * len(key)
+    caption = "Each method's mean trade-off score over datasets."
+    return Chart("ranking", caption, size, paint, "Overall ranking", formats=(*FOR_PAPERS, "svg"))
+
+
+def _by_method(ranking: Ranking, context: Context) -> dict[_Method, list[RankingRow]]:
+    """Return each method's rows, the highest first."""
+    rows: dict[_Method, list[RankingRow]] = {}
+    for row in ranking.everyone.rows:
+        rows.setdefault((context.uses_group(row.method, row.classifier), row.method, row.title), []).append(row)
+    return rows
+
+
+def _paint_bars(axes: "Axes", rows: dict[_Method, list[RankingRow]], places: dict[_Method, float]) -> None:
+    from matplotlib.collections import PolyCollection
+
+    up = np.array([places[method] for method in rows])
+    means, lows, highs = np.array([own[0].score for own in rows.values()]).T
+    corners = [[(0, y - 0.38), (x, y - 0.38), (x, y + 0.38), (0, y + 0.38)] for x, y in zip(means, up, strict=True)]
+    axes.add_collection(PolyCollection(corners, facecolors=[_FILLS[method[0]] for method in rows], zorder=2))
+    axes.hlines(up, lows, highs, color=_INK, linewidth=0.6, zorder=3)
+    others = [(row.score.mean, places[method]) for method, own in rows.items() for row in own[1:]]
+    dots = {"markersize": 2.8, "color": _INK, "markerfacecolor": "white", "markeredgewidth": 0.6}
+    axes.plot(*np.reshape(others, (-1, 2)).T, "o", zorder=4, clip_on=False, **dots)
+    for mean, place in zip(means, up, strict=True):
+        axes.text(-0.03, place, number(mean, 2), transform=axes.get_yaxis_transform(), ha="right", va="center", size=7)
+    axes.set(xlim=(0, np.nanmax([1, *means, *highs]) + 0.02), ylim=(max(places.values()) + 0.8, 0), yticks=[])
+    axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
+    axes.set_xlabel("Trade-off score (higher is better)", size=7)
+    axes.grid(axis="x", color="#e6e8eb", linewidth=0.6)
+    axes.spines["left"].set_visible(False)

@@ -1,0 +1,88 @@
+"""The small tables that open a report, and each task's part of it."""
+
+from collections.abc import Sequence
+
+from evenhand.reports.context import Context
+from evenhand.reports.formats.files import file_stem
+from evenhand.reports.glossary import TRADEOFF_SCORE
+from evenhand.reports.labels import ACCESS, row_label
+from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
+from evenhand.reports.ranking import Ranking, RankingRow
+from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT
+from evenhand.reports.tables.leaderboard import budget_heading, classifier_cell, gap_heading, objective_heading
+from evenhand.reports.tables.ranking import name_cells
+from evenhand.reports.tables.table import Notes, Section, Table, TableCell, interval_cell
+
+LEADERS = 3
+
+
+def leaders_table(rankings: Sequence[Ranking], context: Context) -> Table | None:
+    """Return each criterion's first few group-blind methods, and its first few that use the group."""
+    notes, sections = Notes(), []
+    for ranking in filter(lambda ranking: ranking.subsets, rankings):
+        for uses_group, kind in ACCESS.items():
+            highest: dict[tuple[str, str], RankingRow] = {}
+            for row in ranking.everyone.rows:
+                if context.uses_group(row.method, row.classifier) == uses_group:
+                    highest.setdefault((row.method, row.title), row)
+            rows = [
+                [*name_cells(row, context, notes, marks_group=False), interval_cell(row.score, 2)]
+                for place, row in enumerate(highest.values())
+                if place < LEADERS or context.is_in_focus(row.method)
+            ]
+            sections += [Section(f"{kind}: {ranking.criterion.title}", rows)] if rows else []
+    if not sections:
+        return None
+    return Table(
+        name="leaders",
+        caption="The leading methods, each with its highest-ranked classifier: the mean trade-off score over "
+        "datasets, with its 95% interval.",
+        header=[[TableCell("Method"), TableCell("Classifier"), TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE)]],
+        sections=sections,
+        stub=2,
+        title="The leading methods",
+        notes=list(notes),
+    )
+
+
+def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
+    """Return for each of a task's budgets the best method with the group, the best without it, and no method."""
+    notes, sections = Notes(), []
+    for leaderboard in leaderboards:
+        rows = [_cells(kind, row, leaderboard, context, notes) for kind, row in _choices(leaderboard, context).items()]
+        title = leaderboard.title[0].upper() + leaderboard.title[1:]
+        sections.append(Section(title if leaderboard.best else f"{title}: nothing is recommended", rows))
+    dataset = leaderboards[0].dataset
+    gap = gap_heading("Test", [leaderboard.criterion for leaderboard in leaderboards])
+    names = map(TableCell, ["Method", "Classifier", "Kind"])
+    return Table(
+        name=file_stem(f"best-{context.stem(dataset)}"),
+        caption=f"{dataset.label}. For each budget, the best in {context.objective.title} of the methods that meet it "
+        "on validation rows. Values are on test rows, with 95% intervals. Others may be as good: see the findings.",
+        header=[[*names, objective_heading(context), gap, budget_heading()]],
+        sections=sections,
+        stub=3,
+        title="The best method for each budget",
+        notes=list(notes),
+    )
+
+
+def _choices(leaderboard: Leaderboard, context: Context) -> dict[str, LeaderboardRow]:
+    """Where nothing is recommended, only the plain classifier is left."""
+    choices = {ACCESS[uses_group]: row for uses_group, row in leaderboard.leaders(context).items()}
+    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
+    if plain:
+        choices["No method"] = max(plain, key=lambda row: (row.classifier == context.incumbent, row.objective.mean))
+    return choices
+
+
+def _cells(kind: str, row: LeaderboardRow, leaderboard: Leaderboard, context: Context, notes: Notes) -> list[TableCell]:
+    marks = notes.marks({NEAR_CONSTANT: row.near_constant, LEVELS_DOWN: row.levels_down})
+    return [
+        TableCell(row_label(row, context), marks=marks, bold=row is leaderboard.best, method=row.method),
+        classifier_cell(row, context),
+        TableCell(kind),
+        interval_cell(row.objective, 3),
+        interval_cell(row.gap, 3),
+        TableCell(leaderboard.outcome(row)),
+    ]
