@@ -156,7 +156,7 @@ class QuantileEncoding(OrdinalEncoding):
     def __init__(self, X: pd.DataFrame) -> None:
         super().__init__(X)
         self.cuts: dict[int, np.ndarray] = {}
-        for position in np.flatnonzero(~self.is_category):
+        for position in np.flatnonzero(~self.is_category).tolist():
             numbers = X[self.columns[position]].dropna().to_numpy(dtype=float)
             if len(np.unique(numbers)) > 255:
                 self.cuts[position] = np.quantile(numbers, np.arange(1, 255) / 255, method="averaged_inverted_cdf")

@@ -66,7 +66,8 @@ class Distance:
 
     def _points(self, rows: pd.DataFrame) -> tuple[np.ndarray, list[np.ndarray]]:
         """Return the rows as points, and apart from those the codes of each column that has many categories."""
-        parts, many = [np.empty((len(rows), 0))], []
+        parts: list[np.ndarray] = [np.empty((len(rows), 0))]
+        many = []
         for name, categories in self.categories.items():
             codes = np.where(rows[name].isna(), len(categories), pd.Index(categories.tolist()).get_indexer(rows[name]))
             if len(categories) > _MOST_ONE_HOT:

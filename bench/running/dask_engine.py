@@ -8,7 +8,7 @@ import cloudpickle
 
 from evenhand.bench.running.jobs import Job
 from evenhand.bench.running.local_engine import Finished, run_in_processes
-from evenhand.bench.running.worker import run_job
+from evenhand.bench.running.worker import MEMO, run_job
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.store.packing import pack
 from evenhand.bench.store.record import Record
@@ -38,6 +38,7 @@ def run_on_cluster(jobs: Iterable[Job], address: str, timeout: float | None) -> 
                 running[future] = job
                 finishing.add(future)
             if not running:
+                client.run(_forget_shared_work, on_error="ignore")
                 return
             future = next(finishing)
             job = running.pop(future)
@@ -45,6 +46,11 @@ def run_on_cluster(jobs: Iterable[Job], address: str, timeout: float | None) -> 
                 yield future.result()
             else:
                 yield job.failure(f"The cluster lost it: {'cancelled' if future.cancelled() else future.exception()}")
+
+
+def _forget_shared_work() -> None:
+    """A cluster's workers outlive the run, and should not keep its rows."""
+    MEMO.clear()
 
 
 def _installed_code(job: Job) -> dict[str, str]:
