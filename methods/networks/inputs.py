@@ -26,7 +26,7 @@ class SparseRows:
         return SparseRows(self.places.index_select(0, rows), self.values.index_select(0, rows))
 
     def __matmul__(self, weights: Tensor) -> Tensor:
-        product: Tensor = _SparseProduct.apply(self, weights)
+        product: Tensor = _SparseProduct.apply(self, weights)  # type: ignore[no-untyped-call]
         return product
 
 

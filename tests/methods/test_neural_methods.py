@@ -112,3 +112,15 @@ def test_generated_pairs_lower_the_correlation_of_label_and_group(make_loans, fi
     # The partners' features must really be the other group's, or only the names would be balanced.
     partners = table.take(np.arange(2 * len(data), 3 * len(data)))
     assert np.mean((partners.X[["a", "b", "c"]].mean(axis="columns") > 1.5) == partners.group_codes) > 0.8
+
+
+def test_settings_that_share_a_generator_get_the_pairs_that_they_would_alone(make_loans):
+    data = make_loans(300)
+    settings = [{"pairs": 1}, {"pairs": 2}, {"latents": 3}]
+    alone, together = ([LatentDebiasing(steps=20, random_state=0, **each) for each in settings] for _ in range(2))
+    for model in together:
+        model.begin(data)
+    LatentDebiasing.prepare_many(together, data)
+    digests = [model.repaired_.digest() for model in together]
+    assert digests == [model.fit_dataset(data).repaired_.digest() for model in alone]
+    assert len(set(digests)) == 3

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evenhand.datasets.sharing import Memo
 from evenhand.methods import FairTeacher
 
 
@@ -40,3 +41,15 @@ def test_keep_share_gives_the_table_the_real_share_of_a_rare_label(make_loans, f
     kept, free = (fit(FairTeacher(keep_share=keep, random_state=0), data).sample(10_000) for keep in (True, False))
     assert kept.y.mean() == pytest.approx(data.y.mean(), abs=0.025)
     assert free.y.mean() < data.y.mean() / 2
+
+
+def test_a_memo_changes_no_row(make_loans, fit):
+    data = make_loans(600)
+
+    def digests():
+        return [fit(FairTeacher(gap=gap, random_state=0), data).sample(500).digest() for gap in (0, 0.1)]
+
+    with Memo().in_use():
+        remembered = digests()
+    assert remembered == digests()
+    assert len(set(remembered)) == 2

@@ -10,6 +10,7 @@ from evenhand.datasets import InputError
 from evenhand.methods import AdversarialDebiasing, Baseline
 from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.networks.classifier import MLP
+from evenhand.methods.networks.inputs import DenseRows, SparseRows
 from evenhand.methods.networks.mlp import Network
 
 
@@ -51,10 +52,12 @@ def test_the_rows_to_stop_on_are_whole_people(make_loans, monkeypatch):
     assert (len(trained), len(stopped), trained & stopped) == (180, 20, set())
 
 
-def test_the_sparse_layer_and_the_trained_form_equal_plain_torch():
+@pytest.mark.parametrize(("width", "form"), [(5, DenseRows), (200, SparseRows)])
+def test_the_first_layer_and_the_trained_form_equal_plain_torch(width, form):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(30, 5)) * rng.integers(2, size=(30, 5))
+    X = rng.normal(size=(30, width)) * (rng.random((30, width)) < 2 / width)
     network = Network(X, np.arange(30) % 2, hidden=4, l2=0, steps=1, seed=0)
+    assert isinstance(network.inputs, form)
     plain = torch.tensor(X, dtype=torch.float32) @ network.weights[0] + network.biases[0]
     for weights, biases in zip(network.weights[1:], network.biases[1:], strict=True):
         plain = torch.nn.LeakyReLU(0.2)(plain) @ weights + biases
