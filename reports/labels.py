@@ -107,9 +107,9 @@ def classifier_title(classifier: str, context: Context) -> str:
     return _OR.join(titles)
 
 
-def row_label(row: LeaderboardRow, context: Context) -> str:
+def row_label(row: LeaderboardRow, context: Context, *, without: Collection[str] = ()) -> str:
     """Return a method's label with the values that were chosen, or their range where seeds chose differently."""
-    return method_label(context.method(row.method, row.title), merged_params(row.chosen))
+    return method_label(context.method(row.method, row.title), merged_params(row.chosen), without=without)
 
 
 def classifier_label(classifier: str, method: MethodInfo, context: Context) -> str:

@@ -145,6 +145,14 @@ class Leaderboard:
         is_sound = first.eligible and first.over_constant.low > 0
         return first if is_sound and not self.why_too_small and not self.why_undefined else None
 
+    def plain_rows(self, context: Context) -> list[LeaderboardRow]:
+        """Return the rows of the classifiers with no fairness method."""
+        return [row for row in self.rows if context.methods[row.method].is_plain]
+
+    def met_without_method(self, context: Context) -> list[LeaderboardRow]:
+        """Return those of them that meet the budget on validation rows, and not by being near-constant."""
+        return [row for row in self.plain_rows(context) if row.meets_budget and not row.near_constant]
+
     def leaders(self, context: Context) -> dict[bool, LeaderboardRow]:
         """Return the recommended row and the best sound one of the other kind, by whether each uses the group."""
         leaders: dict[bool, LeaderboardRow] = {}

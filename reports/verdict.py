@@ -60,7 +60,7 @@ def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
 
 
 def _starting_point(leaderboard: Leaderboard, context: Context) -> str:
-    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
+    plain = leaderboard.plain_rows(context)
     row = max(plain, key=lambda row: row.classifier == context.incumbent, default=None)
     if row is None:
         return ""
@@ -112,8 +112,7 @@ def _verdict(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
         yield f"The reason: {leaderboard.why_too_small}."
         yield from [] if leaderboard.rows[0].eligible else ["No method qualifies on validation rows."]
         return
-    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
-    if met := [row for row in plain if row.meets_budget and not row.near_constant]:
+    if met := leaderboard.met_without_method(context):
         yield f"{start} {classifier_title(met[0].classifier, context)} needs no fairness method on validation rows."
         start = "Among the methods,"
     if all(context.methods[row.method].control for row in leaderboard.rows):
@@ -153,7 +152,7 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
 
 
 def _other_criteria(best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
-    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
+    plain = leaderboard.plain_rows(context)
     before = next((row.gaps for row in plain if row.classifier == best.plain_classifier), {})
     changes = []
     for name, gap in best.gaps.items():

@@ -53,7 +53,7 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
         "Line: 95% interval." * any(ranking.independent_datasets > 1 for ranking in rankings),
         "† Did not run on every task, and scores 0 there." * bool(partial),
     ]
-    key = wrap(" ".join(filter(None, sentences)), 45 + 44 * len(rankings))  # In the figure, so that it can stand alone.
+    key = wrap(" ".join(filter(None, sentences)), 50 + 46 * len(rankings))  # In the figure, so that it can stand alone.
 
     def paint(figure: "Figure") -> None:
         headings = [ACCESS[uses_group] for uses_group in kinds]
@@ -86,6 +86,7 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
 
     size = 2.4 + 2.2 * len(rankings), 0.85 + _ROW * (max(places.values()) + 1) + _LINE * len(key)
     caption = "Each method's mean trade-off score over datasets."
+    caption += " Methods are in order of their mean over the criteria." * (len(rankings) > 1)
     return Chart("ranking", caption, size, paint, "Overall ranking", formats=(*FOR_PAPERS, "svg"))
 
 

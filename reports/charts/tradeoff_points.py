@@ -18,7 +18,7 @@ from evenhand.reports.findings import Findings
 from evenhand.reports.labels import classifier_title, method_label
 from evenhand.reports.summary import SettingId
 
-FRONTIERS = {True: "Frontier, using the group", False: "Frontier, group-blind"}
+FRONTIERS = {True: "Frontier, with the group", False: "Frontier, group-blind"}
 Entry = tuple[str, str]
 """A method's id, and the title of its entry."""
 _SETTING = ["method", "title", "params", "classifier"]

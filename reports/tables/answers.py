@@ -50,8 +50,7 @@ def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
     notes, sections = Notes(), []
     for leaderboard in leaderboards:
         rows = [_cells(kind, row, leaderboard, context, notes) for kind, row in _choices(leaderboard, context).items()]
-        title = leaderboard.title[0].upper() + leaderboard.title[1:]
-        sections.append(Section(title if leaderboard.best else f"{title}: nothing is recommended", rows))
+        sections.append(Section(_title(leaderboard, context), rows))
     dataset = leaderboards[0].dataset
     gap = gap_heading("Test", [leaderboard.criterion for leaderboard in leaderboards])
     names = map(TableCell, ["Method", "Classifier", "Kind"])
@@ -67,10 +66,19 @@ def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
     )
 
 
+def _title(leaderboard: Leaderboard, context: Context) -> str:
+    title = leaderboard.title[0].upper() + leaderboard.title[1:]
+    if leaderboard.why_too_small and not leaderboard.why_undefined:
+        return f"{title}: too few rows to recommend anything"
+    if leaderboard.met_without_method(context) and not leaderboard.why_undefined:
+        return f"{title}: met with no method on validation rows"
+    return title if leaderboard.best else f"{title}: nothing is recommended"
+
+
 def _choices(leaderboard: Leaderboard, context: Context) -> dict[str, LeaderboardRow]:
     """Where nothing is recommended, only the plain classifier is left."""
     choices = {ACCESS[uses_group]: row for uses_group, row in leaderboard.leaders(context).items()}
-    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
+    plain = leaderboard.met_without_method(context) or leaderboard.plain_rows(context)
     if plain:
         choices["No method"] = max(plain, key=lambda row: (row.classifier == context.incumbent, row.objective.mean))
     return choices
@@ -78,8 +86,9 @@ def _choices(leaderboard: Leaderboard, context: Context) -> dict[str, Leaderboar
 
 def _cells(kind: str, row: LeaderboardRow, leaderboard: Leaderboard, context: Context, notes: Notes) -> list[TableCell]:
     marks = notes.marks({NEAR_CONSTANT: row.near_constant, LEVELS_DOWN: row.levels_down})
+    label = row_label(row, context, without=[] if row.other_aim else ["constraint"])  # The section names that.
     return [
-        TableCell(row_label(row, context), marks=marks, bold=row is leaderboard.best, method=row.method),
+        TableCell(label, marks=marks, bold=row is leaderboard.best, method=row.method),
         classifier_cell(row, context),
         TableCell(kind),
         interval_cell(row.objective, 3),

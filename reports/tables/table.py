@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from evenhand.reports.formats.plain import plain
 from evenhand.reports.formats.templating import render
 from evenhand.reports.tables.csv_text import table_csv
+from evenhand.reports.tables.width import Width, narrowest
 
 ARROWS = {"higher": " ↑", "lower": " ↓", "zero": " →0", "one": " →1"}
 """What follows a heading, by where its best value lies."""
@@ -88,19 +88,10 @@ class Table:
         directions = {arrow: direction for direction, arrow in ARROWS.items()}
         return [directions[arrow[0]] if arrow else "" for arrow in arrows]
 
-    @property
-    def narrowest(self) -> int:
-        """About how many characters wide it is when names and headings wrap, and intervals go below their values."""
-        total = 0
-        rows = [row for section in self.sections for row in section.rows]
-        for position, heading in enumerate(self.headings):
-            cells = {row[position] for row in rows}
-            words = [word for cell in cells for word in plain(cell.text).split()] if position < self.stub else []
-            values = [text for cell in cells for text in (f"{cell.text} {cell.marks}", cell.aside[3:])]
-            whole = [] if position < self.stub else values
-            across = [] if self.is_upright and position >= self.stub else plain(heading).split()
-            total += 2 + max(map(len, [*words, *whole, *across]), default=0)
-        return total
+    @cached_property
+    def width(self) -> Width:
+        """How much room it needs on a page."""
+        return narrowest(self)
 
     @property
     def is_upright(self) -> bool:

@@ -85,13 +85,13 @@ function makeCopyable(figure, tools) {
 
 function hideCovered(scroll) {
   const [pinned, ...others] = scroll.querySelector("thead").lastElementChild.cells;
-  const edge = pinned.getBoundingClientRect().right - 4;
-  const covered = others.filter((heading) => heading.getBoundingClientRect().left < edge).length;
-  if (covered === Number(scroll.dataset.covered ?? 0)) return;
-  scroll.dataset.covered = covered;
-  for (const row of all("tbody tr:not(.section)", scroll)) {
-    [...row.cells].forEach((cell, at) => cell.classList.toggle("covered", at > 0 && at <= covered));
-  }
+  const edge = pinned.getBoundingClientRect().right;
+  const cut = 1 + others.findIndex((heading) => heading.getBoundingClientRect().right > edge);
+  const text = document.createRange();
+  const isCovered = (cell) => (text.selectNodeContents(cell), text.getBoundingClientRect().left < edge);
+  const covered = cut ? all(`tbody tr > :nth-child(${cut + 1})`, scroll).filter(isCovered) : [];
+  for (const cell of all(".covered", scroll)) cell.classList.remove("covered");
+  for (const cell of covered) cell.classList.add("covered");
 }
 
 for (const figure of all("figure.table")) {
@@ -107,6 +107,6 @@ const overflow = new ResizeObserver((entries) => {
   for (const [figure, overflows] of found) figure.classList.toggle("overflows", overflows);
 });
 for (const scroll of all(".scroll")) {
-  scroll.before(element("p", { className: "scroll-hint", textContent: "There is more to the right: scroll sideways →" }));
+  scroll.before(element("p", { className: "scroll-hint", textContent: "This is wider than the screen: scroll sideways ↔" }));
   overflow.observe(scroll);
 }

@@ -29,10 +29,6 @@ _MEANINGS = {
     "Verdict": "Passed if the whole 95% interval meets the requirement, failed if none of it does, else undecided.",
     "p": "How often chance alone would give so large a difference. Under 0.05 is called significant.",
 }
-_TERMS = (
-    "The base rate is the share with the favorable outcome. TPR and FPR are the shares selected among those with the "
-    "favorable and the unfavorable outcome. Precision is the share of the selected who have the favorable outcome."
-)
 
 
 def overview_table(breakdowns: list[Breakdown]) -> Table:
@@ -125,7 +121,7 @@ def _group_table(breakdown: Breakdown) -> Table:
 
     groups = [row for name, group in breakdown.groups.items() for row in rows(name, group)]
     sections = [Section("", groups), Section("", rows("Overall", breakdown.overall))]
-    below = [_TERMS] if has_labels else []
+    below = [" ".join(f"{term}: {_MEANINGS[term]}" for term in ("Base rate", "TPR", "FPR", "Precision"))] * has_labels
     if breakdown.highest is not None:
         below.append(f"The impact ratio is a group's selection rate over that of {breakdown.highest}.")
     below.append(f"People whose {breakdown.title} is unknown: {breakdown.unknown_people:,}.")

@@ -169,7 +169,7 @@ def test_a_phone_says_that_columns_are_hidden_and_shows_no_value_without_its_sig
     WebDriverWait(page, 30).until(lambda _: hints["wide"].is_displayed())
     assert not hints["paired"].is_displayed()
     assert page.execute_script("return document.documentElement.scrollWidth") <= 375
-    page.execute_script("document.querySelector('#wide .scroll').scrollLeft = 20")
+    page.execute_script("document.querySelector('#wide .scroll').scrollLeft = 25")
     first, second = page.find_elements(By.CSS_SELECTOR, "#wide td")[:2]
     WebDriverWait(page, 30).until(lambda _: first.value_of_css_property("color") == "rgba(0, 0, 0, 0)")
     assert second.value_of_css_property("color") != "rgba(0, 0, 0, 0)"
