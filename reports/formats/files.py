@@ -11,6 +11,7 @@ from evenhand.reports.formats.plain import plain
 
 FORMULA = re.compile(r"[=+\-@\t\r]")
 """The start of text that a spreadsheet would run."""
+_NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -55,12 +56,25 @@ def spreadsheet_csv(table: pd.DataFrame, *, numerals: Container[str] = ()) -> st
 
     The cells of the columns in ``numerals`` are numbers that Evenhand wrote out, such as ``-12%``, and get none.
     """
-    heading, body = pd.DataFrame([list(table)], dtype="str"), table.set_axis(range(table.shape[1]), axis="columns")
-    for part in (heading, body):
-        for position, column in part.items():
-            if part is body and table.columns[position] in numerals:
-                continue
-            if pd.api.types.is_string_dtype(column.cat.categories if column.dtype == "category" else column.dropna()):
-                text = column.astype("str")
-                part[position] = text.mask(text.str.match(FORMULA.pattern), "'" + text)
-    return "".join(part.to_csv(index=False, header=False, lineterminator="\n") for part in (heading, body))
+    columns = [
+        [_field(str(name), may_be_formula=True), *_fields(column, name not in numerals)]
+        for name, column in table.items()
+    ]
+    # A row with one empty cell would be a blank line, which readers skip.
+    return "".join([(",".join(row) or '""') + "\n" for row in zip(*columns, strict=True)])
+
+
+def _fields(column: pd.Series, is_users_text: bool) -> list[str]:
+    """Each distinct text is written out once. On a million results that is several times as fast as ``to_csv``."""
+    if column.dtype == "float64":
+        return ["" if value != value else repr(value) for value in column.tolist()]
+    codes, texts = pd.factorize(column.astype("str"))
+    values = column.cat.categories if column.dtype == "category" else column.dropna()
+    may_be_formula = is_users_text and pd.api.types.is_string_dtype(values)
+    fields = [*(_field(text, may_be_formula=may_be_formula) for text in texts.tolist()), ""]  # A blank's code is -1.
+    return list(map(fields.__getitem__, codes.tolist()))
+
+
+def _field(text: str, *, may_be_formula: bool) -> str:
+    text = f"'{text}" if may_be_formula and FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -53,3 +53,21 @@ def test_the_terminal_shows_markup_as_text_and_drops_control_codes(capsys):
 def test_formulas_stay_text_in_a_spreadsheet_and_negative_numbers_stay_numbers():
     table = pd.DataFrame({"group": ["=1+1", "@x", "plain"], "value": [-0.5, 1, None]})
     assert spreadsheet_csv(table) == "group,value\n'=1+1,-0.5\n'@x,1.0\nplain,\n"
+
+
+def test_a_spreadsheets_csv_is_what_pandas_writes():
+    table = pd.DataFrame(
+        {
+            "a, b": ['say "x"', "two\nlines", None],
+            "float": [1e-7, -0.0, None],
+            "single": pd.Series([0.1, 1e20, None], dtype="float32"),
+            "whole": pd.array([-1, 2**60, None], dtype="Int64"),
+            "flag": [True, False, True],
+            "kind": pd.Categorical(["x", None, ""]),
+            "level": pd.Categorical([-1, 2, 2]),
+            "day": pd.to_datetime(["2020-01-31", None, "2021-02-01"]),
+            "mixed": [1, True, None],
+        }
+    )
+    for part in (table, table[["float"]], table.iloc[:0]):
+        assert spreadsheet_csv(part) == part.to_csv(index=False, lineterminator="\n")
