@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 WHOLE = "DejaVu Sans"
-_LIGHT = "Evenhand Sans"
+_LIGHT = "EvenhandSans"
 _CHARACTERS = "".join(map(chr, range(0x20, 0x7F))) + "±×−–…†↑↓→ηλ₁₂"
-_NAMES_OF_FAMILY = (1, 4, 16)  # Their ids in a font's table of names.
+_OWN_NAMES = (1, 4, 6, 16)  # The entries of a font's table of names that say what it is called.
 
 
 @cache
@@ -27,7 +27,7 @@ def font_families() -> list[str]:
         subsetter.populate(text=_CHARACTERS)
         subsetter.subset(font)
         for record in font["name"].names:
-            if record.nameID in _NAMES_OF_FAMILY:
+            if record.nameID in _OWN_NAMES:
                 record.string = _LIGHT
         font.save(path)
     font_manager.fontManager.addfont(path)

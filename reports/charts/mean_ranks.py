@@ -1,7 +1,7 @@
 """Each method's mean rank across datasets."""
 
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -51,7 +51,12 @@ def mean_rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -
         axes.set(xlabel="Mean rank (1 is best)", xlim=(1, len(subset.rows)))
         axes.locator_params("x", integer=True, nbins=4)
         step = (margin - 0.1) / (max(lanes, default=0) + 1) / (axes.get_position().width * figure.get_figwidth())
-        beside = {"transform": axes.get_yaxis_transform(), "clip_on": False, "color": GRAY, "linewidth": 1}
+        beside: dict[str, Any] = {
+            "transform": axes.get_yaxis_transform(),
+            "clip_on": False,
+            "color": GRAY,
+            "linewidth": 1,
+        }
         bars = [[(1 + (lane + 1) * step, end) for end in run] for lane, run in zip(lanes, runs, strict=True)]
         axes.add_collection(LineCollection(bars, **beside), autolim=False)
 

@@ -76,7 +76,7 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
             count = f"mean of {datasets} datasets" if datasets > 1 else "one dataset"
             axes.text(0, 1, count, transform=axes.transAxes, size=7, color=_SOFT, va="baseline")
         margin = (0.1 - left) / (grid[0].get_position().width * figure.get_figwidth())
-        beside = {"transform": grid[0].get_yaxis_transform(), "va": "center"}
+        beside: dict[str, Any] = {"transform": grid[0].get_yaxis_transform(), "va": "center"}
         for method, place in places.items():
             weight = _BOLD if context.is_in_focus(method[1]) else {}
             grid[0].text(margin, place, names[method], color=_INK, **weight, **beside)
@@ -107,7 +107,7 @@ def _paint_bars(axes: "Axes", rows: dict[_Method, list[RankingRow]], places: dic
     axes.add_collection(PolyCollection(corners, facecolors=[_FILLS[method[0]] for method in rows], zorder=2))
     axes.hlines(up, lows, highs, color=_INK, linewidth=0.6, zorder=3)
     others = [(row.score.mean, places[method]) for method, own in rows.items() for row in own[1:]]
-    dots = {"markersize": 2.8, "color": _INK, "markerfacecolor": "white", "markeredgewidth": 0.6}
+    dots: dict[str, Any] = {"markersize": 2.8, "color": _INK, "markerfacecolor": "white", "markeredgewidth": 0.6}
     axes.plot(*np.reshape(others, (-1, 2)).T, "o", zorder=4, clip_on=False, **dots)
     for mean, place in zip(means, up, strict=True):
         axes.text(-0.03, place, number(mean, 2), transform=axes.get_yaxis_transform(), ha="right", va="center", size=7)

@@ -153,7 +153,11 @@ def _paint_series(axes: "Axes", series: Sequence[Series]) -> dict[str, Any]:
 
     handles, bars, colors = {}, [], []
     for one in filter(lambda one: one.is_featured, series):
-        line = {"linewidth": 0.7, "linestyle": "-" if len(one.points) > 1 else "none", "markeredgewidth": 0.8}
+        line: dict[str, Any] = {
+            "linewidth": 0.7,
+            "linestyle": "-" if len(one.points) > 1 else "none",
+            "markeredgewidth": 0.8,
+        }
         (handles[one.label],) = axes.plot(*_means([one]), **line, **one.mark.look(is_hollow=one.uses_group))
         for _, x, y in one.points:
             bars += [[(x.low, y.mean), (x.high, y.mean)], [(x.mean, y.low), (x.mean, y.high)]]

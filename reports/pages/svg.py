@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 from math import isnan
 
+import numpy as np
+
 from evenhand.reports.charts.tradeoff_points import Limits, Series
 from evenhand.reports.tables.table import number
 
@@ -60,8 +62,10 @@ class Canvas:
 def outline(shape: str) -> str:
     """Return the path of one of matplotlib's markers, so that a mark is the same on a page and in a paper."""
     from matplotlib.markers import MarkerStyle
+    from matplotlib.transforms import Affine2D
 
     marker = MarkerStyle(shape)
-    (corners,) = marker.get_path().to_polygons(marker.get_transform().frozen().scale(10 * _MARK_PIXELS))
-    scale = 1.3 if shape == "*" else 0.85 if shape in "sD" else 1
-    return "M" + " ".join(f"{x:.1f},{-y:.1f}" for x, y in corners * scale / 10) + "Z"
+    pixels = _MARK_PIXELS * (1.3 if shape == "*" else 0.85 if shape in "sD" else 1)
+    # A circle gets as many corners as its size calls for, so it is cut up at ten times that.
+    (corners,) = marker.get_path().to_polygons(marker.get_transform() + Affine2D().scale(10 * pixels))
+    return "M" + " ".join(f"{x / 10:.1f},{-y / 10:.1f}" for x, y in np.asarray(corners)) + "Z"

@@ -1,0 +1,30 @@
+import json
+
+from evenhand.reports.charts.marks import MethodMarks
+from evenhand.reports.context import Context, MethodInfo
+from evenhand.reports.summary import SettingId
+
+
+def marks_of(settings):
+    """Return the marks for (task, method, parameters that validation rows do not choose)."""
+    methods = {name: MethodInfo(title=name.upper(), kind="inprocessor") for _, name, _ in settings}
+    contenders = {
+        (SettingId(task, "sex", name, json.dumps(params), ""), ""): (json.dumps(params), "")
+        for task, name, params in settings
+    }
+    return MethodMarks(contenders, Context(title="", protocol="", datasets=[], methods=methods))
+
+
+def test_eighty_methods_have_eighty_marks():
+    marks = marks_of([(task, f"m{number}", {}) for task in "ab" for number in range(80)])
+    assert len(set(marks.entries.values())) == 80
+
+
+def test_a_method_keeps_its_mark_for_each_criterion_and_a_variant_gets_its_own():
+    aims = [{"constraint": "demographic-parity"}, {"constraint": "equalized-odds"}]
+    depths = [{"depth": 1}, {"depth": 2}]
+    marks = marks_of([*(("a", "aims", one) for one in aims), *(("a", "tree", one) for one in depths)])
+    assert {marks.of_contender("aims", "", json.dumps(one), "") for one in aims} == {("AIMS", marks.of("aims"))}
+    variants = dict(marks.of_contender("tree", "", json.dumps(one), "") for one in depths)
+    assert list(variants) == ["TREE (depth=1)", "TREE (depth=2)"]
+    assert len({marks.of("aims"), *variants.values()}) == 3
