@@ -9,9 +9,6 @@ from evenhand.metrics.counts import Counts
 from evenhand.metrics.declaration import Direction, Metric, Reads, metric, why_no_rate
 from evenhand.metrics.objective import Objective
 
-GROUP_RATES = ("selection_rate", "tpr", "fpr")
-"""The rates of ``Counts`` that tables show for each group."""
-
 _ONE_LABEL = "every row has the same label"
 _NOT_CHANCES = "the scores are not all between 0 and 1"
 _IN_WORDS = {

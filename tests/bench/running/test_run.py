@@ -29,7 +29,8 @@ def test_results_have_the_documented_columns_and_settings(smoke):
     own_model = table.query("method == 'prejudice-remover'")
     assert own_model["classifier"].isna().all()
     assert json.loads(own_model["params"].iloc[0]) == {"eta": 30, "l2": 1}
-    assert table["value"].isna().equals(table["note"].notna())
+    plain = table.query("metric != 'least_kept_share'")  # Its note names a lost category, beside a value.
+    assert plain["value"].isna().equals(plain["note"].notna())
 
 
 def test_a_figure_equals_fitting_the_method_by_hand(smoke, german, fit):

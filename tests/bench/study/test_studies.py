@@ -35,9 +35,14 @@ def test_the_full_study_has_every_built_in_method():
     ("name", "device", "jobs", "models"),
     [("thesis", "cpu", 5, 6), ("thesis", "cuda", 1, 30), ("default", "cuda", 1, 10)],
 )
-def test_the_gans_share_jobs_and_go_first(name, device, jobs, models, german):
+def test_the_gans_share_jobs_and_go_first_in_each_seed(name, device, jobs, models, german):
     plan = planned(name, german, device)
-    first = list(plan.jobs({cell.key for cell in plan.cells}))[:jobs]
+    first_of_seed = {}
+    for job in plan.jobs({cell.key for cell in plan.cells}):
+        for cell in job.cells:
+            first_of_seed.setdefault(cell.seed, job)
+    first = {id(job): job for job in first_of_seed.values()}.values()
+    assert len(first) == jobs
     assert {cell.setting.method.id for job in first for cell in job.cells} == {"fairgan", "impartialgan"}
     assert {len({(cell.setting, cell.seed) for cell in job.cells}) for job in first} == {models}
 
