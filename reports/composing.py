@@ -76,14 +76,14 @@ def _add_rankings(part: Part, findings: Findings) -> None:
 
 def _method_notes(marks: MethodMarks, context: Context) -> list[MethodNote]:
     notes = []
+    # A paper's own rules do not declare whether they need the group, so only ranked methods are classed.
+    is_ranked = any(data.holds_out for data in context.datasets)
     for (name, title), mark in marks.entries.items():
         method = context.method(name, title)
-        # A paper's own rules declare neither their kind nor what they need, so only ranked methods are classed.
-        is_ranked = any(data.holds_out for data in context.datasets)
         kind = "A control" if method.control else _KINDS.get(method.kind, method.kind)
         sentences = [
-            method.summary.replace("``", ""),
             f"{kind}. {ACCESS[method.needs_group]}." if is_ranked else "",
+            method.summary.replace("``", ""),
             f"{method.citation}." if method.citation else "",
         ]
         notes.append(MethodNote(name, method.title, mark, method.needs_group, " ".join(filter(None, sentences))))

@@ -52,5 +52,5 @@ def glossary(texts: Iterable[str], tables: Iterable[Table]) -> dict[str, str]:
     taken = {term.lower() for term in terms}
     for word, meaning in WORDS.items():
         if word.lower() not in taken and re.search(rf"(?<!\w){re.escape(word.lower())}s?(?!\w)", text):
-            terms[word] = meaning
+            terms[word[0].upper() + word[1:] if word.isascii() else word] = meaning
     return dict(sorted(terms.items(), key=lambda item: item[0].lower()))

@@ -1,5 +1,6 @@
 """The objective against the gap, with intervals and the frontiers."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -67,7 +68,7 @@ def shared_tradeoff_charts(by_task: Mapping[int, TaskPoints], ranking: Ranking, 
     panels = []
     for place, points in by_task.items():
         dataset = context.datasets[place]
-        classifier = findings.anchors.get((dataset.name, dataset.protected)) or points.classifiers[0]
+        classifier = _common_classifier(points, findings.anchors.get((dataset.name, dataset.protected), ""))
         titles = _classifier_titles([classifier, *points.classifiers], context)
         series = [one for one in points.with_classifier(classifier, context) if one.entry in leaders or not is_crowded]
         if series:
@@ -75,7 +76,7 @@ def shared_tradeoff_charts(by_task: Mapping[int, TaskPoints], ranking: Ranking, 
             panels.append(Panel(title, series, points.frontiers, points.limits(series, context.budgets_for(criterion))))
     caption = (
         f"{context.objective_metric.title} against the {criterion.noun} on each task's test rows, with the "
-        f"classifier that is best on its validation rows. {_READING}"
+        f"classifier that is best on its validation rows, unless few methods ran with that one. {_READING}"
     ) + " Only the leading methods are shown." * is_crowded
     charts = []
     for number, start in enumerate(range(0, len(panels), PANELS_AT_MOST) if len(panels) > 1 else ()):
@@ -83,6 +84,13 @@ def shared_tradeoff_charts(by_task: Mapping[int, TaskPoints], ranking: Ranking, 
         title = f"Trade-offs for {criterion.title}, side by side"
         charts.append(_chart(name, title, caption, panels[start : start + PANELS_AT_MOST], criterion, context))
     return charts
+
+
+def _common_classifier(points: TaskPoints, best: str) -> str:
+    """Return the best classifier, unless under half as many methods ran with it as with another."""
+    methods = Counter(one.classifier for one in points.series if one.classifier)
+    commonest = max(points.classifiers, key=methods.__getitem__)
+    return best if best and 2 * methods[best] >= methods[commonest] else commonest
 
 
 def _is_crowded(tasks: Iterable[TaskPoints]) -> bool:

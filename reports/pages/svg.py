@@ -33,12 +33,13 @@ class Canvas:
     def cuts_off(self, series: Iterable[Series]) -> bool:
         return any(point.y.mean < self._limits.y[0] for one in series for point in one.points)
 
-    def ticks(self, axis: str) -> list[tuple[float, str]]:
-        """Return round values along ``x`` or ``y``, each with its label."""
+    def ticks(self, axis: str, steps: int) -> list[tuple[float, str]]:
+        """Return round values along ``x`` or ``y``, each with its label, in at most so many steps."""
         from matplotlib.ticker import MaxNLocator
 
         low, high = getattr(self._limits, axis)
-        values = [value for value in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= value <= high]
+        round_values = MaxNLocator(steps, steps=[1, 2, 5, 10]).tick_values(low, high)
+        values = [value for value in round_values if low <= value <= high]
         digits = max((len(f"{value:.6f}".rstrip("0").partition(".")[2]) for value in values), default=0)
         return [(value, number(value, digits)) for value in values]
 

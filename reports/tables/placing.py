@@ -46,7 +46,10 @@ class TablePlacer:
             self._place([with_choices(main)])
             self.swept = {part.heading for part in self.parts.values() if part.tables}
             self._place(variant_tables(context, with_choices(main)))
-            self._place([with_choices(training)] if is_brief else [main, training])
+            if not is_brief:
+                self._place([main, training])
+            elif context.shipment is None:  # Shipped results have no values of training tables.
+                self._place([with_choices(training)])
         else:
             self._place([*variant_tables(context, main), main, training])
         self._place(added_metric_tables(context))
