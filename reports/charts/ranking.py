@@ -27,6 +27,10 @@ _LINE = 0.125
 _INK, _SOFT = "#24292f", "#59636e"
 _FILLS = {False: "#6fb1dc", True: "#f0ab78"}
 _BOLD: dict[str, Any] = {"weight": "bold", "family": WHOLE}
+_KEY = (
+    "1 closes the gap at no cost. 0 is no better than mixing plain and constant decisions.",
+    "Group-blind methods decide without being told a person's group.",
+)
 _HEADING_COLORS = {False: COLORS[0], True: "#b04c00"}
 
 
@@ -47,19 +51,26 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
     titles = fit_names((context.method(*method[1:]).title for method in methods), 32)
     names = {method: titles[context.method(*method[1:]).title] + " †" * (method in partial) for method in methods}
     has_dots = any(len(own) > 1 for rows in by_criterion for own in rows.values())
-    sentences = [
-        "A score of 1 closes the gap at no cost, and 0 is no better than mixing plain and constant decisions.",
-        "Bar: the highest-ranked classifier. Dot: another classifier." * has_dots,
+    symbols = [
+        "Bar: with the highest-ranked classifier. Dot: with another." * has_dots,
         "Line: 95% interval." * any(ranking.independent_datasets > 1 for ranking in rankings),
         "† Did not run on every task, and scores 0 there." * bool(partial),
     ]
-    key = wrap(" ".join(filter(None, sentences)), 50 + 46 * len(rankings))  # In the figure, so that it can stand alone.
+    # The key is in the figure, so that it can stand alone.
+    paragraphs = [*_KEY, " ".join(filter(None, symbols))]
+    key = [line for text in paragraphs for line in wrap(text, 50 + 46 * len(rankings))]
 
     def paint(figure: "Figure") -> None:
         headings = [ACCESS[uses_group] for uses_group in kinds]
         left = max(widest(names.values(), 8) + 0.55, widest(headings, 9) + 0.3)
         grid = add_panels(
-            figure, len(rankings), across=len(rankings), left=left, top=0.36, legend=_LINE * len(key), between=(0.55, 0)
+            figure,
+            len(rankings),
+            across=len(rankings),
+            left=left,
+            top=0.36,
+            legend=0.05 + _LINE * len(key),
+            between=(0.55, 0),
         )
         figure.text(
             0.1 / figure.get_figwidth(),
@@ -84,7 +95,7 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
             first = min(place for method, place in places.items() if method[0] == uses_group)
             grid[0].text(margin, first - 1.1, heading, color=_HEADING_COLORS[uses_group], **_BOLD, **beside)
 
-    size = 2.4 + 2.2 * len(rankings), 0.85 + _ROW * (max(places.values()) + 1) + _LINE * len(key)
+    size = 2.4 + 2.2 * len(rankings), 0.9 + _ROW * (max(places.values()) + 1) + _LINE * len(key)
     caption = "Each method's mean trade-off score over datasets."
     caption += " Methods are in order of their mean over the criteria." * (len(rankings) > 1)
     return Chart("ranking", caption, size, paint, "Overall ranking", formats=(*FOR_PAPERS, "svg"))

@@ -46,8 +46,8 @@ def tradeoff_chart(points: TaskPoints, dataset: DatasetInfo, findings: Findings)
         points = points.featuring(_leaders(_best_first(dataset, criterion, findings), [points], context))
     limits = points.limits(points.series, context.budgets_for(criterion))
     panels = [
-        Panel(title, points.with_classifier(name, context), points.frontiers, limits)
-        for name, title in _classifier_titles(points.classifiers[:PANELS_AT_MOST], context).items()
+        Panel(classifier_title(name, context), points.with_classifier(name, context), points.frontiers, limits)
+        for name in points.classifiers[:PANELS_AT_MOST]
     ]
     sentences = [
         f"{dataset.label}. {context.objective_metric.title} against the {criterion.noun} on test rows: the upper "
@@ -64,15 +64,13 @@ def shared_tradeoff_charts(by_task: Mapping[int, TaskPoints], ranking: Ranking, 
     context, criterion = findings.context, ranking.criterion
     best_first = [(row.method, row.title, row.classifier) for row in ranking.everyone.rows]
     is_crowded, leaders = _is_crowded(by_task.values()), _leaders(best_first, by_task.values(), context)
-    labels = fit_names((dataset.label for dataset in context.datasets), 28)
     panels = []
     for place, points in by_task.items():
         dataset = context.datasets[place]
         classifier = _common_classifier(points, findings.anchors.get((dataset.name, dataset.protected), ""))
-        titles = _classifier_titles([classifier, *points.classifiers], context)
         series = [one for one in points.with_classifier(classifier, context) if one.entry in leaders or not is_crowded]
         if series:
-            title = labels[dataset.label] + (f"\n{titles[classifier]}" if len(titles) > 1 else "")
+            title = dataset.label + f"\n{classifier_title(classifier, context)}" * (len(points.classifiers) > 1)
             panels.append(Panel(title, series, points.frontiers, points.limits(series, context.budgets_for(criterion))))
     caption = (
         f"{context.objective_metric.title} against the {criterion.noun} on each task's test rows, with the "
@@ -118,12 +116,6 @@ def _leaders(best_first: Iterable[_Row], tasks: Iterable[TaskPoints], context: C
     return always | {entry for own in found.values() for entry in list(own)[:LEADERS]}
 
 
-def _classifier_titles(classifiers: Sequence[str], context: Context) -> dict[str, str]:
-    titles = {name: classifier_title(name, context) for name in classifiers}
-    fitted = fit_names(titles.values(), 28)
-    return {name: fitted[title] for name, title in titles.items()}
-
-
 def _chart(name: str, title: str, caption: str, panels: list[Panel], criterion: Criterion, context: Context) -> Chart:
     x_label = criterion.noun[0].upper() + criterion.noun[1:]
     tradeoff = Tradeoff(panels, x_label, context.objective_metric.title, context.budgets_for(criterion))
@@ -138,20 +130,22 @@ def _chart(name: str, title: str, caption: str, panels: list[Panel], criterion: 
 
 def _paint(tradeoff: Tradeoff, across: int, legend: Legend, figure: "Figure") -> None:
     panels = tradeoff.panels
-    top = 0.12 + 0.13 * max(len(panel.title.splitlines()) for panel in panels)
+    titles = [panel.title.rsplit("\n", 1) for panel in panels]
+    fitted = fit_names((line for lines in titles for line in lines), 28 if across > 2 else 44)
+    top = 0.12 + 0.13 * max(map(len, titles))
     between = (0.42, top + 0.2)
     grid = add_panels(figure, len(panels), across=across, top=top, legend=legend.height, between=between)
     handles: dict[str, Any] = {}
     for place, (axes, panel) in enumerate(zip(grid, panels, strict=True)):
         axes.set(xlim=panel.limits.x, ylim=panel.limits.y)
-        axes.set_title(panel.title, size=7 if across > 3 else 8, pad=4)
+        axes.set_title("\n".join(fitted[line] for line in titles[place]), size=7 if across > 3 else 8, pad=4)
         axes.locator_params(nbins=3 if across > 3 else 4)
         axes.vlines(tradeoff.budgets, *panel.limits.y, color=GRAY, linewidth=0.6, linestyle=":", zorder=0)
         handles |= _paint_series(axes, panel.series)
         for uses_group, rules in panel.frontiers.items():
             style = "--" if uses_group else "-"
             (handles[FRONTIERS[uses_group]],) = axes.plot(*rules.T, style, color=GRAY, zorder=1.5)
-        axes.set_xlabel(tradeoff.x_label if place >= len(panels) - across else "")
+        axes.set_xlabel(tradeoff.x_label if place >= len(panels) - across else "", size=7 if across > 3 else 8)
         axes.set_ylabel("" if place % across else tradeoff.y_label)
     legend.paint(figure, handles)
 

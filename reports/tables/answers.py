@@ -78,7 +78,8 @@ def _title(leaderboard: Leaderboard, context: Context) -> str:
 def _choices(leaderboard: Leaderboard, context: Context) -> dict[str, LeaderboardRow]:
     """Where nothing is recommended, only the plain classifier is left."""
     choices = {ACCESS[uses_group]: row for uses_group, row in leaderboard.leaders(context).items()}
-    plain = leaderboard.met_without_method(context) or leaderboard.plain_rows(context)
+    met = [] if leaderboard.why_too_small else leaderboard.met_without_method(context)
+    plain = met or leaderboard.plain_rows(context)
     if plain:
         choices["No method"] = max(plain, key=lambda row: (row.classifier == context.incumbent, row.objective.mean))
     return choices
