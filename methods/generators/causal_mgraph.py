@@ -13,7 +13,9 @@ from evenhand.methods.solvers.causal_graph import GROUP, CausalRepair, cell_coun
 
 
 class CausalMGraph(CausalRepair, Generator):
-    """Sample from a Bayesian network whose table for the decision is changed least to have no gap above τ in any cell.
+    """Generate rows from a causal graph in which the group has little direct effect on the label.
+
+    Sample from a Bayesian network whose table for the decision is changed least to have no gap above τ in any cell.
 
     Parameters
     ----------

@@ -19,7 +19,9 @@ ROWS_FOR_THE_SHARE = 10_000
 
 
 class FairTeacher(Generator):
-    """Generate (s, x) as they really are, and label x with the most accurate fair rule that does not see s.
+    """Generate rows like the real ones, and label them by the most accurate fair rule that does not see the group.
+
+    Generate (s, x) as they really are, and label x with the most accurate fair rule that does not see s.
 
     A classifier trained on these rows learns that rule, so it meets the constraint on real rows too. The
     features are drawn one after another, each from a tree over the group and the features before it.

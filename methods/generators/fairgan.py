@@ -8,7 +8,9 @@ from evenhand.methods.solvers.teacher import GAP, TeacherConstraint
 
 
 class FairGAN(ImpartialGAN):
-    """Generate (x, y) for a given group s, so that (x, y) does not reveal s.
+    """Generate rows with a GAN, so that a row's features and label together do not reveal its group.
+
+    Generate (x, y) for a given group s, so that (x, y) does not reveal s.
 
     This is ``ImpartialGAN`` with λ2 = 0, trained for the same steps. The other parameters are the same.
 

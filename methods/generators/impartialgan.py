@@ -19,7 +19,9 @@ LARGE = 10_000  # A table with fewer rows takes fewer steps.
 
 
 class ImpartialGAN(Generator):
-    """Generate (x, y) for a given group s, so that neither (x, y) nor x alone reveals s.
+    """Generate rows with a GAN, so that neither a whole row nor its features alone reveal its group.
+
+    Generate (x, y) for a given group s, so that neither (x, y) nor x alone reveals s.
 
     The game is min over G, max over D1, D2 and D3, of V1 + λ1·V2 + λ2·V3. D1 tells real (x, y, s) from generated,
     D2 tells s from generated (x, y), and D3 tells s from generated x.

@@ -23,7 +23,9 @@ WARM_UP = 0.25  # The share of the steps in which the predictor ignores the adve
 
 
 class AdversarialDebiasing(Inprocessor):
-    """Train logistic regression, or the ``mlp`` network, against an adversary that guesses the group from its output.
+    """Train a model against an adversary that tries to guess the group from its output.
+
+    Train logistic regression, or the ``mlp`` network, against an adversary that guesses the group from its output.
 
     With L_P the predictor's loss and L_A the adversary's, the predictor descends ∇L_P − proj_∇L_A ∇L_P − α·∇L_A.
     The adversary is linear in s = σ((1 + |c|)·logit), and for equalized odds also in s·y and s·(1 − y).

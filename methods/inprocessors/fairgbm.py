@@ -30,7 +30,9 @@ LIGHTGBM = {
 
 
 class FairGBM(Inprocessor):
-    """Boost on a Lagrangian of the log loss and smooth stand-ins for the rates, with one multiplier step per tree.
+    """Train boosted trees with a penalty on the gap, which grows for as long as the gap is too wide.
+
+    Boost on a Lagrangian of the log loss and smooth stand-ins for the rates, with one multiplier step per tree.
 
     The trees descend the stand-ins. The multipliers ascend the true violations on the training rows.
 

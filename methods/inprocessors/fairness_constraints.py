@@ -19,7 +19,9 @@ MOST_STEPS = 100
 
 
 class FairnessConstraints(Inprocessor):
-    """Logistic regression under the constraint |Cov(s, θ·x)| ≤ c, for each group's indicator s.
+    """Train logistic regression whose scores may hardly correlate with the group.
+
+    Logistic regression under the constraint |Cov(s, θ·x)| ≤ c, for each group's indicator s.
 
     Parameters
     ----------

@@ -16,7 +16,9 @@ from evenhand.methods.rows.weights import row_weights, weighted_gram
 
 
 class PrejudiceRemover(Inprocessor):
-    """One logistic regression per group, M(y=1 | x, s) = σ(x·w_s), that minimizes −L + η·R + (λ/2)‖w‖².
+    """Train logistic regression with a penalty on what its output tells about the group.
+
+    One logistic regression per group, M(y=1 | x, s) = σ(x·w_s), that minimizes −L + η·R + (λ/2)‖w‖².
 
     L is the summed log-likelihood, and R the number of rows times the mutual information of M's output and the group.
 

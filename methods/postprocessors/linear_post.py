@@ -22,7 +22,7 @@ MOST_ROWS = 20_000  # Held out for the linear program.
 
 
 class LinearPost(Postprocessor):
-    """Decide by a linear rule on the predicted P(group, label | x). It never sees a new row's group.
+    """Decide by a linear rule on each row's predicted chances of every group and label. It never sees the group.
 
     A linear program finds the most accurate decisions on held-out rows whose *predicted* rates differ by at most the
     gap. Its dual gives each (group, label) cell a payoff, and a row is accepted if its expected payoff is positive.

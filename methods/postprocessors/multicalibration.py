@@ -18,7 +18,9 @@ FEWEST_ROWS = 20  # A category with fewer is left alone.
 
 
 class Multicalibration(Postprocessor):
-    """Patch the scores until, in every group and bin of scores, their mean is within α of the favorable share.
+    """Adjust the scores until they are calibrated within every group.
+
+    Patch the scores until, in every group and bin of scores, their mean is within α of the favorable share.
 
     A *category* is the rows of one set whose scores are in one bin. A patch adds its error to its scores.
 

@@ -10,7 +10,9 @@ from evenhand.methods.solvers.causal_graph import CausalRepair, cell_counts, cel
 
 
 class CausalMData(CausalRepair, Preprocessor):
-    """Flip random labels of the worse-off group until the gap is at most τ in every cell of the decision's parents.
+    """Change training labels until the group has little direct effect on them in a causal graph.
+
+    Flip random labels of the worse-off group until the gap is at most τ in every cell of the decision's parents.
 
     Parameters
     ----------

@@ -18,7 +18,9 @@ RATE = 0.006
 
 
 class FFVAE(Preprocessor):
-    """Encode each row as (z, b), where b predicts the group and is independent of z, and classify from z alone.
+    """Encode each row in two parts, one that holds the group and one free of it, and classify from the second.
+
+    Encode each row as (z, b), where b predicts the group and is independent of z, and classify from z alone.
 
     The loss is −log p(x | z, b) + β·KL(q(z | x) ‖ p(z)) − α·log p(a | b) + γ·KL(q(z, b) ‖ q(z)·q(b)), with a the
     group. A discriminator estimates the last term, by telling each row's own (z, b) from z with another row's b.

@@ -14,7 +14,9 @@ from evenhand.methods.solvers.parity_counts import parity_cell_sizes
 
 
 class Resampling(Preprocessor):
-    """Repeat and drop rows until each group and label has the n·P(s)·P(y) rows that independence would give it.
+    """Repeat and drop training rows until every group has the same share of favorable labels.
+
+    Repeat and drop rows until each group and label has the n·P(s)·P(y) rows that independence would give it.
 
     Parameters
     ----------

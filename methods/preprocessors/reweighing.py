@@ -13,7 +13,10 @@ from evenhand.methods.rows.weights import cell_weights, row_weights
 
 
 class Reweighing(Preprocessor):
-    """Give each row the weight P(s)·P(y) / P(s, y), for any number of groups, times its own weight."""
+    """Weight the training rows so that every group has the same share of favorable labels.
+
+    Give each row the weight P(s)·P(y) / P(s, y), for any number of groups, times its own weight.
+    """
 
     citation = "Kamiran and Calders (2012), Knowledge and Information Systems"
     takes_weights = True

@@ -26,7 +26,9 @@ MEASURED_ROWS = 1024  # The losses that decide a move are those of so many rows.
 
 
 class FairBatch(NetworkMethod):
-    """Train the ``mlp`` network on batches whose shares of (group, label) cells move toward the criterion.
+    """Train a neural network on batches that hold more rows of whichever group the criterion finds worse off.
+
+    Train the ``mlp`` network on batches whose shares of (group, label) cells move toward the criterion.
 
     Each label keeps its share. After each round, α of one label's share passes from one group to another.
 

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 
 class GapPenalty(PenalizedNetwork):
-    """Train the ``mlp`` network on cross-entropy + λ·|the gap between the groups' mean scores|.
+    """Train a neural network with a penalty on the gap between the groups' mean scores.
+
+    Train the ``mlp`` network on cross-entropy + λ·|the gap between the groups' mean scores|.
 
     For equal opportunity the means are over the favorable rows. For equalized odds the two labels' gaps are added.
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class GroupDRO(NetworkMethod):
-    """Train the ``mlp`` network to lower the loss of the worst (group, label) cell.
+    """Train a neural network to do well on the combination of group and label on which it does worst.
 
     Each step multiplies a cell's weight q by exp(η·(its loss + C/√its rows)), scales the weights to a sum of 1, and
     descends Σ q·loss. Batches hold all cells equally.

@@ -15,7 +15,9 @@ TERMS = 8  # Of the kernel's power series. The rest adds less than 1e-7.
 
 
 class HSIC(PenalizedNetwork):
-    """Train the ``mlp`` network on cross-entropy + λ·HSIC, the kernel dependence of the scores and the group.
+    """Train a neural network with a penalty on any dependence between its scores and the group.
+
+    Train the ``mlp`` network on cross-entropy + λ·HSIC, the kernel dependence of the scores and the group.
 
     For a batch of m rows HSIC is tr(K·H·L·H) / m², where H centers, K_ij = exp(−(score_i − score_j)²), and L_ij is 1
     within a group and 1/e between groups.

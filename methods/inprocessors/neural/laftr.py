@@ -21,7 +21,9 @@ RESTRAINT = 0.02  # The penalty on the adversary's squared logits. The L1 loss h
 
 
 class LAFTR(NetworkMethod):
-    """Train the ``mlp`` network on cross-entropy + γ·(what an adversary learns of the group from its last layer).
+    """Train a neural network whose last layer hides the group from an adversary.
+
+    Train the ``mlp`` network on cross-entropy + γ·(what an adversary learns of the group from its last layer).
 
     The adversary's loss is the mean absolute error within each group, and for error rates within each group and label.
     The best adversary's objective is at least the gap of any classifier on that layer.
