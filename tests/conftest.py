@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from evenhand.bench.cli import app
 from evenhand.datasets import from_frame, load
+from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.datasets.splits import three_way
 
 
@@ -96,6 +97,18 @@ def program():
         return pytest.fail(f"CI must install {name}") if os.environ.get("CI") else pytest.skip(f"needs {name}")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def require_on_disk():
+    """Without a dataset's files a test is skipped, or fails in a CI that has a data folder."""
+
+    def require(name):
+        if missing := [file.name for file in get_recipe(name).files if not file.is_on_disk()]:
+            stop = pytest.fail if os.environ.get("CI") and os.environ.get("EVENHAND_DATA") else pytest.skip
+            stop(f"needs {', '.join(missing)} in EVENHAND_DATA")
+
+    return require
 
 
 @pytest.fixture(scope="session")

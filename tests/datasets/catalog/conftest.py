@@ -1,20 +1,16 @@
-import os
 import sys
 
 import pytest
 
 from evenhand.datasets import load
-from evenhand.datasets.catalog.registry import get_recipe
 
 
 @pytest.fixture
-def load_from_disk():
-    """Load a dataset that is on disk. Without its files a test is skipped, or fails in a CI that has a data folder."""
+def load_from_disk(require_on_disk):
+    """Load a dataset that is on disk."""
 
     def load_(name, **options):
-        if missing := [file.name for file in get_recipe(name).files if not file.is_on_disk()]:
-            stop = pytest.fail if os.environ.get("CI") and os.environ.get("EVENHAND_DATA") else pytest.skip
-            stop(f"needs {', '.join(missing)} in EVENHAND_DATA")
+        require_on_disk(name)
         return load(name, **options)
 
     return load_
