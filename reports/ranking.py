@@ -10,6 +10,9 @@ from evenhand.metrics.intervals import LEVEL
 from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import DatasetInfo
 
+FEWEST_DATASETS = 5
+"""Fewer say too little about the spread between datasets to rule any method out."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RankingRow:
@@ -24,6 +27,7 @@ class RankingRow:
     by_task: list[float]
     score: Estimate
     mean_rank: float
+    could_be_best: bool
 
     @property
     def tasks(self) -> int:

@@ -47,12 +47,14 @@ def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
     sentences = [
         f"{start} {row_name(first, context)} has the highest trade-off score {over}: {stated(first.score, 2)}."
     ]
+    rivals = ranking.everyone.rows[1:]
+    if ruled_out := sum(not row.could_be_best for row in rivals):
+        sentences.append(f"These datasets rule out {ruled_out} of its {len(rivals)} rivals as the best.")
+    elif rivals:
+        sentences.append("These datasets rule out none of its rivals as the best.")
     if context.uses_group(first.method, first.classifier) and ranking.without_group.rows:
         other = ranking.without_group.rows[0]
         sentences.append(f"Without using the group, {row_name(other, context)} leads with {stated(other.score, 2)}.")
-    rivals = [pair for pair in ranking.everyone.wins if pair.ahead is first]
-    if close := sum(not pair.significant for pair in rivals):
-        sentences.append(f"These datasets cannot tell the first from {close} of its {len(rivals)} rivals.")
     left_out, tasks = len(ranking.left_out), len(ranking.left_out) + len(ranking.datasets)
     omitted = [f"{start} the ranking leaves out {left_out} of the {tasks} tasks.", *ranking.omissions]
     paragraphs = [sentences, places(ranking, context), omitted if left_out else []]

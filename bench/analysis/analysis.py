@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from evenhand.bench.analysis.leaderboard import leaderboards, settings_by_method
 from evenhand.bench.analysis.ranking import rank_across_tasks
 from evenhand.bench.analysis.task import Task
-from evenhand.bench.analysis.tradeoff import score_task
+from evenhand.bench.analysis.tradeoff import TaskScores, score_task
 from evenhand.bench.analysis.values.settings import measure_task
 from evenhand.bench.analysis.values.shipped import add_frontiers, add_shipped, with_shipped_methods
 from evenhand.bench.analysis.values.tidy import TidyRows
@@ -35,15 +36,19 @@ class Analysis:
         for cell in manifest.cells:
             self.tasks[cell.dataset, cell.protected].cells.append(cell)
         self._rows = TidyRows()
-        self._scores = []
-        for task in self.tasks.values():
-            if shipped:
-                add_frontiers(task, shipped)
-            measure_task(task, self._rows)
-            if shipped:
-                add_shipped(task, shipped, self._rows)
-            self._scores += [score_task(task, criterion, self._rows) for criterion in self.context.measured_criteria]
+        self._scores: list[TaskScores] = []
+        with threadpool_limits(1):  # The matrices are small, and more threads would only wait for one another.
+            for task in self.tasks.values():
+                self._measure(task)
         self.tidy = self._rows.values()
+
+    def _measure(self, task: Task) -> None:
+        if self.shipped:
+            add_frontiers(task, self.shipped)
+        measure_task(task, self._rows)
+        if self.shipped:
+            add_shipped(task, self.shipped, self._rows)
+        self._scores += [score_task(task, criterion, self._rows) for criterion in self.context.measured_criteria]
 
     @property
     def uncounted(self) -> list[tuple[DatasetInfo, Criterion, str]]:

@@ -11,7 +11,7 @@ from evenhand.bench.analysis.tradeoff import Scored, TaskScores
 from evenhand.metrics.intervals import LEVEL
 from evenhand.metrics.intervals.spread import Estimate, holm
 from evenhand.reports.context import Context
-from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow, Wins
+from evenhand.reports.ranking import FEWEST_DATASETS, RankedMethods, Ranking, RankingRow, Wins
 
 _DRAWS = 4000
 
@@ -51,16 +51,34 @@ def _rank(by_task: pd.DataFrame, contenders: Sequence[Scored]) -> tuple[list[Ran
     scores = filled.groupby(level=0).mean()
     ranks = filled.rank(axis="columns", ascending=False).groupby(level=0).mean()
     order = scores.mean().sort_values(ascending=False, kind="stable").index
+    is_in = pd.Series(could_be_best(scores.to_numpy()), index=scores.columns)
     rows = [
         RankingRow(
             **contenders[at]._asdict(),
             by_task=by_task[at].tolist(),
             score=_mean_over_datasets(scores[at].to_numpy()),
             mean_rank=float(ranks[at].mean()),
+            could_be_best=bool(is_in[at]),
         )
         for at in order
     ]
     return rows, _wins(rows, scores[order].to_numpy())
+
+
+def could_be_best(scores: np.ndarray) -> np.ndarray:
+    """Return which columns could have the highest mean on datasets like these, which are the rows.
+
+    One is ruled out if any rival is ahead of it by a one-sided paired t-test, with Bonferroni's correction for its
+    rivals (Gupta's subset selection). The leaderboards' test would need more datasets than methods. Wilcoxon's cannot
+    serve either: among fifty methods, not even winning on every dataset outlasts the correction for all pairs.
+    """
+    datasets, methods = scores.shape
+    if datasets < FEWEST_DATASETS or methods < 2:
+        return np.ones(methods, dtype=bool)
+    leads = scores[:, :, np.newaxis] - scores[:, np.newaxis, :]  # By dataset, rival and method.
+    errors = leads.std(axis=0, ddof=1) / np.sqrt(datasets)
+    critical = stdtrit(datasets - 1, 1 - (1 - LEVEL) / (methods - 1))
+    return np.asarray((leads.mean(axis=0) <= critical * errors).all(axis=0))
 
 
 def _mean_over_datasets(scores: np.ndarray) -> Estimate:

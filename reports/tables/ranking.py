@@ -1,6 +1,7 @@
 """Rankings across datasets, as tables and as CSV files."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from evenhand.reports.tables.annotations import NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
 TASKS_IN_A_TABLE = 20
+_COULD_BE_BEST = "Could be the best on datasets like these. The rows without this mark are ruled out."
 _SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
 _OVERALL = {
     "Method": "",
@@ -41,11 +43,12 @@ def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> 
         won[pair.ahead] += pair.wins + ties / 2
         won[pair.behind] += pair.losses + ties / 2
         beaten[pair.ahead] += pair.significant
+    rules_out = not all(row.could_be_best for row in subset.rows)
     matches = datasets * (len(subset.rows) - 1)
     rows = [
         [
             *name_cells(row, context, notes),
-            interval_cell(row.score, 2),
+            replace(interval_cell(row.score, 2), marks=notes.marks({_COULD_BE_BEST: row.could_be_best and rules_out})),
             TableCell(number(row.mean_rank, 1)),
             TableCell(f"{won[row] / matches:.0%}" if matches else "–"),
             TableCell(str(beaten[row])),

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from evenhand.bench import Study, run
-from evenhand.bench.analysis.ranking import rank_across_tasks
+from evenhand.bench.analysis.ranking import could_be_best, rank_across_tasks
 from evenhand.bench.analysis.tradeoff import Scored, TaskScores, tradeoff_score
 from evenhand.metrics import METRICS
 from evenhand.reports.charts.mean_ranks import mean_rank_chart
@@ -77,6 +77,24 @@ def test_the_interval_is_near_students_and_wins_carry_wilcoxons_test():
     assert ranking.everyone.rows[0].score[1:] == pytest.approx((low, high), abs=0.005)
     (pair,) = ranking.everyone.wins
     assert (pair.wins, pair.p_value) == ((scores[:, 0] > scores[:, 1]).sum(), stats.wilcoxon(*scores.T).pvalue)
+
+
+@pytest.mark.parametrize(("datasets", "methods"), [(5, 3), (5, 56), (13, 3), (13, 56)])
+def test_a_method_that_ties_for_the_best_is_seldom_ruled_out(datasets, methods):
+    rng, spreads = np.random.default_rng(0), np.linspace(1, 10, methods)
+    # Equal means of 0.3, from skewed scores with unequal spreads, on datasets that differ in difficulty.
+    scores = rng.beta(spreads, 7 * spreads / 3, (1000, datasets, methods)) * rng.uniform(0.3, 1.7, (1000, datasets, 1))
+    ruled_out = np.mean([~could_be_best(one) for one in scores], axis=0)
+    assert ruled_out.mean() <= 0.05
+    assert ruled_out.max() <= 0.07
+
+
+def test_many_methods_do_not_hide_that_some_are_far_behind():
+    noise = np.random.default_rng(0).normal(0, 0.1, (13, 56))
+    is_in = could_be_best(noise + np.repeat([0.7, 0.1], 28))
+    assert is_in[:28].mean() > 0.9
+    assert not is_in[28:].any()
+    assert could_be_best(noise[:4] + np.repeat([0.7, 0.1], 28)).all()
 
 
 def test_a_large_ranking_fits_pages_of_a_two_column_paper_unshrunk(tmp_path, compile_latex):

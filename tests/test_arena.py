@@ -1,0 +1,104 @@
+"""The shipped results must be those of today's code. If a test here fails, run ``tox -e arena``."""
+
+import json
+from functools import cache
+
+import numpy as np
+import pytest
+
+from evenhand.bench import Results, Study, run
+from evenhand.bench.running.aims import aim_at_criteria
+from evenhand.bench.running.plan import Plan
+from evenhand.bench.running.rows import study_rows
+from evenhand.bench.running.settings import plan_pairings
+from evenhand.bench.store.count_tables import ARENA_FILE, SPLITS, shipped_arena
+from evenhand.bench.store.fingerprint import Fingerprints
+from evenhand.methods.plugins import load_plugins
+from evenhand.methods.registry import method_ids
+from evenhand.metrics import Counts
+
+SHIPPED = shipped_arena()
+STUDY = Study.read("arena")
+SLICE = "compas"
+CODE = Fingerprints()
+
+CLOSE, ON_ANOTHER_PROCESSOR = 0.003, 0.1
+AMPLIFY_ROUNDING = {"db-vae", "fairgan", "ffvae", "impartialgan", "laftr", "latent-debiasing", "lfr"}
+"""With the libraries' kernels for older processors, up to 5% of these methods' rows move, and 0.1% of the others'."""
+
+
+@pytest.fixture(scope="module")
+def pairings():
+    plugins = load_plugins([])
+    planned = plan_pairings(aim_at_criteria(STUDY, plugins), plugins, CODE, "cpu")
+    return {(one.setting.method.id, one.setting.params, one.classifier): one for one in planned}
+
+
+def test_the_file_is_small_and_has_every_method_on_sixteen_tasks():
+    assert ARENA_FILE.stat().st_size <= 3_000_000
+    assert {setting.method for setting in SHIPPED.about.settings} == set(method_ids())
+    assert [data.id for data in SHIPPED.about.context.datasets] == [entry.id for entry in STUDY.datasets]
+    assert (len(STUDY.datasets), SHIPPED.about.seeds) == (16, STUDY.seed_list)
+
+
+def test_the_shipped_settings_are_those_that_the_study_would_try(pairings):
+    assert [(one.method, one.params, one.classifier) for one in SHIPPED.about.settings] == list(pairings)
+
+
+@pytest.fixture(scope="module")
+def moved(pairings):
+    """Train a method again, and return the largest share of test rows that are counted elsewhere than was shipped."""
+    position = [entry.id for entry in STUDY.datasets].index(SLICE)
+    (rows,) = study_rows(STUDY, STUDY.datasets[position])
+    ((data, split),) = rows.divide(0, "")
+    train, test = data.take(split.train), data.take(split.test)
+
+    def moved_by_setting(row):
+        setting = SHIPPED.about.settings[row]
+        pairing = pairings[setting.method, setting.params, setting.classifier]
+        model = pairing.setting.paired_model(0, pairing.classifier, pairing.estimator({})).fit_dataset(train)
+        decisions = model.predict(test.X, sensitive_features=test.groups)
+        found = Counts.of(test.y, decisions, test.group_codes, data.group_names).table
+        shipped = SHIPPED.arrays[f"{position}/counts"][row, 0, SPLITS.index("test")]
+        return np.abs(found - shipped).sum() / 2 / len(test)
+
+    @cache
+    def moved_by_method(method):
+        kinds = {}
+        for row, setting in enumerate(SHIPPED.about.settings):
+            if setting.method == method:
+                kinds.setdefault((setting.classifier, json.loads(setting.params).get("constraint")), []).append(row)
+        # For each classifier and constraint, the middle setting is the least likely to be idle or collapsed.
+        return max(moved_by_setting(own[len(own) // 2]) for own in kinds.values())
+
+    return moved_by_method
+
+
+@pytest.mark.parametrize("method", method_ids())
+def test_a_method_still_makes_its_shipped_decisions(method, moved):
+    if method in AMPLIFY_ROUNDING and moved(method) > CLOSE:
+        # On another processor they all move. If an unrelated network does not, this method's code has changed.
+        witness = "laftr" if method == "db-vae" else "db-vae"
+        assert method == "lfr" or moved(witness) > 0
+        assert moved(method) <= ON_ANOTHER_PROCESSOR
+    else:
+        assert moved(method) <= CLOSE
+
+
+@pytest.mark.parametrize("position", range(len(STUDY.datasets)))
+def test_a_task_still_has_its_shipped_rows_and_splits(position, require_on_disk, pairings):
+    require_on_disk(STUDY.datasets[position].id)
+    one_task = STUDY.replace(datasets=[STUDY.datasets[position]], frontiers=False)
+    (found,) = Plan(one_task, [pairings["constant", "{}", ""]], CODE).datasets
+    shipped = SHIPPED.about.context.datasets[position]
+    assert (found.sha256, found.splits_hash) == (shipped.sha256, shipped.splits_hash)
+
+
+def test_a_run_against_the_arena_repeats_a_shipped_score(cli):
+    ran = run(against="arena", methods=["reweighing"], datasets=["adult", SLICE], jobs=1, quiet=True)
+    scores = [
+        results.tidy.query("method == 'reweighing' and metric == 'tradeoff_score' and dataset in ['adult', @SLICE]")
+        for results in (ran, Results.read("arena"))
+    ]
+    assert len(scores[0]) == 3 * 2 * 3  # Tasks, classifiers and seeds.
+    assert scores[0]["value"].tolist() == pytest.approx(scores[1]["value"].tolist(), abs=0.01)
