@@ -19,6 +19,7 @@ charts_of_task = Gallery.of_task  # As it is before a fixture replaces it.
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = [
+    "arena",
     "studies",
     "your-data",
     "decisions",
