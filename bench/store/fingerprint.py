@@ -142,12 +142,21 @@ def _source_file(module: str) -> Path | None:
 def _library_version(top: str) -> str | None:
     """Return the version of an installed library, or None for code that is edited in place."""
     path = _source_file(top)
-    if path is not None and not any(path.is_relative_to(folder) for folder in _INSTALLED):
+    if path is not None and not _is_installed(path):
         return None
     try:
         return metadata.version({"sklearn": "scikit-learn"}.get(top, top))
     except metadata.PackageNotFoundError:
         return " ".join(metadata.version(name) for name in _distributions().get(top, [])) or None
+
+
+def _is_installed(path: Path) -> bool:
+    """Whether an installer put a top-level module here: in this environment, or as with ``pip install --user``."""
+    if any(path.is_relative_to(folder) for folder in _INSTALLED):
+        return True
+    folder = path.parent.parent if path.stem == "__init__" else path.parent
+    line = f"\n{path.relative_to(folder).as_posix()},".encode()
+    return any(line in b"\n" + record.read_bytes() for record in folder.glob("*.dist-info/RECORD"))
 
 
 _distributions = cache(metadata.packages_distributions)

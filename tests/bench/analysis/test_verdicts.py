@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from evenhand.bench import Study, report, run
+from evenhand.bench.analysis.task import Point
 from evenhand.bench.analysis.values.regret import Frontiers
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.store.archives import Store
@@ -115,10 +116,9 @@ def test_regret_is_read_off_the_frontier_with_the_same_access():
     dataset = DatasetInfo(
         name="", id="", protected="", title="", groups=groups, privileged="a", card={}, notes=[], sha256=""
     )
-    frontiers, method = (
-        Frontiers(Record(arrays), dataset, Objective()),
-        counts(40, 50, wrong=20),
-    )  # 0.9 at a gap of −0.1.
+    frontiers = Frontiers(Record(arrays), dataset, Objective())
+    gaps = {"demographic-parity": -0.1, "equal-opportunity": 0.0, "equalized-odds": 0.0}
+    method = Point(counts(40, 50, wrong=20), objective=0.9, gaps=gaps, near_constant=False)
     (with_group, *_), (without, _, odds) = (frontiers.regrets(method, uses_group) for uses_group in (True, False))
     assert (with_group.value, without.value) == pytest.approx((0.075, 0.025))
     assert odds.note == "there is no frontier for equalized odds that does not use the group"

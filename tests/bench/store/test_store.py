@@ -13,6 +13,7 @@ from evenhand.bench import Study, report, run
 from evenhand.bench.running.plan import Plan
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store import fingerprint
+from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.datasets import InputError
 
 PLUGIN = """
@@ -270,3 +271,17 @@ def test_no_key_depends_on_a_report_or_on_the_definition_of_a_metric(german, mon
     assert "evenhand.methods.preprocessors.reweighing" in followed
     assert not {module for module in followed if module.startswith(("evenhand.reports", "evenhand.bench.analysis"))}
     assert not followed & {"evenhand.metrics.catalog", "evenhand.metrics.formulas", "evenhand.metrics.row_formulas"}
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_library_outside_the_environment_goes_by_its_version_if_pip_put_it_there(is_listed, tmp_path, monkeypatch):
+    name = f"elsewhere_{int(is_listed)}"
+    info = tmp_path / f"{name}-1.2.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.2\n")
+    (info / "RECORD").write_text(f"{name}.py,,\n" if is_listed else f"__editable__.{name}.pth,,\n")
+    (tmp_path / f"{name}.py").write_text("LIMIT = 1\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    code = Fingerprints()
+    code.of_module(name)
+    assert code.libraries == ({name: "1.2"} if is_listed else {})
