@@ -222,10 +222,6 @@ class Context(BaseModel):
         entry = next((entry for entry in self.entries if entry.title == title), None)
         return method if entry is None else method.model_copy(update={"title": title, "fixed": entry.fixed})
 
-    def is_shipped(self, method_id: str) -> bool:
-        """Return whether a method's results came with Evenhand, and were not run."""
-        return self.shipment is not None and method_id not in self.shipment.ran_here
-
     def ran_beside_shipped(self, method_id: str) -> bool:
         """Return whether a method was run, in a report whose other results are shipped."""
         return self.shipment is not None and method_id in self.shipment.ran_here

@@ -41,7 +41,9 @@ def weigh_evidence(task: Task, chosen: Sequence[SettingResult], criterion: Crite
     unfairness = None
     if context.own_method or context.incumbent:
         errors = seeds.errors(criterion.metric)
-        sign = np.nan if is_withheld else 1 if gap.mean >= criterion.fair else -1
+        sign = 1.0 if gap.mean >= criterion.fair else -1.0
+        if is_withheld:
+            sign = np.nan  # Its differences from other methods' gaps are withheld too.
         unfairness = Errors(sign * (errors.by_seed - criterion.fair), sign * errors.parts, errors.unseen)
     return Evidence(objective, accuracy, gap, seeds.errors(context.objective_metric), unfairness)
 

@@ -19,6 +19,9 @@ from evenhand.metrics.predictions import Predictions
 from evenhand.reports.context import DatasetInfo
 from evenhand.reports.formats.files import write_whole
 
+UNREADABLE = (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error)
+"""What reading a missing or damaged archive raises."""
+
 _PLAIN_FIELDS = ("skipped", "seconds", "fit_seconds", "predict_seconds", "files_read")
 _ARRAY_TYPES = {
     "labels": np.int8,
@@ -48,7 +51,7 @@ class Store:
                 arrays = dict(archive)
             about = json.loads(arrays.pop("about").tobytes())
             return _read_record(*upgrade_archive(about, arrays), dataset)
-        except (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+        except UNREADABLE:
             return None
 
     def put(self, key: str, record: Record) -> None:

@@ -11,8 +11,6 @@ n-th task:
 
 import hashlib
 import io
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,6 +18,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
+from evenhand.bench.store.archives import UNREADABLE
 from evenhand.bench.store.manifest import ContenderId
 from evenhand.bench.store.record import Record
 from evenhand.datasets import InputError
@@ -75,7 +74,7 @@ class CountTables:
             content = path.read_bytes()
             arrays = dict(np.load(io.BytesIO(content)))
             return cls(About.model_validate_json(arrays.pop("about").tobytes()), arrays, content)
-        except (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+        except UNREADABLE:
             raise InputError(
                 f"{path}, which holds the arena's results, is damaged or missing. Nothing was changed. Run the "
                 "command that made the folder again: it trains nothing anew."

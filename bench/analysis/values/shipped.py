@@ -71,7 +71,7 @@ def add_shipped(task: Task, shipped: CountTables, tidy: TidyRows) -> None:
 
     for row, column in np.argwhere(counts.table.any(axis=(2, 3, 4, 5))).tolist():
         setting, seed = shipped.about.settings[row], shipped.about.seeds[column]
-        if not context.is_shipped(setting.method):
+        if context.ran_beside_shipped(setting.method):
             continue
         cell = _cell(task, setting, seed, contents="counts")
         validation, test = (point((row, column, split)) for split in range(len(SPLITS)))
