@@ -7,7 +7,7 @@ from pathlib import Path
 from evenhand.bench.analysis.counting import count_tables
 from evenhand.bench.running.runner import run
 from evenhand.bench.store.count_tables import ARENA, ARENA_FILE
-from evenhand.reports.formats.files import write_whole
+from evenhand.bench.store.writing import write_whole
 
 _CODE = ("bench", "datasets", "methods", "metrics")
 _IN_THE_CLONE = Path("bench", "store", "files", ARENA_FILE.name)

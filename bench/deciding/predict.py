@@ -9,10 +9,11 @@ from rich.console import Console
 
 from evenhand.bench.analysis.results import Results
 from evenhand.bench.deciding.identifiers import identifier_columns
+from evenhand.bench.store.writing import write_whole
 from evenhand.datasets import InputError
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.datasets.reading.table import Table
-from evenhand.reports.formats.files import spreadsheet_csv, write_whole
+from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.terminal import printable
 
 _ADDED = ("score", "decision")

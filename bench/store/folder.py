@@ -9,9 +9,10 @@ from filelock import FileLock
 
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.manifest import FILE_NAME, DamagedManifest, Manifest
+from evenhand.bench.store.writing import write_together
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed
-from evenhand.reports.formats.files import file_stem, write_together
+from evenhand.reports.formats.files import file_stem
 
 _LOCK = ".lock"
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.bench.store.writing import write_together
 from evenhand.datasets import InputError
 from evenhand.datasets.layout import Layout
-from evenhand.reports.formats.files import spreadsheet_csv, write_together
+from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.pages.quality import Quality
 
 _STAMP = "<!-- Written by evenhand generate. The table's SHA-256: "
