@@ -1,13 +1,29 @@
-"""The report in reading order, before it takes a format."""
+"""A report in reading order, and its formats. Studies, audits and synthetic tables each make one."""
 
+import gzip
+import json
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from evenhand.reports.charts.chart import Chart
-from evenhand.reports.charts.marks import Mark
+from evenhand.reports.charts.marks import SHAPES, Mark
+from evenhand.reports.charts.svg import Canvas, outline
+from evenhand.reports.formats.templating import render
+from evenhand.reports.formats.terminal import print_table, print_text
 from evenhand.reports.glossary import glossary
 from evenhand.reports.tables.table import Table
+
+
+class Banner(NamedTuple):
+    """The answer to a yes-or-no question, which stands above everything but warnings. ``outcome`` gives its color."""
+
+    outcome: Literal["passed", "failed", "undecided"]
+    headline: str
+    evidence: str = ""
+    small_print: str = ""
 
 
 @dataclass
@@ -17,11 +33,13 @@ class Part:
     Attributes
     ----------
     answer : Table or None
-        The small table that it opens with. The first chart comes next.
+        The small table that it opens with. The first chart comes next. The terminal leaves both out.
     findings : list of str
         What its results show, in paragraphs.
     tables, details : list of Table
         The terminal prints the first ``shown`` of the tables, and none of the details.
+    notes : list of str
+        A list after the tables and charts.
     about : list of str
         What its data is.
     is_folded : bool
@@ -34,6 +52,7 @@ class Part:
     tables: list[Table] = field(default_factory=list)
     details: list[Table] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     about: list[str] = field(default_factory=list)
     shown: int = 2
     is_folded: bool = False
@@ -53,20 +72,27 @@ class MethodNote(NamedTuple):
     description: str
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Document:
-    """``warnings`` lead, and the first of the ``parts`` has the answer. ``closing`` says how to repeat the run.
+    """``warnings`` and ``banners`` lead, and the first of the ``parts`` has the answer.
 
-    ``claims`` has what each table of the own method shows, in sentences, by the table's name.
-    One that ``is_large`` has too many tasks to print them all in a terminal.
+    Attributes
+    ----------
+    closing : list of str
+        How to repeat the run.
+    claims : dict
+        What each table of a study's own method shows, in sentences, by the table's name.
+    is_large : bool
+        Whether it has too many parts to print them all in a terminal.
     """
 
     title: str
-    opening: list[str]
-    parts: list[Part]
-    methods: list[MethodNote]
-    closing: list[str]
-    warnings: list[str] = field(default_factory=list)
+    warnings: Sequence[str] = ()
+    banners: Sequence[Banner] = ()
+    opening: Sequence[str] = ()
+    parts: Sequence[Part]
+    methods: Sequence[MethodNote] = ()
+    closing: Sequence[str] = ()
     claims: dict[str, str] = field(default_factory=dict)
     is_large: bool = False
 
@@ -79,12 +105,76 @@ class Document:
         return [chart for part in self.parts for chart in part.charts]
 
     @property
-    def in_brief(self) -> list[Part]:
+    def in_brief(self) -> Sequence[Part]:
         """The parts for a terminal or a notebook."""
         return self.parts[:1] if self.is_large and self.parts and self.parts[0].findings else self.parts
 
     @cached_property
     def terms(self) -> dict[str, str]:
         """What each term in it means."""
-        texts = [*self.opening, *(text for part in self.parts for text in part.findings)]
-        return glossary([*texts, *(chart.caption for chart in self.charts)], self.tables)
+        in_banners = [text for banner in self.banners for text in (banner.evidence, banner.small_print)]
+        findings = [text for part in self.parts for text in part.findings]
+        captions = [chart.caption for chart in self.charts]
+        return glossary([*in_banners, *self.opening, *findings, *captions], self.tables)
+
+    def print(self) -> None:
+        """Print the warnings and banners, then each part's main tables, findings and notes."""
+        for warning in self.warnings:
+            print_text(f"Warning. {warning}", "bold")
+        for banner in self.banners:
+            print_text(f"{banner.headline} {banner.evidence} {banner.small_print}")
+        for part in self.in_brief:
+            for table in part.tables[: part.shown]:
+                print_table(table)
+            if part.findings or part.notes:
+                print_text(part.heading, "bold", end="\n")
+            for paragraph in part.findings:
+                print_text(paragraph)
+            for place, note in enumerate(part.notes, start=1):
+                print_text(note, "dim", end="\n\n" if place == len(part.notes) else "\n")
+
+    def to_markdown(self) -> str:
+        """Return the text and the tables, to paste into another file."""
+        return render("report.md", document=self, in_folder=False)
+
+    def to_latex(self) -> str:
+        """Return the text and the tables as a fragment to ``\\input``. It needs the packages booktabs and graphicx."""
+        return render("report.tex", document=self, in_folder=False)
+
+    def to_html(self, images: Mapping[str, bytes] | None = None) -> str:
+        """Return one page that needs no other file and no network. ``images`` are its figures, if already drawn."""
+
+        def image(chart: Chart) -> str:
+            kind, media = ("svg", "image/svg+xml") if "svg" in chart.formats else ("png", "image/png")
+            content = images[f"figures/{chart.name}.{kind}"] if images else chart.encode([kind])[0]
+            return f"data:{media};base64,{b64encode(content).decode()}"
+
+        copies = {
+            table.name: {"LaTeX": table.to_latex(), "Markdown": table.to_markdown(), "CSV": table.to_csv()}
+            for table in self.tables
+        }
+        packed = gzip.compress(json.dumps(copies, ensure_ascii=False).encode(), compresslevel=5, mtime=0)
+        return render(
+            "report.html",
+            document=self,
+            copies=b64encode(packed).decode(),
+            image=image,
+            canvas_of=Canvas,
+            outlines={shape: outline(shape) for shape in SHAPES if self.methods},
+        )
+
+    def files(self, images: Mapping[str, bytes]) -> dict[str, str]:
+        """Return the report in each format, and each table, by path within a folder that also has the ``images``."""
+        files = {f"report.{kind}": render(f"report.{kind}", document=self, in_folder=True) for kind in ("md", "tex")}
+        files["report.html"] = self.to_html(images)
+        for table in self.tables:
+            files[f"tables/{table.name}.tex"] = table.to_latex()
+            files[f"tables/{table.name}.md"] = table.to_markdown()
+            if table.is_bare:
+                files[f"tables/{table.name}.notes.tex"] = render("notes.tex", table=table)
+        for name, text in self.claims.items():
+            files[f"claims/{name}.tex"] = render("claim.tex", text=text)
+        return files
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", document=self)

@@ -112,7 +112,7 @@ def test_a_pages_examples_run_and_print_what_it_shows(page, names, cli, monkeypa
     # Plots exist for the examples to draw, but writing them all would take most of the time.
     monkeypatch.setattr(Gallery, "of_task", charts_of_task)
     monkeypatch.setattr("evenhand.bench.analysis.results.Results._images", lambda *args, **named: {})
-    monkeypatch.setattr("evenhand.bench.analysis.results.render_files", lambda *args: {})
+    monkeypatch.setattr("evenhand.reports.document.Document.files", lambda *args: {})
 
     def run_command(command):
         done = cli(*shlex.split(command, comments=True))

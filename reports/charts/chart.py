@@ -85,15 +85,16 @@ class Chart:
 
     def images(self) -> dict[str, bytes]:
         """Return its files by path. If drawing fails, they say so."""
-        return dict(zip(self.paths, self._encode(self.formats), strict=True)) if self.formats else {}
+        return dict(zip(self.paths, self.encode(self.formats), strict=True)) if self.formats else {}
 
     def to_png(self) -> bytes:
-        return self._encode(["png"])[0]
+        return self.encode(["png"])[0]
 
     def _repr_png_(self) -> bytes:
         return self.to_png()
 
-    def _encode(self, formats: Sequence[str]) -> list[bytes]:
+    def encode(self, formats: Sequence[str]) -> list[bytes]:
+        """Return it in each of some formats, such as ``"png"``."""
         try:
             return _save(self.draw(), formats)
         except Exception as error:  # noqa: BLE001  A chart must never cost the results.

@@ -1,7 +1,7 @@
-"""Tables in the terminal."""
+"""Text and tables in the terminal."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -12,9 +12,6 @@ from evenhand.reports.formats.escape import one_line
 from evenhand.reports.formats.plain import plain
 from evenhand.reports.tables.table import Table, TableCell
 
-if TYPE_CHECKING:
-    from evenhand.reports.document import Document
-
 
 def printable(text: str) -> str:
     """Return text without control characters, in characters that standard output can encode."""
@@ -22,18 +19,15 @@ def printable(text: str) -> str:
     return one_line(plain(text)).encode(encoding, "replace").decode(encoding)
 
 
-def print_document(document: "Document") -> None:
-    """Print a report's main tables, then its warnings and findings, which stay in view."""
-    for part in document.in_brief:
-        for table in part.tables[: part.shown]:
-            print_table(table)
+def print_document(document: Any) -> None:
+    document.print()
+
+
+def print_text(text: str, style: str = "", end: str = "\n\n") -> None:
+    """Print a paragraph to standard output. In a file or a pipe it stays on one line."""
     console = Console(highlight=False)
-    for warning in document.warnings:
-        console.print(Text(printable(f"Warning. {warning}"), style="bold"), end="\n\n")
-    for part in filter(lambda part: part.findings, document.in_brief):
-        console.print(Text(printable(part.heading), style="bold"))
-        for paragraph in part.findings:
-            console.print(Text(printable(paragraph)), end="\n\n")
+    line = Text(printable(text.replace("−", "-")), style=style)
+    console.print(line, end=end, soft_wrap=not console.is_terminal)
 
 
 def print_table(table: Table) -> None:

@@ -10,7 +10,6 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 from evenhand.reports.document import Document, Part
-from evenhand.reports.pages.study import render_files
 from evenhand.reports.tables.table import Note, Section, Table, TableCell
 
 
@@ -64,7 +63,7 @@ def file(tmp_path_factory):
         Part("Folded", details=[LONG, WIDEST], is_folded=True),
     ]
     path = tmp_path_factory.mktemp("tables") / "report.html"
-    path.write_text(render_files(Document("Tables", [], parts, [], []), {})["report.html"], encoding="utf-8")
+    path.write_text(Document(title="Tables", parts=parts).to_html(), encoding="utf-8")
     return path
 
 
