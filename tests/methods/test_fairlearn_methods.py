@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from fairlearn import reductions
 from sklearn.linear_model import LogisticRegression
@@ -34,3 +37,17 @@ def test_thresholds_meet_the_constraint_on_the_rows_that_set_them(constraint, la
     for among in labels:
         rows = held_out.y.isin(among)
         assert gap(decisions[rows], held_out.groups[rows]) < 0.015
+
+
+@pytest.mark.parametrize("constraint", ["demographic-parity", "equal-opportunity", "equalized-odds"])
+def test_thresholds_do_not_jump_when_the_gap_or_the_weights_change_by_a_hair(constraint, make_loans):
+    data = make_loans(2000)
+    weighted = replace(data, weights=pd.Series(1 + 1e-12 * (data.X.index % 2)))
+    plain, *others = (
+        ThresholdOptimizer(constraint=constraint, gap=gap, random_state=0)
+        .fit_dataset(rows)
+        .predict(data.X, sensitive_features=data.groups)
+        for gap, rows in [(0, data), (1e-12, data), (0, weighted)]
+    )
+    for decisions in others:
+        np.testing.assert_array_equal(decisions, plain)
