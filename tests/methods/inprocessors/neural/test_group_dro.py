@@ -4,14 +4,15 @@ from evenhand.methods import Baseline, GroupDRO
 
 
 def test_the_worst_cells_accuracy_rises(make_loans):
-    train, test = (make_loans(6000, shares=(0.6, 0.3, 0.1), seed=seed) for seed in (0, 1))
+    train = make_loans(6000, shares=(0.6, 0.3, 0.1), seed=0)
+    test = make_loans(60_000, shares=(0.6, 0.3, 0.1), seed=1)  # So that the smallest cell's accuracy is no noise.
 
     def worst_cell(model):
         return (model.fit_dataset(train).predict(test.X) == test.y).groupby([test.groups, test.y]).mean().min()
 
-    before = [worst_cell(Baseline(classifier="mlp:steps=150", random_state=seed)) for seed in range(3)]
-    after = [worst_cell(GroupDRO(eta=0.1, steps=150, random_state=seed)) for seed in range(3)]
-    assert np.mean(after) > np.mean(before) + 0.04
+    for seed in range(3):
+        before = worst_cell(Baseline(classifier="mlp:steps=150", random_state=seed))
+        assert worst_cell(GroupDRO(eta=0.1, steps=150, random_state=seed)) > before + 0.05
 
 
 def test_the_adjustment_favors_the_smallest_cell_and_labels_can_keep_their_shares(make_loans):

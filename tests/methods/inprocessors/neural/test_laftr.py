@@ -21,9 +21,10 @@ def test_guessing_the_larger_group_earns_nothing():
 
 @pytest.mark.parametrize("constraint", ["demographic-parity", "equalized-odds"])
 def test_the_adversary_narrows_the_gap(constraint, make_loans, violation):
-    rows = make_loans(4000, shares=(0.5, 0.3, 0.2))
+    rows = make_loans(20_000, shares=(0.5, 0.3, 0.2))  # With far fewer, noise in the smallest cell is half the gap.
     plain = LAFTR(constraint=constraint, gamma=0, random_state=0).fit_dataset(rows)
-    fair = [LAFTR(constraint=constraint, gamma=2, random_state=seed).fit_dataset(rows) for seed in range(3)]
-    gaps = [violation(model.predict(rows.X), rows, constraint) for model in fair]  # A game varies much by seed.
-    assert np.mean(gaps) < 0.6 * violation(plain.predict(rows.X), rows, constraint)
-    assert min(model.score(rows.X, rows.y) for model in fair) > 0.65
+    before = violation(plain.predict(rows.X), rows, constraint)
+    for seed in range(3):
+        fair = LAFTR(constraint=constraint, gamma=2, random_state=seed).fit_dataset(rows)
+        assert violation(fair.predict(rows.X), rows, constraint) < before / 2
+        assert fair.score(rows.X, rows.y) > 0.65
