@@ -2,30 +2,25 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
+
+from pylatexenc.latexencode import unicode_to_latex
 
 from evenhand.reports.formats.markup import convert
-from evenhand.reports.formats.plain import ACCENTS, plain
+from evenhand.reports.formats.plain import plain
 
-_LATEX = {
-    **{char: f"\\{char}" for char in "&%$#_{}"},
+_AS_TYPED = {
     **{char: f"{{{char}}}" for char in "[]*"},  # After \\ or \midrule these would start an argument.
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
-    **{"–": r"\textendash{}", "—": r"\textemdash{}", "…": r"\dots{}", "‘": r"\textquoteleft{}"},
-    **{"’": r"\textquoteright{}", "“": r"\textquotedblleft{}", "”": r"\textquotedblright{}"},
-    **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}", "ø": r"\o{}", "Ø": r"\O{}"},
-    **{"ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}", "€": r"\texteuro{}", "£": r"\pounds{}", "°": r"\textdegree{}"},
-    **{"±": r"$\pm$", "−": "$-$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "·": r"$\cdot$"},
-    **{"↑": r"$\uparrow$", "↓": r"$\downarrow$", "→": r"$\rightarrow$", "λ": r"$\lambda$", "η": r"$\eta$"},
-    **{"₁": "$_1$", "₂": "$_2$"},
 }
+"""Characters that pylatexenc's spelling would not print as typed, or not as text."""
+
+_NEEDS_NO_PACKAGE = re.compile("(?![«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų¸‗‚‛„‟‣])[ -žΑ-ΡΣ-Ωα-ω–-…₀-₉€←-↔−∞≈≠≤≥]")
+"""pylatexenc spells many more, but with commands that would stop a paper which lacks their packages."""
 
 
 @lru_cache(maxsize=1 << 14, typed=True)  # Tables repeat their names and numbers many times.
@@ -37,7 +32,7 @@ def latex(text: object) -> str:
     Examples
     --------
     >>> print(latex("R&D: >50K, Zoë"))
-    R\\&D: \\textgreater{}50K, Zo\\"{e}
+    R\\&D: \\textgreater{}50K, Zo\\"e
     """
     return convert(one_line(text), _latex_text, lambda source: f"{{{source}}}")
 
@@ -59,11 +54,10 @@ def _latex_text(text: str) -> str:
     return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # No dash or quote ligatures.
 
 
+@cache
 def _latex_character(char: str) -> str:
-    if char in _LATEX or char.isascii():
-        return _LATEX.get(char, char)
-    parts = unicodedata.normalize("NFD", char)
-    letter, accent = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and accent in ACCENTS:
-        return f"\\{ACCENTS[accent]}{{{letter}}}"
+    if char in _AS_TYPED:
+        return _AS_TYPED[char]
+    if _NEEDS_NO_PACKAGE.match(char):
+        return str(unicode_to_latex(char, replacement_latex_protection="braces-after-macro"))
     return f"{{\\ifdefined\\Umathchar\\symbol{{{ord(char)}}}\\else[U+{ord(char):04X}]\\fi}}"

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Container
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from evenhand.reports.formats.plain import plain
 
-FORMULA = re.compile(r"[=+\-@\t\r]")
+_FORMULA = re.compile(r"[=+\-@\t\r]")
 """The start of text that a spreadsheet would run."""
-_NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
 def file_stem(text: str) -> str:
@@ -34,25 +34,18 @@ def spreadsheet_csv(table: pd.DataFrame, *, numerals: Container[str] = ()) -> st
 
     The cells of the columns in ``numerals`` are numbers that Evenhand wrote out, such as ``-12%``, and get none.
     """
-    columns = [
-        [_field(str(name), may_be_formula=True), *_fields(column, name not in numerals)]
-        for name, column in table.items()
-    ]
-    # A row with one empty cell would be a blank line, which readers skip.
-    return "".join([(",".join(row) or '""') + "\n" for row in zip(*columns, strict=True)])
+    safe = table.set_axis([as_text(str(name)) for name in table.columns], axis="columns")
+    for place, (name, column) in enumerate(table.items()):
+        if name not in numerals and column.dtype.kind == "O":
+            cells = column.dropna().unique().tolist()
+            if any(as_text(cell) != cell for cell in cells):
+                safe.isetitem(place, pd.Series(map(as_text, column.tolist()), index=column.index, dtype=object))
+    return str(safe.to_csv(index=False, lineterminator="\n"))
 
 
-def _fields(column: pd.Series, is_users_text: bool) -> list[str]:
-    """Each distinct text is written out once. On a million results that is several times as fast as ``to_csv``."""
-    if column.dtype == "float64":
-        return ["" if value != value else repr(value) for value in column.tolist()]
-    codes, texts = pd.factorize(column.astype("str"))
-    values = column.cat.categories if column.dtype == "category" else column.dropna()
-    may_be_formula = is_users_text and pd.api.types.is_string_dtype(values)
-    fields = [*(_field(text, may_be_formula=may_be_formula) for text in texts.tolist()), ""]  # A blank's code is -1.
-    return list(map(fields.__getitem__, codes.tolist()))
-
-
-def _field(text: str, *, may_be_formula: bool) -> str:
-    text = f"'{text}" if may_be_formula and FORMULA.match(text) else text
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+def as_text(cell: Any) -> Any:
+    """Return a cell that a spreadsheet will not run."""
+    if not isinstance(cell, str):
+        return cell
+    cell = f"'{cell}" if _FORMULA.match(cell) else cell
+    return cell.replace("\r\n", "\n").replace("\r", "\n")  # pandas would not quote it, and a new row would start.

@@ -2,41 +2,15 @@
 
 import re
 import unicodedata
+from functools import cache
+from typing import Any
 
 from evenhand.reports.formats.markup import as_latex, convert
 
-ACCENTS = {
-    **{"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u", "\u0307": "."},
-    **{"\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d", "\u0327": "c"},
-}
-"""Each combining character's command."""
-
-_COMBINING = {command: char for char, command in ACCENTS.items()} | {
-    "hat": "\u0302",
-    "bar": "\u0304",
-    "tilde": "\u0303",
-}
-_GREEK_NAMES = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho"
-_GREEK_NAMES += " varsigma sigma tau upsilon phi chi psi omega"
-_GREEK = {name: chr(ord("α") + position) for position, name in enumerate(_GREEK_NAMES.split())}
-_SYMBOLS = {
-    **_GREEK,
-    **{name.capitalize(): letter.upper() for name, letter in _GREEK.items()},
-    **{"varepsilon": "ε", "varphi": "φ", "ell": "ℓ", "infty": "∞", "nabla": "∇", "partial": "∂", "sum": "Σ"},
-    **{"pm": "±", "times": "×", "cdot": "·", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠", "neq": "≠"},
-    **{"approx": "≈", "sim": "∼", "in": "∈", "perp": "⊥", "mid": "|", "to": "→", "rightarrow": "→", "sqrt": "√"},
-    **{"uparrow": "↑", "downarrow": "↓", "dagger": "†", "ddagger": "‡", "ast": "*", "star": "⋆"},
-    **{"dots": "…", "ldots": "…", "ss": "ß", "o": "ø", "l": "ł", "ae": "æ"},
-    **dict.fromkeys(["\\", ",", ";", ":", "quad", "qquad"], " "),
-    **dict.fromkeys(["!", "-", "/", "(", ")", "left", "right", "xspace", "protect", "em", "bf", "it", "sc"], ""),
-}
-_PUNCTUATION = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " ", "$": "", "}": ""}
-_SCRIPTS = {
-    "_": dict(zip("0123456789+-", "₀₁₂₃₄₅₆₇₈₉₊₋", strict=True)),
-    "^": dict(zip("0123456789+-*†‡", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻*†‡", strict=True)),
-}
-_CITATION = re.compile(r"[~\s]*\\(?:cite|citep|parencite|autocite)(?:\[[^]]*\])*\{[^}]*\}")
-_TOKEN = re.compile(r"\\[A-Za-z]+\*?|\\.|-{2,3}|``|''|.", re.DOTALL)
+_CITATION = re.compile(r"([~\s]*)\\(?:[a-z]*cite[a-z]*|[a-zC]*ref)\*?(?:\[[^]]*\])*\{([^}]*)\}")
+_MATH_LETTER = re.compile("[\U0001d400-\U0001d7ff]")  # Few fonts have these.
+_SCRIPT = re.compile(r"([_^])(?:\{([\d+-]+)\}|(\d))")
+_SCRIPTS = {"_": str.maketrans("0123456789+-", "₀₁₂₃₄₅₆₇₈₉₊₋"), "^": str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")}
 
 
 def plain(text: str) -> str:
@@ -44,11 +18,10 @@ def plain(text: str) -> str:
 
     Examples
     --------
-    >>> from evenhand.reports.formats.markup import as_latex
     >>> plain("$5: " + as_latex(r"\\textsc{Net} ($\\lambda_1 = 10^{-3}$)~\\cite{doe}"))
     '$5: Net (λ₁ = 10⁻³) [doe]'
     """
-    return convert(text, str, lambda source: unicodedata.normalize("NFC", _group(_TOKEN.findall(source)[::-1])))
+    return convert(text, str, _as_text)
 
 
 def plain_name(text: str) -> str:
@@ -56,44 +29,34 @@ def plain_name(text: str) -> str:
     return plain(convert(text, str, lambda source: as_latex(_CITATION.sub("", source))))
 
 
-def _group(tokens: list[str]) -> str:
-    """Read up to the closing brace. Tokens are taken from the end of the list."""
-    text = ""
-    while tokens and tokens[-1] != "}":
-        text += _next(tokens)
-    del tokens[-1:]
-    return text
+@cache
+def _as_text(source: str) -> str:
+    source = re.sub(r"\$.+?\$", lambda math: _SCRIPT.sub(_small_digits, math[0]), source)
+    try:
+        text = _reader().latex_to_text(_CITATION.sub(r"\1{[}\2{]}", source))
+    except (LookupError, AttributeError):  # A command lacks its arguments. LaTeX itself will say which.
+        return source
+    text = _MATH_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), text)
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def _next(tokens: list[str]) -> str:
-    """Read a character, a group, or a command with its arguments."""
-    token = tokens.pop() if tokens else ""
-    if token == "{":
-        return _group(tokens)
-    if token in _SCRIPTS:
-        script = _next(tokens)
-        return (
-            "".join(map(_SCRIPTS[token].__getitem__, script)) if set(script) <= set(_SCRIPTS[token]) else token + script
-        )
-    return _command(token[1:], tokens) if token.startswith("\\") else _PUNCTUATION.get(token, token)
+def _small_digits(script: re.Match[str]) -> str:
+    return (script[2] or script[3]).translate(_SCRIPTS[script[1]])
 
 
-def _command(name: str, tokens: list[str]) -> str:
-    if name in _SYMBOLS:
-        return _SYMBOLS[name]
-    if name in _COMBINING:
-        return (_next(tokens).strip() or _next(tokens)) + _COMBINING[name]
-    if "cite" in name or name.endswith("ref"):
-        return f"[{_keys(tokens)}]"
-    if name == "frac":
-        return f"{_next(tokens)}/{_next(tokens)}"
-    has_argument = name[:1].isalpha() and tokens[-1:] == ["{"]
-    return (_next(tokens) if has_argument else "") or name
+@cache
+def _reader() -> Any:
+    from pylatexenc.latex2text import LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
+
+    macros = get_default_latex_context_db()
+    silent = ["left", "right", "xspace", "protect", "em", "bf", "it", "sc", "/"]
+    macros.add_context_category("silent", macros=[MacroTextSpec(name, "") for name in silent])
+    macros.set_unknown_macro_spec(MacroTextSpec("", _unknown_macro))
+    return LatexNodes2Text(macros, strict_latex_spaces={"between-latex-constructs": True})
 
 
-def _keys(tokens: list[str]) -> str:
-    """Read a citation's arguments, and return the last as it is typed."""
-    arguments = ""
-    while tokens and not arguments.endswith("}"):
-        arguments += tokens.pop()
-    return arguments.rpartition("{")[2].removesuffix("}")
+def _unknown_macro(node: Any, l2tobj: Any) -> str:
+    """Return the name of a paper's own macro. One with an argument, such as a font, shows only that."""
+    has_argument = re.match(r"\\[A-Za-z]+\{[^}]", node.parsing_state.s[node.pos :])
+    arguments = filter(None, node.nodeargd.argnlist if node.nodeargd else [])
+    return str(l2tobj.nodelist_to_text(arguments) if has_argument else node.macroname + node.macro_post_space)

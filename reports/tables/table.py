@@ -5,13 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import pandas as pd
+
+from evenhand.reports.formats.files import as_text
+from evenhand.reports.formats.plain import plain
 from evenhand.reports.formats.templating import render
-from evenhand.reports.tables.csv_text import table_csv
-from evenhand.reports.tables.width import Width, narrowest
 
 ARROWS = {"higher": " ↑", "lower": " ↓", "zero": " →0", "one": " →1"}
 """What follows a heading, by where its best value lies."""
 _ARROW = re.compile("|".join(ARROWS.values()))
+_NUMBER = re.compile(r"[−-]?(\d{1,3}(,\d{3})+|\d*\.?\d+)")
+
+_ONE_LINE = 95
+"""Up to so many characters, spreads and intervals stand beside their values."""
+_PADDING, _SMALL_PRINT = 2, 0.8
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,12 @@ class TableCell:
     aside: str = ""
     meaning: str = ""
     method: str = ""
+
+    def characters(self, *, is_stacked: bool) -> float:
+        """Return about how wide a value is, with its small print below it or beside it."""
+        value = len(self.text) * (_SMALL_PRINT if self.text.startswith("[") else 1) + len(self.marks)
+        small = _SMALL_PRINT * (len(self.spread and f"± {self.spread}") + len(self.aside))
+        return max(value, small) if is_stacked else value + small
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,7 @@ class Table:
     @cached_property
     def terms(self) -> dict[str, str]:
         """The terms that it names, with their meanings."""
-        stubs = [row[: self.stub] for section in self.sections for row in section.rows]
+        stubs = [row[: self.stub] for row in self.rows]
         named = [cell for row in [*self.header, *stubs] for cell in row if cell.meaning]
         return {_ARROW.sub("", cell.text): cell.meaning for cell in named}
 
@@ -89,9 +102,14 @@ class Table:
         return [directions[arrow[0]] if arrow else "" for arrow in arrows]
 
     @cached_property
-    def width(self) -> Width:
-        """How much room it needs on a page."""
-        return narrowest(self)
+    def is_stacked(self) -> bool:
+        """Whether it is so wide that a page puts small print below its value."""
+        return self._characters(is_stacked=False) > _ONE_LINE
+
+    @cached_property
+    def characters(self) -> int:
+        """About how wide it is when names and headings wrap, so that a printed page can choose type that fits."""
+        return self._characters(is_stacked=self.is_stacked)
 
     @property
     def is_upright(self) -> bool:
@@ -99,8 +117,12 @@ class Table:
         return self.is_compact and len(self.headings) - self.stub > 6
 
     @property
+    def rows(self) -> list[list[TableCell]]:
+        return [row for section in self.sections for row in section.rows]
+
+    @property
     def row_count(self) -> int:
-        return sum(len(section.rows) for section in self.sections)
+        return len(self.rows)
 
     def pages(self, rows: int) -> Iterator[list[Section]]:
         """Yield the sections in runs of at most so many rows, since a LaTeX float cannot break across pages."""
@@ -127,8 +149,22 @@ class Table:
         return self._markdown
 
     def to_csv(self) -> str:
-        """Return the values as they are printed, for a spreadsheet."""
-        return table_csv(self)
+        """Return the values as they are printed. Sections, spreads, intervals and notes get columns of their own."""
+        titles = [section.title for section in self.sections for _ in section.rows]
+        columns = [["Section", *map(_csv_text, titles)]] if any(titles) else []
+        for position, heading in enumerate(self.headings):
+            cells = [row[position] for row in self.rows]
+            write = _csv_text if position < self.stub else _csv_value
+            columns.append([_csv_text(heading), *(write(cell.text) for cell in cells)])
+            if any(cell.spread for cell in cells):
+                columns.append([_csv_text(f"{heading}, standard deviation"), *(_csv_value(c.spread) for c in cells)])
+            if any(cell.aside for cell in cells):
+                columns.append([_csv_text(f"{heading}, 95% interval"), *(_csv_value(cell.aside) for cell in cells)])
+        if notes := {note.mark: note.text for note in self.notes if note.mark}:
+            marks = [dict.fromkeys(mark for cell in row for mark in cell.marks.split(",")) for row in self.rows]
+            texts = [" ".join(notes[mark] for mark in own if mark in notes) for own in marks]
+            columns.append(["Notes", *map(_csv_text, texts)])
+        return str(pd.DataFrame(columns).T.to_csv(header=False, index=False, lineterminator="\n"))
 
     def to_html(self) -> str:
         return render("table.html", table=self)
@@ -143,6 +179,18 @@ class Table:
     @cached_property
     def _markdown(self) -> str:
         return render("table.md", table=self)
+
+    def _characters(self, *, is_stacked: bool) -> int:
+        total = 0.0
+        for position, heading in enumerate(self.headings):
+            cells = [row[position] for row in self.rows]
+            if position < self.stub:
+                widths: list[float] = [_longest_word(text) for text in {heading, *(cell.text for cell in cells)}]
+            else:
+                widths = [cell.characters(is_stacked=is_stacked) for cell in cells]
+                widths.append(0 if self.is_upright else _longest_word(heading))
+            total += _PADDING + max(widths)
+        return round(total)
 
 
 class Notes:
@@ -181,3 +229,18 @@ def interval_cell(estimate: tuple[float, float, float], digits: int) -> TableCel
 def number(value: float, digits: int) -> str:
     """Return a number as tables print it, with a real minus sign and never a negative zero. NaN is a dash."""
     return "–" if value != value else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def _longest_word(text: str) -> int:
+    return max(map(len, plain(text).split()), default=0)
+
+
+def _csv_text(text: str) -> str:
+    return str(as_text(plain(text)))
+
+
+def _csv_value(text: str) -> str:
+    """Return a number so that a spreadsheet reads it as one. A dash is an empty cell."""
+    if _NUMBER.fullmatch(text):
+        return text.replace("−", "-").replace(",", "")
+    return "" if text == "–" else _csv_text(text)

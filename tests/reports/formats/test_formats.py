@@ -4,6 +4,7 @@ from itertools import pairwise
 import pandas as pd
 from markdown_it import MarkdownIt
 
+from evenhand.reports.formats.escape import latex
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.terminal import print_table
 from evenhand.reports.tables.table import Note, Section, Table, TableCell
@@ -27,6 +28,19 @@ def test_latex_prints_names_as_typed(tmp_path, compile_latex):
     text = compile_latex(document(tmp_path, table_of([*NAMES, "a_b~c^d", "Zoë Łukasz", "北京"], [Note("50% <", "a")])))
     for name in [*NAMES, "[U+5317][U+4EAC]", "50% <"]:
         assert re.search(re.sub(r"`|\\\$", ".?", re.escape(name)), text), name  # Bitmap glyphs have no text.
+
+
+def test_no_character_stops_pdflatex(tmp_path, compile_latex):
+    lines = ["".join(map(chr, range(start, start + 2))) for start in range(0x20, 0x2300, 2)]
+    path = tmp_path / "all.tex"
+    path.write_text("\\par\n".join([r"\documentclass{article}\begin{document}", *map(latex, lines), r"\end{document}"]))
+    assert "[U+0410]" in compile_latex(path)
+
+
+def test_a_tables_csv_has_counts_as_numbers_and_names_as_text():
+    rows = [[TableCell("-1+1"), TableCell("12,345"), TableCell("−0.250", aside="[−0.3, −0.2]")]]
+    table = Table("t", "", [[TableCell("Group"), TableCell("Rows"), TableCell("Gap")]], [Section("", rows)])
+    assert table.to_csv().splitlines()[1] == """'-1+1,12345,-0.250,"[−0.3, −0.2]\""""
 
 
 def test_a_long_and_wide_table_fits_its_pages(tmp_path, compile_latex):
@@ -53,6 +67,11 @@ def test_the_terminal_shows_markup_as_text_and_drops_control_codes(capsys):
 def test_formulas_stay_text_in_a_spreadsheet_and_negative_numbers_stay_numbers():
     table = pd.DataFrame({"group": ["=1+1", "@x", "plain"], "value": [-0.5, 1, None]})
     assert spreadsheet_csv(table) == "group,value\n'=1+1,-0.5\n'@x,1.0\nplain,\n"
+
+
+def test_a_formula_stays_text_in_any_kind_of_column_and_after_a_carriage_return():
+    table = pd.DataFrame({"=a": pd.Categorical(["=1", None]), "mixed": [-1, "+2"], "lines": ["x\r=3", "y"]})
+    assert spreadsheet_csv(table) == """'=a,mixed,lines\n'=1,-1,"x\n=3"\n,'+2,y\n"""
 
 
 def test_a_spreadsheets_csv_is_what_pandas_writes():

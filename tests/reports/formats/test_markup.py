@@ -14,7 +14,9 @@ from evenhand.reports.tables.table import Table
         (r"$\Delta_{\mathrm{DP}} \le 5\%$", "Δ_DP ≤ 5%"),
         (r"Sch\"{o}lkopf et al.~\citep[p.~3]{a_b,c}", "Schölkopf et al. [a_b,c]"),
         (r"\ours{} with $\ell_2$, \emph{1--3}", "ours with ℓ₂, 1–3"),
-        (r"R\&D, $\frac{1}{2}$ and {\bf \$5}", "R&D, 1/2 and  $5"),
+        (r"R\&D, $\frac{1}{2}$ and {\bf \$5}", "R&D, 1/2 and $5"),
+        (r"\ours with \mytool{speed}\xspace, \textsf{A}", "ours with speed, A"),
+        (r"\sqrt", r"\sqrt"),
     ],
 )
 def test_latex_reads_as_text_in_other_formats(source, text):
