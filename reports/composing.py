@@ -3,10 +3,11 @@
 from evenhand.reports.charts.gallery import Gallery
 from evenhand.reports.charts.marks import MethodMarks
 from evenhand.reports.claims import own_method_claim
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
 from evenhand.reports.document import Document, MethodNote, Part
 from evenhand.reports.findings import Findings
 from evenhand.reports.labels import ACCESS
+from evenhand.reports.run_info import DatasetInfo
 from evenhand.reports.shipment import made_with, what_ran
 from evenhand.reports.tables.answers import best_table, leaders_table
 from evenhand.reports.tables.leaderboard import leaderboard_table, own_method_table

@@ -1,16 +1,17 @@
 """What tables call methods, parameters and metrics."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from typing import Any
 
 from evenhand.metrics.declaration import Metric
 from evenhand.metrics.registry import METRICS
-from evenhand.reports.context import Context, MethodInfo
+from evenhand.reports.context import Context
+from evenhand.reports.formats.files import file_stem
 from evenhand.reports.formats.plain import plain
 from evenhand.reports.leaderboard import LeaderboardRow
 from evenhand.reports.ranking import RankingRow
-from evenhand.reports.summary import SettingId
+from evenhand.reports.run_info import DatasetInfo, MethodInfo, SettingId
 from evenhand.reports.tables.table import ARROWS, TableCell
 
 ACCESS = {False: "Group-blind", True: "Uses the group"}
@@ -136,6 +137,15 @@ def entry_name(row: LeaderboardRow, context: Context) -> str:
 def title_column(row: LeaderboardRow | RankingRow, context: Context) -> dict[str, str]:
     """Return the column that tells a method's entries apart in a CSV file. Only a study with titles has it."""
     return {"title": plain(context.method(row.method, row.title).title)} if context.entries else {}
+
+
+def task_stem(dataset: DatasetInfo, context: Context, placed: Container[str] = ()) -> str:
+    """Return the part of a file's name that says which task it is about. No two have the same."""
+    tasks = list(dict.fromkeys((data.name_without(placed), data.protected) for data in context.datasets))
+    names = [name for name, _ in tasks]
+    stems = [file_stem(f"{name}-{protected}" if names.count(name) > 1 else name)[:40] for name, protected in tasks]
+    position = tasks.index((dataset.name_without(placed), dataset.protected))
+    return stems[position] if len(set(stems)) == len(stems) else f"{position + 1}-{stems[position]}"
 
 
 def joined(words: Sequence[str], conjunction: str) -> str:

@@ -7,8 +7,8 @@ from math import isnan
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import LEVEL
 from evenhand.metrics.intervals.spread import Estimate
-from evenhand.reports.context import Context, DatasetInfo
-from evenhand.reports.summary import SettingId
+from evenhand.reports.context import Context
+from evenhand.reports.run_info import DatasetInfo, SettingId
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import LEVEL
 from evenhand.metrics.intervals.spread import Estimate
-from evenhand.reports.context import DatasetInfo
+from evenhand.reports.run_info import DatasetInfo
 
 FEWEST_DATASETS = 5
 """Fewer say too little about the spread between datasets to rule any method out."""

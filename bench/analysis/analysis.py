@@ -1,103 +1,113 @@
 """Everything that follows from a run's stored predictions, each worked out when it is first needed."""
 
-from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from evenhand.bench.analysis.framing import context_of
 from evenhand.bench.analysis.leaderboard import leaderboards, settings_by_method
 from evenhand.bench.analysis.ranking import rank_across_tasks
+from evenhand.bench.analysis.summary import ScoreId, summarize, summarize_choices, with_titles
 from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.tradeoff import TaskScores, score_task
 from evenhand.bench.analysis.values.settings import measure_task
-from evenhand.bench.analysis.values.shipped import add_frontiers, add_shipped, with_shipped_methods
+from evenhand.bench.analysis.values.shipped import add_frontiers, add_shipped
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.count_tables import CountTables
 from evenhand.bench.store.manifest import Manifest
-from evenhand.bench.store.record import Record
+from evenhand.bench.store.records import Records
 from evenhand.metrics.criteria import Criterion
-from evenhand.reports.context import DatasetInfo
-from evenhand.reports.findings import Findings, Score
-from evenhand.reports.summary import summarize
-from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame, own_method_frame
-from evenhand.reports.tables.ranking import ranking_frame, wins_frame
+from evenhand.metrics.registry import Registry
+from evenhand.reports.findings import Findings
+from evenhand.reports.leaderboard import Leaderboard
+from evenhand.reports.run_info import DatasetInfo
 
 
 class Analysis:
-    """The values of a run are measured at once. The rest waits until it is asked for."""
+    """A result folder. ``registry`` has the metrics to measure, and ``shipped`` the arena's results if it has those."""
 
-    def __init__(self, manifest: Manifest, records: Mapping[str, Record], shipped: CountTables | None = None) -> None:
-        self.manifest, self.shipped = manifest, shipped
-        self.context = manifest.context if shipped is None else with_shipped_methods(manifest.context, shipped)
-        self.tasks = {
-            (data.name, data.protected): Task(self.context, data, [], records) for data in self.context.datasets
-        }
-        for cell in manifest.cells:
-            self.tasks[cell.dataset, cell.protected].cells.append(cell)
+    def __init__(
+        self, folder: Path, manifest: Manifest, registry: Registry, shipped: CountTables | None = None
+    ) -> None:
+        self.folder, self.manifest, self.records = folder, manifest, Records(folder, manifest)
+        self.shipped = shipped or (CountTables.read(folder / manifest.against) if manifest.against else None)
+        self.context = context_of(manifest.context, registry, self.shipped)
+
+    @cached_property
+    def tasks(self) -> dict[tuple[str, str], Task]:
+        """Each task with its values, by its dataset and its protected attribute."""
         self._rows = TidyRows()
         self._scores: list[TaskScores] = []
         with threadpool_limits(1):  # The matrices are small, and more threads would only wait for one another.
-            for task in self.tasks.values():
-                self._measure(task)
-        self.tidy = self._rows.values()
+            return {(data.name, data.protected): self._measure(data) for data in self.context.datasets}
 
-    def _measure(self, task: Task) -> None:
+    @cached_property
+    def tidy(self) -> pd.DataFrame:
+        """One row for each value and seed."""
+        _ = self.tasks
+        return self._rows.values()
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """One row for each value, with its mean over seeds and its interval."""
+        return summarize(self.tidy, self._rows.intervals())
+
+    @cached_property
+    def leaderboards(self) -> list[Leaderboard]:
+        """A leaderboard for each task, criterion and budget. Its tests need rows, which shipped results lack."""
+        return [] if self.shipped else [one for task in self.tasks.values() for one in leaderboards(task)]
+
+    @property
+    def uncounted(self) -> list[tuple[DatasetInfo, Criterion, str]]:
+        """Each task and criterion that no ranking counts, with the reason."""
+        _ = self.tasks
+        return [(one.dataset, one.criterion, one.why_not_counted) for one in self._scores if one.why_not_counted]
+
+    @cached_property
+    def findings(self) -> Findings:
+        """All that a report may say."""
+        context, tasks = self.context, self.tasks.values()
+        is_ranked = bool(self.shipped) or (len(tasks) > 1 and any(task.results for task in tasks))
+        contenders = {
+            (cell.setting_id, own.title): (own.params, own.classifier)
+            for task in tasks
+            for cell in task.cells
+            for own in cell.contenders
+        }
+        score_ids = [
+            ScoreId(name, one.criterion.tradeoff_score, whose.title)
+            for one in self._scores
+            for whose, name in one.names.items()
+        ]
+        choices = [choice for task in tasks for choice in settings_by_method(task)]
+        tidy, summary, times = self.tidy, self.summary, self._rows.times()
+        if not times.empty:  # They differ from run to run, so the CSV files lack them.
+            tidy, summary = pd.concat([tidy, times]), pd.concat([summary, summarize(times)])
+        return Findings(
+            context=context,
+            tidy=self.tidy,
+            every_setting=with_titles(summary, contenders, score_ids),
+            chosen_settings=summarize_choices(tidy, choices, contenders, score_ids, context) if choices else None,
+            leaderboards=self.leaderboards,
+            rankings=[
+                rank_across_tasks([one for one in self._scores if one.criterion == criterion], context)
+                for criterion in context.ranked_criteria
+                if is_ranked
+            ],
+            contenders=contenders,
+            uncounted=self.uncounted,
+            anchors={(one.dataset.name, one.dataset.protected): one.anchor for one in self._scores},
+        )
+
+    def _measure(self, data: DatasetInfo) -> Task:
+        cells = [cell for cell in self.manifest.cells if (cell.dataset, cell.protected) == (data.name, data.protected)]
+        task = Task(self.context, data, cells, self.records)
         if self.shipped:
             add_frontiers(task, self.shipped)
         measure_task(task, self._rows)
         if self.shipped:
             add_shipped(task, self.shipped, self._rows)
         self._scores += [score_task(task, criterion, self._rows) for criterion in self.context.measured_criteria]
-
-    @property
-    def uncounted(self) -> list[tuple[DatasetInfo, Criterion, str]]:
-        """Each task and criterion that no ranking counts, with the reason."""
-        return [(one.dataset, one.criterion, one.why_not_counted) for one in self._scores if one.why_not_counted]
-
-    @cached_property
-    def findings(self) -> Findings:
-        by_criterion = [
-            [scores for scores in self._scores if scores.criterion == criterion]
-            for criterion in self.context.ranked_criteria
-        ]
-        tasks = list(self.tasks.values())
-        is_ranked = bool(self.shipped) or (len(tasks) > 1 and any(task.results for task in tasks))
-        with_rows = [] if self.shipped else tasks  # A leaderboard's tests pair the methods' decisions row by row.
-        return Findings(
-            context=self.context,
-            tidy=self.tidy,
-            times=self._rows.times(),
-            summary=summarize(self.tidy, self._rows.intervals()),
-            leaderboards=[leaderboard for task in with_rows for leaderboard in leaderboards(task)],
-            rankings=[rank_across_tasks(scores, self.context) for scores in by_criterion if is_ranked],
-            settings_by_method=[chosen for task in tasks for chosen in settings_by_method(task)],
-            contenders={
-                (cell.setting_id, own.title): (own.params, own.classifier)
-                for task in tasks
-                for cell in task.cells
-                for own in cell.contenders
-            },
-            scores=[
-                Score(name, one.criterion.tradeoff_score, whose.title)
-                for one in self._scores
-                for whose, name in one.names.items()
-            ],
-            uncounted=self.uncounted,
-            anchors={(scores.dataset.name, scores.dataset.protected): scores.anchor for scores in self._scores},
-        )
-
-    @cached_property
-    def frames(self) -> dict[str, pd.DataFrame]:
-        """Each CSV file's contents, by its name."""
-        findings = self.findings
-        frames = {"results.csv": self.tidy, "summary.csv": findings.summary}
-        if findings.leaderboards:
-            frames["leaderboard.csv"] = leaderboard_frame(findings.leaderboards, self.context)
-            frames["comparisons.csv"] = comparisons_frame(findings.leaderboards, self.context)
-        if any(leaderboard.own_comparisons for leaderboard in findings.leaderboards):
-            frames["own-method.csv"] = own_method_frame(findings.leaderboards, self.context)
-        if findings.rankings:
-            frames["ranking.csv"] = ranking_frame(findings.rankings, self.context)
-            frames["wins.csv"] = wins_frame(findings.rankings, self.context)
-        return frames
+        return task

@@ -14,11 +14,11 @@ from evenhand.bench.analysis.comparisons import (
 )
 from evenhand.bench.analysis.contenders import Contender, aim, by_method, is_within, leaderboard_contenders
 from evenhand.bench.analysis.evidence import Evidence, constant_errors, lead, noise_floor, weigh_evidence
+from evenhand.bench.analysis.summary import Choice
 from evenhand.bench.analysis.task import SettingResult, Task
 from evenhand.bench.analysis.values.small_groups import SmallGroups
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals.spread import Spread
-from evenhand.reports.findings import Choice
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
 
 MOVED = 0.005
@@ -30,7 +30,7 @@ Chosen = tuple[SettingResult, ...]
 def leaderboards(task: Task) -> Iterator[Leaderboard]:
     """Yield a leaderboard for each criterion and budget. A task without validation rows has none."""
     for criterion in task.context.ranked_criteria:
-        contenders, budgets = leaderboard_contenders(task, criterion), task.context.budgets_for(criterion)
+        contenders, budgets = leaderboard_contenders(task, criterion), task.context.budgets_of[criterion.id]
         if contenders and budgets:
             yield from map(_Ranker(task, criterion, contenders).leaderboard, budgets)
 

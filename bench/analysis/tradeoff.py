@@ -13,8 +13,7 @@ from evenhand.bench.analysis.task import Point, SettingResult, Task
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.record import Measurement, Place
 from evenhand.metrics.criteria import Criterion
-from evenhand.reports.context import DatasetInfo
-from evenhand.reports.summary import SettingId
+from evenhand.reports.run_info import DatasetInfo, SettingId
 
 SMALLEST_GAP = 0.03
 """A task whose plain classifier has a smaller gap leaves methods nothing to do."""

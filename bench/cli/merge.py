@@ -19,7 +19,7 @@ def merge_command(
     each result that they share. Together they must have every seed for each method. The report's title, tables and
     criteria are the first folder's.
     """
-    from evenhand.bench.analysis.merge import merge
+    from evenhand.bench.results.merge import merge
 
     with refusing_bad_input():
         results = merge(folders, out=out, plugins=plugin or ())

@@ -13,7 +13,7 @@ def report_command(
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
 ) -> None:
     """Render a run's tables again from its stored predictions."""
-    from evenhand.bench.analysis.results import report
+    from evenhand.bench.results.results import report
 
     with refusing_bad_input():
         results = report(folder, plugins=plugin or ())

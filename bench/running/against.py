@@ -10,7 +10,7 @@ from evenhand.bench.study.definition import Study
 from evenhand.bench.study.method_entry import MethodEntry
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
-from evenhand.reports.context import Context
+from evenhand.reports.run_info import RunInfo
 
 _SET_BY_THE_ARENA = ("seeds", "objective", "incumbent", "criteria")
 
@@ -38,7 +38,7 @@ def study_against(against: str, study: str | Path | Study, options: Mapping[str,
     return wanted.replace(datasets=tasks, methods=methods, frontiers=False)
 
 
-def check_against(context: Context, shipped: CountTables) -> None:
+def check_against(context: RunInfo, shipped: CountTables) -> None:
     """Refuse a run whose results could not stand beside the shipped ones."""
     for name, method in context.methods.items():
         if method.control and method.kind != "reference":

@@ -19,15 +19,30 @@ from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import Dataset
 from evenhand.methods import Method
 from evenhand.metrics import Counts
-from evenhand.reports.context import Context, DatasetInfo, EntryInfo, GroupInfo, MethodInfo, describe_seeds
+from evenhand.metrics.registry import Registry
 from evenhand.reports.formats.files import without_folders
+from evenhand.reports.run_info import (
+    ClassifierInfo,
+    DatasetInfo,
+    EntryInfo,
+    GroupInfo,
+    MethodInfo,
+    RunInfo,
+    describe_seeds,
+)
 
 
-def run_context(
-    study: Study, datasets: list[DatasetInfo], methods: Iterable[type[Method]], versions: Mapping[str, str]
-) -> Context:
-    """Return the context of a run that is about to start."""
-    return Context(
+def run_info(
+    study: Study,
+    datasets: list[DatasetInfo],
+    methods: Iterable[type[Method]],
+    classifiers: dict[str, ClassifierInfo],
+    registry: Registry,
+    versions: Mapping[str, str],
+) -> RunInfo:
+    """Return what is known about a run that is about to start."""
+    frozen = [name for name, classifier in classifiers.items() if classifier.is_frozen]
+    return RunInfo(
         title=study.title,
         description=study.description,
         protocol=describe_seeds(len(study.seed_list)),
@@ -37,7 +52,8 @@ def run_context(
         criteria=list(study.criteria),
         budgets=sorted(set(study.budgets)),
         objective=study.aim,
-        incumbent=INCUMBENT if study.incumbent else "",
+        incumbent=INCUMBENT if study.incumbent else next(iter(frozen), ""),
+        added_metrics=[metric.id for metric in registry.added],
         own_method=study.own_method,
         own_title=next((entry.title for entry in study.methods if entry.id == study.own_method), ""),
         published=study.published.read(study.folder) if study.published else [],
@@ -45,6 +61,7 @@ def run_context(
         command=_command(),
         datasets=datasets,
         methods={method.id: method_info(method) for method in methods},
+        classifiers=classifiers,
         entries=[EntryInfo(title=entry.title, fixed=list(entry.params)) for entry in study.methods if entry.title],
         environment={
             "hardware": f"{platform.system()} on {platform.machine()} with {os.cpu_count()} cores",

@@ -9,9 +9,8 @@ from pydantic import BaseModel, ConfigDict
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.migrations import FORMAT_VERSION, upgrade_manifest
 from evenhand.datasets import InputError
-from evenhand.reports.context import Context
 from evenhand.reports.formats.markup import Wording
-from evenhand.reports.summary import SettingId
+from evenhand.reports.run_info import RunInfo, SettingId
 
 FILE_NAME = "manifest.json"
 
@@ -78,7 +77,7 @@ class Manifest(BaseModel):
     study: dict[str, Any]
     origin: str = ""
     against: str = ""
-    context: Context
+    context: RunInfo
     cells: list[CellInfo]
     seconds: dict[str, float] = {}
     files: list[str] = []

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.reports.context import GroupInfo
+from evenhand.reports.run_info import GroupInfo
 
 FORMAT_VERSION = 2
 

@@ -17,11 +17,10 @@ from evenhand.reports.charts.scores import score_charts
 from evenhand.reports.charts.sweep import bias_charts, sweep_chart
 from evenhand.reports.charts.tradeoff import shared_tradeoff_charts, tradeoff_chart
 from evenhand.reports.charts.tradeoff_points import TaskPoints, task_points
-from evenhand.reports.context import DatasetInfo
 from evenhand.reports.findings import Findings
-from evenhand.reports.labels import method_label
+from evenhand.reports.labels import method_label, task_stem
 from evenhand.reports.ranking import Ranking
-from evenhand.reports.summary import SettingId
+from evenhand.reports.run_info import DatasetInfo, SettingId
 
 Maker = Callable[[], Chart | list[Chart] | None]
 Arrays = Mapping[SettingId, Mapping[str, np.ndarray]]
@@ -55,7 +54,7 @@ class Gallery:
 
     def of_task(self, dataset: DatasetInfo) -> list[Chart]:
         """Return the declared plots, or else the usual ones. A large study has no files of its tasks' trade-offs."""
-        context, stem = self._context, self._context.stem(dataset)
+        context, stem = self._context, task_stem(dataset, self._context)
         for stored in self._stored(dataset).values():
             if "scores/levels" in stored:
                 return _make(stem, [partial(score_charts, stored, self._findings.tidy_of(dataset), dataset, context)])
@@ -77,7 +76,7 @@ class Gallery:
             if not self._has_declared_plots(dataset):
                 tradeoffs = self._tradeoffs(dataset, context.measured_criteria)
                 makers = [*tradeoffs, *self._of_decisions(dataset), *self._of_generators(dataset)]
-                charts += _make(context.stem(dataset), makers)
+                charts += _make(task_stem(dataset, context), makers)
         return charts
 
     def _has_declared_plots(self, dataset: DatasetInfo) -> bool:

@@ -9,10 +9,11 @@ from evenhand.reports.charts.chart import COLUMN, Chart
 from evenhand.reports.charts.layout import add_panels
 from evenhand.reports.charts.marks import COLORS, Mark, MethodMarks
 from evenhand.reports.charts.names import Legend, fit_names
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
 from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_title
+from evenhand.reports.labels import classifier_title, task_stem
+from evenhand.reports.run_info import DatasetInfo
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,7 +60,7 @@ def carryover_chart(dataset: DatasetInfo, findings: Findings, marks: MethodMarks
         legend.paint(figure, handles)
 
     return Chart(
-        file_stem(f"carryover-{context.stem(dataset)}"),
+        file_stem(f"carryover-{task_stem(dataset, context)}"),
         f"{dataset.label}. The gap in each training table against the gap of the "
         f"{classifier_title(classifier, context)} classifier trained on it, on real test rows; one mark per seed and "
         "setting. A table is fair at 0 across, its decisions at 0 up.",
@@ -93,7 +94,7 @@ def marginals_chart(generators: Sequence[Generated], dataset: DatasetInfo, conte
         legend.paint(figure, handles)
 
     return Chart(
-        file_stem(f"marginals-{context.stem(dataset)}"),
+        file_stem(f"marginals-{task_stem(dataset, context)}"),
         f"{dataset.label}. Real against synthetic marginals in the first seed: one mark for each category or bin of "
         "each column, on square-root scales. A faithful generator stays on the line.",
         (COLUMN, 2.6 + legend.height),
@@ -121,7 +122,7 @@ def curves_chart(generators: Sequence[Generated], dataset: DatasetInfo, context:
         axes.set_xlabel("Step")
 
     return Chart(
-        file_stem(f"training-{context.stem(dataset)}"),
+        file_stem(f"training-{task_stem(dataset, context)}"),
         f"{dataset.label}. Training curves in the first seed.",
         (COLUMN, 0.25 + 1.15 * len(found)),
         paint,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from evenhand.reports.context import Context
 from evenhand.reports.labels import method_label
-from evenhand.reports.summary import SettingId
+from evenhand.reports.run_info import SettingId
 
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7B52C7", "#8C564B")
 """Okabe and Ito's palette, and two more. All show on white and on black."""

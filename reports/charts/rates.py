@@ -6,10 +6,10 @@ from evenhand.reports.charts.chart import COLUMN, Chart
 from evenhand.reports.charts.layout import add_rows
 from evenhand.reports.charts.marks import looks
 from evenhand.reports.charts.names import Legend, fit_names
-from evenhand.reports.context import DatasetInfo
 from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_title, method_label
+from evenhand.reports.labels import classifier_title, method_label, task_stem
+from evenhand.reports.run_info import DatasetInfo
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,7 +53,7 @@ def rates_chart(dataset: DatasetInfo, findings: Findings) -> Chart | None:
 
     which = f" for the {GROUPS_AT_MOST} largest groups" if len(dataset.groups) > GROUPS_AT_MOST else ""
     return Chart(
-        file_stem(f"rates-{context.stem(dataset)}"),
+        file_stem(f"rates-{task_stem(dataset, context)}"),
         f"{dataset.label}. Selection rates on test rows{which}"
         + (f", with {classifier_title(classifier, context)}." if classifier else ".")
         + " Here each mark is a group, and a short line is a small gap.",

@@ -11,7 +11,8 @@ from evenhand.reports.charts.chart import COLUMN, Chart
 from evenhand.reports.charts.layout import add_panels, add_rows
 from evenhand.reports.charts.marks import GRAY, looks
 from evenhand.reports.charts.names import Legend
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
+from evenhand.reports.run_info import DatasetInfo
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,10 +11,11 @@ from evenhand.reports.charts.chart import COLUMN, Chart
 from evenhand.reports.charts.layout import add_panels
 from evenhand.reports.charts.marks import COLORS, GRAY, MethodMarks
 from evenhand.reports.charts.names import Legend
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
 from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_title, method_label, metric_label, parameter_value, symbol
+from evenhand.reports.labels import classifier_title, method_label, metric_label, parameter_value, symbol, task_stem
+from evenhand.reports.run_info import DatasetInfo
 from evenhand.reports.tables.published import published_values
 from evenhand.reports.tables.spec import PlotSpec
 
@@ -32,11 +33,11 @@ def sweep_chart(spec: PlotSpec, dataset: DatasetInfo, findings: Findings, marks:
 def bias_charts(spec: PlotSpec, findings: Findings, marks: MethodMarks) -> list[Chart]:
     """Return a chart for each dataset with several rates of a bias. A method has one line, at its chosen settings."""
     context = findings.context
-    rows = _shown(spec, findings.summary_of_choices if findings.settings_by_method else findings.titled_summary)
-    rows = rows.assign(params="{}", classifier="") if findings.settings_by_method else rows
+    chosen = findings.chosen_settings
+    rows = _shown(spec, findings.every_setting if chosen is None else chosen.assign(params="{}", classifier=""))
     variants: dict[str, list[DatasetInfo]] = {}
     for dataset in filter(lambda dataset: dataset.bias, context.datasets):
-        variants.setdefault(context.stem(dataset, [spec.parameter]), []).append(dataset)
+        variants.setdefault(task_stem(dataset, context, [spec.parameter]), []).append(dataset)
     charts = []
     for datasets in variants.values():
         rates = {dataset.name: dataset.bias_rate for dataset in datasets}
@@ -92,7 +93,7 @@ def _chart(
         f"evenly.{' Bars are standard deviations over seeds.' if rows['sd'].gt(0).any() else ''}"
     )
     return Chart(
-        file_stem(f"{spec.name}-{context.stem(dataset, [spec.parameter])}"),
+        file_stem(f"{spec.name}-{task_stem(dataset, context, [spec.parameter])}"),
         caption,
         (COLUMN, legend.height + 1.7 * down),
         paint,

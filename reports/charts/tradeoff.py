@@ -13,11 +13,12 @@ from evenhand.reports.charts.layout import add_panels
 from evenhand.reports.charts.marks import GRAY
 from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.charts.tradeoff_points import FRONTIERS, Entry, Panel, Series, TaskPoints, Tradeoff
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
 from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import classifier_title
+from evenhand.reports.labels import classifier_title, task_stem
 from evenhand.reports.ranking import Ranking
+from evenhand.reports.run_info import DatasetInfo
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,7 +45,7 @@ def tradeoff_chart(points: TaskPoints, dataset: DatasetInfo, findings: Findings)
         return None
     if is_crowded := _is_crowded([points]):
         points = points.featuring(_leaders(_best_first(dataset, criterion, findings), [points], context))
-    limits = points.limits(points.series, context.budgets_for(criterion))
+    limits = points.limits(points.series, context.budgets_of[criterion.id])
     panels = [
         Panel(classifier_title(name, context), points.with_classifier(name, context), points.frontiers, limits)
         for name in points.classifiers[:PANELS_AT_MOST]
@@ -55,7 +56,7 @@ def tradeoff_chart(points: TaskPoints, dataset: DatasetInfo, findings: Findings)
         "A method whose own model has no panel is in each." * (len(panels) > 1),
         "All but the leading methods are pale, and the axis ends above the worst settings." * is_crowded,
     ]
-    name, caption = f"tradeoff-{context.stem(dataset)}-{criterion.id}", " ".join(filter(None, sentences))
+    name, caption = f"tradeoff-{task_stem(dataset, context)}-{criterion.id}", " ".join(filter(None, sentences))
     return _chart(name, f"Trade-off for {criterion.title}", caption, panels, criterion, context)
 
 
@@ -71,7 +72,9 @@ def shared_tradeoff_charts(by_task: Mapping[int, TaskPoints], ranking: Ranking, 
         series = [one for one in points.with_classifier(classifier, context) if one.entry in leaders or not is_crowded]
         if series:
             title = dataset.label + f"\n{classifier_title(classifier, context)}" * (len(points.classifiers) > 1)
-            panels.append(Panel(title, series, points.frontiers, points.limits(series, context.budgets_for(criterion))))
+            panels.append(
+                Panel(title, series, points.frontiers, points.limits(series, context.budgets_of[criterion.id]))
+            )
     caption = (
         f"{context.objective_metric.title} against the {criterion.noun} on each task's test rows, with the "
         f"classifier that is best on its validation rows, unless few methods ran with that one. {_READING}"
@@ -118,7 +121,7 @@ def _leaders(best_first: Iterable[_Row], tasks: Iterable[TaskPoints], context: C
 
 def _chart(name: str, title: str, caption: str, panels: list[Panel], criterion: Criterion, context: Context) -> Chart:
     x_label = criterion.noun[0].upper() + criterion.noun[1:]
-    tradeoff = Tradeoff(panels, x_label, context.objective_metric.title, context.budgets_for(criterion))
+    tradeoff = Tradeoff(panels, x_label, context.objective_metric.title, context.budgets_of[criterion.id])
     names = [one.label if one.is_featured else _OTHERS for one in tradeoff.legend]
     across = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4
     width = COLUMN * (2 if across > 1 or len(set(names)) > CROWD else 1)

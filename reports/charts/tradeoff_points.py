@@ -13,10 +13,10 @@ from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.charts.marks import Mark, MethodMarks
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
 from evenhand.reports.findings import Findings
 from evenhand.reports.labels import classifier_title, method_label
-from evenhand.reports.summary import SettingId
+from evenhand.reports.run_info import DatasetInfo, SettingId
 
 FRONTIERS = {True: "Frontier, with the group", False: "Frontier, group-blind"}
 Entry = tuple[str, str]

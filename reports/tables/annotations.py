@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from evenhand.metrics.catalog import TIMES
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
 from evenhand.reports.labels import classifier_label, joined
+from evenhand.reports.run_info import DatasetInfo
 from evenhand.reports.shipment import RAN_HERE
 from evenhand.reports.tables.spec import TableSpec
 from evenhand.reports.tables.table import Notes, number

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.glossary import TRADEOFF_SCORE
-from evenhand.reports.labels import ACCESS, row_label
+from evenhand.reports.labels import ACCESS, row_label, task_stem
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
 from evenhand.reports.ranking import Ranking, RankingRow
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT
@@ -55,7 +55,7 @@ def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
     gap = gap_heading("Test", [leaderboard.criterion for leaderboard in leaderboards])
     names = map(TableCell, ["Method", "Classifier", "Kind"])
     return Table(
-        name=file_stem(f"best-{context.stem(dataset)}"),
+        name=file_stem(f"best-{task_stem(dataset, context)}"),
         caption=f"{dataset.label}. For each budget, the best in {context.objective.title} of the methods that meet it "
         "on validation rows. Values are on test rows, with 95% intervals. Others may be as good: see the findings.",
         header=[[*names, objective_heading(context), gap, budget_heading()]],

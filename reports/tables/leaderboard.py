@@ -12,7 +12,7 @@ from evenhand.metrics.intervals.spread import Estimate
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.formats.plain import plain
-from evenhand.reports.labels import classifier_label, metric_cell, row_label, row_name, title_column
+from evenhand.reports.labels import classifier_label, metric_cell, row_label, row_name, task_stem, title_column
 from evenhand.reports.leaderboard import Comparison, Leaderboard, LeaderboardRow
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
@@ -192,7 +192,8 @@ def _finding(pair: Comparison) -> str:
 
 
 def _name(kind: str, leaderboard: Leaderboard, context: Context) -> str:
-    return file_stem(f"{kind}-{context.stem(leaderboard.dataset)}-{leaderboard.criterion.id}-{leaderboard.budget:g}")
+    task = task_stem(leaderboard.dataset, context)
+    return file_stem(f"{kind}-{task}-{leaderboard.criterion.id}-{leaderboard.budget:g}")
 
 
 def _where(leaderboard: Leaderboard) -> tuple[object, ...]:

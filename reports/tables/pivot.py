@@ -20,6 +20,7 @@ from evenhand.reports.labels import (
     metric_label,
     parameter_label,
     symbol,
+    task_stem,
 )
 from evenhand.reports.tables.annotations import caption, general_notes, row_marks
 from evenhand.reports.tables.published import beside_published
@@ -60,7 +61,7 @@ def _title(spec: TableSpec, each: Sequence[str], context: Context) -> str:
 def _name(spec: TableSpec, each: dict[str, str], first: pd.Series, context: Context) -> str:
     dataset = context.dataset(first["dataset"], first["protected"])
     if isinstance(spec.name, str):
-        parts = [spec.name, *([context.stem(dataset, spec.placed)] if "dataset" in each else [])]
+        parts = [spec.name, *([task_stem(dataset, context, spec.placed)] if "dataset" in each else [])]
     else:
         has_twin = sum(data.name == dataset.name for data in context.datasets) > 1
         variant = dataset.name_without(spec.placed).removeprefix(dataset.id)

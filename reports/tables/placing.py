@@ -37,7 +37,7 @@ class TablePlacer:
         self.swept: set[str] = set()
         self._taken: set[str] = set()
 
-        has_sweeps = bool(findings.settings_by_method)
+        has_sweeps = findings.chosen_settings is not None
         is_brief = has_sweeps and context.is_large
         main, training = main_tables(context)
         if context.tables:
@@ -60,16 +60,16 @@ class TablePlacer:
 
     @cached_property
     def _values(self) -> pd.DataFrame:
-        return table_values(self.findings.titled_summary, self.context, self.findings.leaderboards)
+        return table_values(self.findings.every_setting, self.context, self.findings.leaderboards)
 
     @cached_property
     def _chosen(self) -> pd.DataFrame:
         """The values at the settings that validation rows choose. Where there is nothing to choose, they are all."""
         findings, context = self.findings, self.context
-        if not findings.settings_by_method:
+        if findings.chosen_settings is None:
             return self._values
         at_main_budget = [one for one in findings.leaderboards if one.budget == context.main_budget]
-        return table_values(findings.summary_of_choices, context, at_main_budget)
+        return table_values(findings.chosen_settings, context, at_main_budget)
 
     def _place(self, specs: Sequence[TableSpec], *, as_details: bool = False) -> None:
         for spec in specs:

@@ -5,7 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from evenhand.reports.context import Context, PublishedValue
+from evenhand.reports.context import Context
+from evenhand.reports.run_info import PublishedValue
 
 _NAMES = ["dataset", "method", "classifier", "setting", "metric", "feature"]
 

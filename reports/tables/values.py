@@ -9,9 +9,9 @@ from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.registry import noise_floor_id
 from evenhand.reports.context import Context
 from evenhand.reports.formats.markup import as_typed
-from evenhand.reports.labels import merge_classifiers, merge_settings, uses_group
+from evenhand.reports.labels import merge_classifiers, merge_settings, task_stem, uses_group
 from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
-from evenhand.reports.summary import SETTING_ID
+from evenhand.reports.run_info import SETTING_ID
 from evenhand.reports.tables.spec import TableSpec
 
 _ENTRY_SETTING = ["title", *SETTING_ID]
@@ -109,7 +109,7 @@ def _bold_settings(leaderboards: Sequence[Leaderboard], context: Context) -> dic
     for leaderboard in sorted(leaderboards, key=lambda one: float(one.criterion.unfairness(one.budget))):
         if leaderboard.best:
             why = f"Bold: the best in {context.objective.title} with {leaderboard.title} on validation rows."
-            bold.setdefault(context.stem(leaderboard.dataset), (_entry_setting(leaderboard.best, context), why))
+            bold.setdefault(task_stem(leaderboard.dataset, context), (_entry_setting(leaderboard.best, context), why))
     return dict(bold.values())
 
 

@@ -6,11 +6,12 @@ import pytest
 from scipy import stats
 
 from evenhand.bench import Study, run
+from evenhand.bench.analysis.framing import context_of
 from evenhand.bench.analysis.ranking import could_be_best, rank_across_tasks
 from evenhand.bench.analysis.tradeoff import Scored, TaskScores, tradeoff_score
 from evenhand.metrics import METRICS
 from evenhand.reports.charts.mean_ranks import mean_rank_chart
-from evenhand.reports.context import Context, DatasetInfo, MethodInfo
+from evenhand.reports.run_info import DatasetInfo, MethodInfo, RunInfo
 from evenhand.reports.tables.ranking import overall_table, ranking_frame, score_tables
 
 ANCHORS = [[0, 0.7], [0.2, 0.8]]
@@ -49,7 +50,7 @@ def ranking_of(scores, ids=None, uses_group=()):
         f"m{at}": MethodInfo(title=f"Exponentiated method {at}", kind="inprocessor", needs_group=at in uses_group)
         for at in range(len(scores[0]))
     }
-    context = Context(title="", protocol="", datasets=datasets, methods=methods)
+    context = context_of(RunInfo(title="", protocol="", datasets=datasets, methods=methods))
     tasks = [
         TaskScores(
             dataset,

@@ -18,7 +18,7 @@ from evenhand.datasets.splits import three_way
 from evenhand.methods import Baseline, Strength
 from evenhand.metrics import Counts
 from evenhand.metrics.objective import Objective
-from evenhand.reports.context import DatasetInfo, GroupInfo
+from evenhand.reports.run_info import DatasetInfo, GroupInfo
 
 
 def counts(first, second, wrong=0):
@@ -320,7 +320,8 @@ def test_the_objective_chooses_the_setting_and_ranks(small_run, make_loans):
 
     first = small_run([make_loans(4000)], ["baseline", {"id": "cutoff", "given": Cutoff, "sweep": True}], budgets=[1])
     assert json.loads(first.leaderboard["params_by_seed"][0]) == [{"cutoff": 0.5}] * 3
-    first.manifest.context.objective = Objective("profit", gain=1, loss=4)
+    profit = Objective("profit", gain=1, loss=4)
+    first.manifest.context = first.manifest.context.model_copy(update={"objective": profit})
     (first.folder / "manifest.json").write_text(first.manifest.to_json())
     results = report(first.folder)
     assert json.loads(results.leaderboard["params_by_seed"][0]) == [{"cutoff": 0.8}] * 3

@@ -1,8 +1,8 @@
 import json
 
+from evenhand.bench.analysis.framing import context_of
 from evenhand.reports.charts.marks import MethodMarks
-from evenhand.reports.context import Context, MethodInfo
-from evenhand.reports.summary import SettingId
+from evenhand.reports.run_info import MethodInfo, RunInfo, SettingId
 
 
 def marks_of(settings):
@@ -12,7 +12,7 @@ def marks_of(settings):
         (SettingId(task, "sex", name, json.dumps(params), ""), ""): (json.dumps(params), "")
         for task, name, params in settings
     }
-    return MethodMarks(contenders, Context(title="", protocol="", datasets=[], methods=methods))
+    return MethodMarks(contenders, context_of(RunInfo(title="", protocol="", datasets=[], methods=methods)))
 
 
 def test_eighty_methods_have_eighty_marks():

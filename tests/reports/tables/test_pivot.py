@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.reports.context import Context, DatasetInfo, GroupInfo, MethodInfo
-from evenhand.reports.summary import COLUMNS, summarize
+from evenhand.bench.analysis.framing import context_of
+from evenhand.bench.analysis.summary import COLUMNS, summarize
+from evenhand.reports.run_info import DatasetInfo, GroupInfo, MethodInfo, RunInfo
 from evenhand.reports.tables.pivot import pivot
 from evenhand.reports.tables.spec import TableSpec
 from evenhand.reports.tables.values import table_values
@@ -14,7 +15,7 @@ def method(title, **declared):
     return MethodInfo(title=title, defaults={"lambda1": 1, "lambda2": 3}, **usual | declared)
 
 
-CONTEXT = Context(
+RUN = RunInfo(
     title="",
     protocol="Two seeds.",
     datasets=[
@@ -32,6 +33,7 @@ CONTEXT = Context(
     ],
     methods={"gan": method("GAN"), "plain": method("Plain", control=True, needs_group=True)},
 )
+CONTEXT = context_of(RUN)
 
 
 def figure(name, metric, values, params="{}", classifier="logistic", setting="syn-to-real", note=""):

@@ -1,0 +1,208 @@
+"""Running a study from start to finish."""
+
+import json
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import joblib
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from evenhand.bench.analysis.analysis import Analysis
+from evenhand.bench.analysis.framing import context_of
+from evenhand.bench.results.results import Results
+from evenhand.bench.running.against import check_against, study_against
+from evenhand.bench.running.aims import aim_at_criteria
+from evenhand.bench.running.dask_engine import run_on_cluster
+from evenhand.bench.running.describe import run_info
+from evenhand.bench.running.device import resolve_device
+from evenhand.bench.running.jobs import Job
+from evenhand.bench.running.local_engine import Finished, run_here, run_in_processes
+from evenhand.bench.running.plan import Plan
+from evenhand.bench.running.settings import plan_pairings
+from evenhand.bench.store.archives import Store
+from evenhand.bench.store.count_tables import shipped_arena
+from evenhand.bench.store.files_read import content_hash
+from evenhand.bench.store.fingerprint import Fingerprints, digest
+from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
+from evenhand.bench.store.manifest import FILE_NAME, Manifest
+from evenhand.bench.store.record import Record
+from evenhand.bench.study.definition import Study
+from evenhand.bench.study.name_checks import check_declarations, check_published
+from evenhand.datasets import InputError
+from evenhand.methods.plugins import load_plugins
+from evenhand.metrics.catalog import objective_metric
+from evenhand.metrics.declaration import Metric
+from evenhand.metrics.registry import Registry
+from evenhand.reports.formats.terminal import printable
+
+
+def run(
+    study: str | Path | Study = "default",
+    *,
+    datasets: Sequence[Any] | None = None,
+    methods: Sequence[Any] | None = None,
+    classifiers: Sequence[Any] | None = None,
+    seeds: int | Sequence[int] | None = None,
+    objective: str | Mapping[str, float] | None = None,
+    incumbent: Any = None,
+    criteria: Sequence[str] | None = None,
+    budgets: Sequence[float] | None = None,
+    against: str | None = None,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    plugins: Sequence[str | Path | Metric] = (),
+    device: str = "cpu",
+    timeout: float | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+) -> Results:
+    """Run what the store does not hold yet, write the report, and return the results.
+
+    Parameters
+    ----------
+    study : str, Path or Study
+        A bundled study's name or a TOML file.
+    datasets, methods, classifiers, seeds : optional
+        Each replaces that part of the study. Entries are written as in a study file, or given as objects: a
+        ``Dataset``, a method or its class, a scikit-learn classifier.
+    objective : str or mapping, optional
+        ``"accuracy"``, ``"balanced-accuracy"``, or a profit such as ``{"gain": 1, "loss": 4}``.
+    incumbent : optional
+        The model in use today: a scikit-learn classifier, or a rule on a column of scores such as ``"score>=660"``.
+    criteria, budgets : list, optional
+        What the leaderboards hold methods to.
+    against : {"arena"}, optional
+        Run the methods on the arena's tasks, swept and tuned, and rank them among its shipped results.
+    out : str or Path, optional
+        The result folder. The default is ``results/<study>``, or ``results/<table>`` if ``datasets`` has your own.
+    jobs : int, optional
+        How many processes work at once. The default is one per core.
+    plugins : list of paths
+        Python files whose methods and metrics the study may name. A metric may also be given itself.
+    device : {"cpu", "auto", "cuda"}
+        Where the GANs train. ``auto`` takes a GPU if one works.
+    timeout : float, optional
+        The seconds after which a job counts as failed.
+    scheduler : str, optional
+        The address of a Dask scheduler whose workers do the jobs.
+    quiet : bool
+        Whether to keep notes and progress off standard error.
+    """
+    started = time.perf_counter()
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"The timeout must be above 0 seconds, not {timeout}.")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"Ask for 1 job at a time or more, not {jobs}.")
+    options = {
+        "datasets": datasets,
+        "methods": methods,
+        "classifiers": classifiers,
+        "seeds": seeds,
+        "objective": objective,
+        "incumbent": incumbent,
+        "criteria": criteria,
+        "budgets": budgets,
+    }
+    if against is None:
+        written = study if isinstance(study, Study) else Study.read(study)
+        study, shipped = written.replace(**options), None
+    else:
+        written = study = study_against(against, study, options)
+        shipped = shipped_arena()
+    from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
+    if study.aim.id not in from_files.metrics:  # A profit is a metric that tables may name.
+        from_files.metrics = Registry(from_files.metrics.added, objective_metric(study.aim))
+    code = Fingerprints()
+    device = resolve_device(device, on_cluster=bool(scheduler))
+    check_declarations(written, study, from_files)
+    pairings = plan_pairings(aim_at_criteria(study, from_files), from_files, code, device)
+    plan = Plan(study, pairings, code, from_files.metrics)
+    versions = code.libraries | {"device": device}
+    info = run_info(study, plan.datasets, plan.methods, plan.classifiers, from_files.metrics, versions)
+    check_published(context_of(info, from_files.metrics), {cell.classifier for cell in plan.cells})
+
+    name, origin = _name_and_origin(study) if datasets else (study.name, "")
+    folder = default_folder(name, origin) if out is None else Path(out)
+    as_json = json.loads(json.dumps(study.model_dump(), default=repr))
+    manifest = Manifest(study=as_json, origin=origin, context=info, cells=plan.cells)
+    if shipped:
+        check_against(info, shipped)
+        manifest.against = shipped.file_name
+    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
+    with claim_folder(folder) as earlier:
+        for note in dict.fromkeys(note for data in plan.datasets for note in [*data.warnings, *data.notes]):
+            console.print(printable(note))
+        if earlier is None:
+            if (folder / FILE_NAME).exists():
+                console.print(printable(f"{folder / FILE_NAME} is damaged, and is written anew. The store is kept."))
+            replace_files(folder, {}, manifest, None)  # Now the folder is known as ours, even if the run is cut short.
+        store = Store(folder)
+        done = _stored(manifest, store)
+        keys = {cell.key for cell in manifest.cells}
+        columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+        progress = Progress(*columns, console=console, refresh_per_second=2)
+        if missing := keys - done.keys():
+            with progress, closing(execute(plan.jobs(missing), jobs, timeout, scheduler)) as finishing:
+                bar = progress.add_task("Results", total=len(keys), completed=len(done))
+                for records in finishing:
+                    for key, record in records.items():
+                        store.put(key, record)
+                        done[key] = Record(failed=record.failed, seconds=record.seconds)
+                    progress.advance(bar, len(records))
+
+        _note_outcomes(manifest, done)
+        manifest.seconds["whole run"] = round(time.perf_counter() - started, 3)
+        ran = study.model_copy(update={"folder": study.folder.absolute()}), pairings
+        results = Results(Analysis(folder, manifest, from_files.metrics, shipped), ran=ran)
+        results.write(earlier)
+    return results
+
+
+def execute(jobs: Iterable[Job], workers: int | None, timeout: float | None, scheduler: str | None) -> Finished:
+    """Run jobs on the engine that the options ask for. One worker with no timeout is this process itself."""
+    if scheduler:
+        return run_on_cluster(jobs, scheduler, timeout)
+    if workers == 1 and timeout is None:
+        return run_here(jobs)
+    return run_in_processes(jobs, workers or joblib.cpu_count(), timeout)
+
+
+def _name_and_origin(study: Study) -> tuple[str, str]:
+    """Return the names of the study's own tables and a hash of where they are from, or else its name and nothing."""
+    origins = {}
+    for entry in study.datasets:
+        if entry.file is not None:
+            origins[entry.id] = _from_here(study.folder / Path(entry.file).expanduser())
+        elif entry.given is not None and entry.given.card is None:
+            origins[entry.id] = digest(entry.given.y.to_numpy().tobytes())
+    return ("-".join(origins), digest(origins)) if origins else (study.name, "")
+
+
+def _from_here(path: Path) -> str:
+    """Return a path that stays the same when the working folder is moved with the file in it."""
+    path, here = path.resolve(), Path.cwd().resolve()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def _stored(manifest: Manifest, store: Store) -> dict[str, Record]:
+    """Return the time of each record that the store has, unless a file that its method read has changed since."""
+    current_hash = cache(content_hash)
+    found = {}
+    for cell in manifest.cells:
+        record = store.get(cell.key, manifest.context.dataset(cell.dataset, cell.protected))
+        if record and all(current_hash(path) == known for path, known in record.files_read.items()):
+            found[cell.key] = Record(seconds=record.seconds)
+    return found
+
+
+def _note_outcomes(manifest: Manifest, records: dict[str, Record]) -> None:
+    """Write each cell's failure and each method's time into the manifest."""
+    for cell in manifest.cells:
+        cell.failed = records[cell.key].failed
+    for key, method in {cell.key: cell.method for cell in manifest.cells}.items():
+        manifest.seconds[method] = round(manifest.seconds.get(method, 0) + records[key].seconds, 3)
