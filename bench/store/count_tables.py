@@ -11,6 +11,7 @@ n-th task:
 
 import hashlib
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -38,9 +39,17 @@ class CountedSetting(BaseModel):
     contenders: list[ContenderId]
 
 
+class Rebuild(BaseModel):
+    """The commit, and the hardware and versions, that made one method's rows."""
+
+    commit: str
+    environment: dict[str, str]
+
+
 class About(BaseModel):
     """What made the counts.
 
+    ``commit`` and the context's environment made all rows but those of the methods that were ``rebuilt`` since.
     ``uncounted`` has, for each task, why it does not count for a criterion. That takes rows to decide.
     ``seconds`` is each method's time on all tasks and seeds.
     """
@@ -51,6 +60,36 @@ class About(BaseModel):
     settings: list[CountedSetting]
     uncounted: list[dict[str, str]]
     seconds: dict[str, float]
+    rebuilt: dict[str, Rebuild] = {}
+
+    @property
+    def commits(self) -> str:
+        """Which commit made which rows, as in ``commit 13494ec (hsic, laftr: commit 1a2b3c4)``."""
+        methods: dict[str, list[str]] = {}
+        for method, rebuild in self.rebuilt.items():
+            methods.setdefault(rebuild.commit, []).append(method)
+        later = "; ".join(f"{', '.join(names)}: commit {commit}" for commit, names in methods.items())
+        return f"commit {self.commit} ({later})" if later else f"commit {self.commit}"
+
+    def updated(self, new: "About", settings: list[CountedSetting]) -> Self:
+        """Return the description of ``settings``, of which a later run made some methods'."""
+        old_tasks, new_tasks = (
+            [(data.name, data.protected, data.sha256, data.splits_hash) for data in one.context.datasets]
+            for one in (self, new)
+        )
+        if (old_tasks, self.context.criteria) != (new_tasks, new.context.criteria):
+            raise InputError("The tasks, splits or criteria are no longer the shipped ones. Rebuild the whole arena.")
+        parts = {name: getattr(self.context, name) | getattr(new.context, name) for name in ("methods", "classifiers")}
+        rebuild = Rebuild(commit=new.commit, environment=new.context.environment)
+        has_plain = any(method.is_plain for method in new.context.methods.values())
+        changes = {
+            "context": self.context.model_copy(update=parts),
+            "settings": settings,
+            "uncounted": new.uncounted if has_plain else self.uncounted,  # The plain classifier alone decides that.
+            "seconds": self.seconds | new.seconds,
+            "rebuilt": self.rebuilt | dict.fromkeys(new.context.methods, rebuild),
+        }
+        return self.model_copy(update=changes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +118,21 @@ class CountTables:
                 f"{path}, which holds the arena's results, is damaged or missing. Nothing was changed. Run the "
                 "command that made the folder again: it trains nothing anew."
             ) from None
+
+    def updated(self, new: "CountTables", methods: Sequence[str]) -> Self:
+        """Return the rows of ``methods`` in that order: from a later run if it has the method, and else from here."""
+        both = [*self.about.settings, *new.about.settings]
+        first_new = len(self.about.settings)
+        rows = [
+            row
+            for method in dict.fromkeys(methods)
+            for row, setting in enumerate(both)
+            if setting.method == method and (row >= first_new or method not in new.about.context.methods)
+        ]
+        about = self.about.updated(new.about, [both[row] for row in rows])
+        by_setting = [name for name in self.arrays if name.endswith(("/counts", "/useless"))]
+        joined = {name: np.concatenate([self.arrays[name], new.arrays[name]])[rows] for name in by_setting}
+        return self.of(about, self.arrays | joined)
 
     @property
     def file_name(self) -> str:

@@ -3,11 +3,12 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+import typer
 
-from evenhand.bench import Results, Study, merge, report, run
-from evenhand.bench.analysis.counting import count_tables
+from evenhand.bench import Results, Study, merge, rebuild_arena, report, run
 from evenhand.bench.store import count_tables as files
 from evenhand.bench.study import definition
 from evenhand.datasets import InputError
@@ -47,7 +48,7 @@ def from_rows(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Results, "write", lambda *args: None)
         results = run(folder / "arena.toml", out=folder / "out", jobs=1, quiet=True)
-    (folder / "arena.npz").write_bytes(count_tables(results.analysis, "1234abc").content)
+    (folder / "arena.npz").write_bytes(rebuild_arena.count_tables(results, "1234abc").content)
     return results
 
 
@@ -175,3 +176,45 @@ def test_options_that_would_not_compare_are_refused(cli, options, message):
     done = cli("run", "--against", "arena", *options)
     assert done.exit_code == 2
     assert message in done.stderr
+
+
+@pytest.fixture
+def rebuild(monkeypatch, tmp_path):
+    """Rebuild some methods in the small arena, as a clean checkout of a commit would."""
+    monkeypatch.setattr(rebuild_arena, "_IN_THE_CLONE", tmp_path / "small-arena.npz")
+    monkeypatch.setattr(Results, "write", lambda *args: None)
+
+    def rebuild_(commit, *methods):
+        monkeypatch.setattr(rebuild_arena, "_git", lambda command, *_: commit if command == "rev-parse" else "")
+        rebuild_arena.main(Path(commit), list(methods), jobs=1)
+        return files.shipped_arena()
+
+    return rebuild_
+
+
+def test_rebuilt_methods_get_the_rows_of_a_whole_run_and_name_their_commits(rebuild, tmp_path):
+    whole = files.shipped_arena()
+    lacking = whole.updated(whole, ["baseline", "prejudice-remover", "threshold-optimizer", "massaging", "reweighing"])
+    is_stale = np.array([setting.method == "reweighing" for setting in lacking.about.settings])
+    lacking.arrays["2/counts"][is_stale] += 1
+    stale = files.CountTables.of(lacking.about.model_copy(update={"rebuilt": {}}), lacking.arrays)
+    (tmp_path / "small-arena.npz").write_bytes(stale.content)
+
+    rebuild("5678def", "reweighing", "constant")
+    found = rebuild("9abc012", "baseline")
+    np.testing.assert_equal(found.arrays, whole.arrays)
+    assert (found.about.settings, found.about.uncounted) == (whole.about.settings, whole.about.uncounted)
+    assert found.about.commits == "commit 1234abc (constant, reweighing: commit 5678def; baseline: commit 9abc012)"
+
+
+@pytest.mark.parametrize(
+    ("seeds", "method", "message"),
+    [("[0, 2]", "constant", "Rebuild the whole arena"), ("2", "lfr", "Add a new one to arena.toml")],
+)
+def test_a_method_is_not_rebuilt_on_other_splits_or_outside_the_study(rebuild, capsys, seeds, method, message):
+    Path("small-arena.toml").write_text(STUDY.replace("seeds = 2", f"seeds = {seeds}"))
+    before = files.shipped_arena().content
+    with pytest.raises(typer.Exit):
+        rebuild("5678def", method)
+    assert message in capsys.readouterr().err
+    assert files.shipped_arena().content == before
