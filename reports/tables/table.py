@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from evenhand.reports.formats.escape import one_line
 from evenhand.reports.formats.files import as_text
 from evenhand.reports.formats.plain import plain
 from evenhand.reports.formats.templating import render
@@ -26,7 +27,7 @@ class TableCell:
     """Text, or a number with its ``spread`` after a ± or an ``aside``, both in small print.
 
     ``marks`` point to notes, and ``span`` counts columns. A cell that names a term has its ``meaning``, and one that
-    names a ``method`` has that method's id.
+    names a ``method`` has that method's id. A page sorts cells that have a ``rank`` by that, the lowest first.
     """
 
     text: str = ""
@@ -37,6 +38,7 @@ class TableCell:
     aside: str = ""
     meaning: str = ""
     method: str = ""
+    rank: float | None = None
 
     def characters(self, *, is_stacked: bool) -> float:
         """Return about how wide a value is, with its small print below it or beside it."""
@@ -236,7 +238,7 @@ def _longest_word(text: str) -> int:
 
 
 def _csv_text(text: str) -> str:
-    return str(as_text(plain(text)))
+    return str(as_text(one_line(plain(text))))
 
 
 def _csv_value(text: str) -> str:

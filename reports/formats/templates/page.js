@@ -31,13 +31,25 @@ function showTip(text, { clientX, clientY }) {
 }
 const meanings = new Map(all("[data-term]").map((entry) => [entry.dataset.term.toLowerCase(), entry.lastChild.textContent]));
 const methods = new Map(all("[data-describes]").map((entry) => [entry.dataset.describes, entry.lastChild.textContent]));
+function meaningOf(target) {
+  const named = target.closest("[data-meaning], [data-method]");
+  return named && (named.dataset.meaning ?? methods.get(named.dataset.method));
+}
 for (const type of ["pointermove", "click"]) {
   addEventListener(type, (event) => {
     if (event.target.closest(".plot")) return; // A figure names its own points.
-    const named = event.target.closest("[data-meaning], [data-method]");
-    showTip(named && (named.dataset.meaning ?? methods.get(named.dataset.method)), event);
+    const isSorting = event.target.closest("th")?.querySelector(".sort") && (type === "click" || event.pointerType === "touch");
+    showTip(!isSorting && meaningOf(event.target), event); // The tip would cover the row that the sort put first.
   });
 }
+addEventListener("focusin", ({ target }) => {
+  if (!target.matches(":focus-visible")) return;
+  requestAnimationFrame(() => { // After the page has scrolled there.
+    const { left, bottom } = target.getBoundingClientRect();
+    showTip(meaningOf(target), { clientX: left, clientY: bottom - 10 });
+  });
+});
+addEventListener("keydown", () => (tip.hidden = true));
 addEventListener("scroll", () => (tip.hidden = true), true);
 
 // Each term explains itself where a caption or the findings first use it.
@@ -54,7 +66,7 @@ for (const block of meanings.size ? all(".findings, .verdict, figcaption") : [])
     for (const match of firstUses.reverse()) {
       const word = text.splitText(match.index);
       word.splitText(match[0].length);
-      const span = element("span", { className: "term", textContent: match[0] });
+      const span = element("span", { className: "term", tabIndex: 0, textContent: match[0] });
       span.dataset.meaning = meanings.get(match[1].toLowerCase());
       word.replaceWith(span);
     }

@@ -33,10 +33,12 @@ function makeSortable(figure, tools) {
     restore.hidden = !sign;
     const best = headings[column]?.dataset.best;
     const isName = headings[column]?.classList.contains("name");
-    const rises = (isName || (best ?? "higher") !== "higher") === sign > 0;
+    const rank = ([row]) => row.cells[column]?.dataset.rank;
+    const isRanked = sections.some(({ entries }) => entries.some(rank));
+    const rises = (isName || isRanked || (best ?? "higher") !== "higher") === sign > 0;
     headings.forEach((heading, at) => (heading.ariaSort = at === column && sign ? (rises ? "ascending" : "descending") : null));
     const text = ([row]) => row.cells[column].firstChild?.textContent ?? "";
-    const key = (entry) => (isName ? NaN : BADNESS[best ?? "higher"](valueOf(text(entry))));
+    const key = (entry) => (isName ? NaN : isRanked ? Number(rank(entry) ?? Infinity) : BADNESS[best ?? "higher"](valueOf(text(entry))));
     const isBlank = (entry) => ["", "–"].includes(text(entry).trim());
     const order = (a, b) => isBlank(a) - isBlank(b) || sign * (isNaN(key(a)) || isNaN(key(b)) ? compareNames(text(a), text(b)) : key(a) - key(b) || 0);
     for (const { body, entries } of sections) body.append(...(sign ? entries.toSorted(order) : entries).flat());
@@ -44,7 +46,8 @@ function makeSortable(figure, tools) {
 
   headings.forEach((heading, column) => {
     // No button element: Chromium leaves those blank in the headings that it repeats on each printed page.
-    const control = element("span", isSortable ? { className: "sort", role: "button", tabIndex: 0 } : {});
+    const control = element("span", isSortable ? { className: "sort", role: "button" } : {});
+    if (isSortable || heading.dataset.meaning) control.tabIndex = 0;
     control.textContent = heading.textContent.replace(/ (?=[↑↓→])/, "\u00a0");
     heading.replaceChildren(control);
     if (!isSortable) return;
@@ -61,7 +64,23 @@ function makeSortable(figure, tools) {
 const packed = Uint8Array.from(atob(document.getElementById("Copies").textContent), (char) => char.charCodeAt(0));
 const copies = new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 
+// Which lines of a table's text are its rows. The others are headings, notes and the titles of sections.
+const IS_ROW = {
+  LaTeX: (line, at, lines) => !/^\\(midrule|bottomrule|multicolumn)/.test(line) && lines.slice(0, at).findLast((one) => /^\\(top|mid|bottom)rule$/.test(one)) === "\\midrule",
+  Markdown: (line, at, lines) => /^\| (?!\*[^*])/.test(line) && lines[at - 1].startsWith("|") && lines[at - 2].startsWith("|"),
+  CSV: (line, at) => at > 0 && line !== "",
+};
+
+function reorder(text, format, order) {
+  const lines = text.split("\n");
+  const places = [...lines.keys()].filter((at) => IS_ROW[format](lines[at], at, lines));
+  const moved = new Map(order.map((from, to) => [places[to], lines[places[from]]]));
+  return lines.map((line, at) => moved.get(at) ?? line).join("\n");
+}
+
 function makeCopyable(figure, tools) {
+  const rows = () => all("tbody tr:not(.section)", figure);
+  const original = rows();
   const status = element("span", { role: "status" });
   tools.append("Copy as");
   for (const format of ["LaTeX", "Markdown", "CSV"]) {
@@ -70,7 +89,7 @@ function makeCopyable(figure, tools) {
   tools.append(status);
 
   async function copy(format) {
-    const text = (await copies)[figure.id][format];
+    const text = reorder((await copies)[figure.id][format], format, rows().map((row) => original.indexOf(row)));
     tools.querySelector("textarea")?.remove();
     try {
       await navigator.clipboard.writeText(text);

@@ -1,6 +1,6 @@
 // Naming the points of a trade-off figure, and picking methods out.
 const REACH = 9; // Pixels. All marks this near the pointer are named, since one may hide another.
-const NAMED_AT_MOST = 6;
+const POINTS_AT_MOST = 6;
 
 for (const figure of all(".tradeoff")) {
   const buttons = all(".legend button", figure);
@@ -18,11 +18,12 @@ for (const figure of all(".tradeoff")) {
     const distance = (mark) =>
       Math.hypot(box.left + offset(mark, "x", box.width) - event.clientX, box.top + offset(mark, "y", box.height) - event.clientY);
     const near = all("use", event.currentTarget).filter((mark) => distance(mark) < REACH).sort((a, b) => distance(a) - distance(b));
-    const lines = near.slice(0, NAMED_AT_MOST).map((mark) => {
-      const [x, y] = mark.dataset.at.split(" ");
-      return `${mark.getAttribute("aria-label")}: ${y} at ${x}`;
+    const stacks = [...Map.groupBy(near, (mark) => mark.dataset.at)];
+    const lines = stacks.slice(0, POINTS_AT_MOST).map(([at, marks]) => {
+      const [x, y] = at.split(" ");
+      return `${marks.map((mark) => mark.getAttribute("aria-label")).join("; ")}: ${y} at ${x}`;
     });
-    if (near.length > lines.length) lines.push(`and ${near.length - lines.length} more`);
+    if (stacks.length > lines.length) lines.push(`and ${stacks.length - lines.length} more points`);
     showTip(lines.length ? [`${figure.dataset.y} at ${figure.dataset.x}`, ...lines].join("\n") : "", event);
     pick(near.slice(0, 1).map((mark) => mark.parentElement.dataset.series));
   }

@@ -3,6 +3,7 @@ import csv
 import io
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 from selenium.webdriver.common.by import By
@@ -47,6 +48,23 @@ COPIED = Table(
     notes=[Note("Uses the group.", "a")],
     title="Copied",
 )
+RANKED = Table(
+    "ranked",
+    "Budgets.",
+    [[TableCell("Method"), TableCell("Budget", meaning="Whether it is met.")]],
+    [
+        Section(
+            "Ours",
+            [
+                [TableCell("*a", bold=True), TableCell("undecided", rank=1)],
+                [TableCell("b"), TableCell("broken", rank=2)],
+                [TableCell("c"), TableCell("met", rank=0)],
+            ],
+        )
+    ],
+    notes=[Note("A note.")],
+    title="Ranked",
+)
 LONG = table("long", ["Method", "Steadiness ↑"], [[f"row{row}", "0.5"] for row in range(150)])
 WIDE, WIDEST = (
     table(
@@ -59,7 +77,7 @@ WIDE, WIDEST = (
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
     parts = [
-        Part("Open", tables=[SWEEP, PAIRED, COPIED, WIDE]),
+        Part("Open", tables=[SWEEP, PAIRED, COPIED, RANKED, WIDE]),
         Part("Folded", details=[LONG, WIDEST], is_folded=True),
     ]
     path = tmp_path_factory.mktemp("tables") / "report.html"
@@ -113,20 +131,45 @@ def test_an_interval_stays_under_its_value(show, file):
     assert column(page, "paired", 2) == ["0.7", "[0.6, 0.8]", "0.2", "[0.1, 0.3]"]
 
 
-def press(page, name):
-    page.find_element(By.XPATH, f"//*[@id='copied']//button[.='{name}']").click()
-    WebDriverWait(page, 30).until(lambda _: page.find_element(By.CSS_SELECTOR, "#copied [role=status]").text)
+def test_cells_with_a_rank_sort_by_it_and_not_by_the_alphabet(show, file):
+    page = show(file)
+    heading(page, "ranked", 1).click()
+    assert column(page, "ranked", 2) == ["met", "undecided", "broken"]
 
 
-def copy(page, name):
+def test_the_keyboard_reaches_a_definition_and_sorting_hides_it(show, file):
+    page = show(file)
+    control, tip = heading(page, "ranked", 1).find_element(By.CLASS_NAME, "sort"), page.find_element(By.ID, "Tip")
+    page.execute_script("arguments[0].scrollIntoView()", control)
+    heading(page, "ranked", 0).find_element(By.CLASS_NAME, "sort").send_keys(Keys.TAB)
+    WebDriverWait(page, 30).until(lambda _: tip.text == "Whether it is met.")
+    control.click()
+    assert not tip.is_displayed()
+
+
+def press(page, name, table="copied"):
+    page.find_element(By.XPATH, f"//*[@id='{table}']//button[.='{name}']").click()
+    WebDriverWait(page, 30).until(lambda _: page.find_element(By.CSS_SELECTOR, f"#{table} [role=status]").text)
+
+
+def copy(page, name, table="copied"):
     page.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
-    press(page, name)
+    press(page, name, table)
     return page.execute_script("return navigator.clipboard.readText()")
 
 
 def test_a_table_copies_as_its_files_have_it(show, file):
     assert copy(show(file), "LaTeX") == COPIED.to_latex()
     assert copy(show(file), "Markdown") == COPIED.to_markdown()
+
+
+@pytest.mark.parametrize(("name", "form"), [("LaTeX", "latex"), ("Markdown", "markdown"), ("CSV", "csv")])
+def test_a_sorted_table_copies_in_its_new_order(name, form, show, file):
+    page = show(file)
+    heading(page, "ranked", 1).click()
+    section = RANKED.sections[0]
+    as_sorted = replace(RANKED, sections=[replace(section, rows=sorted(section.rows, key=lambda row: row[1].rank))])
+    assert copy(page, name, "ranked") == getattr(as_sorted, f"to_{form}")()
 
 
 def test_copied_csv_has_numbers_as_numbers_and_no_formula(show, file):
