@@ -7,27 +7,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evenhand.bench.analysis.merge import merge
-    from evenhand.bench.analysis.results import Results, report
     from evenhand.bench.auditing.audit import audit
     from evenhand.bench.deciding.predict import predict
     from evenhand.bench.listing import inventory
-    from evenhand.bench.running.runner import run
+    from evenhand.bench.results.merge import merge
+    from evenhand.bench.results.results import Results, report
+    from evenhand.bench.results.runner import run
     from evenhand.bench.study.definition import Study
     from evenhand.bench.synthesis.generate import generate
 
 __all__ = ["Results", "Study", "audit", "generate", "inventory", "merge", "predict", "report", "run"]
 
 _HOMES = {
-    "Results": "analysis.results",
+    "Results": "results.results",
     "Study": "study.definition",
     "audit": "auditing.audit",
     "generate": "synthesis.generate",
     "inventory": "listing",
-    "merge": "analysis.merge",
+    "merge": "results.merge",
     "predict": "deciding.predict",
-    "report": "analysis.results",
-    "run": "running.runner",
+    "report": "results.results",
+    "run": "results.runner",
 }
 
 

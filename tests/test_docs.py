@@ -67,7 +67,7 @@ def names(cli, monkeypatch):
     _write_loan_book()
     read = Study.read
     monkeypatch.setattr(Study, "read", lambda name: read(name).replace(**SMALL) if name == "default" else read(name))
-    monkeypatch.setattr("evenhand.bench.running.runner.execute", _in_this_process)
+    monkeypatch.setattr("evenhand.bench.results.runner.execute", _in_this_process)
     with sklearn.config_context():
         y = (table["repaid"] == "yes").astype(int)
         yield {"table": table, "model": LogisticRegression(), "X": table[["income"]], "y": y, "groups": table["sex"]}
@@ -111,7 +111,7 @@ def _as_words(text, digits_vary):
 def test_a_pages_examples_run_and_print_what_it_shows(page, names, cli, monkeypatch, capsys):
     # Plots exist for the examples to draw, but writing them all would take most of the time.
     monkeypatch.setattr(Gallery, "of_task", charts_of_task)
-    monkeypatch.setattr("evenhand.bench.analysis.results.Results._images", lambda *args, **named: {})
+    monkeypatch.setattr("evenhand.bench.results.results.Results._images", lambda *args, **named: {})
     monkeypatch.setattr("evenhand.reports.document.Document.files", lambda *args: {})
 
     def run_command(command):
