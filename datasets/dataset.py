@@ -12,7 +12,19 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.layout import Layout
 
-_BY_ROW = ("X", "y", "groups", "weights", "positions", "people", "extras")
+_BY_ROW = ("X", "y", "groups", "weights", "positions", "people", "extras", "unpooled")
+
+RARE = "(rare)"
+"""The one category of all values that fewer than five people in a user's table hold."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """How many rows of a group are left out for a reason, such as ``without 'repaid'``. None is an unknown group."""
+
+    reason: str
+    group: str | None
+    rows: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +59,12 @@ class Dataset:
         A whole number for the person that each row is about. None means that every row is another person.
     extras : DataFrame or None
         Columns that are no features and that a split can go by, such as a state or a date.
+    unpooled : DataFrame or None
+        The features that hold ``RARE``, as they were read. Only a model that was trained elsewhere may see them.
+    left_out : tuple of LeftOut
+        The rows of the original table that are not here.
+    gives_group_away : tuple of str
+        The features that the user kept though each alone tells the group. With one, no method is group-blind.
     """
 
     X: pd.DataFrame
@@ -63,10 +81,13 @@ class Dataset:
     positions: pd.Series | None = None
     people: pd.Series | None = None
     extras: pd.DataFrame | None = None
+    unpooled: pd.DataFrame | None = None
+    left_out: tuple[LeftOut, ...] = ()
+    gives_group_away: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # A method may put other rows in a Dataset's place with ``replace``. Where the old ones came from is then moot.
-        for name in ("positions", "people", "extras"):
+        for name in ("positions", "people", "extras", "unpooled"):
             origin = getattr(self, name)
             if origin is not None and len(origin) != len(self.y):
                 object.__setattr__(self, name, None)
@@ -93,6 +114,10 @@ class Dataset:
     def cell_sizes(self) -> np.ndarray:
         """How many rows each group has with the unfavorable and with the favorable label."""
         return np.bincount(2 * self.group_codes + self.y, minlength=2 * len(self.group_names)).reshape(-1, 2)
+
+    def summary(self) -> list[str]:
+        """Return the lines that tell a user how the table was understood."""
+        return [*self.warnings, *self.notes]
 
     def take(self, rows: ArrayLike) -> Self:
         """Return the rows at these positions, numbered from 0 again."""

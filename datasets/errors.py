@@ -1,9 +1,10 @@
-"""The error that a user can fix."""
+"""The error that a user can fix, and the limits on a table's size."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 LISTED_AT_MOST = 12
+LIMITS = {"rows": 10_000_000, "bytes": 4_000_000_000, "encoded columns": 3_000, "groups": 200}
 
 
 class InputError(ValueError):
@@ -23,3 +24,9 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
     near = get_close_matches(name, choices)
     way_out = f"Did you mean {listed(near)}?" if near else f"The choices are: {listed(choices) or 'none'}."
     return InputError(f"There is no {kind} {name!r}. {way_out}")
+
+
+def check_limit(what: str, found: int, way_out: str) -> None:
+    """Refuse a table that has more of something than ``LIMITS`` allows."""
+    if found > LIMITS[what]:
+        raise InputError(f"The table has more than {LIMITS[what]:,} {what}, which is Evenhand's limit. {way_out}")

@@ -56,6 +56,8 @@ class Form:
         For numbers that were written with a unit or with marks. ``write`` leaves them numbers.
     decimal : str or None
         The decimal mark of numbers that were text, if any of them showed it. A few new rows might not.
+    placeholders : tuple
+        The times that were read as missing, such as 9999-12-31.
     """
 
     dtype: Any = None
@@ -64,6 +66,7 @@ class Form:
     places: int = 0
     notation: Notation | None = None
     decimal: str | None = None
+    placeholders: tuple[pd.Timestamp, ...] = ()
 
     def write(self, column: pd.Series) -> pd.Series:
         """Return a column in this form."""

@@ -35,7 +35,15 @@ class Layout:
     file : Path or None
         The file or folder that the table was read from.
     reading : mapping
-        The options ``missing``, ``decimal`` and ``encoding`` that it was read with. New rows are read with the same.
+        The options ``missing``, ``decimal``, ``encoding`` and ``no_header``. New rows are read with the same.
+    names : tuple of str
+        All columns of a user's table, also those that were dropped.
+    identifiers : tuple of str
+        The key of a row: the person column, if any, and the first dropped column with another code in every row.
+    dropped_codes : DataFrame
+        For each dropped column, a number for each value and -1 for an empty cell, indexed as ``originals`` is.
+    label_is_cut : bool
+        Whether the label is a cut of its column, as ``salary>50000`` is. Its values are then amounts or times.
     """
 
     dtypes: Mapping[str, Any]
@@ -47,6 +55,10 @@ class Layout:
     library: Library | None = None
     file: Path | None = None
     reading: Mapping[str, Any] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()
+    dropped_codes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    label_is_cut: bool = False
 
     @classmethod
     def of(cls, table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str]) -> Self:

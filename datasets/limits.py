@@ -1,11 +1,5 @@
-"""How large a user's table may be."""
+"""Moved to ``errors``."""
 
-from evenhand.datasets.errors import InputError
+from evenhand.datasets.errors import LIMITS
 
-LIMITS = {"rows": 10_000_000, "bytes": 4_000_000_000, "encoded columns": 3_000, "groups": 200}
-
-
-def check_limit(what: str, found: int, way_out: str) -> None:
-    """Refuse a table that has more of something than ``LIMITS`` allows."""
-    if found > LIMITS[what]:
-        raise InputError(f"The table has more than {LIMITS[what]:,} {what}, which is Evenhand's limit. {way_out}")
+__all__ = ["LIMITS"]

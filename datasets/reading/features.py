@@ -2,18 +2,17 @@
 
 import pandas as pd
 
-from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.limits import check_limit
+from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
 from evenhand.datasets.reading.cells.missing import without_missing
 from evenhand.datasets.reading.identifiers import why_no_feature, why_no_feature_by_name
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.repeated_people import columns_of_repeated_people
-from evenhand.datasets.reading.table import Table, take_rows
+from evenhand.datasets.reading.table import RawTable, take_rows
 
 
 def read_features(
-    table: Table, options: Options, groups: pd.Series, people: pd.Series | None, used: list[str]
+    table: RawTable, options: Options, groups: pd.Series, people: pd.Series | None, used: list[str]
 ) -> tuple[dict[str, TypedColumn], dict[str, str]]:
     """Return the typed features in the rows of ``groups``, and why each other column is left out.
 
@@ -66,7 +65,7 @@ def check_width(X: pd.DataFrame) -> None:
 
 
 def _personal_codes(
-    table: Table, options: Options, groups: pd.Series, people: pd.Series | None, used: list[str]
+    table: RawTable, options: Options, groups: pd.Series, people: pd.Series | None, used: list[str]
 ) -> dict[str, str]:
     """Return the columns that still seem to name people, beyond any that the user named."""
     if options.person is None:  # Any such column has already stopped the reading.

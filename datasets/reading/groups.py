@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
-from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.limits import check_limit
+from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.reading.spelling import find, fold
 from evenhand.metrics.groups import intersect_groups
 

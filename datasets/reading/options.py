@@ -28,6 +28,7 @@ class Options:
     type: Mapping[str, str] = field(default_factory=dict)
     decimal: str | None = None
     encoding: str | None = None
+    no_header: bool = False
 
     @classmethod
     def of(cls, **keywords: Any) -> Self:

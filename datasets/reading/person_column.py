@@ -10,10 +10,10 @@ from evenhand.datasets.reading.cells.missing import without_missing
 from evenhand.datasets.reading.options import Options, two_roles_error
 from evenhand.datasets.reading.repeated_people import columns_of_repeated_people
 from evenhand.datasets.reading.repeats import value_codes
-from evenhand.datasets.reading.table import Table, take_rows
+from evenhand.datasets.reading.table import RawTable, take_rows
 
 
-def find_people(table: Table, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
+def find_people(table: RawTable, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
     """Return a whole number for each row's person, or None if every row is another person.
 
     ``groups`` is indexed by the positions of the rows in use, and ``used`` are the columns that have another role.

@@ -9,14 +9,14 @@ from evenhand.datasets.reading.cells.dates import look_like_dates
 from evenhand.datasets.reading.cells.name_hints import NameHints
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL
 from evenhand.datasets.reading.repeats import Repeats, value_codes
-from evenhand.datasets.reading.table import Table, take_rows
+from evenhand.datasets.reading.table import RawTable, take_rows
 
 _FEWEST_VALUES = 5
 _FEWEST_REPEATS = 0.02
 """A smaller share of rows that repeat an earlier value is put down to namesakes."""
 
 
-def columns_of_repeated_people(table: Table, groups: pd.Series, used: Collection[str]) -> Iterator[tuple[str, bool]]:
+def columns_of_repeated_people(table: RawTable, groups: pd.Series, used: Collection[str]) -> Iterator[tuple[str, bool]]:
     """Yield each column whose equal values seem to be one person's, and whether it is a code or a mere trait.
 
     Such values lie within one group far more often than chance allows. Codes come first.

@@ -14,7 +14,7 @@ from evenhand.datasets.reading.cells.missing import check_markers, without_missi
 from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.groups import CUTS, parse_attribute
 from evenhand.datasets.reading.options import Options, as_list, two_roles_error
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.table import RawTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +41,15 @@ class SelectedRows:
         return pd.DataFrame({name: column.values for name, column in self.typed.items()})
 
 
-def open_table(source: Any, options: Options, outcomes: Sequence[str]) -> Table:
+def open_table(source: Any, options: Options, outcomes: Sequence[str]) -> RawTable:
     """Return the table in a frame or a file. A file's header holds the ``outcomes`` and the protected columns."""
     if isinstance(source, str | PathLike):
         return read_table(Path(source), [*map(str, outcomes), *options.protected], options.encoding)
-    return Table.of(source)
+    return RawTable.of(source)
 
 
 def select_rows(
-    table: Table,
+    table: RawTable,
     options: Options,
     outcomes: Sequence[str],
     *,

@@ -8,15 +8,14 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from evenhand.datasets.errors import InputError, listed
+from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.forms import Library
-from evenhand.datasets.limits import check_limit
 from evenhand.datasets.reading.cells.cleaning import clean_cells, from_arrow, index_levels
 from evenhand.datasets.reading.spelling import find, fold
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     """The cells under a table's header.
 
     Attributes
@@ -107,3 +106,6 @@ class Table:
 def take_rows(column: pd.Series, rows: pd.Index) -> pd.Series:
     """Return a column in these rows. Mostly they are all of its rows, and then text is not copied."""
     return column if column.index.equals(rows) else column.loc[rows]
+
+
+Table = RawTable

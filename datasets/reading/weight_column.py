@@ -8,10 +8,10 @@ from pandas.api.types import is_any_real_numeric_dtype
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.cells.column_types import type_column
 from evenhand.datasets.reading.options import Options, two_roles_error
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.table import RawTable
 
 
-def read_weights(table: Table, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
+def read_weights(table: RawTable, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
     """Return the weight of each row of ``groups``, or None if the options name no weight column."""
     if options.weight is None:
         return None

@@ -4,8 +4,7 @@ import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.census.acs_codes import LICENSE, four_races, name_acs_columns
-from evenhand.datasets.catalog.downloads.addresses import GITHUB
-from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
 _FILE = RemoteFile(

@@ -5,8 +5,7 @@ import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.census.acs_codes import codes_in_order, four_races, name_acs_columns
-from evenhand.datasets.catalog.downloads.addresses import GITHUB
-from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
 _FOLDER = f"{GITHUB}/usnistgov/SDNist/76b74a1ed2725f35980b786b8f00764117cd9bdb/BenchmarkData/ACSDataExcerpts"

@@ -11,8 +11,7 @@ from evenhand.datasets.catalog.census.acs_codes import (
     name_acs_columns,
     restore_codes,
 )
-from evenhand.datasets.catalog.downloads.addresses import FAIRGROUND
-from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.datasets.catalog.downloads.files import FAIRGROUND, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
 _FILE = RemoteFile(

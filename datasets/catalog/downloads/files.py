@@ -8,6 +8,11 @@ from pathlib import Path
 
 from evenhand.datasets.errors import InputError
 
+# Where several datasets' files are kept. Each address names a commit, so its content cannot change.
+GITHUB = "https://raw.githubusercontent.com"
+FAIRGROUND = f"{GITHUB}/reliable-ai/fairground-dataset-cache/0cc2074d4caa5b98d7a24f6c8f2d880b9f49eb59/fairground_cache"
+LE_QUY = f"{GITHUB}/tailequy/fairness_dataset/abb5a18b822ba56a221c5311082e192e85000b95"
+
 
 def data_folder() -> Path:
     """Return where downloads are kept: ``EVENHAND_DATA`` if that is set, or else the user's cache folder."""
@@ -48,9 +53,9 @@ def fetch_files(dataset: str, files: Sequence[RemoteFile]) -> None:
 
     for position, file in enumerate(missing):
         try:
-            download(file)
+            download(file.url, file.path, file.sha256, file.size)
         except (OSError, ValueError) as error:
-            cause = describe_failure(error)
+            cause = describe_failure(error, data_folder())
             raise InputError(f"Cannot download {dataset!r}: {cause}. {_way_out(missing[position:])}") from error
 
 

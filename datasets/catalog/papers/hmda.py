@@ -3,8 +3,7 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.downloads.addresses import GITHUB
-from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
 _FOLDER = f"{GITHUB}/pasta41/hmda-data-2017/abed2a9ba7991c6e38f5a809202a898d195d2628/2017"

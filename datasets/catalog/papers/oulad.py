@@ -3,8 +3,7 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.downloads.addresses import LE_QUY
-from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.datasets.catalog.downloads.files import LE_QUY, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
 _FILE = RemoteFile(

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.downloads.addresses import FAIRGROUND
-from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.datasets.catalog.downloads.files import FAIRGROUND, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
 _FILE = RemoteFile(

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
-from evenhand.datasets.catalog.downloads.addresses import GITHUB
-from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
 _FILE = RemoteFile(

@@ -17,7 +17,7 @@ from evenhand.datasets.reading.cells.name_hints import NameHints
 from evenhand.datasets.reading.cells.numerals import Numerals, plain_decimals
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import fold_all
-from evenhand.datasets.reading.table import Table, take_rows
+from evenhand.datasets.reading.table import RawTable, take_rows
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
 
@@ -31,7 +31,7 @@ class TypedColumn:
 
 
 def type_column(
-    table: Table, name: str, options: Options, rows: pd.Index, *, kind: str = "", people: pd.Series | None = None
+    table: RawTable, name: str, options: Options, rows: pd.Index, *, kind: str = "", people: pd.Series | None = None
 ) -> TypedColumn:
     """Return a column's values in these rows.
 
@@ -77,7 +77,9 @@ def _as_text(column: pd.Series) -> pd.Series:
     return (whole_if_possible(column) if column.dtype.kind == "f" else column).astype("str")
 
 
-def _read_text(column: pd.Series, table: Table, options: Options, kind: str, people: pd.Series | None) -> TypedColumn:
+def _read_text(
+    column: pd.Series, table: RawTable, options: Options, kind: str, people: pd.Series | None
+) -> TypedColumn:
     name = str(column.name)
     if kind == "number" and options.decimal != "," and (numbers := plain_decimals(column)) is not None:
         return TypedColumn(whole_if_possible(numbers), Form(decimal="."))
@@ -121,7 +123,7 @@ def _are_quantities(numerals: Numerals, kind: str, is_declared_text: bool) -> bo
     return not (is_declared_text and texts.str.isdigit().all())
 
 
-def _all_numerals(table: Table) -> Iterator[Numerals]:
+def _all_numerals(table: RawTable) -> Iterator[Numerals]:
     for name in table.names:
         given = table.given(name)
         if given.dtype == "str":

@@ -8,8 +8,7 @@ from typing import IO
 
 import pandas as pd
 
-from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.limits import LIMITS, check_limit
+from evenhand.datasets.errors import LIMITS, InputError, check_limit, listed
 from evenhand.datasets.reading.files.header import (
     HEADER_WITHIN,
     NoHeaderError,
@@ -18,7 +17,7 @@ from evenhand.datasets.reading.files.header import (
     long_row_error,
     no_header_error,
 )
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.table import RawTable
 
 _END = "␄"
 """A last row of our own. After a quote that never closes, DuckDB drops the rest of a file without a word."""
@@ -27,7 +26,7 @@ _TOP = 2**20
 """How many characters are searched for the header."""
 
 
-def read_delimited(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> Table:
+def read_delimited(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> RawTable:
     """Return the rows under the header. The separator is the one that sets the ``named`` columns apart."""
     text, note = decode(stream, file, encoding)
     lines = io.StringIO(text[:_TOP]).readlines()
@@ -38,7 +37,7 @@ def read_delimited(stream: IO[bytes], file: str, named: Sequence[str], encoding:
             if is_header(row, named):
                 body = text[sum(map(len, lines[:lines_read])) :]
                 cells = _parse(body, file, separator, widest=max(len(row) for row, _ in top))
-                return Table(_under_header(cells, row, file), declares_types=False, notes=(note,))
+                return RawTable(_under_header(cells, row, file), declares_types=False, notes=(note,))
         seen += [row for row, _ in top]
     raise no_header_error(file, seen, named)
 

@@ -15,8 +15,7 @@ from typing import IO
 import pandas as pd
 import pyarrow as pa
 
-from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.limits import check_limit
+from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.reading.cells.cleaning import from_arrow
 from evenhand.datasets.reading.files.delimited import decode, read_delimited
 from evenhand.datasets.reading.files.header import (
@@ -27,7 +26,7 @@ from evenhand.datasets.reading.files.header import (
     long_row_error,
     no_header_error,
 )
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.table import RawTable
 
 STANDARD_INPUT = "-"
 
@@ -51,7 +50,7 @@ def table_name(path: str | Path) -> str:
     return "stdin" if str(path) == STANDARD_INPUT else file.stem
 
 
-def read_table(path: str | Path, named: Sequence[str], encoding: str | None = None) -> Table:
+def read_table(path: str | Path, named: Sequence[str], encoding: str | None = None) -> RawTable:
     """Return the table that holds the ``named`` columns in a file, a folder of Parquet parts or standard input."""
     if str(path) == STANDARD_INPUT:
         return read_delimited(io.BytesIO(sys.stdin.buffer.read()), "standard input", named, encoding)
@@ -70,7 +69,7 @@ def read_table(path: str | Path, named: Sequence[str], encoding: str | None = No
         raise InputError(f"Cannot read {path} as {kind}: {' '.join(str(error).split())}") from error
 
 
-def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> Table:
+def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> RawTable:
     suffix = Path(file).suffix.lower()
     match suffix:
         case ".gz":
@@ -83,13 +82,13 @@ def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | No
 
             parts = parquet.ParquetFile(stream)
             check_limit("rows", parts.metadata.num_rows, "Take a sample.")
-            return Table.of(from_arrow(parts.read()))
+            return RawTable.of(from_arrow(parts.read()))
         case ".feather" | ".arrow":
-            return Table.of(from_arrow(pa.ipc.open_file(stream).read_all()))
+            return RawTable.of(from_arrow(pa.ipc.open_file(stream).read_all()))
         case ".jsonl" | ".ndjson":
             return _json_lines(decode(stream, file, encoding or "utf-8")[0], file)
         case ".dta":
-            return Table.of(pd.read_stata(stream))
+            return RawTable.of(pd.read_stata(stream))
         case _ if suffix in _WORKBOOKS:
             return _workbook(stream, file, named)
     try:
@@ -102,15 +101,15 @@ def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | No
         ) from error
 
 
-def _json_lines(text: str, file: str) -> Table:
+def _json_lines(text: str, file: str) -> RawTable:
     """Python's own parser leaves text as it is, where those of pandas and Arrow guess at dates."""
     records = [json.loads(line) for line in text.split("\n") if line.strip()]
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f"Each line of {file} must be a JSON object, with the columns' names as its keys.")
-    return Table.of(pd.DataFrame(records))
+    return RawTable.of(pd.DataFrame(records))
 
 
-def _parquet_parts(folder: Path) -> Table:
+def _parquet_parts(folder: Path) -> RawTable:
     from pyarrow import dataset
 
     parts = dataset.dataset(folder, format="parquet", partitioning="hive")
@@ -120,11 +119,11 @@ def _parquet_parts(folder: Path) -> Table:
     # Left alone, Arrow goes by the first part and drops the columns that only later parts have.
     schemas = [parts.schema, *(part.physical_schema for part in parts.get_fragments())]
     schema = pa.unify_schemas(schemas, promote_options="permissive")
-    return Table.of(from_arrow(dataset.dataset(folder, schema, format="parquet", partitioning="hive").to_table()))
+    return RawTable.of(from_arrow(dataset.dataset(folder, schema, format="parquet", partitioning="hive").to_table()))
 
 
-def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> Table:
-    def read_member(member: zipfile.ZipInfo) -> Table:
+def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> RawTable:
+    def read_member(member: zipfile.ZipInfo) -> RawTable:
         try:
             unpacked = archive.open(member)
         except RuntimeError as error:  # A password, or a kind of compression that Python lacks.
@@ -141,7 +140,7 @@ def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str |
         return _only_table({member.filename: partial(read_member, member) for member in members}, file, "files")
 
 
-def _workbook(stream: IO[bytes], file: str, named: Sequence[str]) -> Table:
+def _workbook(stream: IO[bytes], file: str, named: Sequence[str]) -> RawTable:
     from python_calamine import CalamineError
 
     try:
@@ -153,7 +152,7 @@ def _workbook(stream: IO[bytes], file: str, named: Sequence[str]) -> Table:
     return _only_table({name: partial(_sheet, sheets[name], file, named) for name in by_size}, file, "sheets")
 
 
-def _sheet(cells: pd.DataFrame, file: str, named: Sequence[str]) -> Table:
+def _sheet(cells: pd.DataFrame, file: str, named: Sequence[str]) -> RawTable:
     top = [[str(cell) for cell in row] for row in cells.head(HEADER_WITHIN).fillna("").to_numpy()]
     for place, header in enumerate(top):
         if is_header(header, named):
@@ -161,11 +160,11 @@ def _sheet(cells: pd.DataFrame, file: str, named: Sequence[str]) -> Table:
             beyond = body.iloc[:, width:].fillna("").map(lambda cell: bool(str(cell).strip())).any(axis="columns")
             if beyond.any():
                 raise long_row_error(file, body.loc[beyond.idxmax()].dropna())
-            return Table(body.iloc[:, :width].set_axis(header[:width], axis="columns"), declares_types=False)
+            return RawTable(body.iloc[:, :width].set_axis(header[:width], axis="columns"), declares_types=False)
     raise no_header_error(file, top, named)
 
 
-def _only_table(readers: Mapping[str, Callable[[], Table]], file: str, parts: str) -> Table:
+def _only_table(readers: Mapping[str, Callable[[], RawTable]], file: str, parts: str) -> RawTable:
     """Return the one part that holds the named columns. If none does, the first part says why."""
     tables, errors = {}, []
     for name, read in readers.items():

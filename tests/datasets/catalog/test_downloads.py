@@ -147,3 +147,14 @@ def test_files_go_to_the_users_cache_by_default(tmp_path, monkeypatch):
 def test_a_bundled_dataset_loads_without_the_download_libraries():
     code = "import sys, evenhand.datasets as d; d.load('german'); print({'pooch', 'requests'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Only POSIX has a umask.")
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o002, 0o664), (0o077, 0o600)])
+def test_a_download_follows_the_umask(server, folder, umask, mode):
+    before = os.umask(umask)
+    try:
+        fetch("loans")
+    finally:
+        os.umask(before)
+    assert (folder / "loans.csv").stat().st_mode & 0o777 == mode

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from evenhand.datasets import InputError, from_file, from_frame
-from evenhand.datasets.limits import LIMITS
+from evenhand.datasets.errors import LIMITS
 
 AWKWARD = Path(__file__).parents[2] / "inputs" / "awkward-table.csv"
 ROLES = {"label": "loan", "favorable": "yes", "protected": "city"}
