@@ -7,7 +7,11 @@ _NOT_STATED = "Not stated."
 
 @dataclass(frozen=True)
 class Card:
-    """A dataset's origin, roles and known faults, in sentences. ``warning`` goes under every table made from it."""
+    """A dataset's origin, roles and known faults, in sentences.
+
+    ``warning`` goes under every table made from it. ``domain`` is the field of life that it is from, in a word. Those
+    of Evenhand's datasets are ``education``, ``finance``, ``health``, ``justice`` and ``work``.
+    """
 
     title: str
     source: str = _NOT_STATED
@@ -18,3 +22,4 @@ class Card:
     dropped: str = _NOT_STATED
     criticisms: str = _NOT_STATED
     warning: str = ""
+    domain: str = ""

@@ -7,6 +7,7 @@ from evenhand.datasets.catalog.recipe import read_shipped
 
 CARD = Card(
     title="FICO",
+    domain="finance",
     source="US Federal Reserve (2007), Report to the Congress on Credit Scoring, as tabulated for Hardt, Price and "
     "Srebro (2016).",
     license="None stated.",

@@ -8,6 +8,7 @@ from evenhand.datasets.catalog.census.acs_income import ACS_INCOME
 from evenhand.datasets.catalog.census.acs_public_coverage import ACS_PUBLIC_COVERAGE
 from evenhand.datasets.catalog.census.acs_travel_time import ACS_TRAVEL_TIME
 from evenhand.datasets.catalog.census.dutch_census import DUTCH_CENSUS
+from evenhand.datasets.catalog.census.government_salaries import GOVERNMENT_SALARIES
 from evenhand.datasets.catalog.classic.adult import ADULT
 from evenhand.datasets.catalog.classic.compas import COMPAS
 from evenhand.datasets.catalog.classic.german import GERMAN
@@ -17,6 +18,11 @@ from evenhand.datasets.catalog.papers.hmda import HMDA
 from evenhand.datasets.catalog.papers.law_school import LAW_SCHOOL
 from evenhand.datasets.catalog.papers.oulad import OULAD
 from evenhand.datasets.catalog.recipe import Recipe
+from evenhand.datasets.catalog.studies.catholic_schools import CATHOLIC_SCHOOLS
+from evenhand.datasets.catalog.studies.chemistry_grades import CHEMISTRY_GRADES
+from evenhand.datasets.catalog.studies.drug_sentences import DRUG_SENTENCES
+from evenhand.datasets.catalog.studies.hsls import HSLS
+from evenhand.datasets.catalog.studies.ufrgs import UFRGS
 from evenhand.datasets.catalog.uci.bank_marketing import BANK_MARKETING
 from evenhand.datasets.catalog.uci.communities import COMMUNITIES
 from evenhand.datasets.catalog.uci.diabetes import DIABETES
@@ -53,6 +59,12 @@ DOWNLOADED = {
     "drug": DRUG,
     "diabetes": DIABETES,
     "student-dropout": STUDENT_DROPOUT,
+    "hsls": HSLS,
+    "drug-sentences": DRUG_SENTENCES,
+    "government-salaries": GOVERNMENT_SALARIES,
+    "ufrgs": UFRGS,
+    "catholic-schools": CATHOLIC_SCHOOLS,
+    "chemistry-grades": CHEMISTRY_GRADES,
 }
 _OWN = BUNDLED | DOWNLOADED
 

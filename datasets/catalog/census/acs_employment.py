@@ -25,6 +25,7 @@ def _table() -> pd.DataFrame:
 ACS_EMPLOYMENT = Recipe(
     card=Card(
         title="ACS Employment",
+        domain="work",
         source="US Census Bureau, American Community Survey 2018, New York. The task is by Ding, Hardt, Miller and "
         "Schmidt (2021), and the sample by the Virny project.",
         license=LICENSE,

@@ -71,6 +71,7 @@ def _table() -> pd.DataFrame:
 ACS_EXCERPTS = Recipe(
     card=Card(
         title="ACS Excerpts",
+        domain="work",
         source="NIST, ACS Data Excerpts (SDNist), from the US Census Bureau's American Community Survey of 2018 and "
         "2019: the national, Massachusetts and Texas files.",
         license="NIST's notice: free to copy with credit.",

@@ -34,6 +34,7 @@ def _table() -> pd.DataFrame:
 ACS_INCOME = Recipe(
     card=Card(
         title="ACS Income",
+        domain="work",
         source=FAIRGROUND_SOURCE,
         license=LICENSE,
         label="Yearly income, above $50,000 or not.",

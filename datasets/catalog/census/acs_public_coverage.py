@@ -32,6 +32,7 @@ def _table() -> pd.DataFrame:
 ACS_PUBLIC_COVERAGE = Recipe(
     card=Card(
         title="ACS Public Coverage",
+        domain="health",
         source=FAIRGROUND_SOURCE,
         license=LICENSE,
         label="Whether a person has public health insurance.",

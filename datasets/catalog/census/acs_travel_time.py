@@ -34,6 +34,7 @@ def _table() -> pd.DataFrame:
 ACS_TRAVEL_TIME = Recipe(
     card=Card(
         title="ACS Travel Time",
+        domain="work",
         source=FAIRGROUND_SOURCE,
         license=LICENSE,
         label="The time that the way to work takes, over 20 minutes or not.",

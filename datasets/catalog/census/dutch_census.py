@@ -28,6 +28,7 @@ def _table() -> pd.DataFrame:
 DUTCH_CENSUS = Recipe(
     card=Card(
         title="Dutch Census",
+        domain="work",
         source="Statistics Netherlands, census of 2001, through IPUMS. The copy is by Le Quy and others (2022).",
         license="Copyrighted, as the copy reports: do not redistribute.",
         label="The level of a person's occupation, high or low.",

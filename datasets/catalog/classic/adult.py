@@ -14,6 +14,7 @@ def _table() -> pd.DataFrame:
 ADULT = Recipe(
     card=Card(
         title="Adult",
+        domain="work",
         source="Becker and Kohavi (1996), UCI Machine Learning Repository; drawn from the 1994 US census database.",
         license="CC BY 4.0",
         label="Yearly income, above $50,000 or not.",

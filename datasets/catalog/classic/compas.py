@@ -27,6 +27,7 @@ def _table() -> pd.DataFrame:
 COMPAS = Recipe(
     card=Card(
         title="COMPAS",
+        domain="justice",
         source="Angwin, Larson, Mattu and Kirchner (2016), ProPublica; Broward County, Florida, 2013 and 2014.",
         license="None stated by ProPublica.",
         label="A new offense within two years of the screening.",

@@ -60,6 +60,7 @@ def _table() -> pd.DataFrame:
 GERMAN = Recipe(
     card=Card(
         title="German Credit",
+        domain="finance",
         source="Hofmann (1994), Statlog (German Credit Data), UCI Machine Learning Repository.",
         license="CC BY 4.0",
         label="The bank's record of the loan, good or bad.",

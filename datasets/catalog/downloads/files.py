@@ -12,6 +12,7 @@ from evenhand.datasets.errors import InputError
 GITHUB = "https://raw.githubusercontent.com"
 FAIRGROUND = f"{GITHUB}/reliable-ai/fairground-dataset-cache/0cc2074d4caa5b98d7a24f6c8f2d880b9f49eb59/fairground_cache"
 LE_QUY = f"{GITHUB}/tailequy/fairness_dataset/abb5a18b822ba56a221c5311082e192e85000b95"
+RDATASETS = f"{GITHUB}/vincentarelbundock/Rdatasets/1dcc2bf5f955cc1224a3e1307256e1fe86b68dae/csv"
 
 
 def data_folder() -> Path:

@@ -73,6 +73,7 @@ def _table() -> pd.DataFrame:
 HMDA = Recipe(
     card=Card(
         title="HMDA",
+        domain="finance",
         source="FFIEC and CFPB, Home Mortgage Disclosure Act data of 2017, Connecticut and Mississippi; prepared by "
         "Cooper, Barocas, De Sa and Sen (arXiv:2301.11562).",
         license="A public disclosure. The preparation is reported to be under the MIT license.",

@@ -32,6 +32,7 @@ def _table() -> pd.DataFrame:
 LAW_SCHOOL = Recipe(
     card=Card(
         title="Law School",
+        domain="education",
         source="Wightman (1998), LSAC National Longitudinal Bar Passage Study. The copy is by Le Quy and others "
         "(2022).",
         license="None stated.",

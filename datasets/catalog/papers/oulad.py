@@ -38,6 +38,7 @@ def _table() -> pd.DataFrame:
 OULAD = Recipe(
     card=Card(
         title="OULAD",
+        domain="education",
         source="Kuzilek, Hlosta and Zdrahal (2017), Open University Learning Analytics Dataset; cleaned by Le Quy and "
         "others (2022).",
         license="CC BY 4.0",

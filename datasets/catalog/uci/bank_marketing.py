@@ -26,6 +26,7 @@ def _age_groups(age: pd.Series) -> pd.Series:
 BANK_MARKETING = Recipe(
     card=Card(
         title="Bank Marketing",
+        domain="finance",
         source="Moro, Cortez and Rita, Bank Marketing, UCI Machine Learning Repository (222). The copy is by the "
         "FairGround corpus.",
         license="CC BY 4.0, as reported second-hand.",

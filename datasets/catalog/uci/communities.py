@@ -28,6 +28,7 @@ def _table() -> pd.DataFrame:
 COMMUNITIES = Recipe(
     card=Card(
         title="Communities and Crime",
+        domain="justice",
         source="Redmond, Communities and Crime, UCI Machine Learning Repository (183). The copy is by Le Quy and "
         "others (2022).",
         license="CC BY 4.0, as reported second-hand.",

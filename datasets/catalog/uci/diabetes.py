@@ -55,6 +55,7 @@ def _table() -> pd.DataFrame:
 DIABETES = Recipe(
     card=Card(
         title="Diabetes",
+        domain="health",
         source="Clore, Cios, DeShazo and Strack, Diabetes 130-US Hospitals for Years 1999-2008, UCI Machine Learning "
         "Repository (296).",
         license="CC BY 4.0, as reported second-hand.",

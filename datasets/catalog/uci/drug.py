@@ -38,6 +38,7 @@ def _table() -> pd.DataFrame:
 DRUG = Recipe(
     card=Card(
         title="Drug Consumption",
+        domain="health",
         source="Fehrman, Egan and Mirkes, Drug Consumption, UCI Machine Learning Repository (373). The copy is by the "
         "FairGround corpus.",
         license="CC BY 4.0, as reported second-hand.",

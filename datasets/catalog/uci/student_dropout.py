@@ -37,6 +37,7 @@ def _table() -> pd.DataFrame:
 STUDENT_DROPOUT = Recipe(
     card=Card(
         title="Student Dropout",
+        domain="education",
         source="Realinho and others, Predict Students' Dropout and Academic Success, UCI Machine Learning Repository "
         "(697).",
         license="CC BY 4.0, as reported second-hand.",

@@ -40,6 +40,7 @@ def _table() -> pd.DataFrame:
 TAIWAN_CREDIT = Recipe(
     card=Card(
         title="Taiwan Credit",
+        domain="finance",
         source="Yeh, Default of Credit Card Clients, UCI Machine Learning Repository (350). The copy is by the "
         "FairGround corpus.",
         license="CC BY 4.0, as reported second-hand.",

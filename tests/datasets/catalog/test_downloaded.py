@@ -3,7 +3,7 @@
 import pytest
 
 from evenhand.datasets import InputError, load
-from evenhand.datasets.catalog.registry import DOWNLOADED
+from evenhand.datasets.catalog.registry import BUNDLED, DOWNLOADED
 
 # Rows, the favorable share, the privileged group, and its share minus the rest's.
 KNOWN = {
@@ -22,6 +22,12 @@ KNOWN = {
     "drug": (1885, 0.3289, "Female", 0.2232),
     "diabetes": (97_109, 0.5254, "Caucasian", -0.0244),
     "student-dropout": (4424, 0.6788, "Female", 0.1995),
+    "hsls": (15_905, 0.5807, "White or Asian", 0.1852),
+    "drug-sentences": (16_973, 0.4488, "Female", 0.2253),
+    "government-salaries": (20_000, 0.4591, "Male", 0.1559),
+    "ufrgs": (43_303, 0.4679, "Female", 0.1856),
+    "catholic-schools": (7430, 0.5937, "neither Black nor Hispanic", 0.2529),
+    "chemistry-grades": (31_022, 0.4303, "Female", 0.0064),
 }
 # The file's columns, less the label, the protected attribute and all that the card says is no feature.
 FEATURES = {
@@ -40,12 +46,19 @@ FEATURES = {
     "drug": 32 - 21,
     "diabetes": 50 - 4,
     "student-dropout": 37 - 14,
+    "hsls": 30 - 7,
+    "drug-sentences": 46 - 4,
+    "government-salaries": 18 - 3,
+    "ufrgs": 11 - 2,
+    "catholic-schools": 7,
+    "chemistry-grades": 2,
 }
 WITH_MISSING_VALUES = {
     "acs-excerpts": {"children", "family-size", "industry", "sector", "veteran-disability"},
     "hmda": {"has-co-applicant", "sex"},
     "bank-marketing": {"marital"},
     "diabetes": {"sex", "body-weight", "payer_code", "medical_specialty", "diag_1", "diag_2", "diag_3"},
+    "government-salaries": {"children"},
 }
 
 
@@ -73,6 +86,18 @@ def test_each_other_attribute_has_two_groups_and_leaves_the_features(name, attri
     assert len(data.group_names) == 2
     assert data.privileged in data.group_names
     assert not any(attribute.startswith(column) for column in data.X)
+
+
+def test_every_dataset_is_from_one_of_five_domains():
+    domains = {recipe.card.domain for recipe in (BUNDLED | DOWNLOADED).values()}
+    assert domains == {"education", "finance", "health", "justice", "work"}
+
+
+def test_the_governments_codes_are_categories(load_from_disk):
+    categories = load_from_disk("government-salaries").X.select_dtypes("category")
+    assert set(categories) == {
+        *("race", "hispanic_origin", "citizenship", "nativity", "marital", "occupation", "industry", "economic_region")
+    }
 
 
 def test_acs_income_has_four_races_and_two_states(load_from_disk):

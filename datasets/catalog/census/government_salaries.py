@@ -1,0 +1,46 @@
+"""Government salaries: does an employee of a US government earn over $50,000?"""
+
+import pandas as pd
+
+from evenhand.datasets.catalog.card import Card
+from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
+from evenhand.datasets.catalog.recipe import Recipe, name_codes
+
+_FILE = RemoteFile(
+    name="census.csv",
+    url=f"{GITHUB}/dplecko/CFA/4e79f076d3a2cfd5fc2c9dd8f21eb236ea853659/inst/extdata/census.csv",
+    sha256="eda7f4cf3c682e8bbc71ebd04d1fdb249b08f9940f50af48335f069d91ef0dbb",
+    size=2_107_088,
+)
+_MEANINGS: dict[str, dict[str | bool, str]] = {
+    "sex": {"female": "Female", "male": "Male"},
+    "salary": {True: "over $50,000", False: "$50,000 or less"},
+}
+
+
+def _table() -> pd.DataFrame:
+    employees = pd.read_csv(_FILE.path, index_col=0, dtype={"citizenship": "str"}, na_values={"children": [-1]})
+    employees["salary"] = employees["salary"] > 50_000
+    return name_codes(employees, _MEANINGS)
+
+
+GOVERNMENT_SALARIES = Recipe(
+    card=Card(
+        title="Government Salaries",
+        domain="work",
+        source="US Census Bureau, 2018. The copy is from Plecko's R package faircause.",
+        license="Public-use data. The package is under the GPL, version 3.",
+        label="Whether a salary is over $50,000.",
+        favorable="A salary over $50,000.",
+        protected="Sex (Male is privileged).",
+        dropped="The rows' numbers.",
+        criticisms="The gap depends on the cut, and 761 people earn exactly $50,000. Occupation and hours, which "
+        "explain much of it, may themselves follow from discrimination.",
+    ),
+    table=_table,
+    label="salary",
+    favorable="over $50,000",
+    privileged={"sex": "Male"},
+    files=(_FILE,),
+    rows=20_000,
+)

@@ -1,0 +1,1 @@
+"""Datasets from studies of schools and courts."""
