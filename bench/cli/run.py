@@ -43,7 +43,7 @@ def run_command(
     An option replaces that part of the study, and those that name things can repeat. Finished results are kept,
     so a run goes on where the last one stopped.
     """
-    from evenhand.bench.running.runner import run
+    from evenhand.bench.results.runner import run
     from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 
     with refusing_bad_input():

@@ -19,7 +19,7 @@ from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.methods import get_method
 from evenhand.methods.parameters import check_parameters
 from evenhand.methods.plugins import load_plugins
-from evenhand.reports.context import DatasetInfo
+from evenhand.reports.run_info import DatasetInfo
 
 _NEEDED = ("name", "datasets", "split", "objective", "incumbent")
 _IN_PYTHON = "Call refit() on what evenhand.bench.run() returns. Running the study again trains nothing."

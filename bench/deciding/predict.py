@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from evenhand.bench.analysis.results import Results
 from evenhand.bench.deciding.identifiers import identifier_columns
+from evenhand.bench.results.results import Results
 from evenhand.bench.store.writing import write_whole
 from evenhand.datasets import InputError
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.bench.analysis.results import Results
 from evenhand.bench.deciding.choice import Wish, choose
 from evenhand.bench.deciding.decider import Decider
 from evenhand.bench.deciding.origin import Origin
+from evenhand.bench.results.results import Results
 from evenhand.bench.running.incumbent import with_scores
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Place

@@ -10,7 +10,7 @@ from evenhand.bench.running.jobs import Job
 from evenhand.bench.running.local_engine import Finished, run_in_processes
 from evenhand.bench.running.worker import MEMO, run_job
 from evenhand.bench.store.fingerprint import Fingerprints
-from evenhand.bench.store.packing import pack
+from evenhand.bench.store.pickling import pack
 from evenhand.bench.store.record import Record
 from evenhand.datasets import InputError
 

@@ -25,7 +25,7 @@ from evenhand.datasets import InputError
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.methods.estimators.parts import is_frozen
 from evenhand.metrics.registry import METRICS, Registry
-from evenhand.reports.context import ClassifierInfo, DatasetInfo
+from evenhand.reports.run_info import ClassifierInfo, DatasetInfo
 
 MOST_RESULTS = 500_000
 """The most combinations of dataset, setting, classifier and seed in a study."""

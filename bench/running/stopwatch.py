@@ -1,55 +1,39 @@
-"""Timing fits without their imports. Otherwise the first method to need torch would look ten times as slow."""
+"""Timing fits so that no method's time depends on which others ran before it."""
 
-import builtins
-import gc
-import threading
+import inspect
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from types import FunctionType
 
+from evenhand.bench.store.pickling import imports_in
 from evenhand.datasets.sharing import saved_seconds
-
-
-class _Imports(threading.local):
-    seconds = 0.0
-    is_under_way = False
-
-
-_imports = _Imports()
-
-
-def working_time() -> float:
-    """Return the seconds on a clock that stands still while this thread imports, within ``timing_imports``."""
-    return time.perf_counter() - _imports.seconds
+from evenhand.methods import Method
+from evenhand.methods.solvers.quiet_aif360 import quiet_aif360
 
 
 def charged_time() -> float:
     """Return the seconds on a clock that also runs for shared work, as if each method had done that by itself."""
-    return working_time() + saved_seconds()
+    return time.perf_counter() + saved_seconds()
 
 
-@contextmanager
-def timing_imports() -> Iterator[None]:
-    """Add up the time that import statements take, and spare them the third of it that collecting garbage would."""
-    usual_import = builtins.__import__
+@cache
+def import_ahead(model: type) -> None:
+    """Import what a method or classifier would import while it fits, so that the first to need torch is not slow."""
+    names = [name for function in _functions(model) for name in imports_in(function.__code__)]
+    with quiet_aif360():
+        for name in names:
+            with suppress(ImportError):  # It is no module, or the fit will say that it is missing.
+                import_module(name)
 
-    def timed_import(*arguments: Any, **keywords: Any) -> Any:
-        if _imports.is_under_way:
-            return usual_import(*arguments, **keywords)
-        _imports.is_under_way = True
-        started, was_collecting = time.perf_counter(), gc.isenabled()
-        gc.disable()
-        try:
-            return usual_import(*arguments, **keywords)
-        finally:
-            if was_collecting:
-                gc.enable()
-            _imports.seconds += time.perf_counter() - started
-            _imports.is_under_way = False
 
-    builtins.__import__ = timed_import
-    try:
-        yield
-    finally:
-        builtins.__import__ = usual_import
+def _functions(model: type) -> Iterator[FunctionType]:
+    """Yield a class's functions, and those of the same files that they call. Other libraries' are left out."""
+    own = [base for base in model.__mro__ if issubclass(base, Method) or base.__module__.startswith("evenhand.")]
+    members = (getattr(member, "__func__", member) for base in own for member in vars(base).values())
+    for function in filter(inspect.isfunction, members):
+        yield function
+        called = filter(inspect.isfunction, map(function.__globals__.get, function.__code__.co_names))
+        yield from (other for other in called if other.__module__ == function.__module__)

@@ -1,5 +1,6 @@
 """What a worker does with one job."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -11,7 +12,7 @@ from evenhand.bench.running.failures import attempt
 from evenhand.bench.running.incumbent import with_scores
 from evenhand.bench.running.jobs import Cell, Job, Setting
 from evenhand.bench.running.recorders.predictions import finish_model, predictions_record
-from evenhand.bench.running.stopwatch import charged_time, timing_imports, working_time
+from evenhand.bench.running.stopwatch import charged_time, import_ahead
 from evenhand.bench.store.files_read import watch_files
 from evenhand.bench.store.record import Record
 from evenhand.bench.study.incumbent_entry import INCUMBENT
@@ -19,7 +20,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import Memo
 from evenhand.methods import Method
 
-MEMO = Memo(clock=working_time)
+MEMO = Memo()
 """The work that the jobs of this process share."""
 _THREADS = ThreadpoolController()
 _FILES_READ: dict[str, dict[str, str]] = {}
@@ -38,12 +39,15 @@ class _Fitted(NamedTuple):
 
 def run_job(job: Job) -> dict[str, Record]:
     """Return each cell's record by key. Whatever goes wrong costs only the cells that it touches."""
-    started = working_time()
     # Small fits are fastest on one thread, and give the same bits on any --jobs.
-    with _THREADS.limit(limits=1), timing_imports(), MEMO.in_use(), watch_files() as opened:
+    with _THREADS.limit(limits=1), MEMO.in_use(), watch_files() as opened:
+        for cell in job.cells:
+            import_ahead(cell.setting.method)
+            import_ahead(type(cell.estimator))
+        started = time.perf_counter()
         work = _Work(job)
         records = {cell.key: work.record(cell) for cell in job.cells}
-    seconds = (working_time() - started) / len(records)
+    seconds = (time.perf_counter() - started) / len(records)
     for cell in job.cells:
         files_read = _FILES_READ.setdefault(cell.setting.method.id, {})
         files_read.update(opened)

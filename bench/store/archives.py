@@ -17,7 +17,7 @@ from evenhand.bench.store.migrations import FORMAT_VERSION, upgrade_archive
 from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.bench.store.writing import write_whole
 from evenhand.metrics.predictions import Predictions
-from evenhand.reports.context import DatasetInfo
+from evenhand.reports.run_info import DatasetInfo
 
 UNREADABLE = (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error)
 """What reading a missing or damaged archive raises."""

@@ -23,7 +23,7 @@ from evenhand.bench.store.archives import UNREADABLE
 from evenhand.bench.store.manifest import ContenderId
 from evenhand.bench.store.record import Record
 from evenhand.datasets import InputError
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.run_info import DatasetInfo, RunInfo
 
 ARENA = "arena"
 ARENA_FILE = Path(__file__).parent / "files" / "arena.npz"
@@ -55,7 +55,7 @@ class About(BaseModel):
     """
 
     commit: str
-    context: Context
+    context: RunInfo
     seeds: list[int]
     settings: list[CountedSetting]
     uncounted: list[dict[str, str]]

@@ -17,7 +17,7 @@ from typing import Any
 import cloudpickle
 
 from evenhand.bench.store.files_read import content_hash
-from evenhand.bench.store.snapshot import snapshot
+from evenhand.bench.store.pickling import snapshot
 from evenhand.datasets import InputError
 from evenhand.metrics.declaration import Metric, metric
 

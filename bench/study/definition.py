@@ -1,31 +1,78 @@
 """A study: which methods run on which data, how it is split, and which tables come out."""
 
+import csv
+import json
 import tomllib
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.bench.study.incumbent_entry import IncumbentEntry
 from evenhand.bench.study.method_entry import ClassifierEntry, MethodEntry
-from evenhand.bench.study.objective_entry import ObjectiveEntry, as_objective
 from evenhand.bench.study.parsing import parse_entry
-from evenhand.bench.study.published import PublishedFile
 from evenhand.bench.study.splits import Holdout, SplitEntry
 from evenhand.datasets import InputError
 from evenhand.datasets.entry_points import load_entry_point
 from evenhand.datasets.errors import unknown
+from evenhand.methods.spec import parse_spec
 from evenhand.metrics.objective import Objective
 from evenhand.reports.formats.markup import Wording
+from evenhand.reports.run_info import PublishedValue
 from evenhand.reports.tables.spec import PlotSpec, Strict, TableSpec
 
 MOST_SEEDS = 1000
 _BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.toml"))}
 
+ObjectiveName = Literal["accuracy", "balanced-accuracy"]
 SeedCount = Annotated[int, Field(ge=1, le=MOST_SEEDS)]
 SeedList = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1, max_length=MOST_SEEDS)]
+
+
+class Profit(Strict):
+    """What a good accepted row brings, and what a bad one costs."""
+
+    gain: float = Field(gt=0, allow_inf_nan=False)
+    loss: float = Field(gt=0, allow_inf_nan=False)
+
+
+def _objective_from_short_forms(written: Any) -> Any:
+    if isinstance(written, str) and "=" in written:
+        written = parse_spec(f"profit:{written.removeprefix('profit:')}")[1]
+    if isinstance(written, str) and (name := written.replace("_", "-")) in get_args(ObjectiveName):
+        return name
+    try:
+        return Profit.model_validate(written)
+    except ValueError:
+        raise ValueError(
+            f"it is 'accuracy', 'balanced-accuracy', or a gain and a loss above 0, as in {{ gain = 1, loss = 4 }} or "
+            f"--objective gain=1,loss=4, and not {written!r}"
+        ) from None
+
+
+ObjectiveEntry = Annotated[ObjectiveName | Profit, BeforeValidator(_objective_from_short_forms)]
+
+
+class PublishedFile(Strict):
+    """The ``[published]`` of a study: a CSV file with columns of ``results.csv``, and where its values come from."""
+
+    file: str
+    citation: str
+
+    def read(self, folder: Path) -> list[PublishedValue]:
+        """Return the values in the file, whose path starts at ``folder``."""
+        try:
+            rows = csv.DictReader((folder / self.file).read_text(encoding="utf-8-sig").splitlines())
+            return [
+                PublishedValue.model_validate(row | {"params": json.loads(row.get("params") or "{}")}) for row in rows
+            ]
+        except (OSError, TypeError, ValueError) as error:
+            raise InputError(
+                f"Cannot read {self.file}. It must be comma-separated, with the columns dataset, method, setting, "
+                f"metric and value. {str(error).partition('For further')[0]}"
+            ) from error
 
 
 def study_names() -> list[str]:
@@ -73,7 +120,8 @@ class Study(Strict):
     @property
     def aim(self) -> Objective:
         """What ``objective`` stands for."""
-        return as_objective(self.objective)
+        entry = self.objective
+        return Objective("profit", entry.gain, entry.loss) if isinstance(entry, Profit) else Objective(entry)
 
     @property
     def seed_list(self) -> list[int]:

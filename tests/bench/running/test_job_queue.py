@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
-from evenhand.bench.running.job_queue import JobQueue
 from evenhand.bench.running.jobs import Job
+from evenhand.bench.running.local_engine import JobQueue
 
 
 def jobs(*names):

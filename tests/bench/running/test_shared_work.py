@@ -60,7 +60,7 @@ def test_a_classifier_is_trained_once_and_every_method_is_charged_for_it(jobs_of
     fits, fit = [], LogisticRegression.fit
     monkeypatch.setattr(LogisticRegression, "fit", lambda self, X, y: fits.append(len(y) > 0) or fit(self, X, y))
     monkeypatch.setattr(stopwatch, "time", SimpleNamespace(perf_counter=lambda: 60 * sum(fits)))  # A minute a fit.
-    monkeypatch.setattr(worker, "MEMO", Memo(clock=stopwatch.working_time))
+    monkeypatch.setattr(worker, "MEMO", Memo(clock=stopwatch.time.perf_counter))
     jobs = jobs_of(["reject-option", "multicalibration"], ["logistic"])
     records = [record for job in jobs for record in worker.run_job(job).values()]
     assert sum(fits) == 1  # A fit on no rows only checks the settings.

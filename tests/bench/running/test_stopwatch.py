@@ -1,30 +1,39 @@
-import builtins
-import gc
+import subprocess
 import sys
 from types import SimpleNamespace
 
-import pytest
-
+from evenhand.bench import Study, run
 from evenhand.bench.running import stopwatch
+from evenhand.methods import Baseline
 
 
-def test_the_clock_stands_still_during_an_import(tmp_path, monkeypatch):
+class Lazy(Baseline):
+    def repair(self, train):
+        import slow_to_import
+
+        slow_to_import.made_up_clock.now += 3
+        return train
+
+
+def test_a_method_is_not_charged_for_what_it_imports_while_it_fits(make_loans, cli, tmp_path, monkeypatch):
     clock = SimpleNamespace(now=0, perf_counter=lambda: clock.now)
     monkeypatch.setattr(stopwatch, "time", clock)
-    monkeypatch.setattr(stopwatch._imports, "seconds", 0)
     monkeypatch.setitem(sys.modules, "made_up_clock", clock)
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "slow_to_import.py").write_text("import made_up_clock\nmade_up_clock.now += 100")
-    usual_import = builtins.__import__
-    with stopwatch.timing_imports():
-        import slow_to_import  # noqa: F401
-
-        clock.now += 3
-    assert (clock.now, stopwatch.working_time()) == (103, 3)
-    assert builtins.__import__ is usual_import
+    study = Study(name="s", datasets=[make_loans(300)], methods=[Lazy], seeds=1, frontiers=False)
+    results = run(study, jobs=1, quiet=True)
+    (cell,) = [cell for cell in results.manifest.cells if cell.contents == "predictions"]
+    assert (clock.now, int(results.analysis.records[cell.key].fit_seconds)) == (103, 3)
 
 
-def test_garbage_is_collected_again_after_an_import_that_fails():
-    with stopwatch.timing_imports(), pytest.raises(ImportError):
-        import no_such_module  # noqa: F401
-    assert gc.isenabled()
+def test_torch_is_imported_ahead_for_a_network_and_not_for_a_plain_classifier():
+    code = """
+import sys
+from evenhand.bench.running.stopwatch import import_ahead
+from evenhand.methods import get_method
+for name in ("baseline", "latent-debiasing"):
+    import_ahead(get_method(name))
+    print("torch" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["False", "True"]

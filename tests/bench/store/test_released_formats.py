@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from evenhand.bench import report
+from evenhand.bench.analysis.summary import COLUMNS
 from evenhand.bench.store.migrations import FORMAT_VERSION
-from evenhand.reports.summary import COLUMNS
 
 FORMATS = Path(__file__).parents[2] / "formats"
 

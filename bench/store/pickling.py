@@ -1,4 +1,4 @@
-"""An object as bytes that are the same in every process, for hashing. They are never loaded again."""
+"""Objects as bytes, with the code that has no module to import: plugin files' and notebooks'."""
 
 import dis
 import inspect
@@ -6,20 +6,54 @@ import io
 import threading
 import weakref
 from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache
 from pickle import PicklingError
 from types import CodeType
 from typing import Any
 
-from evenhand.bench.store.packing import Packer, travels_by_value
+import cloudpickle
+
 from evenhand.datasets import InputError
 
+_CACHED_FUNCTION = type(cache(print))
 _HOLD_NO_RESULT = (type(threading.Lock()), type(threading.RLock()), weakref.WeakKeyDictionary)
 
 
-def snapshot(value: Any) -> tuple[bytes, set[str]]:
-    """Return a value's state with any code in it that has no file, and the modules that hold the rest of its code."""
+def _travels_by_value(defined: Any) -> bool:
+    """Whether a class or function cannot be found by its name in another process."""
+    without_file = {"__main__", None, *cloudpickle.list_registry_pickle_by_value()}
+    return defined.__module__ in without_file or "<" in getattr(defined, "__qualname__", "<")
+
+
+class _Packer(cloudpickle.Pickler):
+    """cloudpickle would send a cached function by name alone, and refuses a cached property."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _CACHED_FUNCTION) and _travels_by_value(value):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, cached_property):
+            return cached_property, (value.func,), {"attrname": value.attrname}
+        return super().reducer_override(value)
+
+
+def pack(value: Any) -> bytes:
+    """Return bytes that ``cloudpickle.loads`` turns back into the value, in any process."""
     written = io.BytesIO()
-    pickler = _Pickler(written)
+    _Packer(written).dump(value)
+    return written.getvalue()
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
+
+
+def snapshot(value: Any) -> tuple[bytes, set[str]]:
+    """Return a value's state with any code in it that has no file, and the modules that hold the rest of its code.
+
+    The bytes are for hashing: they are the same in every process, and cannot be loaded.
+    """
+    written = io.BytesIO()
+    pickler = _Snapshotter(written)
     try:
         pickler.dump(value)
     except (TypeError, PicklingError) as error:
@@ -28,7 +62,7 @@ def snapshot(value: Any) -> tuple[bytes, set[str]]:
     return written.getvalue(), pickler.modules
 
 
-class _Pickler(Packer):
+class _Snapshotter(_Packer):
     """cloudpickle finds the globals that code uses. This leaves out what differs between runs of the same code."""
 
     def __init__(self, file: io.BytesIO) -> None:
@@ -45,11 +79,11 @@ class _Pickler(Packer):
             self.modules.add(value.__name__)
             return str, (value.__name__,)
         if inspect.iscode(value):  # Without its file's name, which a notebook makes up.
-            self.modules.update(_imported(value))
+            self.modules.update(imports_in(value))
             return list, ([value.co_code, value.co_exceptiontable, value.co_consts, value.co_names, value.co_varnames],)
         if callable(value) and hasattr(value, "__qualname__") and getattr(value, "__module__", None):
             self.modules |= {value.__module__} - {"__main__"}
-        if inspect.isclass(value) and travels_by_value(value):  # Without the random id that cloudpickle gives it.
+        if inspect.isclass(value) and _travels_by_value(value):  # Without the random id that cloudpickle gives it.
             body = {
                 name: part
                 for name, part in vars(value).items()
@@ -59,7 +93,7 @@ class _Pickler(Packer):
         return super().reducer_override(value)
 
 
-def _imported(code: CodeType) -> Iterator[str]:
+def imports_in(code: CodeType) -> Iterator[str]:
     """Yield what the import statements inside a function name."""
     package = ""
     for step in dis.get_instructions(code):
