@@ -1,96 +1,165 @@
-"""Run the study ``arena``, and write its count tables into the package. ``tox -e arena`` calls this."""
+"""Bring a study's shipped count tables up to date, training only what they lack. ``tox -e arena`` calls this."""
 
 import subprocess
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-import typer
+from rich.console import Console
+from typer import Argument, Option, echo, run
 
-from evenhand.bench import Results, Study, run
-from evenhand.bench.analysis.task import Task
+from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.cli.exits import refusing_bad_input
-from evenhand.bench.store.count_tables import ARENA, ARENA_FILE, SPLITS, About, CountedSetting, CountTables
+from evenhand.bench.running.plan import Plan
+from evenhand.bench.running.training import train
+from evenhand.bench.store.archives import Store
+from evenhand.bench.store.count_tables import ARENA, SPLITS, About, CountedSetting, CountTables
+from evenhand.bench.store.folder import claim_folder
+from evenhand.bench.store.manifest import CellInfo, Manifest
+from evenhand.bench.store.record import Place, Record
 from evenhand.bench.store.writing import write_whole
+from evenhand.bench.study.definition import Study
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
+from evenhand.methods.plugins import load_plugins
+from evenhand.metrics.catalog import NEAR_CONSTANT
+from evenhand.metrics.registry import METRICS
+from evenhand.reports.run_info import DatasetInfo
 
 _CODE = ("bench", "datasets", "methods", "metrics")
-_IN_THE_CLONE = Path("bench", "store", "files", ARENA_FILE.name)
+_FILES = Path("bench", "store", "files")
 
 
 def main(
-    folder: Annotated[Path, typer.Argument(help="The result folder. What it holds is kept.")] = Path("results/arena"),
-    method: Annotated[list[str] | None, typer.Option(metavar="ID", help="Replace only this method's rows.")] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Worker processes. Default: one per core.")] = None,
+    folder: Annotated[Path | None, Argument(help="Where a rebuild that is cut short goes on.")] = None,
+    study: Annotated[str, Option(metavar="NAME", help="The bundled study.")] = ARENA,
+    method: Annotated[list[str] | None, Option(metavar="ID", help="Train this method again.")] = None,
+    everything: Annotated[bool, Option("--all", help="Train every method again.")] = False,
+    jobs: Annotated[int | None, Option(metavar="N", min=1, help="Worker processes. Default: one per core.")] = None,
 ) -> None:
-    """Rebuild the arena's shipped results: all of them, or some methods' beside the others' that are shipped."""
+    """Train the settings and tasks that the shipped file lacks, and drop those that the study no longer has."""
     with refusing_bad_input():
-        if changed := _git("status", "--porcelain", "--", *_CODE, f":!{_IN_THE_CLONE.as_posix()}"):
+        if changed := _git("status", "--porcelain", "--", *_CODE, f":!{_FILES.as_posix()}"):
             raise InputError(f"Commit these first, since the results name the commit that made them:\n{changed}")
-        commit = _git("rev-parse", "--short", "HEAD")
-        arena = Study.read(ARENA)
-        results = run(_only(method, arena) if method else arena, out=folder, jobs=jobs)
-        if results.failures:
-            raise InputError("\n".join(["Nothing was shipped, because some jobs failed:", *results.failures]))
-        tables = count_tables(results, commit)
-        if method:
-            tables = CountTables.read(_IN_THE_CLONE).updated(tables, [entry.id for entry in arena.methods])
-        write_whole(_IN_THE_CLONE, tables.content)
-    typer.echo(f"Wrote {len(tables.content):,} bytes of count tables, from {tables.about.commits}.")
+        commit, path = _git("rev-parse", "--short", "HEAD"), _FILES / f"{study}.npz"
+        shipped = CountTables.read(path) if path.exists() and not everything else None
+        tables = rebuild(Study.read(study), shipped, method or (), folder or Path("results", study), commit, jobs)
+        write_whole(path, tables.content)
+    echo(f"Wrote {len(tables.content):,} bytes of count tables, from {tables.commits}.")
 
 
-def count_tables(results: Results, commit: str) -> CountTables:
-    """Return the counts of a run whose rows have no weights, and whose tasks all have the same settings."""
-    analysis = results.analysis
-    settings = {
-        (cell.method, cell.params, cell.classifier): CountedSetting.model_validate(cell, from_attributes=True)
-        for cell in results.manifest.cells
-        if cell.contents == "predictions"
-    }
-    tasks = list(analysis.tasks.values())
-    arrays: dict[str, np.ndarray] = {}
+def rebuild(
+    study: Study, shipped: CountTables | None, again: Collection[str], folder: Path, commit: str, jobs: int | None
+) -> CountTables:
+    """Return the counts of a study whose rows have no weights. The methods in ``again`` keep no shipped row."""
+    plan = Plan.of(study, load_plugins([]), "cpu")
+    if strangers := set(again) - plan.info.methods.keys():
+        error = unknown(f"method in {study.name}", min(strangers), plan.info.methods)
+        raise InputError(f"{error} Add a new one to {study.name}.toml first.")
+    tasks = [_TaskCounts(plan, dataset, shipped, again) for dataset in plan.datasets]
+    cells = [cell for task in tasks for cell in task.lacking]
+    with claim_folder(folder):
+        done = train(plan, cells, Store(folder), Console(stderr=True), jobs=jobs)
+    if failures := {f"{cell.method} on {cell.dataset}: {why}" for cell in cells if (why := done[cell.key].failed)}:
+        raise InputError("\n".join(["Nothing was shipped, because some jobs failed:", *sorted(failures)]))
+
+    arrays = {}
     for position, task in enumerate(tasks):
-        arrays |= {f"{position}/{name}": array for name, array in _arrays(task, list(settings)).items()}
-    uncounted = [
-        {criterion.id: why for data, criterion, why in analysis.uncounted if data == task.dataset} for task in tasks
-    ]
+        task.count(folder, commit)
+        arrays |= {f"{position}/{name}": array for name, array in task.arrays.items()}
+    uses = Counter(str(one) for task in tasks for one in task.arrays["commits"])
+    known = (shipped.about.environments if shipped else {}) | {commit: plan.info.environment}
+    main_commit, *others = (one for one, _ in uses.most_common())
     about = About(
-        commit=commit,
-        context=results.manifest.context,
-        seeds=tasks[0].seeds,
-        settings=list(settings.values()),
-        uncounted=uncounted,
-        seconds={name: seconds for name, seconds in results.manifest.seconds.items() if name != "whole run"},
+        commit=main_commit,
+        context=plan.info.model_copy(update={"environment": known[main_commit]}),
+        other_commits={one: known[one] for one in others},
+        seeds=study.seed_list,
+        settings=tasks[0].settings,
+        uncounted=[task.uncounted for task in tasks],
     )
     return CountTables.of(about, arrays)
 
 
-def _only(methods: Sequence[str], arena: Study) -> Study:
-    """Return the arena with only some of its methods."""
-    known = dict.fromkeys(entry.id for entry in arena.methods)
-    for name in methods:
-        if name not in known:
-            raise InputError(f"{unknown('method in the arena', name, known)} Add a new one to arena.toml first.")
-    return arena.replace(methods=[entry for entry in arena.methods if entry.id in methods], frontiers=False)
+class _TaskCounts:
+    """One task's ``arrays``. They start with the shipped rows that still stand, and ``lacking`` makes the others."""
+
+    def __init__(self, plan: Plan, dataset: DatasetInfo, shipped: CountTables | None, again: Collection[str]) -> None:
+        self.info, self.dataset, self.seeds = plan.info, dataset, plan.study.seed_list
+        cells = [cell for cell in plan.cells if (cell.dataset, cell.protected) == (dataset.name, dataset.protected)]
+        named = {_name(cell): cell for cell in cells if cell.contents == "predictions"}
+        self.rows = {name: row for row, name in enumerate(named)}
+        self.settings = [CountedSetting.model_validate(cell, from_attributes=True) for cell in named.values()]
+        shape = len(named), len(self.seeds)
+        self.arrays = {
+            "counts": np.zeros((*shape, len(SPLITS), len(dataset.groups), 2, 2), np.int32),
+            "useless": np.zeros(shape, bool),
+            "commits": np.zeros(len(named) + 1, "U40"),
+        }
+        self.uncounted: dict[str, str] = {}
+        if shipped and shipped.has_task(plan.info, dataset):
+            self._keep(shipped, again)
+        self.lacking = self._lacking(cells)
+
+    def count(self, folder: Path, commit: str) -> None:
+        """Fill in the rows that were lacking, from the store in a folder."""
+        plain = [cell for cell in self.lacking if self.info.methods[cell.method].is_plain]
+        if plain:  # Their rows alone say whether a task has a gap to close.
+            self.uncounted = {criterion.id: why for _, criterion, why in self._analysis(folder, plain).uncounted}
+        records = self._analysis(folder, self.lacking).records
+        useless_tables = set()
+        for cell in self.lacking:
+            record = records[cell.key]
+            if cell.contents == "frontier":
+                self.arrays |= {f"{cell.seed}/{name}": array for name, array in record.arrays.items()}
+            elif cell.contents == "table" and _is_useless(record):
+                useless_tables.add((cell.method, cell.params, cell.seed))
+            elif record.predictions:
+                at = self.rows[_name(cell)], self.seeds.index(cell.seed)
+                places = [Place(self.info.methods[cell.method].real_setting, split) for split in SPLITS]
+                self.arrays["counts"][at] = [record.predictions[place].counts.table for place in places]
+                has_useless_table = (cell.method, cell.params, cell.seed) in useless_tables
+                self.arrays["useless"][at] = has_useless_table or _is_useless(record)
+        self.arrays["commits"][self.arrays["commits"] == ""] = commit
+
+    def _keep(self, shipped: CountTables, again: Collection[str]) -> None:
+        position = shipped.position(self.dataset)
+        old = shipped.task_arrays(position)
+        self.uncounted = shipped.about.uncounted[position]
+        plain = {name for name in self.rows if self.info.methods[name[0]].is_plain}
+        kept = {_name(one): row for row, one in enumerate(shipped.about.settings) if one.method not in again}
+        for name in (self.rows.keys() & kept.keys()) - (set() if plain <= kept.keys() else plain):
+            for array in ("counts", "useless", "commits"):
+                self.arrays[array][self.rows[name]] = old[array][kept[name]]
+        if "frontier" not in again:
+            self.arrays = old | self.arrays
+            self.arrays["commits"][-1] = old["commits"][-1]
+
+    def _lacking(self, cells: list[CellInfo]) -> list[CellInfo]:
+        """Return the cells behind the rows that have no commit yet. A generator's verdict is in its table's record."""
+        commits = self.arrays["commits"]
+        names = {name for name, row in self.rows.items() if not commits[row]}
+        tables = {(method, params, "") for method, params, _ in names if self.info.methods[method].kind == "generator"}
+        wanted = {"predictions": names, "table": tables}
+        return [
+            cell
+            for cell in cells
+            if _name(cell) in wanted.get(cell.contents, ()) or (cell.contents == "frontier" and not commits[-1])
+        ]
+
+    def _analysis(self, folder: Path, cells: list[CellInfo]) -> Analysis:
+        info = self.info.model_copy(update={"datasets": [self.dataset]})
+        return Analysis(folder, Manifest(study={}, context=info, cells=cells), METRICS)
 
 
-def _arrays(task: Task, settings: list[tuple[str, str, str]]) -> dict[str, np.ndarray]:
-    """Return a task's arrays, with a row for each method, parameters and classifier in ``settings``."""
-    rows = {name: row for row, name in enumerate(settings)}
-    counts = np.zeros((len(settings), len(task.seeds), len(SPLITS), len(task.dataset.groups), 2, 2), np.int32)
-    useless = np.zeros(counts.shape[:2], bool)
-    for result in task.results:
-        cell = result.cell
-        at = rows[cell.method, cell.params, cell.classifier], task.seeds.index(cell.seed)
-        counts[at] = [getattr(result, split).counts.table for split in SPLITS]
-        useless[at] = result.is_useless
-    arrays = {"counts": counts, "useless": useless}
-    for cell in task.cells:
-        if cell.contents == "frontier":
-            arrays |= {f"{cell.seed}/{name}": array for name, array in task.records[cell.key].arrays.items()}
-    return arrays
+def _name(setting: CellInfo | CountedSetting) -> tuple[str, str, str]:
+    return setting.method, setting.params, setting.classifier
+
+
+def _is_useless(record: Record) -> bool:
+    return any(found.metric == NEAR_CONSTANT.id and found.value for found in record.measurements)
 
 
 def _git(*arguments: str) -> str:
@@ -98,4 +167,4 @@ def _git(*arguments: str) -> str:
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run(main)

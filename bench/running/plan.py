@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
+from typing import Self
 
-from evenhand.bench.running.describe import dataset_info
+from evenhand.bench.running.aims import aim_at_criteria
+from evenhand.bench.running.describe import dataset_info, run_info
 from evenhand.bench.running.incumbent import check_incumbent
 from evenhand.bench.running.jobs import Cell, Job, Rows, Setting
 from evenhand.bench.running.recorders import Recorder
@@ -16,7 +18,7 @@ from evenhand.bench.running.recorders.neighbors import Neighbors, neighbors_reco
 from evenhand.bench.running.recorders.predictions import predictions_record
 from evenhand.bench.running.recorders.training_table import table_record
 from evenhand.bench.running.rows import check_rows, rows_hash, study_rows
-from evenhand.bench.running.settings import Pairing
+from evenhand.bench.running.settings import Pairing, plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.study.definition import Study
@@ -24,8 +26,9 @@ from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import InputError
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.methods.estimators.parts import is_frozen
+from evenhand.methods.plugins import Plugins
 from evenhand.metrics.registry import METRICS, Registry
-from evenhand.reports.run_info import ClassifierInfo, DatasetInfo
+from evenhand.reports.run_info import ClassifierInfo, DatasetInfo, RunInfo
 
 MOST_RESULTS = 500_000
 """The most combinations of dataset, setting, classifier and seed in a study."""
@@ -65,7 +68,7 @@ class Plan:
     def __init__(
         self, study: Study, pairings: Sequence[Pairing], code: Fingerprints, metrics: Registry = METRICS
     ) -> None:
-        self.study, self.pairings, self.code = study, pairings, code
+        self.study, self.pairings, self.code, self.metrics = study, pairings, code, metrics
         named = [*map(metrics.get, study.named_metrics), *(metrics.criterion(name).metric for name in study.criteria)]
         self._needs_neighbors = any(metric and metric.reads == "neighbors" for metric in [*named, *metrics.added])
         self._added = {metric.id: metric.function for metric in metrics.added if metric.of_table and metric.function}
@@ -79,6 +82,19 @@ class Plan:
         for entry in range(len(study.datasets)):
             for rate in range(len(self._rows(entry))):
                 self._add_part(entry, rate)
+
+    @classmethod
+    def of(cls, study: Study, plugins: Plugins, device: str) -> Self:
+        """Return the plan of a study whose methods are aimed at its criteria."""
+        code = Fingerprints()
+        return cls(study, plan_pairings(aim_at_criteria(study, plugins), plugins, code, device), code, plugins.metrics)
+
+    @cached_property
+    def info(self) -> RunInfo:
+        """What reports will need to know about the run."""
+        device = "cuda" if any(pairing.setting.device == "cuda" for pairing in self.pairings) else "cpu"
+        versions = self.code.libraries | {"device": device}
+        return run_info(self.study, self.datasets, self.methods, self.classifiers, self.metrics, versions)
 
     def jobs(self, keys: Collection[str]) -> Iterator[Job]:
         """Yield the jobs that make the cells with these keys, starting with the dataset that is still in memory."""

@@ -6,12 +6,12 @@ n-th task:
 - ``n/counts``, of shape (settings, seeds, 2, groups, 2, 2), counts the validation rows and then the test rows by
   group, label and decision. It is 0 throughout where a setting has no result.
 - ``n/useless``, of shape (settings, seeds), is a method's own verdict that its rule is near-constant.
+- ``n/commits`` has the commit that made each setting's counts, and last that of the frontiers.
 - ``n/SEED/frontier/…`` are the arrays of a frontier's record.
 """
 
 import hashlib
 import io
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -39,57 +39,24 @@ class CountedSetting(BaseModel):
     contenders: list[ContenderId]
 
 
-class Rebuild(BaseModel):
-    """The commit, and the hardware and versions, that made one method's rows."""
-
-    commit: str
-    environment: dict[str, str]
-
-
 class About(BaseModel):
     """What made the counts.
 
-    ``commit`` and the context's environment made all rows but those of the methods that were ``rebuilt`` since.
+    ``commit`` made most rows, in the context's environment. ``other_commits`` has the environment of each other.
     ``uncounted`` has, for each task, why it does not count for a criterion. That takes rows to decide.
-    ``seconds`` is each method's time on all tasks and seeds.
     """
 
     commit: str
     context: RunInfo
+    other_commits: dict[str, dict[str, str]] = {}
     seeds: list[int]
     settings: list[CountedSetting]
     uncounted: list[dict[str, str]]
-    seconds: dict[str, float]
-    rebuilt: dict[str, Rebuild] = {}
 
     @property
-    def commits(self) -> str:
-        """Which commit made which rows, as in ``commit 13494ec (hsic, laftr: commit 1a2b3c4)``."""
-        methods: dict[str, list[str]] = {}
-        for method, rebuild in self.rebuilt.items():
-            methods.setdefault(rebuild.commit, []).append(method)
-        later = "; ".join(f"{', '.join(names)}: commit {commit}" for commit, names in methods.items())
-        return f"commit {self.commit} ({later})" if later else f"commit {self.commit}"
-
-    def updated(self, new: "About", settings: list[CountedSetting]) -> Self:
-        """Return the description of ``settings``, of which a later run made some methods'."""
-        old_tasks, new_tasks = (
-            [(data.name, data.protected, data.sha256, data.splits_hash) for data in one.context.datasets]
-            for one in (self, new)
-        )
-        if (old_tasks, self.context.criteria) != (new_tasks, new.context.criteria):
-            raise InputError("The tasks, splits or criteria are no longer the shipped ones. Rebuild the whole arena.")
-        parts = {name: getattr(self.context, name) | getattr(new.context, name) for name in ("methods", "classifiers")}
-        rebuild = Rebuild(commit=new.commit, environment=new.context.environment)
-        has_plain = any(method.is_plain for method in new.context.methods.values())
-        changes = {
-            "context": self.context.model_copy(update=parts),
-            "settings": settings,
-            "uncounted": new.uncounted if has_plain else self.uncounted,  # The plain classifier alone decides that.
-            "seconds": self.seconds | new.seconds,
-            "rebuilt": self.rebuilt | dict.fromkeys(new.context.methods, rebuild),
-        }
-        return self.model_copy(update=changes)
+    def environments(self) -> dict[str, dict[str, str]]:
+        """The hardware and the versions, by commit."""
+        return {self.commit: self.context.environment, **self.other_commits}
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,20 +86,11 @@ class CountTables:
                 "command that made the folder again: it trains nothing anew."
             ) from None
 
-    def updated(self, new: "CountTables", methods: Sequence[str]) -> Self:
-        """Return the rows of ``methods`` in that order: from a later run if it has the method, and else from here."""
-        both = [*self.about.settings, *new.about.settings]
-        first_new = len(self.about.settings)
-        rows = [
-            row
-            for method in dict.fromkeys(methods)
-            for row, setting in enumerate(both)
-            if setting.method == method and (row >= first_new or method not in new.about.context.methods)
-        ]
-        about = self.about.updated(new.about, [both[row] for row in rows])
-        by_setting = [name for name in self.arrays if name.endswith(("/counts", "/useless"))]
-        joined = {name: np.concatenate([self.arrays[name], new.arrays[name]])[rows] for name in by_setting}
-        return self.of(about, self.arrays | joined)
+    @property
+    def commits(self) -> str:
+        """Which commit made which rows, as in ``commit 13494ec (hsic, laftr: commit 1a2b3c4)``."""
+        others = "; ".join(f"{self._made_by(commit)}: commit {commit}" for commit in self.about.other_commits)
+        return f"commit {self.about.commit} ({others})" if others else f"commit {self.about.commit}"
 
     @property
     def file_name(self) -> str:
@@ -144,10 +102,33 @@ class CountTables:
         tasks = [(data.name, data.protected) for data in self.about.context.datasets]
         return tasks.index((dataset.name, dataset.protected))
 
+    def has_task(self, run: RunInfo, dataset: DatasetInfo) -> bool:
+        """Return whether there are results for a run's task: for its very rows and splits, objective and criteria."""
+        ours = self.about.context
+        tasks = [(data.name, data.protected, data.sha256, data.splits_hash) for data in ours.datasets]
+        is_judged_alike = (ours.objective, ours.criteria) == (run.objective, run.criteria)
+        return is_judged_alike and (dataset.name, dataset.protected, dataset.sha256, dataset.splits_hash) in tasks
+
+    def task_arrays(self, position: int) -> dict[str, np.ndarray]:
+        """Return the arrays of a task, without its number in their names."""
+        return {"commits": np.full(len(self.about.settings) + 1, self.about.commit)} | self._under(f"{position}/")
+
     def frontier(self, dataset: DatasetInfo, seed: int) -> Record:
         """Return the record of a task's frontiers."""
-        start = f"{self.position(dataset)}/{seed}/"
-        return Record({name.removeprefix(start): one for name, one in self.arrays.items() if name.startswith(start)})
+        return Record(self._under(f"{self.position(dataset)}/{seed}/"))
+
+    def _under(self, start: str) -> dict[str, np.ndarray]:
+        return {name.removeprefix(start): one for name, one in self.arrays.items() if name.startswith(start)}
+
+    def _made_by(self, commit: str) -> str:
+        """Name the methods and the tasks that are wholly a commit's, and say if it made any other rows."""
+        tasks = np.array([data.label for data in self.about.context.datasets])
+        methods = np.array([*(setting.method for setting in self.about.settings), "frontier"])
+        is_own = np.array([self.task_arrays(position)["commits"] == commit for position in range(len(tasks))])
+        whole_methods = [name for name in dict.fromkeys(methods) if is_own[:, methods == name].all()]
+        is_whole_task = is_own.all(axis=1)
+        has_more = is_own[~is_whole_task][:, ~np.isin(methods, whole_methods)].any()
+        return ", ".join([*whole_methods, *tasks[is_whole_task], *(["some settings"] if has_more else [])])
 
 
 def shipped_arena() -> CountTables:

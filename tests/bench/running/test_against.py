@@ -48,7 +48,8 @@ def from_rows(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Results, "write", lambda *args: None)
         results = run(folder / "arena.toml", out=folder / "out", jobs=1, quiet=True)
-    (folder / "arena.npz").write_bytes(rebuild_arena.count_tables(results, "1234abc").content)
+    tables = rebuild_arena.rebuild(Study.read(folder / "arena.toml"), None, (), folder / "out", "1234abc", jobs=1)
+    (folder / "arena.npz").write_bytes(tables.content)
     return results
 
 
@@ -179,42 +180,45 @@ def test_options_that_would_not_compare_are_refused(cli, options, message):
 
 
 @pytest.fixture
-def rebuild(monkeypatch, tmp_path):
-    """Rebuild some methods in the small arena, as a clean checkout of a commit would."""
-    monkeypatch.setattr(rebuild_arena, "_IN_THE_CLONE", tmp_path / "small-arena.npz")
-    monkeypatch.setattr(Results, "write", lambda *args: None)
+def rebuild(monkeypatch):
+    """Rebuild the small arena from a study's text, in a clean checkout of a commit and with no earlier folder."""
+    monkeypatch.setattr(rebuild_arena, "_FILES", Path())
+    shutil.copy("small-arena.npz", "arena.npz")
 
-    def rebuild_(commit, *methods):
+    def rebuild_(commit, study, *methods):
+        Path("small-arena.toml").write_text(study)
         monkeypatch.setattr(rebuild_arena, "_git", lambda command, *_: commit if command == "rev-parse" else "")
-        rebuild_arena.main(Path(commit), list(methods), jobs=1)
-        return files.shipped_arena()
+        rebuild_arena.main(Path(commit), method=list(methods), jobs=1)
+        return files.CountTables.read(Path("arena.npz"))
 
     return rebuild_
 
 
-def test_rebuilt_methods_get_the_rows_of_a_whole_run_and_name_their_commits(rebuild, tmp_path):
-    whole = files.shipped_arena()
-    lacking = whole.updated(whole, ["baseline", "prejudice-remover", "threshold-optimizer", "massaging", "reweighing"])
-    is_stale = np.array([setting.method == "reweighing" for setting in lacking.about.settings])
-    lacking.arrays["2/counts"][is_stale] += 1
-    stale = files.CountTables.of(lacking.about.model_copy(update={"rebuilt": {}}), lacking.arrays)
-    (tmp_path / "small-arena.npz").write_bytes(stale.content)
-
-    rebuild("5678def", "reweighing", "constant")
-    found = rebuild("9abc012", "baseline")
-    np.testing.assert_equal(found.arrays, whole.arrays)
-    assert (found.about.settings, found.about.uncounted) == (whole.about.settings, whole.about.uncounted)
-    assert found.about.commits == "commit 1234abc (constant, reweighing: commit 5678def; baseline: commit 9abc012)"
+def assert_same_results(found, expected):
+    counts = [{name: array for name, array in one.arrays.items() if "commits" not in name} for one in (found, expected)]
+    np.testing.assert_equal(*counts)
+    assert (found.about.settings, found.about.uncounted) == (expected.about.settings, expected.about.uncounted)
 
 
-@pytest.mark.parametrize(
-    ("seeds", "method", "message"),
-    [("[0, 2]", "constant", "Rebuild the whole arena"), ("2", "lfr", "Add a new one to arena.toml")],
-)
-def test_a_method_is_not_rebuilt_on_other_splits_or_outside_the_study(rebuild, capsys, seeds, method, message):
-    Path("small-arena.toml").write_text(STUDY.replace("seeds = 2", f"seeds = {seeds}"))
-    before = files.shipped_arena().content
+def test_one_method_is_rebuilt_from_the_shipped_file_alone_and_names_its_commit(rebuild):
+    whole, stale = files.shipped_arena(), files.shipped_arena()
+    stale.arrays["2/counts"][[setting.method == "reweighing" for setting in stale.about.settings]] += 1
+    Path("arena.npz").write_bytes(files.CountTables.of(stale.about, stale.arrays).content)
+    found = rebuild("5678def", STUDY, "reweighing")
+    assert_same_results(found, whole)
+    assert found.commits == "commit 1234abc (reweighing: commit 5678def)"
+    assert len(list(Path("5678def/store").iterdir())) == 4 * 2  # Tasks and seeds.
+
+
+def test_a_rebuild_drops_what_the_study_lost_and_trains_what_it_gained(rebuild):
+    smaller = STUDY.replace('"constant",', "").replace('"german",', "").replace("trials = 5", "trials = 4")
+    assert len(rebuild("5678def", smaller).about.settings) < len(files.shipped_arena().about.settings) - 1
+    found = rebuild("9abc012", STUDY)
+    assert_same_results(found, files.shipped_arena())
+    assert found.commits == "commit 1234abc (constant, German Credit by sex, some settings: commit 9abc012)"
+
+
+def test_a_method_outside_the_study_is_not_rebuilt(rebuild, capsys):
     with pytest.raises(typer.Exit):
-        rebuild("5678def", method)
-    assert message in capsys.readouterr().err
-    assert files.shipped_arena().content == before
+        rebuild("5678def", STUDY, "lfr")
+    assert "Add a new one to arena.toml" in capsys.readouterr().err
