@@ -127,6 +127,11 @@ class Method(ClassifierMixin, BaseEstimator):
             cls.stacks_seeds = "prepare_splits" in vars(cls)
 
     @classmethod
+    def is_plain(cls) -> bool:
+        """Return whether it is the classifier as it is, against which costs and gains are counted."""
+        return cls.control and cls.kind == "preprocessor" and not cls.needs_group
+
+    @classmethod
     def parameter_names(cls) -> list[str]:
         """Return the names of the constructor's arguments, in alphabetical order."""
         arguments = list(inspect.signature(cls.__init__).parameters.values())[1:]

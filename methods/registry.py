@@ -41,6 +41,11 @@ def get_method(method_id: str, plugins: Mapping[str, type[Method]] | None = None
     return method
 
 
+def plain_method() -> type[Method]:
+    """Return the built-in method that ``is_plain``."""
+    return get_method("baseline")
+
+
 def find_class(name: str) -> type[Method] | None:
     """Return the installed method whose class has this name, if there is one."""
     for method_id, entries in _installed().items():

@@ -25,6 +25,8 @@ class UnawareThreshold(Inprocessor):
     Scores rank rows by their distance from that threshold. They are not chances. Where no single threshold meets the
     constraint at a good accuracy, it mixes several, and the rows on which they disagree are decided by lot.
 
+    A third or further group of under 50 people may differ by more than the gap, as far as its rate could by chance.
+
     Its settings were developed on validation rows of ``adult``, ``acs-public-coverage``, ``acs-excerpts`` and ``hmda``.
 
     Parameters

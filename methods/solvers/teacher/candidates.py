@@ -32,7 +32,7 @@ class Candidates:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self.goal, self.groups, self.slack, self.spread = problem.goal, problem.groups, problem.slack, problem.spread
+        self.goal, self.leeways, self.slack, self.spread = problem.goal, problem.leeways, problem.slack, problem.spread
         self.cell_shares, self.favorable_share = problem.cell_shares, problem.favorable_share
         self.effective_rows = float(problem.effective_rows[-1])
         search = Search(problem)
@@ -56,7 +56,7 @@ class Candidates:
 
     def best_step(self, gap: float) -> np.ndarray:
         """Return 1 for the best step and 0 for the other rules. It uses the slack only to avoid a large loss."""
-        over_gap = (largest_gap(self.rates, self.groups) - gap).clip(min=0)
+        over_gap = (largest_gap(self.rates, self.leeways) - gap).clip(min=0)
         off_share = (np.abs(self.rates[:, -1] - self.favorable_share) - SHARE_TOLERANCE).clip(min=0)
         merits = self.leads - PRICE_OF_MISSING * (over_gap + off_share * self.goal.keep_share)
         is_allowed = (self.widths == 0) & (over_gap <= self.slack)
@@ -69,13 +69,13 @@ class Candidates:
         The linear program's other unknowns are the lowest rate of each kind. The constant rules always solve it.
         """
         by_group, overall = self.rates[: self.mixable, :-1].T, self.rates[: self.mixable, -1]
-        kinds = len(by_group) // self.groups
-        above_lowest = np.hstack([by_group, -np.repeat(np.eye(kinds), self.groups, axis=0)])
+        kinds, groups = self.leeways.shape
+        above_lowest = np.hstack([by_group, -np.repeat(np.eye(kinds), groups, axis=0)])
         totals = np.array([np.ones(self.mixable), overall])[: 1 + self.goal.keep_share]
         solution = linprog(
             np.append(-self.leads[: self.mixable], np.zeros(kinds)),
             A_ub=np.vstack([above_lowest, -above_lowest]),
-            b_ub=np.repeat([max(gap, self.slack), 0], len(by_group)),
+            b_ub=np.append(max(gap, self.slack) + self.leeways, self.leeways),
             A_eq=np.pad(totals, [(0, 0), (0, kinds)]),
             b_eq=[1, self.favorable_share][: len(totals)],
         )

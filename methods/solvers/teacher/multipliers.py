@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import block_diag, cholesky, solve_triangular
 from scipy.optimize import brentq, nnls
 
-from evenhand.methods.solvers.teacher.problem import COUNTED_LABELS, Problem, acceptance, largest_gap
+from evenhand.methods.solvers.teacher.problem import Problem, acceptance, largest_gap
 
 RUNGS = np.linspace(1, 0, 13)[1:] ** 1.5  # The gaps that are solved for, as shares of the unconstrained rule's.
 MOST_MOVES = 8  # Moves of Newton's method for one gap.
@@ -26,7 +26,7 @@ def trace(problem: Problem, width: float) -> np.ndarray:
         for _ in range(3):  # The cut-off can be many moves from the break-even point.
             dual.settle(gap=1)
     path = [dual.payoffs()]
-    for gap in RUNGS * largest_gap(problem.rates(path[0], width), problem.groups):
+    for gap in RUNGS * largest_gap(problem.rates(path[0], width), problem.leeways):
         dual.settle(gap)
         path.append(dual.payoffs())
     return np.array(path)
@@ -37,7 +37,7 @@ class _Dual:
 
     def __init__(self, problem: Problem, width: float) -> None:
         self.problem, self.width, self.spread = problem, width, problem.spread
-        kinds = len(COUNTED_LABELS[problem.goal.constraint])
+        kinds = len(problem.leeways)
         size = kinds * problem.groups + problem.goal.keep_share
         self.to_rates = problem.to_rates[:, :size]
         self.is_share = np.arange(size) == kinds * problem.groups
@@ -56,7 +56,7 @@ class _Dual:
         for _ in range(MOST_MOVES):
             margins = problem.rows.margins(self.payoffs())
             rates = problem.by_cell(acceptance(margins, self.width)) @ problem.to_rates
-            meets_gap = largest_gap(rates, problem.groups) < gap + min(GAP_TOLERANCE, problem.slack / 2)
+            meets_gap = largest_gap(rates, problem.leeways) < gap + min(GAP_TOLERANCE, problem.slack / 2)
             meets_share = not problem.goal.keep_share or abs(rates[-1] - problem.favorable_share) < SHARE_TOLERANCE
             if meets_gap and meets_share and np.abs(rates - before).max() < GAP_TOLERANCE:
                 break
@@ -68,7 +68,7 @@ class _Dual:
     def _slope(self, rates: np.ndarray, gap: float) -> np.ndarray:
         """Return how far each rate is inside the upper and the lower end of its window."""
         centers = np.where(self.is_share, self.problem.favorable_share, self.balance @ _net(self.pushes))
-        half_widths = np.where(self.is_share, 0, gap / 2)
+        half_widths = np.append(gap / 2 + self.problem.leeways, 0)[: len(rates)]
         return np.concatenate([centers + half_widths - rates, rates - centers + half_widths])
 
     def _newton_move(self, margins: np.ndarray, slope: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ COUNTED_LABELS = {
 }
 """For each kind of rate that a constraint compares, whether it counts unfavorable and favorable rows."""
 LEAST_SPREAD = 1e-3
+ENOUGH_PEOPLE = 50  # A rate that rests on so many gets no leeway.
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,15 @@ class Problem:
         Turns the accepted share in each cell into rates: one for each kind and group, and last the overall rate.
     slack : float
         Decisions come in whole rows, so a rule may miss its gap by 1/(8√n), where n counts the rows behind the
-        rate that has fewest. That is at most a quarter of the standard error of a rate of one half.
+        rate that has fewest, of those without leeway. That is at most a quarter of the standard error of a rate of one
+        half.
+    leeways : array of shape (kinds of rate, groups)
+        How much further than the gap each rate may lie from the others.
     """
 
-    def __init__(self, goal: Goal, rows: Rows, cells: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(self, goal: Goal, rows: Rows, cells: np.ndarray, weights: np.ndarray, leeways: np.ndarray) -> None:
         self.goal, self.rows, self.cells, self.shares = goal, rows, cells, weights / weights.sum()
-        self.groups = rows.joint.shape[1] // 2
+        self.groups, self.leeways = rows.joint.shape[1] // 2, leeways
         self.cell_shares = self.by_cell(1)
         self.favorable_share = float(self.cell_shares[1::2].sum())
         self.gain = np.tile([-2 * goal.break_even, 2 * (1 - goal.break_even)], self.groups)
@@ -74,10 +78,11 @@ class Problem:
         self.spread = max(float(np.sqrt(variance)), LEAST_SPREAD)
         by_kind = [np.kron(np.eye(self.groups), labels) for labels in COUNTED_LABELS[goal.constraint]]
         counted = np.vstack([*by_kind, np.ones(2 * self.groups)]).T
-        self.to_rates = counted / (self.cell_shares @ counted)
+        behind_rates = (self.cell_shares @ counted).clip(min=1e-100)  # A group may have no row for a rate.
+        self.to_rates = counted * (self.cell_shares @ counted > 0) / behind_rates
         # Kish's effective number of rows, which is their number when they weigh the same.
-        self.effective_rows = (self.cell_shares @ counted) ** 2 / (self.by_cell(self.shares) @ counted)
-        self.slack = float(1 / (8 * np.sqrt(self.effective_rows.min())))
+        self.effective_rows = behind_rates**2 / (self.by_cell(self.shares) @ counted).clip(min=1e-200)
+        self.slack = float(1 / (8 * np.sqrt(self.effective_rows[np.append(leeways, 0) == 0].min())))
 
     def by_cell(self, accepted: np.ndarray | float) -> np.ndarray:
         """Return the share of all rows that are accepted and in each cell."""
@@ -88,7 +93,23 @@ class Problem:
         return np.asarray(self.by_cell(acceptance(self.rows.margins(payoffs), width)) @ self.to_rates)
 
 
-def largest_gap(rates: np.ndarray, groups: int) -> np.ndarray:
-    """Return the largest difference between two groups' rates of one kind."""
-    by_kind = rates[..., :-1].reshape(*rates.shape[:-1], -1, groups)
-    return np.asarray(np.ptp(by_kind, axis=-1).max(axis=-1))
+def leeways_for(people: np.ndarray) -> np.ndarray:
+    """Return how much further than the gap each rate may lie, from the people behind it: (kinds of rate, groups).
+
+    A few people's rate is mostly chance, and holding everyone else to it would leave a near-constant rule. The leeway
+    shrinks with the rate's standard error, to 0 at 50 people. The two largest groups never get any.
+
+    Examples
+    --------
+    >>> leeways_for(np.array([[900, 400, 50, 20, 2]])).round(2)
+    array([[0.  , 0.  , 0.  , 0.16, 1.  ]])
+    """
+    enough = np.minimum(np.sort(people)[:, -2:][:, :1], ENOUGH_PEOPLE)
+    with np.errstate(divide="ignore"):
+        return np.asarray((2 / np.sqrt(people) - 2 / np.sqrt(enough)).clip(0, 1))
+
+
+def largest_gap(rates: np.ndarray, leeways: np.ndarray) -> np.ndarray:
+    """Return the largest difference between two groups' rates of one kind, less their leeways."""
+    by_kind = rates[..., :-1].reshape(*rates.shape[:-1], *leeways.shape)
+    return np.asarray(((by_kind - leeways).max(axis=-1) - (by_kind + leeways).min(axis=-1)).max(axis=-1))

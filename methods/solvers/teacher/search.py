@@ -53,7 +53,7 @@ class Search:
             self.steps += self._steps_along(path)
         self.is_crowded = any(self._is_crowded(payoffs, width) for payoffs in path)
         for width in problem.spread * np.array(NARROW_RAMPS):
-            if largest_gap(problem.rates(path[-1], 0), problem.groups) > problem.slack:
+            if largest_gap(problem.rates(path[-1], 0), problem.leeways) > problem.slack:
                 path = trace(problem, width)
                 self.steps += self._steps_along(path)
 

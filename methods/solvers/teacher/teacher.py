@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import cloudpickle
 import numpy as np
+import pandas as pd
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import shared
@@ -14,7 +15,7 @@ from evenhand.methods.rows.weights import normalize_weights, row_weights
 from evenhand.methods.solvers.teacher.candidates import Candidates
 from evenhand.methods.solvers.teacher.folds import Estimate, Folds
 from evenhand.methods.solvers.teacher.models import estimate_groups, estimate_labels, joint_chances
-from evenhand.methods.solvers.teacher.problem import COUNTED_LABELS, Goal, Problem, Rows
+from evenhand.methods.solvers.teacher.problem import COUNTED_LABELS, Goal, Problem, Rows, leeways_for
 from evenhand.methods.solvers.teacher.rule import Rule
 from evenhand.methods.solvers.teacher.ties import TieBreaker
 
@@ -69,6 +70,8 @@ class Teacher:
     ) -> Rule:
         """Return the best rule whose rates differ by at most ``gap`` between the true groups of the training rows.
 
+        A third or further group of under 50 people may differ by more, as far as its rate could by chance.
+
         Parameters
         ----------
         keep_share : bool
@@ -80,7 +83,6 @@ class Teacher:
         classifier : Classifier, optional
             The model of the label, not yet trained. The model of the group is always boosting.
         """
-        self._require_rates(constraint)
         labels, goal = self.labels(classifier), Goal(constraint, keep_share, break_even)
         candidates, tie_breaker = self._candidates_for(labels, goal, None), None
         draws_lots = randomize and candidates.needs_lots
@@ -102,17 +104,24 @@ class Teacher:
     def _candidates_for(self, labels: Estimate, goal: Goal, tie_breaker: TieBreaker | None) -> Candidates:
         key = labels, goal, tie_breaker
         if key not in self._candidates:
+            leeways = leeways_for(self._people_behind_rates(goal.constraint))
             joint = joint_chances(labels.out_of_fold, self.groups.out_of_fold)
             rows = Rows(joint, tie_breaker(self.train.X) if tie_breaker else 0)
             cells = 2 * self.train.group_codes + self.train.y.to_numpy()
-            self._candidates[key] = _find_candidates(Problem(goal, rows, cells, self.weights))
+            self._candidates[key] = _find_candidates(Problem(goal, rows, cells, self.weights, leeways))
         return self._candidates[key]
 
-    def _require_rates(self, constraint: Constraint) -> None:
-        counted = self.train.cell_sizes @ np.transpose(COUNTED_LABELS[constraint])
-        for group, _ in np.argwhere(counted == 0):
-            name = self.train.group_names[group]
-            raise Unsupported(f"Group {name!r} has no training row for a rate that {constraint} compares.")
+    def _people_behind_rates(self, constraint: Constraint) -> np.ndarray:
+        """Return how many people count toward each kind of rate in each group. Two groups must have some."""
+        train = self.train
+        rows = pd.Series(train.person_codes)
+        counted = (np.take(labels, train.y) == 1 for labels in COUNTED_LABELS[constraint])
+        people = np.array([rows[kind].groupby(train.groups[kind], observed=False).nunique() for kind in counted])
+        for of_kind in people:
+            if np.count_nonzero(of_kind) < 2:
+                name = train.group_names[of_kind.argmin()]
+                raise Unsupported(f"Group {name!r} has no training row for a rate that {constraint} compares.")
+        return people
 
 
 @shared

@@ -14,7 +14,12 @@ COUNTED_LABELS = {"demographic-parity": [[0, 1]], "equal-opportunity": [[1]], "e
 def exact_problem(goal, joint):
     """Give each row once for each cell, weighted by its chance of it, so that the chances are exactly right."""
     rows, cells = joint.shape
-    return Problem(goal, Rows(joint.repeat(cells, axis=0)), np.tile(np.arange(cells), rows), joint.ravel())
+    copies = Rows(joint.repeat(cells, axis=0))
+    return Problem(goal, copies, np.tile(np.arange(cells), rows), joint.ravel(), no_leeways(goal.constraint, joint))
+
+
+def no_leeways(constraint, joint):
+    return np.zeros((2 if constraint == "equalized-odds" else 1, joint.shape[1] // 2))
 
 
 def largest_gap(accepted, cell_shares, constraint):
@@ -79,7 +84,8 @@ def test_every_gap_is_met_and_a_wider_one_never_does_worse(
     joint = rng.dirichlet(np.full(2 * groups, 1 / certainty / 10), distinct_rows)[rng.integers(distinct_rows, size=300)]
     cells = rng.multinomial(1, joint).argmax(axis=1) if are_chances_right else rng.integers(2 * groups, size=300)
     cells[: 2 * groups] = np.arange(2 * groups)
-    problem = Problem(Goal(constraint, break_even=break_even), Rows(joint), cells, rng.uniform(0.5, 2, 300))
+    goal, weights = Goal(constraint, break_even=break_even), rng.uniform(0.5, 2, 300)
+    problem = Problem(goal, Rows(joint), cells, weights, no_leeways(constraint, joint))
     found, gaps = Candidates(problem), np.sort([0, *rng.random(6) ** 3, 1])
     for choose in (found.best_step, found.best_mixture):
         choices = np.array([choose(gap) for gap in gaps])
