@@ -1,12 +1,13 @@
 """The built-in metrics, with the title and the meaning that reports give each."""
 
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 from evenhand.metrics import formulas, row_formulas
 from evenhand.metrics.counts import Counts
-from evenhand.metrics.declaration import Direction, Metric, Reads, metric, why_no_rate
+from evenhand.metrics.declaration import Direction, Metric, Reads, Traits, metric, why_no_rate
 from evenhand.metrics.objective import Objective
 
 _ONE_LABEL = "every row has the same label"
@@ -40,7 +41,11 @@ _IN_WORDS = {
 
 
 def _always(reason: str) -> Callable[[Counts], str]:
-    return lambda counts: reason
+    return partial(_give, reason)  # Unlike a lambda, it can be pickled with an audit.
+
+
+def _give(reason: str, counts: Counts) -> str:
+    return reason
 
 
 def _why_no_ratio(counts: Counts) -> str:
@@ -79,8 +84,10 @@ def _information(formula: Callable[..., Any], title: str, **declared: Any) -> Me
 
 
 def _group_rate(rate: str, title: str, meaning: str) -> Metric:
-    declared: dict[str, Any] = {"by_group": True, "vectorized": True, "uses_labels": rate != "selection_rate"}
-    return Metric(rate, title, None, meaning, function=attrgetter(rate), rates=(rate,), interval="share", **declared)
+    traits, uses_labels = Traits("share", (rate,), vectorized=True), rate != "selection_rate"
+    return Metric(
+        rate, title, None, meaning, function=attrgetter(rate), by_group=True, uses_labels=uses_labels, traits=traits
+    )
 
 
 def _of_scores(formula: Callable[..., Any], title: str, better: Direction, why: Any, **declared: Any) -> Metric:
@@ -91,7 +98,7 @@ def _of_scores(formula: Callable[..., Any], title: str, better: Direction, why: 
 def _of_table(
     name: str, title: str, better: Direction | None, meaning: str, reads: Reads = "synthetic table"
 ) -> Metric:
-    return Metric(name, title, better, meaning, reads, of_table=True)
+    return Metric(name, title, better, meaning, reads)
 
 
 _QUALITY = [
@@ -108,7 +115,7 @@ _QUALITY = [
     _of_counts(formulas.nmi, "NMI", "higher", interval="pooled", why_undefined=_why_no_information),
 ]
 _FAIRNESS = [
-    _rate_gap(formulas.dataset_risk_difference, "Label gap", "base_rate", of_table=True),
+    _rate_gap(formulas.dataset_risk_difference, "Label gap", "base_rate"),
     _rate_gap(formulas.risk_difference, "Demographic parity gap", "selection_rate", uses_labels=False),
     _rate_gap(formulas.joint_risk_difference, "Joint rate gap", "joint_rate"),
     _rate_gap(
@@ -141,6 +148,14 @@ _BY_GROUP = [
     _group_rate("tpr", "TPR", "True positive rate: the share selected among rows with the favorable label."),
     _group_rate("fpr", "FPR", "False positive rate: the share selected among rows with the unfavorable label."),
 ]
+RATES = {
+    rate.id: rate
+    for rate in [
+        *_BY_GROUP,
+        *(_group_rate(name, name, "") for name in ("base_rate", "joint_rate", "precision", "accuracy")),
+    ]
+}
+"""Each rate of ``Counts`` as a metric with a value for each group. Results hold only the first three."""
 _OF_ROWS = [
     _of_scores(
         row_formulas.auc,
@@ -234,9 +249,8 @@ def objective_metric(objective: Objective) -> Metric:
     if built_in := [metric for metric in _QUALITY if metric.id == objective.id]:
         return built_in[0]
     meaning = f"The mean gain per row, at {objective.gain:g} for a good accepted row and −{objective.loss:g} for a bad."
-    return Metric(
-        objective.id, "Profit", "higher", meaning, function=objective.value, interval="pooled", vectorized=True
-    )
+    traits = Traits("pooled", vectorized=True)
+    return Metric(objective.id, "Profit", "higher", meaning, function=objective.value, traits=traits)
 
 
 NEAR_CONSTANT = Metric("near_constant", "Near-constant", "lower", "1 if nearly everyone gets the same decision.")

@@ -22,14 +22,14 @@ def check_metric(metric: Metric) -> Metric:
 
 def _fault_in_declaration(metric: Metric) -> str:
     choices = {
-        "reads": (*get_args(FromPredictions), "synthetic table"),
-        "better": (*get_args(Direction), None),
-        "interval": get_args(Interval),
-        "shuffle_within": ("rows", "labels", "decisions"),
+        "reads": (metric.reads, (*get_args(FromPredictions), "synthetic table")),
+        "better": (metric.better, (*get_args(Direction), None)),
+        "interval": (metric.traits.interval, get_args(Interval)),
+        "shuffle_within": (metric.traits.shuffle_within, ("rows", "labels", "decisions")),
     }
-    for keyword, allowed in choices.items():
-        if getattr(metric, keyword) not in allowed:
-            return f"has {keyword}={getattr(metric, keyword)!r}. The choices are: {', '.join(map(repr, allowed))}."
+    for keyword, (given, allowed) in choices.items():
+        if given not in allowed:
+            return f"has {keyword}={given!r}. The choices are: {', '.join(map(repr, allowed))}."
     if not re.fullmatch(r"[a-z][a-z0-9_]*", metric.id):
         return "needs an id of small letters, digits and underscores."
     if metric.function is None or not metric.meaning:
@@ -38,8 +38,8 @@ def _fault_in_declaration(metric: Metric) -> str:
         return "is a gap, so it is one value with better='zero' (signed), 'lower' (unsigned) or 'one' (a ratio)."
     if metric.reads == "synthetic table" and (metric.gap or metric.by_group):
         return "reads a synthetic table, so it is one value and no gap."
-    if metric.interval in ("share", "rates", "lowest rate") and not metric.rates:
-        return f"has interval={metric.interval!r}, which needs rates=."
+    if metric.traits.interval in ("share", "rates", "lowest rate") and not metric.rates:
+        return f"has interval={metric.traits.interval!r}, which needs rates=."
     return ""
 
 

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from evenhand.metrics.counts import Counts
+from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.rows import Rows
 
@@ -28,16 +29,45 @@ class MetricError(ValueError):
     """A metric that cannot be used, or a name that none has. The message says what to change."""
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What makes a metric's interval tighter, its reasons clearer or its work quicker. The defaults suit any metric.
+
+    Attributes
+    ----------
+    interval : str
+        How its interval is made. ``docs/metrics.md`` explains each way.
+    rates : tuple of str
+        The rates of ``Counts`` that it is made of.
+    shuffle_within : {"rows", "labels", "decisions"}
+        Among which rows groups are shuffled, to see what a fair rule scores.
+    vectorized : bool
+        Whether its function takes many tables of counts at once, along leading axes.
+    influence : function of Rows, or None
+        Gives each row's part in the error, which is quicker than resampling.
+    why_undefined : function of Counts, or None
+        Gives the reason for a NaN.
+    on_request : bool
+        Whether a study measures it only when it names it.
+    """
+
+    interval: Interval = "resampled"
+    rates: tuple[str, ...] = ()
+    shuffle_within: Literal["rows", "labels", "decisions"] = "rows"
+    vectorized: bool = False
+    influence: Callable[[Rows], np.ndarray] | None = None
+    why_undefined: Callable[[Counts], str] | None = None
+    on_request: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """A value that results can hold. ``metric`` makes one of a function.
+    """A value that results can hold. ``metric`` makes one of a function, which gives the id, title and meaning.
 
     Attributes
     ----------
     better : {"higher", "lower", "zero", "one"} or None
         Where the best value lies. None is for values that only describe.
-    meaning : str
-        One sentence for a reader.
     reads : str
         ``counts`` gives ``function`` a ``Counts``. ``rows``, ``scores`` and ``neighbors`` give it ``Rows``, and
         ``synthetic table`` the real and the synthetic ``Dataset``. The others say which part of a study measures it.
@@ -45,26 +75,10 @@ class Metric:
         Whether it measures how differently groups are treated. It can then be a criterion, and has a noise floor.
     by_group : bool
         Whether it has a value for each group.
-    interval : str
-        How its interval is made. ``docs/metrics.md`` explains each way.
-    rates : tuple of str
-        The rates of ``Counts`` that it is made of.
-    shuffle_within : {"rows", "labels", "decisions"}
-        Among which rows groups are shuffled, to see what a fair rule scores.
-    digits : int
-        The decimals that tables show.
-    of_table : bool
-        Whether it describes a training table instead of decisions.
     uses_labels : bool
         False if decisions, scores and groups are enough.
-    on_request : bool
-        Whether a study measures it only when it names it.
-    vectorized : bool
-        Whether ``function`` takes many tables of counts at once, along leading axes.
-    why_undefined : function of Counts, or None
-        Gives the reason for a NaN.
-    influence : function of Rows, or None
-        Gives each row's part in the error, which is quicker than resampling.
+    digits : int
+        The decimals that tables show.
     """
 
     id: str
@@ -75,16 +89,36 @@ class Metric:
     function: Callable[..., Any] | None = None
     gap: bool = False
     by_group: bool = False
-    interval: Interval = "resampled"
-    rates: tuple[str, ...] = ()
-    shuffle_within: Literal["rows", "labels", "decisions"] = "rows"
-    digits: int = 3
-    of_table: bool = False
     uses_labels: bool = True
-    on_request: bool = False
-    vectorized: bool = False
-    why_undefined: Callable[[Counts], str] | None = None
-    influence: Callable[[Rows], np.ndarray] | None = None
+    digits: int = 3
+    traits: Traits = Traits()
+    why_undefined: None = None  # OLD
+    influence: None = None  # OLD
+
+    @property
+    def interval(self) -> str:  # OLD
+        return self.traits.interval
+
+    @property
+    def rates(self) -> tuple[str, ...]:
+        """The rates of ``Counts`` that it is made of, if it says so."""
+        return self.traits.rates
+
+    @property
+    def of_table(self) -> bool:
+        """Whether it describes a training table instead of decisions, as a gap in base rates does."""
+        is_label_gap = self.gap and self.rates == ("base_rate",)
+        return is_label_gap or self.reads in ("training table", "synthetic table", "correlations")
+
+    @property
+    def compares_groups(self) -> bool:
+        """Whether its one value depends on who is in which group."""
+        return self.gap or self.traits.interval == "lowest rate"
+
+    @property
+    def merges_rows(self) -> bool:
+        """Whether rows that are alike in group, label, decision and score are all the same to it."""
+        return self.follows_from_counts or self.reads == "scores"
 
     @property
     def follows_from_counts(self) -> bool:
@@ -96,9 +130,10 @@ class Metric:
         """Whether a table of counts gives it one value, which can be better or worse."""
         return self.follows_from_counts and self.better is not None and not self.by_group
 
-    def is_unsigned(self, counts: Counts) -> bool:
+    def is_unsigned(self, data: Counts | Predictions) -> bool:
         """Whether this measures inequality without a sign, so that noise alone makes it look worse."""
-        return self.gap and (self.better == "lower" or counts.privileged is None)
+        is_signed = data.privileged is not None and len(_names(data)) == 2
+        return self.gap and (self.better == "lower" or not is_signed)
 
     def can_measure(self, predictions: Predictions) -> bool:
         """Whether the predictions hold what it reads."""
@@ -106,11 +141,16 @@ class Metric:
             return False
         return self.follows_from_counts or getattr(predictions, self.reads) is not None
 
+    def has_enough(self, predictions: Predictions) -> bool:
+        """Whether it can be measured and has anyone to measure. A gap among one group must never read as 0."""
+        groups_needed = 2 if self.compares_groups else 1
+        return self.can_measure(predictions) and np.count_nonzero(predictions.people_by_group) >= groups_needed
+
     def on_counts(self, counts: Counts) -> np.ndarray:
         """Return the value on each table along the leading axes. Values by group add a last axis."""
         if self.function is None or not self.follows_from_counts:
             raise ValueError(f"{self.id} needs more than a table of counts.")
-        if self.vectorized:
+        if self.traits.vectorized:
             return np.asarray(self.function(counts))
         tables = counts.table.reshape(-1, *counts.table.shape[-3:])
         if self.reads == "counts":
@@ -126,8 +166,7 @@ class Metric:
             with np.errstate(divide="ignore", invalid="ignore"):
                 values = np.asarray(self.function(data), dtype=float)
         except ZeroDivisionError:
-            groups = data.names if isinstance(data, Counts) else data.group_names
-            values = np.full(len(groups) if self.by_group else (), np.nan)
+            values = self._undefined(data)
         except Exception as error:
             raise MetricError(f"The metric {self.id!r} failed: {type(error).__name__}: {error}") from error
         return np.where(np.isfinite(values), values, np.nan)
@@ -138,25 +177,50 @@ class Metric:
             return self.on_counts(data)
         if not self.can_measure(data):
             raise ValueError(f"{self.id} cannot be measured on these predictions: it reads {self.reads}.")
+        if not self.has_enough(data):
+            return self._undefined(data)
         return self.on_counts(data.counts) if self.follows_from_counts else self.call(Rows.of(data, self.reads))
 
     def measure(self, data: Counts | Predictions) -> tuple[float, str]:
         """Return the one value and, if that is NaN, the reason."""
         value = float(self.values(data))
-        return value, self.reason(data if isinstance(data, Counts) else data.counts) if np.isnan(value) else ""
+        return value, self.reason(data) if np.isnan(value) else ""
 
-    def reason(self, counts: Counts, group: str | None = None) -> str:
+    def reason(self, data: Counts | Predictions, group: str | None = None) -> str:
         """Return why the value, or one group's, is undefined."""
+        if isinstance(data, Counts):
+            return self._reason_in_counts(data, group)
+        if not self.can_measure(data):
+            return f"it needs {self.reads}"
+        if group in data.too_few or (data.too_few and not self.has_enough(data)):
+            name = group or next(iter(data.too_few))
+            where = "these rows" if data.too_few[name] < FEWEST_PEOPLE else "other rows of the study"
+            return f"group {name} has fewer than {FEWEST_PEOPLE} people in {where}"
+        if not len(data):
+            return "there are no rows"
+        if self.compares_groups and len(data.group_names) < 2:
+            return "there is only one group"
+        return self._reason_in_counts(data.counts, group)
+
+    def _undefined(self, data: Counts | Predictions | Rows) -> np.ndarray:
+        return np.full(len(_names(data)) if self.by_group else (), np.nan)
+
+    def _reason_in_counts(self, counts: Counts, group: str | None) -> str:
         if group is not None:
             counts = Counts(counts.table[[counts.names.index(group)]], (group,))
-        elif self.interval == "share":
+        elif self.traits.interval == "share":
             return f"there are no {_EVIDENCE.get(self.rates[0], 'rows')}"
         rates = self.rates or (("selection_rate",) if self.gap or self.by_group else ())
         for rate in rates:
             for name, value in zip(counts.names, getattr(counts, rate), strict=True):
                 if np.isnan(value):
                     return why_no_rate(rate, name)
-        return self.why_undefined(counts) if self.why_undefined else "its formula has no value on these rows"
+        why = self.traits.why_undefined
+        return why(counts) if why else "its formula has no value on these rows"
+
+
+def _names(data: Counts | Predictions | Rows) -> tuple[str, ...]:
+    return data.names if isinstance(data, Counts) else data.group_names
 
 
 def why_no_rate(rate: str, group: str) -> str:
@@ -170,7 +234,7 @@ def metric(
     """Make a metric of a function. Its name is the id, and its docstring's first paragraph the meaning.
 
     Nothing is registered: a study finds the metric in a plugin file, or through an entry point. The keywords are the
-    attributes of ``Metric``.
+    attributes of ``Metric``, and for those who need them, of ``Traits``.
 
     Examples
     --------
@@ -181,12 +245,12 @@ def metric(
     >>> accuracy_gap.measure(Counts.of([1, 0, 0, 0], [1, 0, 0, 1], [0, 0, 1, 1], ["a", "b"]))
     (0.5, '')
     """
+    traits = Traits(**{trait.name: declared.pop(trait.name) for trait in fields(Traits) if trait.name in declared})
 
     def declare(function: Callable[..., Any]) -> Metric:
         name = function.__name__
         meaning = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
         named = {"id": name, "title": title or name.replace("_", " ").capitalize(), "meaning": meaning}
-        described: dict[str, Any] = named | {"of_table": reads == "synthetic table"} | declared
-        return Metric(better=better, reads=reads, function=function, **described)
+        return Metric(better=better, reads=reads, function=function, traits=traits, **named | declared)
 
     return declare

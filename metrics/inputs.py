@@ -78,16 +78,18 @@ def _as_numbers(name: str, column: pd.Series) -> np.ndarray:
 
 def _with_groups(predictions: Predictions, attributes: pd.DataFrame, privileged: object) -> Predictions:
     columns = [column for _, column in attributes.items()]
-    # Numbering the values first keeps apart those that only print alike, such as 1 and "1".
-    numbered = [pd.Series(pd.factorize(column)[0]) for column in columns]
-    groups = intersect_groups(numbered).cat.codes.to_numpy()
+    for column in columns:
+        texts = pd.Index(list(map(str, column.unique())))
+        if texts.has_duplicates:
+            raise ValueError(f"sensitive_features holds {texts[texts.duplicated()][0]!r} as text and as a number.")
+    groups = intersect_groups([pd.Series(pd.factorize(column)[0]) for column in columns]).cat.codes.to_numpy()
     examples = attributes.iloc[np.unique(groups, return_index=True)[1]]
     keys = [key if len(key) > 1 else key[0] for key in examples.itertuples(index=False, name=None)]
     if len(keys) < 2:
         raise ValueError(f"sensitive_features has only one group, {keys[0]!r}. A comparison needs two.")
     if privileged is not None and (len(keys) != 2 or privileged not in keys):
         raise ValueError(f"privileged={privileged!r} must be one of exactly two groups. The groups are {keys[:12]}.")
-    names = tuple(map(str if len(set(map(str, keys))) == len(keys) else repr, keys))
+    names = tuple(map(str, keys))
     first = None if privileged is None else names[keys.index(privileged)]
     return replace(predictions, groups=groups, group_names=names, privileged=first)
 

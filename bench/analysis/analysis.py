@@ -13,7 +13,6 @@ from evenhand.bench.analysis.summary import ScoreId, summarize, summarize_choice
 from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.tradeoff import TaskScores, score_task
 from evenhand.bench.analysis.values.settings import measure_task
-from evenhand.bench.analysis.values.shipped import add_frontiers, add_shipped
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.count_tables import CountTables
 from evenhand.bench.store.manifest import Manifest
@@ -103,11 +102,7 @@ class Analysis:
 
     def _measure(self, data: DatasetInfo) -> Task:
         cells = [cell for cell in self.manifest.cells if (cell.dataset, cell.protected) == (data.name, data.protected)]
-        task = Task(self.context, data, cells, self.records)
-        if self.shipped:
-            add_frontiers(task, self.shipped)
-        measure_task(task, self._rows)
-        if self.shipped:
-            add_shipped(task, self.shipped, self._rows)
+        task = measure_task(self.context, data, cells, self.records, self.shipped)
+        self._rows = TidyRows.joined([self._rows, task.rows])
         self._scores += [score_task(task, criterion, self._rows) for criterion in self.context.measured_criteria]
         return task

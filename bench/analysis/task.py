@@ -3,22 +3,30 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Place, Record
-from evenhand.metrics.counts import Counts
+from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.predictions import Predictions
-from evenhand.reports.context import Context, DatasetInfo, MethodInfo
+from evenhand.reports.context import Context
+from evenhand.reports.run_info import DatasetInfo, MethodInfo
 
 
 class Point(NamedTuple):
-    """Where some decisions lie in the trade-off: their objective, and their gap for each criterion by its id."""
+    """Where some predictions lie in the trade-off: their objective, and their gap for each criterion by its id.
 
-    counts: Counts
+    ``levels`` has, for each criterion, each group's value of what people want to be high, such as a selection rate.
+    """
+
+    counts: Any  # OLD
     objective: float
     gaps: dict[str, float]
     near_constant: bool
+    levels: Mapping[str, np.ndarray] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +45,24 @@ class SettingResult:
         return self.is_useless or self.validation.near_constant
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Task:
-    """``results`` has the settings that can be chosen among, once they are measured. It holds no rows.
+    """A task's records, and what ``measure_task`` found in them.
 
-    Shipped results come with ``why_not_counted`` for each criterion that has a reason.
+    Attributes
+    ----------
+    results : list of SettingResult
+        The settings that can be chosen among.
+    constants : dict
+        For each seed, the objective of the best constant rule on validation rows, and that rule's on test rows.
+    methods_without_results : list of str
+        The titles of those that failed or were skipped.
+    why_not_counted : dict or None
+        Shipped results come with this, for each criterion that has a reason.
+    withheld : dict
+        For each split, the groups that are in none of its values, with the most people that they have in a seed.
+    rows : TidyRows
+        Every value.
     """
 
     context: Context
@@ -49,27 +70,39 @@ class Task:
     cells: list[CellInfo]
     records: Mapping[str, Record]
     results: list[SettingResult] = field(default_factory=list)
-    methods_without_results: dict[str, None] = field(default_factory=dict)
+    constants: dict[int, tuple[float, float]] = field(default_factory=dict)
+    methods_without_results: list[str] = field(default_factory=list)
     why_not_counted: dict[str, str] | None = None
+    withheld: dict[str, dict[str, int]] = field(default_factory=dict)
+    rows: TidyRows = field(default_factory=TidyRows)
 
     @cached_property
     def seeds(self) -> list[int]:
         return sorted({cell.seed for cell in self.cells})
 
+    @cached_property
+    def small_groups(self) -> list[str]:
+        """The groups that have too few people to show in the whole dataset."""
+        return [name for name, group in self.dataset.groups.items() if group.people < FEWEST_PEOPLE]
+
     def method(self, result: SettingResult) -> MethodInfo:
         return self.context.methods[result.cell.method]
 
     def read(self, results: Sequence[SettingResult], split: str) -> list[Predictions]:
-        """Return the predictions behind some results, from the store."""
-        found = []
-        for result in results:
-            place = Place(self.method(result).real_setting, split)
-            predictions = self.records[result.cell.key].predictions[place]
-            found.append(self.with_neighbors(predictions, place, result.cell.seed))
-        return found
+        """Return the predictions behind one method's results, one for each seed."""
+        place = Place(self.method(results[0]).real_setting, split)
+        return self.predictions({one.cell.seed: self.records[one.cell.key] for one in results}, place)
 
-    def with_neighbors(self, predictions: Predictions, place: Place, seed: int) -> Predictions:
-        """Return predictions about real rows with their neighbors, if the study found those."""
+    def predictions(self, by_seed: Mapping[int, Record], place: Place) -> list[Predictions]:
+        """Return each seed's predictions as they may be measured. No value of a study comes by another way.
+
+        A group that is too small in one seed is taken out of all, so that their mean is about the same groups.
+        """
+        stored = [self._with_neighbors(record.predictions[place], place, seed) for seed, record in by_seed.items()]
+        small = {name for one in stored for name in one.small_groups}.union(self.small_groups)
+        return [one.without_small_groups(also=small) for one in stored]
+
+    def _with_neighbors(self, predictions: Predictions, place: Place, seed: int) -> Predictions:
         key = self._neighbor_keys.get(seed) if place.setting.endswith("-to-real") else None
         if key is None:
             return predictions

@@ -1,14 +1,17 @@
 """Intervals of rates, and of the gaps between them, that keep their level on few rows."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, ndtri, stdtrit
+from scipy.special import betainc, ndtr, ndtri, stdtrit
 
 from evenhand.metrics.counts import ratio
+from evenhand.metrics.intervals.estimate import LEVEL, Contrast, Estimate  # noqa: F401 OLD
 
-LEVEL = 0.95
+_EXACT_BELOW = 100
+"""With so many rows expected in each cell, the normal approximation is as good as Fisher's exact test."""
 
 
 class Fraction(NamedTuple):
@@ -69,18 +72,46 @@ def unsigned_gap_ends(fractions: Sequence[Fraction], level: float, *, is_ratio: 
     a, b = rates[:, first], rates[:, second]
     up, down = highs[:, first] - a, b - lows[:, second]
     if is_ratio:
-        # The largest r with r·b − a ≤ √(up² + r²·down²) is the upper end of a / b.
-        curvature = b**2 - down**2
-        root = np.sqrt(((a * down) ** 2 + curvature * up**2).clip(min=0))
-        largest = np.nan_to_num(ratio(a * b + root, curvature), nan=np.inf, posinf=np.inf)
+        largest = _largest_ratio(a, up, b, down)
         return float(1 / largest.max()), float(min(largest.min(), 1))
     largest = a - b + np.hypot(up, down)
     return float(max(0, -largest.min())), float(min(largest.max(), 1))
 
 
+def contrast_rates(fraction: Fraction, ends: tuple[np.ndarray, np.ndarray], first: int, second: int) -> Contrast:
+    """Compare two groups' rates, with intervals from the ``ends`` of theirs (Newcombe 1998; Donner and Zou 2012)."""
+    pair = [first, second]
+    rates = fraction.rates[pair]
+    down, up = rates - ends[0][pair], ends[1][pair] - rates
+    gap = float(rates[0] - rates[1])
+    difference = Estimate(gap, gap - math.hypot(down[0], up[1]), gap + math.hypot(up[0], down[1]))
+    quotient = Estimate.undefined("the reference group's rate is 0")
+    if rates[1] > 0:
+        largest, largest_inverse = _largest_ratio(rates, up, rates[::-1], down[::-1]).tolist()
+        quotient = Estimate(float(rates[0] / rates[1]), 1 / largest_inverse, largest)
+    return Contrast(difference, quotient, _p_value(fraction.hits[pair], fraction.rows[pair]))
+
+
 def level_of_each(level: float, groups: int, rates: int) -> float:
     """Return the level at which each pair of groups must be compared, in each rate, for all to hold at once."""
     return float(level ** (2 / (groups * (groups - 1)) / rates))
+
+
+def _largest_ratio(a: np.ndarray, up: np.ndarray, b: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """Return the largest r with r·b − a ≤ √(up² + r²·down²), which is the upper end of a / b."""
+    curvature = b**2 - down**2
+    root = np.sqrt(((a * down) ** 2 + curvature * up**2).clip(min=0))
+    return np.asarray(np.nan_to_num(ratio(a * b + root, curvature), nan=np.inf, posinf=np.inf))
+
+
+def _p_value(hits: np.ndarray, rows: np.ndarray) -> float:
+    """Return the two-sided p-value for two groups having one rate."""
+    pooled = hits.sum() / rows.sum()
+    if min(pooled, 1 - pooled) * rows.min() < _EXACT_BELOW:
+        from scipy.stats import fisher_exact
+
+        return float(fisher_exact(np.round([hits, rows - hits]).astype(np.int64)).pvalue)
+    return float(2 * ndtr(-np.ptp(hits / rows) / np.sqrt(pooled * (1 - pooled) * (1 / rows).sum())))
 
 
 def _lower_end(hits: np.ndarray, rows: np.ndarray, tail: float) -> np.ndarray:

@@ -14,7 +14,6 @@ from evenhand.metrics.declaration import Metric
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.rows import Rows
 
-DRAWS = 1000
 _BLOCKS = 2000
 """More people than this are dealt into so many blocks at random. Resampling those gives the same variance."""
 _CELLS, _FEWEST_LEVELS, _MOST_LEVELS = 8192, 16, 128
@@ -52,7 +51,7 @@ class Cells:
         return np.array([metric.call(Rows.of_cells(table, self.counts, self.scores)) for table in tables])
 
 
-def bootstrap(counts: Counts, *, draws: int = DRAWS, seed: int = 0) -> Counts:
+def bootstrap(counts: Counts, draws: int, seed: int) -> Counts:
     """Return multinomial draws of a table of independent rows, each group keeping its size.
 
     Half a row is added to each cell's chance. Otherwise a group with 0 of 5 selected would look certain.
@@ -79,7 +78,7 @@ def resample_people(cells: Cells, weights: np.ndarray, block: np.ndarray, factor
 
 
 def reweight_rows(metric: Metric, rows: Rows, block: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Return a metric in each draw of ``draw_factors``, for rows that cannot be merged because they have neighbors."""
+    """Return a metric in each draw of ``draw_factors``, for rows that cannot be merged into cells."""
     return np.array([metric.call(replace(rows, weights=rows.weights * draw[block])) for draw in factors.T])
 
 

@@ -6,91 +6,142 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from evenhand.metrics.counts import ratio
-from evenhand.metrics.intervals.rates import LEVEL
+from evenhand.metrics.intervals.estimate import LEVEL, Estimate
 
 _DRAWS = 4000
 _POWER = 0.8
+_HIDDEN_LUCK = {2: 0.55, 3: 0.25}
+"""So few seeds may agree by chance. Degrees of freedom allow that they hide this share of the variance from rows.
 
-
-class Estimate(NamedTuple):
-    """A mean over seeds with its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
+With less, intervals hold the truth under 93 times in 100 where training is noisy.
+"""
+_TO_SPARE = {2: 1.5, 3: 0.5}
+"""For the same reason, each of so few seeds must pass its own test by so many standard errors to show it clearly."""
 
 
 class Errors(NamedTuple):
     """One value in each seed, and where the error of its mean comes from.
 
     The squares of ``parts`` sum to the variance from rows, and their products with another method's parts to the
-    covariance. ``unseen`` is a little more variance, for kinds of people that the rows happen to lack.
+    covariance. ``parts_by_seed`` do the same for each seed by itself. ``unseen`` is a little more variance, for kinds
+    of people that the rows happen to lack.
     """
 
     by_seed: np.ndarray
     parts: np.ndarray
+    parts_by_seed: list[np.ndarray]
     unseen: float = 0.0
+
+    def distance_from(self, origin: float) -> "Errors":
+        """Return the errors of how far the value is from an origin, on the side where its mean lies."""
+        sign = 1.0 if self.by_seed.mean() >= origin else -1.0
+        parts_by_seed = [sign * parts for parts in self.parts_by_seed]
+        return Errors(sign * (self.by_seed - origin), sign * self.parts, parts_by_seed, self.unseen)
 
 
 class Means(NamedTuple):
-    """Means over seeds, with their standard errors and Satterthwaite's degrees of freedom."""
+    """Means over seeds, with two ways to tell each from 0.
+
+    Student's t takes the mean's standard ``error`` and Satterthwaite's degrees of ``freedom``. With few seeds it needs
+    a huge difference, so it is also enough that every seed shows the difference clearly by itself. ``weakest`` is the
+    size of the value in the seed that shows it least clearly, or 0 if seeds disagree on its sign. That seed's own
+    error is ``weakest_error``, and it must pass its test by ``to_spare``.
+    """
 
     mean: np.ndarray
     error: np.ndarray
     freedom: np.ndarray
+    weakest: np.ndarray
+    weakest_error: np.ndarray
+    to_spare: np.ndarray
 
     @classmethod
-    def of(cls, by_seed: np.ndarray, from_rows: np.ndarray) -> Self:
+    def of(cls, by_seed: np.ndarray, from_rows: np.ndarray, in_each_seed: np.ndarray) -> Self:
         """Add the variance between seeds, which is a rough estimate, to that ``from_rows``."""
-        seeds = len(by_seed)
-        from_seeds = by_seed.var(axis=0, ddof=1) / seeds if seeds > 1 else np.zeros_like(from_rows)
-        variance = from_rows.clip(min=0) + from_seeds
-        freedom = np.nan_to_num((seeds - 1) * ratio(variance, from_seeds).clip(max=1e3) ** 2, nan=1e6)
-        return cls(by_seed.mean(axis=0), np.sqrt(variance), freedom)
+        seeds, size = by_seed.shape
+        mean, from_rows = by_seed.mean(axis=0), from_rows.clip(min=0)
+        if seeds == 1:
+            error = np.sqrt(from_rows)
+            return cls(mean, error, np.full(size, 1e6), np.abs(mean), error, np.zeros(size))
+        from_seeds = by_seed.var(axis=0, ddof=1) / seeds
+        variance = from_rows + from_seeds
+        rough = from_seeds + from_rows * _HIDDEN_LUCK.get(seeds, 0)
+        freedom = np.nan_to_num((seeds - 1) * ratio(variance, rough).clip(max=1e3) ** 2, nan=1e6)
+        sizes, errors = (by_seed * np.sign(mean)).clip(min=0), np.sqrt(in_each_seed.clip(min=0))
+        at = ratio(sizes, errors).argmin(axis=0), np.arange(size)
+        return cls(mean, np.sqrt(variance), freedom, sizes[at], errors[at], errors[at] * _TO_SPARE.get(seeds, 0))
 
     def margins(self, level: float = LEVEL) -> np.ndarray:
-        """Return half the width of each interval."""
+        """Return half the width of each of Student's intervals."""
         return np.asarray(stdtrit(self.freedom, (1 + level) / 2) * self.error)
 
+    def ends(self, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends of each interval. Where every seed rules out 0, it ends where the weakest seed's does."""
+        size, margins = np.abs(self.mean), self.margins(level)
+        at_least = self.weakest - self.to_spare - ndtri((1 + level) / 2) * self.weakest_error
+        is_cut = (size <= margins) & (at_least > 0) & (self.weakest_error > 0)
+        near, far = np.where(is_cut, np.minimum(at_least, size), size - margins), size + margins
+        return np.where(self.mean < 0, -far, near), np.where(self.mean < 0, -near, far)
+
     def estimates(self) -> list[Estimate]:
-        margins = self.margins()
-        return list(map(Estimate, *(part.tolist() for part in (self.mean, self.mean - margins, self.mean + margins))))
+        return list(map(Estimate, *(part.tolist() for part in (self.mean, *self.ends()))))
 
     def p_values(self) -> np.ndarray:
         """Return the two-sided p-value of each mean against 0."""
-        statistic = np.nan_to_num(ratio(np.abs(self.mean), self.error))
-        return np.where(np.isnan(self.mean), np.nan, 2 * stdtr(self.freedom, -statistic))
+        of_mean = stdtr(self.freedom, -np.nan_to_num(ratio(np.abs(self.mean), self.error)))
+        of_weakest = ndtr(-np.nan_to_num(ratio(self.weakest - self.to_spare, self.weakest_error)))
+        return np.where(np.isnan(self.mean), np.nan, 2 * np.minimum(of_mean, of_weakest))
 
     def detectable(self, tests: int) -> np.ndarray:
-        """Return the smallest true value that one of so many tests would find four times in five."""
-        return np.asarray(self.margins(1 - (1 - LEVEL) / max(tests, 1)) + stdtrit(self.freedom, _POWER) * self.error)
+        """Return the smallest true value that one of so many tests would find about four times in five."""
+        level = 1 - (1 - LEVEL) / max(tests, 1)
+        by_mean = self.margins(level) + stdtrit(self.freedom, _POWER) * self.error
+        # The weakest of a few seeds lies about one standard error of the mean below it.
+        by_weakest = self.to_spare + ndtri((1 + level) / 2) * self.weakest_error + (1 + ndtri(_POWER)) * self.error
+        return np.asarray(np.minimum(by_mean, by_weakest))
 
 
 @dataclass(frozen=True)
 class Spread:
-    """Several values in each seed, of shape (seeds, values), and the covariance of their means that is from rows."""
+    """Several values in each seed, of shape (seeds, values), and the covariance that is from rows.
+
+    ``from_rows`` is that of their means, and ``in_each_seed`` has that of each seed's values.
+    """
 
     by_seed: np.ndarray
     from_rows: np.ndarray
+    in_each_seed: np.ndarray
 
     @classmethod
     def of(cls, errors: Sequence[Errors]) -> Self:
         """Return the spread of values that were measured on the same rows."""
-        parts = np.stack([one.parts for one in errors])
-        unseen = np.diag([one.unseen for one in errors])
-        return cls(np.column_stack([one.by_seed for one in errors]), parts @ parts.T + unseen)
+        by_seed = np.column_stack([one.by_seed for one in errors])
+        of_mean = np.stack([one.parts for one in errors])
+        of_seeds = map(np.stack, zip(*(one.parts_by_seed for one in errors), strict=True))
+        in_each_seed = np.stack([parts @ parts.T for parts in of_seeds])
+        return cls(by_seed, of_mean @ of_mean.T, in_each_seed).with_unseen(np.diag([one.unseen for one in errors]))
+
+    def with_unseen(self, covariance: np.ndarray) -> "Spread":
+        """Add the covariance from unseen people. One who is in a single seed moves it that much more than the mean."""
+        return Spread(
+            self.by_seed, self.from_rows + covariance, self.in_each_seed + len(self.by_seed) ** 2 * covariance
+        )
 
     def means(self) -> Means:
-        return Means.of(self.by_seed, np.diag(self.from_rows))
+        return Means.of(self.by_seed, np.diag(self.from_rows), np.diagonal(self.in_each_seed, axis1=1, axis2=2))
 
     def differences(self, first: ArrayLike, second: ArrayLike, times: ArrayLike = 1.0) -> Means:
         """Return the values at the positions ``first``, minus so many ``times`` those at ``second``."""
         a, b, r = np.asarray(first, dtype=np.intp), np.asarray(second, dtype=np.intp), np.asarray(times)
-        from_rows = self.from_rows[a, a] - 2 * r * self.from_rows[a, b] + r**2 * self.from_rows[b, b]
-        return Means.of(self.by_seed[:, a] - r * self.by_seed[:, b], from_rows)
+
+        def variance(covariance: np.ndarray) -> np.ndarray:
+            return np.asarray(covariance[..., a, a] - 2 * r * covariance[..., a, b] + r**2 * covariance[..., b, b])
+
+        by_seed = self.by_seed[:, a] - r * self.by_seed[:, b]
+        return Means.of(by_seed, variance(self.from_rows), variance(self.in_each_seed))
 
     def could_be_highest(self, level: float = LEVEL) -> np.ndarray:
         """Return which values could be the highest. The chance of ruling out any that is, or ties, is 1 − level.

@@ -83,8 +83,10 @@ def test_polars_and_arrow_input_gives_the_same_value(frame, column):
     assert metrics.equal_opportunity(Y, DECIDED, sensitive_features=column(GROUPS), privileged="W") == -0.5
 
 
-def test_groups_that_only_print_alike_stay_apart():
-    assert metrics.equal_opportunity(Y, DECIDED, sensitive_features=[1, 1, 1, "1", "1", "1"], privileged="1") == -0.5
+@pytest.mark.parametrize("groups", [[1, 1, 1, "1", "1", "1"], [(0, 1), (0, "1"), (0, 1), (1, 2), (1, 2), (1, 2)]])
+def test_a_group_given_as_text_and_as_a_number_is_refused(groups):
+    with pytest.raises(ValueError, match="holds '1' as text and as a number"):
+        metrics.equal_opportunity(Y, DECIDED, sensitive_features=groups)
 
 
 def test_an_undefined_metric_is_nan_and_warns_why():

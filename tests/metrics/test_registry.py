@@ -39,7 +39,8 @@ def test_a_files_gap_is_a_metric_and_a_criterion_for_that_run_alone(tmp_path):
 def test_a_plugins_interval_is_that_of_the_same_built_in_metric(tmp_path, rows_of):
     code = MINE.replace("refused[:, 0] / refused.sum(axis=1)", "counts.tpr")
     intervals = Intervals(rows_of([[[30, 5], [10, 45]], [[20, 5], [20, 15]]], privileged="a"))
-    assert intervals.of(load(tmp_path, code).metrics["npv_gap"]) == intervals.of(METRICS["equal_opportunity"])
+    twin = load(tmp_path, code).metrics["npv_gap"]
+    assert intervals.estimate(twin) == intervals.estimate(METRICS["equal_opportunity"])
 
 
 def test_a_metric_of_rows_can_call_scikit_learn():
@@ -51,7 +52,8 @@ def test_a_metric_of_rows_can_call_scikit_learn():
     labels, decisions, groups = np.random.default_rng(0).integers(2, size=(3, 200))
     rows = Predictions(labels, decisions, groups, ("a", "b"))
     assert load_plugins([mcc]).metrics["mcc"].measure(rows)[0] == pytest.approx(matthews_corrcoef(labels, decisions))
-    low, high = Intervals(rows, draws=100).of(mcc)
+    found = Intervals(rows, draws=100).estimate(mcc)
+    low, high = found.low, found.high
     assert high - low == pytest.approx(2 * 1.96 / np.sqrt(200), rel=0.25)
 
 

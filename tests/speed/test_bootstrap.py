@@ -29,7 +29,8 @@ def rows():
 
 def our_intervals(y, decided, groups):
     intervals = Intervals(Predictions(y, decided, groups, ("Female", "Male"), privileged="Male"))
-    return np.array([intervals.of(METRICS[name]) for name in RATES])
+    found = [intervals.estimate(METRICS[name]) for name in RATES]
+    return np.array([(one.low, one.high) for one in found])
 
 
 def fairlearns_intervals(y, decided, groups):

@@ -1,21 +1,26 @@
 """Values that come from the frontiers: their own points, and what each method gives up against them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from evenhand.bench.analysis.task import Point
 from evenhand.bench.store.record import Measurement, Record
+from evenhand.metrics.counts import Counts
 from evenhand.metrics.criteria import WITH_FRONTIERS
 from evenhand.metrics.objective import Objective
-from evenhand.reports.context import DatasetInfo
+from evenhand.reports.run_info import DatasetInfo
 
 
 class Frontiers:
-    """One seed's frontiers on its test rows."""
+    """One seed's frontiers on its test rows, without the groups that are ``withheld``."""
 
-    def __init__(self, record: Record, dataset: DatasetInfo, objective: Objective) -> None:
+    def __init__(
+        self, record: Record, dataset: DatasetInfo, objective: Objective, withheld: Collection[str] = ()
+    ) -> None:
         self.objective = objective
         self.allowed = record.arrays.get("frontier/gaps", np.empty(0))
         self.trouble = record.failed or record.skipped
@@ -23,7 +28,7 @@ class Frontiers:
         for name, criterion in WITH_FRONTIERS.items():
             for uses_group, access in {True: "aware", False: "unaware"}.items():
                 if (tables := record.arrays.get(f"frontier/{name}/{access}")) is not None:
-                    counts = dataset.counts(tables)
+                    counts = _without(dataset.counts(tables), withheld)
                     self.curves[name, uses_group] = criterion.metric.on_counts(counts), objective.value(counts)
 
     def points(self) -> Iterator[tuple[str, Measurement]]:
@@ -50,3 +55,11 @@ class Frontiers:
                 order = np.argsort(np.abs(gaps), kind="stable")
                 reachable = np.interp(abs(gap), np.abs(gaps)[order], values[order])
                 yield Measurement(criterion.regret, float(reachable - point.objective))
+
+
+def _without(counts: Counts, withheld: Collection[str]) -> Counts:
+    """Do to tables of counts what ``without_small_groups`` does to predictions."""
+    is_shown = np.array([name not in withheld for name in counts.names])
+    if is_shown.all() or is_shown.sum() < 2:
+        return replace(counts, table=counts.table * is_shown.reshape(-1, 1, 1))
+    return Counts(counts.table[:, is_shown], tuple(compress(counts.names, is_shown)))

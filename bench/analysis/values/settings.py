@@ -1,74 +1,119 @@
 """Going through a task's records, one setting at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from evenhand.bench.analysis.task import Point, SettingResult, Task
 from evenhand.bench.analysis.values.decisions import Decisions, Wanted
 from evenhand.bench.analysis.values.regret import Frontiers
-from evenhand.bench.analysis.values.small_groups import withhold_table_gaps
+from evenhand.bench.analysis.values.shipped import with_frontiers, with_shipped
 from evenhand.bench.analysis.values.tidy import TidyRows
+from evenhand.bench.store.count_tables import CountTables
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.metrics.catalog import NEAR_CONSTANT, TIMES
 from evenhand.metrics.declaration import Metric
+from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.predictions import Predictions
-from evenhand.reports.summary import SettingId
+from evenhand.reports.context import Context
+from evenhand.reports.run_info import DatasetInfo, SettingId
 
 _FRONTIER_MODEL = "boosting"
 
 
-def measure_task(task: Task, tidy: TidyRows) -> None:
-    """Add a task's values to ``tidy``, and fill its ``results``. One setting's records are in memory at a time."""
-    by_setting: dict[tuple[SettingId, str], list[CellInfo]] = {}
-    for cell in task.cells:
-        by_setting.setdefault((cell.setting_id, cell.contents), []).append(cell)
-    measurer = _Measurer(task, tidy)
-    for (_, contents), cells in by_setting.items():
-        if contents == "frontier":
-            measurer.add_frontiers(cells)
-        else:
-            measurer.add_setting({cell.seed: (cell, task.records[cell.key]) for cell in cells})
+def measure_task(
+    context: Context,
+    dataset: DatasetInfo,
+    cells: Sequence[CellInfo],
+    records: Mapping[str, Record],
+    shipped: CountTables | None = None,
+) -> Task:
+    """Return a task with all of its values, and those that are ``shipped`` for it."""
+    task = Task(context, dataset, list(cells), records)
+    if shipped is None:
+        return _Measurer(task).measure()
+    return with_shipped(_Measurer(with_frontiers(task, shipped)).measure(), shipped)
 
 
 class _Measurer:
-    def __init__(self, task: Task, tidy: TidyRows) -> None:
-        self.task, self.tidy, self.context = task, tidy, task.context
-        self.wanted = Wanted(task.context)
+    """Gathers a task's values. One setting's records are in memory at a time."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.context = task, task.context
+        self.wanted = Wanted(task.context, list(task.dataset.groups))
         self.times = [metric for metric in TIMES if metric.id in task.context.named_metrics]
-        self.frontiers = {
-            cell.seed: Frontiers(task.records[cell.key], task.dataset, self.context.objective)
-            for cell in task.cells
-            if cell.contents == "frontier"
-        }
+        self.frontier_cells = {cell.seed: cell for cell in task.cells if cell.contents == "frontier"}
+        self.frontiers = cache(self._read_frontiers)
+        self.tidy = TidyRows()
+        self.results: list[SettingResult] = []
+        self.constants: dict[int, tuple[float, float]] = {}
+        self.without_results: dict[str, None] = {}
+        self.withheld: dict[str, dict[str, int]] = {}
         self.useless: set[tuple[SettingId, int]] = set()
 
-    def add_frontiers(self, cells: Iterable[CellInfo]) -> None:
+    def measure(self) -> Task:
+        by_setting: dict[tuple[SettingId, str], list[CellInfo]] = {}
+        for cell in self.task.cells:
+            by_setting.setdefault((cell.setting_id, cell.contents), []).append(cell)
+        for (_, contents), cells in by_setting.items():
+            if contents == "frontier":
+                self._add_frontiers(cells)
+            else:
+                self._add_setting({cell.seed: cell for cell in cells})
+        return replace(
+            self.task,
+            results=self.results,
+            constants=self.constants,
+            methods_without_results=list(self.without_results),
+            withheld=self.withheld,
+            rows=self.tidy,
+        )
+
+    def _read_frontiers(self, seed: int) -> Frontiers:
+        """They are about the groups that the methods' values on test rows are about, so those come first."""
+        record = self.task.records[self.frontier_cells[seed].key]
+        withheld = [*self.task.small_groups, *self.withheld.get("test", ())]
+        return Frontiers(record, self.task.dataset, self.context.objective, withheld)
+
+    def _add_frontiers(self, cells: Sequence[CellInfo]) -> None:
         for cell in cells:
-            for params, measurement in self.frontiers[cell.seed].points():
+            for params, measurement in self.frontiers(cell.seed).points():
                 rule = cell.setting_id._replace(params=params, classifier=_FRONTIER_MODEL)
                 self.tidy.add(rule, Place("real-to-real", "test"), cell.seed, [measurement])
 
-    def add_setting(self, by_seed: dict[int, tuple[CellInfo, Record]]) -> None:
+    def _add_setting(self, cells: dict[int, CellInfo]) -> None:
         """Add one setting's records of one kind."""
-        for seed, (cell, record) in by_seed.items():
+        records = {seed: self.task.records[cell.key] for seed, cell in cells.items()}
+        for (seed, cell), record in zip(cells.items(), records.values(), strict=True):
             lost = f"failed: {record.failed}" if record.failed else record.skipped and f"skipped: {record.skipped}"
             if lost:
                 self._add_lost(cell, lost)
             if cell.contents == "predictions":
                 self._add_times(cell, record, lost)
-            self.tidy.add(cell.setting_id, Place("data", ""), seed, withhold_table_gaps(record.measurements, self.task))
+            self.tidy.add(cell.setting_id, Place("data", ""), seed, self._recorded(record))
             if any(found.metric == NEAR_CONSTANT.id and found.value for found in record.measurements):
                 self.useless.add((cell.setting_id, seed))
 
-        predictions = {seed: record.predictions for seed, (_, record) in by_seed.items() if record.predictions}
-        points = {}
-        for place in next(iter(predictions.values()), {}):
-            at_place = {seed: self.task.with_neighbors(own[place], place, seed) for seed, own in predictions.items()}
-            points[place] = self._add_place(cell.setting_id, place, at_place)
-        for seed in predictions:
-            self._add_result(by_seed[seed][0], {place: found[seed] for place, found in points.items()})
+        decided = {seed: record for seed, record in records.items() if record.predictions}
+        places = next(iter(decided.values())).predictions if decided else ()
+        predictions = {place: self.task.predictions(decided, place) for place in places}
+        points = {place: self._add_place(cell.setting_id, place, list(decided), predictions[place]) for place in places}
+        for at, seed in enumerate(decided):
+            real = {place.split: place for place in places if place.setting.endswith("-to-real")}
+            self._add_result(cells[seed], {split: points[place][at] for split, place in real.items()})
+            if "validation" in real and seed not in self.constants:
+                self._add_constant(seed, predictions[real["validation"]][at], predictions[real["test"]][at])
+
+    def _recorded(self, record: Record) -> list[Measurement]:
+        """Return what the job measured. A gap may not be shown if it rests on a group that is too small."""
+        rests_on = record.arrays.get("groups", self.task.dataset.groups)
+        small = next((name for name in self.task.small_groups if name in rests_on), None)
+        gaps = {metric.id for metric in self.context.registry.declared if metric.gap} if small else ()
+        note = f"group {small} has fewer than {FEWEST_PEOPLE} people"
+        return [one._replace(value=np.nan, note=note) if one.metric in gaps else one for one in record.measurements]
 
     def _add_times(self, cell: CellInfo, record: Record, lost: str) -> None:
         place = Place(self.context.methods[cell.method].real_setting, "test")
@@ -81,7 +126,7 @@ class _Measurer:
         """A cell without a result gives empty values with the reason."""
         method = self.context.methods[cell.method]
         if cell.contents == "predictions":
-            self.task.methods_without_results |= dict.fromkeys(own.title or method.title for own in cell.contenders)
+            self.without_results |= dict.fromkeys(own.title or method.title for own in cell.contenders)
             settings = [method.real_setting, *(["syn-to-syn"] if method.kind == "generator" else [])]
             places = [Place(setting, "test") for setting in settings]
             lost = [metric for metric in self.wanted.metrics if not metric.by_group]
@@ -98,32 +143,44 @@ class _Measurer:
         reads = ("counts", "training table") if contents == "table" else (contents,)
         return [metric for metric in registry.declared if metric.of_table and metric.reads in reads]
 
-    def _add_place(self, setting: SettingId, place: Place, by_seed: dict[int, Predictions]) -> dict[int, Point]:
-        decisions = Decisions(by_seed, self.wanted)
+    def _add_place(
+        self, setting: SettingId, place: Place, seeds: list[int], predictions: list[Predictions]
+    ) -> list[Point]:
+        if predictions[0].too_few and place.setting.endswith("-to-real"):
+            most = {name: max(one.too_few[name] for one in predictions) for name in predictions[0].too_few}
+            self.withheld.setdefault(place.split, {}).update(most)
+        decisions = Decisions(predictions, seeds, self.wanted)
         for metric, group, estimate in decisions.estimates():
             self.tidy.add_interval(setting, place, metric, group, estimate)
-        for position, seed in enumerate(by_seed):
+        for position, seed in enumerate(seeds):
             self.tidy.add(setting, place, seed, decisions.values(position))
             if place.split == "test":
                 self.tidy.add(setting, place, seed, decisions.noise_floors(position))
-        return {seed: decisions.point(position) for position, seed in enumerate(by_seed)}
+        return list(map(decisions.point, range(len(seeds))))
 
-    def _add_result(self, cell: CellInfo, points: dict[Place, Point]) -> None:
-        method = self.context.methods[cell.method]
-        on_test, on_validation = (Place(method.real_setting, split) for split in ("test", "validation"))
+    def _add_result(self, cell: CellInfo, points: dict[str, Point]) -> None:
+        """Add what follows from the points of a cell's real rows, by their split."""
         regrets: Sequence[Measurement] = []
-        if frontiers := self.frontiers.get(cell.seed):
+        if cell.seed in self.frontier_cells:
             uses_group = self.context.uses_group(cell.method, cell.classifier)
-            regrets = list(frontiers.regrets(points[on_test], uses_group))
+            regrets = list(self.frontiers(cell.seed).regrets(points["test"], uses_group))
+            on_test = Place(self.context.methods[cell.method].real_setting, "test")
             self.tidy.add(cell.setting_id, on_test, cell.seed, regrets)
-        if on_validation in points:
+        if "validation" in points:
             # A generator's verdict on its table, which has no classifier, comes first and holds for every classifier.
             verdicts = {(cell.setting_id, cell.seed), (cell.setting_id._replace(classifier=""), cell.seed)}
             result = SettingResult(
                 cell=cell,
-                validation=points[on_validation],
-                test=points[on_test],
+                validation=points["validation"],
+                test=points["test"],
                 regrets={regret.metric: regret.value for regret in regrets},
                 is_useless=not verdicts.isdisjoint(self.useless),
             )
-            self.task.results.append(result)
+            self.results.append(result)
+
+    def _add_constant(self, seed: int, validation: Predictions, test: Predictions) -> None:
+        on_validation, on_test = (
+            float(self.context.objective_metric.values(rows.constant(self.context.objective, validation)))
+            for rows in (validation, test)
+        )
+        self.constants[seed] = on_validation, on_test

@@ -12,38 +12,23 @@ from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Measurement, Place
 from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.counts import Counts
-from evenhand.reports.context import Context, Shipment
+from evenhand.metrics.objective import Objective
 
 _TEST = SPLITS.index("test")
 _FRONTIER = CountedSetting(method="frontier", params="{}", classifier="", contenders=[])
 
 
-def with_shipped_methods(context: Context, shipped: CountTables) -> Context:
-    """Return a run's context with the shipped methods. One that ran takes the place of the one with its id."""
-    theirs = shipped.about.context
-    shipment = Shipment(commit=shipped.about.commit, environment=theirs.environment, ran_here=list(context.methods))
-    joined = {
-        "methods": theirs.methods | context.methods,
-        "classifiers": theirs.classifiers | context.classifiers,
-        "shipment": shipment,
-    }
-    return context.model_copy(update=joined)
+def with_frontiers(task: Task, shipped: CountTables) -> Task:
+    """Return a task with the shipped frontiers, as cells and records like any others."""
+    cells = [_cell(task, _FRONTIER, seed, contents="frontier", key=f"frontier {seed}") for seed in shipped.about.seeds]
+    frontiers = {cell.key: shipped.frontier(task.dataset, cell.seed) for cell in cells}
+    records = ChainMap(frontiers, task.records)  # type: ignore[arg-type]  # Nothing writes to it.
+    return replace(task, cells=[*task.cells, *cells], records=records)
 
 
-def add_frontiers(task: Task, shipped: CountTables) -> None:
-    """Give a task the shipped frontiers, as cells and records like any others."""
-    records = {}
-    for seed in shipped.about.seeds:
-        cell = _cell(task, _FRONTIER, seed, contents="frontier", key=f"frontier {seed}")
-        task.cells.append(cell)
-        records[cell.key] = shipped.frontier(task.dataset, seed)
-    task.records = ChainMap(records, task.records)  # type: ignore[arg-type]  # Nothing writes to it.
-
-
-def add_shipped(task: Task, shipped: CountTables, tidy: TidyRows) -> None:
-    """Add the shipped results to the task, and their values on test rows to ``tidy``."""
+def with_shipped(task: Task, shipped: CountTables) -> Task:
+    """Return a measured task with the shipped results, and their values on test rows."""
     context, position = task.context, shipped.position(task.dataset)
-    task.why_not_counted = shipped.about.uncounted[position]
     counts = task.dataset.counts(shipped.arrays[f"{position}/counts"].astype(np.int64))
     is_useless = shipped.arrays[f"{position}/useless"]
     metrics = [context.registry[name] for name in context.metrics]
@@ -55,7 +40,7 @@ def add_shipped(task: Task, shipped: CountTables, tidy: TidyRows) -> None:
 
     def point(at: tuple[int, int, int]) -> Point:
         return Point(
-            counts=Counts(counts.table[at], counts.names, counts.privileged),
+            counts=Counts(counts.table[at], counts.names, counts.privileged),  # OLD
             objective=float(values[objective][at]),
             gaps={criterion.id: float(values[criterion.metric][at]) for criterion in criteria},
             near_constant=bool(near_constant[at]),
@@ -69,16 +54,33 @@ def add_shipped(task: Task, shipped: CountTables, tidy: TidyRows) -> None:
             found.append(Measurement(metric.id, value, reason))
         return found
 
+    results, constants, tidy = [], {}, TidyRows()
     for row, column in np.argwhere(counts.table.any(axis=(2, 3, 4, 5))).tolist():
         setting, seed = shipped.about.settings[row], shipped.about.seeds[column]
+        if seed not in constants:
+            constants[seed] = _constant_values(context.objective, replace(counts, table=counts.table[row, column]))
         if context.ran_beside_shipped(setting.method):
             continue
         cell = _cell(task, setting, seed, contents="counts")
         validation, test = (point((row, column, split)) for split in range(len(SPLITS)))
-        task.cells.append(cell)
-        task.results.append(SettingResult(cell, validation, test, regrets={}, is_useless=is_useless[row, column]))
+        results.append(SettingResult(cell, validation, test, regrets={}, is_useless=is_useless[row, column]))
         place = Place(context.methods[setting.method].real_setting, "test")
         tidy.add(cell.setting_id, place, seed, measurements((row, column, _TEST)))
+    return replace(
+        task,
+        cells=[*task.cells, *(result.cell for result in results)],
+        results=[*task.results, *results],
+        constants=constants | task.constants,
+        why_not_counted=shipped.about.uncounted[position],
+        rows=TidyRows.joined([task.rows, tidy]),
+    )
+
+
+def _constant_values(objective: Objective, splits: Counts) -> tuple[float, float]:
+    """Return the objective, in each split's table, of the constant rule that is best in the first."""
+    decided = np.arange(2) == objective.constant_decision(replace(splits, table=splits.table[0]))
+    validation, test = objective.value(replace(splits, table=splits.table.sum(axis=-1, keepdims=True) * decided))
+    return float(validation), float(test)
 
 
 def _cell(task: Task, setting: CountedSetting, seed: int, *, contents: str, key: str = "") -> CellInfo:

@@ -1,12 +1,14 @@
 """The rows of ``results.csv``, one for each value and seed, as they are gathered."""
 
 from collections.abc import Iterable
+from typing import Self
 
 import pandas as pd
 
+from evenhand.bench.analysis.summary import COLUMNS, INTERVAL_COLUMNS
 from evenhand.bench.store.record import Measurement, Place
-from evenhand.metrics.intervals.spread import Estimate
-from evenhand.reports.summary import COLUMNS, INTERVAL_COLUMNS, SettingId
+from evenhand.metrics.intervals import Estimate
+from evenhand.reports.run_info import SettingId
 
 
 class TidyRows:
@@ -16,6 +18,16 @@ class TidyRows:
         self._values: list[tuple[object, ...]] = []
         self._times: list[tuple[object, ...]] = []
         self._intervals: list[tuple[object, ...]] = []
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        """Return the rows of several, one after the other."""
+        whole = cls()
+        for part in parts:
+            whole._values += part._values
+            whole._times += part._times
+            whole._intervals += part._intervals
+        return whole
 
     def add(self, setting: SettingId, place: Place, seed: int, measurements: Iterable[Measurement]) -> None:
         whose = (*setting, place.setting, seed, place.split)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from evenhand.bench.running.recorders.shown_rows import only_groups, shown_groups
 from evenhand.bench.running.recorders.training_table import SAMPLED_ROWS
 from evenhand.bench.store.record import Measurement, Record
 from evenhand.datasets import BUNDLED, Dataset
@@ -17,9 +18,10 @@ def correlations_record(model: Method, data: Dataset, split: Split) -> Record:
 
     The real rows of a dataset that has a published coding are correlated in that coding instead.
     """
-    if len(data.group_names) != 2:
-        raise Unsupported("A correlation with the group needs two groups.")
-    table: Dataset = model.sample(SAMPLED_ROWS) if isinstance(model, Generator) else model.repaired_
+    shown = shown_groups(data, split.train, split.validation, split.test)
+    if len(shown) != 2:
+        raise Unsupported(f"A correlation with the group needs two groups with at least {FEWEST_PEOPLE} people.")
+    table = only_groups(model.sample(SAMPLED_ROWS) if isinstance(model, Generator) else model.repaired_, shown)
     weights = table.weights
     coding = next((recipe.published_coding for recipe in BUNDLED.values() if recipe.card == data.card), None)
     if coding and table.digest() == data.digest():
@@ -32,7 +34,7 @@ def correlations_record(model: Method, data: Dataset, split: Split) -> Record:
         columns = pd.DataFrame(encoding.dense(table.X), columns=encoding.names)
         columns = columns.drop(columns=list(_rare_columns(data)), errors="ignore")
         columns["favorable label"] = table.y.to_numpy()
-        group = table.groups == (data.privileged or data.group_names[1])
+        group = table.groups == (data.privileged if data.privileged in shown else shown[1])
     return Record(measurements=[_correlation(name, column, group, weights) for name, column in columns.items()])
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 
 import numpy as np
 
+from evenhand.bench.running.recorders.shown_rows import only_groups, shown_groups
 from evenhand.bench.store.record import Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import Split
@@ -34,29 +35,34 @@ class Frontier(Method):
         self.random_state = random_state
 
     def prepare(self, train: Dataset) -> None:
-        self.teacher_ = Teacher(train, self.seed_)
+        shown = shown_groups(train, np.arange(len(train)))
+        if len(shown) < 2:
+            raise Unsupported("No two groups have enough people to compare.")
+        self.teacher_ = Teacher(only_groups(train, shown), self.seed_)
 
 
 def frontier_record(model: Method, data: Dataset, split: Split) -> Record:
     """Fit each rule on out-of-fold scores of the training rows, and return its expected count table on the test rows.
 
     The arrays are ``frontier/CONSTRAINT/aware`` and ``…/unaware``, with one table for each of ``frontier/gaps``.
+    A group with too few people to show, among the training rows or the test rows, has only zeros there.
     """
     teacher: Teacher = model.teacher_
-    train, test, labels = teacher.train, data.take(split.test), teacher.labels()
+    train, labels = teacher.train, teacher.labels()
+    test = only_groups(data.take(split.test), train.group_names)
     y, groups = test.y.to_numpy(), test.group_codes
     weights = row_weights(test)
     scores = labels.model(test.X)
     rows = Rows(joint_chances(scores, teacher.groups.model(test.X)))  # Rules that may draw lots need no nudges.
     known = labels.out_of_fold, train.y.to_numpy(), train.group_codes
-    count = partial(Counts.of, y, groups=groups, names=data.group_names)
+    count = partial(Counts.of, y, groups=groups, names=train.group_names)
 
     def expected_table(chances: np.ndarray) -> np.ndarray:
         accepted = count(np.ones_like(y), weights=weights * chances)
         rejected = count(np.zeros_like(y), weights=weights * (1 - chances))
         return np.asarray(accepted.table + rejected.table)
 
-    arrays = {"frontier/gaps": np.array(GAPS)}
+    arrays = {}
     for constraint in get_args(Constraint):
         with suppress(Unsupported):  # That frontier is then absent, and regrets say so.
             if constraint != "demographic-parity":
@@ -68,4 +74,7 @@ def frontier_record(model: Method, data: Dataset, split: Split) -> Record:
             rules = [teacher.rule(constraint, gap, break_even=model.break_even_, randomize=True) for gap in GAPS]
             unaware = [rule.chances(rows) for rule in rules]
             arrays[f"frontier/{constraint}/unaware"] = np.array([expected_table(chances) for chances in unaware])
-    return Record(arrays)
+    shown = shown_groups(data, split.test)
+    places = np.array([[name == own and name in shown for own in train.group_names] for name in data.group_names])
+    by_group = {name: np.einsum("gh,rhyd->rgyd", places, tables) for name, tables in arrays.items()}
+    return Record({"frontier/gaps": np.array(GAPS), **by_group})

@@ -13,9 +13,7 @@ from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Classifier, Generator, Method
-from evenhand.metrics.predictions import Predictions
-
-_BY_ROW = ("labels", "decisions", "groups", "scores", "weights", "positions", "people")
+from evenhand.metrics.predictions import BY_ROW, Predictions
 
 
 def finish_model(prepared: Method, estimator: Any, train: Dataset) -> Method:
@@ -82,7 +80,7 @@ def _array(column: pd.Series | None) -> np.ndarray | None:
 
 
 def _pool(parts: Sequence[Predictions]) -> Predictions:
-    present = [name for name in _BY_ROW if getattr(parts[0], name) is not None]
+    present = [name for name in BY_ROW if getattr(parts[0], name) is not None]
     pooled: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in present}
     return replace(parts[0], **pooled)
 

@@ -1,10 +1,9 @@
 """Measurements about the table that a generator or a pre-processor gives its classifier."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
+from evenhand.bench.running.recorders.shown_rows import only_groups, shown_groups
 from evenhand.bench.store.record import Measurement, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning, even_draws
@@ -16,6 +15,7 @@ from evenhand.methods.rows.weights import row_weights
 from evenhand.metrics import Counts
 from evenhand.metrics.attacker import attacker_ber
 from evenhand.metrics.fidelity import COMMON, LOST_BELOW, detection_auc, least_kept_shares, marginal_distance, shares
+from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
 
 SAMPLED_ROWS = 50_000
@@ -24,9 +24,15 @@ AUDIT_BINS = 10
 
 
 def table_record(model: Method, data: Dataset, split: Split) -> Record:
-    """Return the measurements of a prepared method's training table. A generator adds its audit and its curves."""
+    """Return the measurements of a prepared method's training table. A generator adds its audit and its curves.
+
+    The array ``groups`` names those whose labels and membership are in the values. The audit looks at features alone,
+    and counts everyone: a copy of a person from a small group must not be missed.
+    """
+    shown = shown_groups(data, split.train, split.validation, split.test)
+    groups = {"groups": np.array(shown, dtype=str)}
     if isinstance(model, Preprocessor):
-        return Record(measurements=list(_fairness(model.repaired_, data.privileged, model.seed_)))
+        return Record(groups, _fairness(model.repaired_, data, shown, model.seed_))
     assert isinstance(model, Generator)
     train, held_out = data.take(split.train), data.take(np.setdiff1d(split.test, split.train))
     # Copies and distances depend on a table's size, so they are measured on as many rows as the classifier gets.
@@ -35,7 +41,7 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
     made = _repeat_by_weight(many, model.seed_).X
     marginals = _marginals(_repeat_by_weight(train, model.seed_).X, made)
     measurements = [
-        *_fairness(many, data.privileged, model.seed_),
+        *_fairness(many, data, shown, model.seed_),
         *marginals.measurements,
         _least_kept_share(train, made),
         Measurement("distinct_ratio", _distinct_rows(synthetic.X) / _distinct_rows(train.X)),
@@ -45,17 +51,24 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
     if model.is_useless is not None:
         measurements.append(Measurement("near_constant", float(model.is_useless)))
     curves = {f"curves/{name}": curve for name, curve in getattr(model, "history_", {}).items()}
-    return Record(curves | marginals.arrays, measurements)
+    return Record(groups | curves | marginals.arrays, measurements)
 
 
-def _fairness(table: Dataset, privileged: str | None, seed: int) -> Iterator[Measurement]:
+def _fairness(table: Dataset, data: Dataset, shown: list[str], seed: int) -> list[Measurement]:
+    if len(shown) < 2:
+        small = next(name for name in data.group_names if name not in shown)
+        reason = f"group {small} has fewer than {FEWEST_PEOPLE} people in a part of the split"
+        return [Measurement(metric, np.nan, reason) for metric in ("dataset_risk_difference", "attacker_ber")]
+    table = only_groups(table, shown)
     y = table.y.to_numpy()
     weights = None if table.weights is None else table.weights.to_numpy()
+    privileged = data.privileged if len(data.group_names) == 2 else None
     counts = Counts.of(y, y, table.group_codes, table.group_names, privileged=privileged, weights=weights)
-    yield _measurement("dataset_risk_difference", float(counts.gap(counts.base_rate)), "a group has no rows")
-
     error = _attacker_error(table.X, table.groups, table.people, seed)
-    yield _measurement("attacker_ber", error, "a group is too small to be in both halves")
+    return [
+        _measurement("dataset_risk_difference", float(counts.gap(counts.base_rate)), "a group has no rows"),
+        _measurement("attacker_ber", error, "a group is too small to be in both halves"),
+    ]
 
 
 @shared

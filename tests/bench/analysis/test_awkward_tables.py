@@ -9,11 +9,11 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from evenhand.bench import Study, run
+from evenhand.bench import Study, audit, run
 from evenhand.datasets import from_frame
 from evenhand.methods import Baseline
 
-TRAP = Path(__file__).parents[2] / "inputs" / "traps" / "group-without-test-positives.csv"
+TINY_GROUP = Path(__file__).parents[2] / "inputs" / "failing" / "tiny-group.csv"
 OWN_RATES = "metric in ['selection_rate', 'tpr', 'fpr'] and method != 'frontier'"
 
 
@@ -22,6 +22,15 @@ class Broken(Baseline):
 
     def repair(self, train):
         raise RuntimeError("no luck")
+
+
+class BlindToG2(Baseline):
+    """It learns nothing from the group g2, so a value that depends on that group has measured it."""
+
+    def finish(self, train):
+        self.repaired_, whole = train.take(np.flatnonzero(train.groups != "g2")), self.repaired_
+        super().finish(train)
+        self.repaired_ = whole
 
 
 def table_of(groups):
@@ -60,15 +69,6 @@ def test_any_groups_get_a_report_with_every_chart(tmp_path_factory, groups, crit
     assert (people.reindex(pd.MultiIndex.from_frame(shown[["seed", "split", "group"]])) >= 5).all()
 
 
-def test_a_one_row_group_gets_a_report_that_says_why_gaps_are_undefined(cli):
-    roles = ["--label", "repaid", "--favorable", "yes", "--protected", "sex"]
-    done = cli("run", "--data", TRAP, *roles, "--method", "baseline", "--seeds", 1, "--jobs", 1, "--out", "out")
-    assert done.exit_code == 0
-    assert "The gap is undefined in some splits, where group female." in Path("out/report.md").read_text(
-        encoding="utf-8"
-    )
-
-
 def test_people_are_counted_and_not_their_rows(small_run, make_loans):
     data = make_loans(1500, shares=(0.5, 0.4, 0.1))
     people = pd.Series(np.where(data.groups == "c", np.arange(1500) % 8, np.arange(1500) + 8), index=data.y.index)
@@ -85,19 +85,45 @@ def test_no_gap_gives_away_the_rate_of_a_tiny_group(small_run):
     methods = ["baseline", "reweighing"]
     results = small_run([table_of([(300, 300), (5, 5)])], methods, own_method="reweighing")
     assert results.predictions("baseline", seed=0)["group"].value_counts().min() == 3
-    values = results.tidy.query("setting != 'data'").groupby("metric")["value"].count()
-    assert values[["risk_difference", "disparate_impact", "equalized_odds", "npi"]].sum() == 0
+    values = results.tidy.groupby("metric")["value"].count()
+    assert values[["dataset_risk_difference", "risk_difference", "disparate_impact", "npi"]].sum() == 0
     assert values["accuracy"] > 0
     assert results.leaderboard.filter(regex="gap").select_dtypes("number").isna().all(axis=None)
     assert {one.why_undefined for one in results.leaderboards} == {"group g1 has fewer than 5 people in these rows"}
     tests = [pair for one in results.leaderboards for pair in one.own_comparisons if pair.measure == "unfairness"]
-    assert {np.isnan(pair.difference.mean) for pair in tests} == {True}
+    assert {pair.difference.is_defined for pair in tests} == {False}
 
 
-def test_a_training_tables_gap_does_not_give_away_a_tiny_groups_labels(small_run):
-    results = small_run([table_of([(300, 300), (1, 3)])], ["baseline"])
-    gaps = results.tidy.query("metric == 'dataset_risk_difference'")
-    assert (gaps["value"].count(), set(gaps["note"])) == (0, {"group g1 has fewer than 5 people"})
+def test_a_study_with_a_tiny_group_has_the_values_of_an_audit_of_its_predictions(small_run):
+    data = from_frame(pd.read_csv(TINY_GROUP), label="repaid", favorable="yes", protected="sex")
+    results = small_run([data], ["baseline"], seeds=1)
+    rows = results.predictions("baseline")
+    assert rows["group"].value_counts()["diverse"] == 1
+    audited = audit(rows, label="label", favorable=1, prediction="decision", protected="group").by("group")
+    shown = results.summary.query("split == 'test' and group == ''").set_index("metric")
+    for name in ("accuracy", "risk_difference", "disparate_impact", "equalized_odds"):
+        found = audited.metrics[name]
+        assert shown.loc[name, ["mean", "low", "high"]].tolist() == pytest.approx([found.value, found.low, found.high])
+    assert {one.why_undefined for one in results.leaderboards} == {""}
+
+
+def test_no_value_changes_with_the_labels_of_a_tiny_group(small_run):
+    data = table_of([(150, 150), (100, 50), (2, 2)])
+    swapped = replace(data, y=data.y.mask(data.groups == "g2", 1), X=data.X.mask(data.groups == "g2", 3.0, axis=0))
+    values = []
+    for one in (data, swapped):
+        # The tiny group comes last, so the other groups' rows are split alike.
+        study = {"seeds": 1, "frontiers": True, "metrics": ["accuracy", "pearson"]}
+        results = small_run([one], [BlindToG2], **study)
+        values.append(results.tidy.query("metric != 'near_constant'"))
+    assert values[0].query("method == 'frontier'")["value"].notna().all()
+    assert values[0].query("metric == 'dataset_risk_difference'")["value"].notna().all()
+    pd.testing.assert_frame_equal(*values)
+
+
+def test_a_table_of_nothing_but_tiny_groups_has_no_value(small_run):
+    results = small_run([table_of([(5, 5), (5, 5)])], ["baseline"], frontiers=True)
+    assert results.tidy.query("metric != 'near_constant'")["value"].count() == 0
 
 
 @pytest.mark.parametrize("frontiers", [False, True])

@@ -28,20 +28,20 @@ def drawn_table(rng, sizes, tprs):
 def test_intervals_cover_the_truth_at_their_stated_rate(rows_of, metric, sizes, tprs, privileged, truth):
     rng = np.random.default_rng(0)
     tables = [drawn_table(rng, sizes, tprs) for _ in range(400)]
-    ends = np.array([Intervals(rows_of(table, privileged), draws=400).of(METRICS[metric]) for table in tables])
-    assert 0.92 <= np.mean((ends[:, 0] <= truth) & (truth <= ends[:, 1])) <= 0.995
+    found = [Intervals(rows_of(table, privileged), draws=400).estimate(METRICS[metric]) for table in tables]
+    assert 0.92 <= np.mean([one.low <= truth <= one.high for one in found]) <= 0.995
 
 
 @pytest.mark.parametrize("metric", ["equalized_odds", "npi"])
 def test_a_real_gap_is_told_from_zero(rows_of, metric):
     table = drawn_table(np.random.default_rng(0), [2000, 1000], [0.9, 0.7])
-    assert Intervals(rows_of(table)).of(METRICS[metric])[0] > 0
+    assert Intervals(rows_of(table)).estimate(METRICS[metric]).low > 0
 
 
 def test_five_rejections_in_a_row_are_not_certainty(rows_of):
     rows = rows_of([[[3, 0], [2, 0]], [[3, 0], [2, 0]]], privileged="a")
-    low, high = Intervals(rows).of(METRICS["risk_difference"])
-    assert low < -0.2 < 0.2 < high
+    found = Intervals(rows).estimate(METRICS["risk_difference"])
+    assert found.low < -0.2 < 0.2 < found.high
 
 
 def test_the_noise_floor_equals_permuting_the_rows_themselves(rows_of):
@@ -50,7 +50,7 @@ def test_the_noise_floor_equals_permuting_the_rows_themselves(rows_of):
     decided = rng.random(300) < np.where(y, 0.87, 0.5)
     permutations = [Counts.of(y, decided, rng.permutation(groups), ["a", "b"]) for _ in range(3000)]
     intervals = Intervals(rows_of(Counts.of(y, decided, groups, ["a", "b"]).table, privileged="a"), draws=3000)
-    assert not METRICS["risk_difference"].is_unsigned(intervals.counts)  # It has a sign, so noise averages out.
+    assert not METRICS["risk_difference"].is_unsigned(intervals.predictions[0])  # It has a sign, so noise averages out.
     for name in ("equalized_odds", "npi"):
         expected = np.mean([METRICS[name].measure(counts)[0] for counts in permutations])
         assert intervals.noise_floor(METRICS[name]) == pytest.approx(expected, rel=0.1)

@@ -12,7 +12,7 @@ import pytest
 from scipy.special import ndtr
 
 from evenhand.metrics import METRICS
-from evenhand.metrics.intervals.over_seeds import OverSeeds
+from evenhand.metrics.intervals import Intervals
 from evenhand.metrics.intervals.spread import Spread
 from evenhand.metrics.predictions import Predictions
 
@@ -45,6 +45,10 @@ DESIGNS = {
     "four groups, no gap": Design(people=2000, shares=(0.6, 0.25, 0.1, 0.05), selected=(0.4,) * 4),
     "four groups": Design(people=2000, shares=(0.6, 0.25, 0.1, 0.05), selected=(0.5, 0.4, 0.4, 0.3)),
     "one seed": Design(seeds=1),
+    "two seeds": Design(seeds=2),
+    "three seeds": Design(seeds=3),
+    "two seeds, noisy training": Design(people=5000, training_noise=0.15, seeds=2),
+    "three seeds, noisy training": Design(people=5000, training_noise=0.15, seeds=3),
 }
 
 
@@ -94,7 +98,7 @@ def one_study(design, rng):
                 )
             )
         accuracies, rates = zip(*(true_values(design, thresholds, blur) for thresholds in fitted), strict=True)
-        yield OverSeeds(by_seed), np.mean(accuracies), np.mean(rates, axis=0)
+        yield Intervals(by_seed), np.mean(accuracies), np.mean(rates, axis=0)
 
 
 @cache

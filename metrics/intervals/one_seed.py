@@ -1,4 +1,4 @@
-"""Intervals and noise floors for one set of decisions."""
+"""Intervals and noise floors for one set of predictions, which keep their level on few rows."""
 
 from dataclasses import replace
 from functools import cache, cached_property
@@ -9,9 +9,8 @@ from scipy.special import stdtrit
 
 from evenhand.metrics.counts import Counts, ratio
 from evenhand.metrics.declaration import Metric
-from evenhand.metrics.intervals.rates import LEVEL, Fraction, effective_fraction, unsigned_gap_ends
+from evenhand.metrics.intervals.rates import Fraction, effective_fraction, unsigned_gap_ends
 from evenhand.metrics.intervals.resampling import (
-    DRAWS,
     Cells,
     bootstrap,
     draw_factors,
@@ -23,9 +22,11 @@ from evenhand.metrics.intervals.resampling import (
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.rows import Rows
 
+Column = tuple[np.ndarray, float, float]
+"""A value in each seed, and the ends of the interval of its mean."""
 _End = np.ndarray | float
 
-_SCORE_DRAWS, _NEIGHBOR_DRAWS = 400, 60
+_SCORE_DRAWS, _ROW_DRAWS = 400, 60
 _BIAS_TO_NOISE = 6
 """Resampling multiplies a distance that is all noise by √2, so on average its draws stand at 3.4 times their rise.
 
@@ -33,47 +34,23 @@ An unlucky sample shows less of a rise. With 6, simulated intervals of a calibra
 """
 
 
-class Intervals:
-    """The intervals of any metric and rate on one set of decisions. They resample people and honor weights.
+class OneSeed:
+    """One set of predictions. Draws are made once and shared by all metrics."""
 
-    Draws are made once and shared by all metrics.
-
-    Examples
-    --------
-    >>> decisions = np.repeat([1, 1, 1, 0, 1, 0, 0, 0], 12)  # Eight people, each with twelve equal rows.
-    >>> people = np.arange(96) // 12
-    >>> rows = Predictions(decisions, decisions, people // 4, ("a", "b"), people=people)
-    >>> np.round(Intervals(rows).of_rate("selection_rate"), 2)
-    array([[0.24, 0.01],
-           [0.99, 0.76]])
-    """
-
-    def __init__(self, predictions: Predictions, *, level: float = LEVEL, draws: int = DRAWS, seed: int = 0) -> None:
+    def __init__(self, predictions: Predictions, level: float, draws: int, seed: int) -> None:
         self.predictions, self.level, self.draws, self.seed = predictions, level, draws, seed
-        self.counts = predictions.counts
         self._cells = cache(lambda with_scores: Cells.of(predictions, with_scores=with_scores))
         self._drawn = cache(self._draw)
         self._shuffled = cache(self._shuffle)
         self._if_fair = cache(self._values_if_fair)
-        self._rate_ends = cache(lambda rate: self.fraction(rate).ends(level))
         self.fraction = cache(self._fraction)
+        self.rate_ends = cache(lambda rate: self.fraction(rate).ends(level))
 
-    def of(self, metric: Metric) -> tuple[float, float]:
-        """Return the ends for a metric with one value. They are undefined where it is."""
-        low, high = self.ends(metric)
-        return float(low), float(high)
-
-    def of_rate(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
-        """Return the ends for each group's rate. ``pooled`` gives those of everyone's."""
-        return self._rate_ends(rate)
-
-    def ends(self, metric: Metric) -> tuple[np.ndarray, np.ndarray]:
-        """Return the ends for a metric's value, or for each group's."""
+    def measure(self, metric: Metric) -> list[Column]:
+        """Return a metric's value, or each group's."""
         values = metric.values(self.predictions)
-        if np.isnan(values).all():
-            return values, values
-        low, high = self._ends(metric, values)
-        return np.minimum(low, values).reshape(values.shape), np.maximum(high, values).reshape(values.shape)
+        low, high = (values, values) if np.isnan(values).all() else self._ends(metric, values)
+        return list(zip(values.reshape(-1, 1), np.ravel(low), np.ravel(high), strict=True))
 
     def noise_floor(self, metric: Metric) -> float:
         """Return a gap's mean size when groups are shuffled: what a perfectly fair rule would score."""
@@ -82,32 +59,25 @@ class Intervals:
             values = np.where(values > 1, 1 / values.clip(min=1), values)
         return float(values.mean()) if len(values) else np.nan
 
-    @cached_property
-    def pooled(self) -> "Intervals":
-        """The same rows as one group."""
-        everyone = np.zeros_like(self.predictions.groups)
-        as_one = replace(self.predictions, groups=everyone, group_names=("all",), privileged=None)
-        return Intervals(as_one, level=self.level, draws=self.draws, seed=self.seed)
-
     def _ends(self, metric: Metric, values: np.ndarray) -> tuple[_End, _End]:
-        unsigned = metric.is_unsigned(self.counts)
-        if metric.interval == "share":
-            return (self if metric.by_group else self.pooled).of_rate(metric.rates[0])
-        if metric.interval == "rates" and unsigned:
-            fractions = [self.fraction(rate) for rate in metric.rates]
-            return unsigned_gap_ends(fractions, self.level, is_ratio=metric.better == "one")
-        if metric.interval == "lowest rate":
+        interval, rates = metric.traits.interval, metric.rates
+        unsigned = metric.is_unsigned(self.predictions)
+        if interval == "share":
+            return (self if metric.by_group else self._pooled).rate_ends(rates[0])
+        if interval == "rates" and unsigned:
+            return unsigned_gap_ends(list(map(self.fraction, rates)), self.level, is_ratio=metric.better == "one")
+        if interval == "lowest rate":
             # The lowest of many rates is too low by chance, so the upper ends must all hold at once.
             all_at_once = self.level ** (1 / len(self.counts.names))
-            return self.of_rate(metric.rates[0])[0].min(), self.fraction(metric.rates[0]).ends(all_at_once)[1].min()
-        if metric.reads == "neighbors":
-            half = stdtrit(_NEIGHBOR_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
+            return self.rate_ends(rates[0])[0].min(), self.fraction(rates[0]).ends(all_at_once)[1].min()
+        if not metric.merges_rows:
+            half = stdtrit(_ROW_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
             return values - half, values + half
-        source = self.pooled if metric.interval == "pooled" else self
-        draws = pd.DataFrame(source._resampled(metric))  # pandas passes over undefined draws, even if all are.
+        source = self._pooled if interval == "pooled" else self
+        draws = pd.DataFrame(source._resampled(metric, values))  # pandas passes over undefined draws, even if all are.
         tails = [(1 - self.level) / 2, (1 + self.level) / 2]
         low, high = draws.quantile(tails, interpolation="nearest").to_numpy()
-        if metric.interval == "distance":
+        if interval == "distance":
             rise = (draws.mean().to_numpy() - values).clip(min=0)
             low = (low - _BIAS_TO_NOISE * rise).clip(min=0)
         return self.widen_toward_fairness(metric, float(values), low, high) if unsigned else (low, high)
@@ -119,24 +89,24 @@ class Intervals:
             return low, high
         if metric.better == "one":
             return low, np.maximum(high, min(value + np.quantile(1 - fair, self.level), 1))
-        power = 2 if metric.interval == "information" else 1  # The root of an information grows like a distance.
+        power = 2 if metric.traits.interval == "information" else 1  # An information's root grows like a distance.
         noise = np.quantile(np.abs(fair), self.level)
         return np.minimum(low, max(abs(value) ** (1 / power) - noise ** (1 / power), 0) ** power), high
 
-    def _resampled(self, metric: Metric) -> np.ndarray:
+    def _resampled(self, metric: Metric, values: np.ndarray) -> np.ndarray:
         with_scores = metric.reads == "scores"
         cells = self._cells(with_scores)
         tables = self._drawn(with_scores, metric.gap or metric.by_group)
         drawn = cells.values(metric, tables)
         if with_scores:  # Coarse scores give the spread, and the exact ones the center.
-            return np.asarray(drawn + metric.values(self.predictions) - cells.values(metric, cells.table[np.newaxis]))
+            return np.asarray(drawn + values - cells.values(metric, cells.table[np.newaxis]))
         if metric.better == "one":  # A draw that selects only from the other group puts no bound on the ratio.
             return np.where(np.isnan(drawn) & tables[..., 1, :].any(axis=(1, 2, 3)), np.inf, drawn)
         return drawn
 
     def _draw(self, with_scores: bool, about_groups: bool) -> np.ndarray:
         if self._is_plain and not with_scores and (about_groups or len(self.counts.names) == 1):
-            return bootstrap(self.counts, draws=self.draws, seed=self.seed).table[..., np.newaxis]
+            return bootstrap(self.counts, self.draws, self.seed).table[..., np.newaxis]
         cells, rng = self._cells(with_scores), np.random.default_rng([self.seed, 1])
         draws = min(self.draws, _SCORE_DRAWS) if with_scores else self.draws
         tables = resample_people(cells, self.predictions.row_weights, *draw_factors(self._people, draws, rng))
@@ -146,14 +116,15 @@ class Intervals:
 
     def _reweighted(self, metric: Metric) -> np.ndarray:
         rows, rng = Rows.of(self.predictions, metric.reads), np.random.default_rng(self.seed)
-        return reweight_rows(metric, rows, *draw_factors(self._people, _NEIGHBOR_DRAWS, rng))
+        return reweight_rows(metric, rows, *draw_factors(self._people, _ROW_DRAWS, rng))
 
     def _values_if_fair(self, metric: Metric) -> np.ndarray:
-        if metric.reads == "neighbors":
+        if not metric.merges_rows:
             return np.empty(0)
         with_scores = metric.reads == "scores"
-        rates = ("fpr", "tpr") if metric.shuffle_within == "labels" else metric.rates[:1] or ("selection_rate",)
-        tables = self._shuffled(with_scores, metric.shuffle_within, () if self._is_plain or with_scores else rates)
+        within = metric.traits.shuffle_within
+        rates = ("fpr", "tpr") if within == "labels" else metric.rates[:1] or ("selection_rate",)
+        tables = self._shuffled(with_scores, within, () if self._is_plain or with_scores else rates)
         values = self._cells(with_scores).values(metric, tables)
         return np.asarray(values[~np.isnan(values)])
 
@@ -170,6 +141,14 @@ class Intervals:
         groups, by_person = self._by_person
         by_row = ratio(self.counts.fraction(rate)[1] ** 2, self._squared_weights.fraction(rate)[1])
         return effective_fraction(*by_person.fraction(rate), groups, np.nan_to_num(by_row))
+
+    @property
+    def counts(self) -> Counts:
+        return self.predictions.counts
+
+    @cached_property
+    def _pooled(self) -> "OneSeed":
+        return OneSeed(self.predictions.pooled, self.level, self.draws, self.seed)
 
     @cached_property
     def _is_plain(self) -> bool:
