@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evenhand.bench.auditing.audit import audit
-    from evenhand.bench.deciding.predict import predict
     from evenhand.bench.listing import inventory
     from evenhand.bench.results.merge import merge
+    from evenhand.bench.results.predict import predict
     from evenhand.bench.results.results import Results, report
     from evenhand.bench.results.runner import run
     from evenhand.bench.study.definition import Study
@@ -25,7 +25,7 @@ _HOMES = {
     "generate": "synthesis.generate",
     "inventory": "listing",
     "merge": "results.merge",
-    "predict": "deciding.predict",
+    "predict": "results.predict",
     "report": "results.results",
     "run": "results.runner",
 }

@@ -67,7 +67,7 @@ def names(cli, monkeypatch):
     _write_loan_book()
     read = Study.read
     monkeypatch.setattr(Study, "read", lambda name: read(name).replace(**SMALL) if name == "default" else read(name))
-    monkeypatch.setattr("evenhand.bench.results.runner.execute", _in_this_process)
+    monkeypatch.setattr("evenhand.bench.running.training.execute", _in_this_process)
     with sklearn.config_context():
         y = (table["repaid"] == "yes").astype(int)
         yield {"table": table, "model": LogisticRegression(), "X": table[["income"]], "y": y, "groups": table["sex"]}

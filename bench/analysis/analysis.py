@@ -15,8 +15,8 @@ from evenhand.bench.analysis.tradeoff import TaskScores, score_task
 from evenhand.bench.analysis.values.settings import measure_task
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.count_tables import CountTables
+from evenhand.bench.store.folder import Records
 from evenhand.bench.store.manifest import Manifest
-from evenhand.bench.store.records import Records
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.registry import Registry
 from evenhand.reports.findings import Findings

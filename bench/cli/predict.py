@@ -30,7 +30,7 @@ def predict_command(
     A decision of 1 is favorable. Each row starts with its identifiers, or else with its position from 0. Text that a
     spreadsheet would run as a formula starts with an apostrophe.
     """
-    from evenhand.bench.deciding.predict import predict
+    from evenhand.bench.results.predict import predict
 
     with refusing_bad_input():
         found = predict(

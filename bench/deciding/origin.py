@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from evenhand.bench.running.jobs import Rows, Setting
+from evenhand.bench.running.jobs import Setting, SplitData
 from evenhand.bench.running.rows import study_rows
 from evenhand.bench.running.settings import Pairing
 from evenhand.bench.store.manifest import CellInfo, Manifest
@@ -73,7 +73,7 @@ class Origin:
             ) from error
         return cls(study, pairing)
 
-    def load(self, dataset: DatasetInfo, data: Any) -> tuple[DatasetEntry, Rows]:
+    def load(self, dataset: DatasetInfo, data: Any) -> tuple[DatasetEntry, SplitData]:
         """Return the entry and the rows whose hash the study recorded. ``data`` is a file, a Dataset or None."""
         errors = []
         for entry in (entry for entry in self.study.datasets if entry.id == dataset.id):

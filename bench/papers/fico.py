@@ -84,7 +84,7 @@ class _AllRows(Splitter):
     def splits(self, data: Dataset, seed: int, test_set: str = "") -> list[Split]:
         return [Split(np.arange(len(data)), NO_ROWS, np.arange(len(data)))]
 
-    def audit_split(self, data: Dataset, seed: int) -> Split:
+    def table_split(self, data: Dataset, seed: int) -> Split:
         return self.splits(data, seed)[0]
 
     def describe(self, data: Dataset, test_set: str = "") -> str:
@@ -118,7 +118,7 @@ class MaxProfit(Method):
 
     kind = "postprocessor"
     takes_weights = True
-    recorder = Recorder("table", _rule_record, is_audit=True)
+    recorder = Recorder("table", _rule_record, of_table=True)
     constraint: ClassVar[Constraint] = "demographic-parity"
     gap: ClassVar[float] = 1
     sees_group: ClassVar[bool] = True

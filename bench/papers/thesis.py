@@ -25,7 +25,7 @@ class ThesisSplitter(Splitter):
         is_training = place[rows] < len(order) // 2
         return [Split(rows[is_training], NO_ROWS, rows[~is_training])]
 
-    def audit_split(self, data: Dataset, seed: int) -> Split:
+    def table_split(self, data: Dataset, seed: int) -> Split:
         rows = np.arange(len(data))
         return Split(rows, NO_ROWS, rows)
 

@@ -15,7 +15,7 @@ from evenhand.bench.store.archives import Store
 from evenhand.bench.store.folder import claim_folder, replace_files
 from evenhand.bench.store.manifest import CellInfo, Manifest
 from evenhand.bench.store.record import Record
-from evenhand.bench.study.title_checks import check_distinct
+from evenhand.bench.study.checks import check_distinct
 from evenhand.datasets import InputError
 from evenhand.metrics.declaration import Metric
 from evenhand.reports.run_info import (

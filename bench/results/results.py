@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
 from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.analysis.prediction_rows import prediction_rows
+from evenhand.bench.deciding.choice import Wish
+from evenhand.bench.deciding.decider import Decider
+from evenhand.bench.deciding.refit import refit
 from evenhand.bench.store.count_tables import ARENA, shipped_arena
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
@@ -27,9 +30,6 @@ from evenhand.reports.leaderboard import Leaderboard
 from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame, own_method_frame
 from evenhand.reports.tables.ranking import ranking_frame, wins_frame
 from evenhand.reports.tables.table import Table
-
-if TYPE_CHECKING:
-    from evenhand.bench.deciding.decider import Decider
 
 
 class Results:
@@ -137,7 +137,7 @@ class Results:
         data: Any = None,
         all_rows: bool = False,
         plugins: Sequence[str | Path] = (),
-    ) -> "Decider":
+    ) -> Decider:
         """Return a method as a fitted scikit-learn classifier that takes raw rows. Validation rows choose its setting.
 
         Parameters
@@ -157,9 +157,6 @@ class Results:
         plugins : list of paths
             The files that define the method, for results that were read from a folder.
         """
-        from evenhand.bench.deciding.choice import Wish
-        from evenhand.bench.deciding.refit import refit
-
         wish = Wish(
             method=method,
             criterion=criterion,
@@ -169,9 +166,7 @@ class Results:
             protected=protected,
             seed=seed,
         )
-        moved = Results(self.analysis, ran=self.ran)  # MOVED
-        moved.manifest = self.manifest.model_copy(update={"context": self.analysis.context})
-        return refit(moved, wish, data=data, all_rows=all_rows, plugins=plugins)
+        return refit(self.analysis, wish, ran=self.ran, data=data, all_rows=all_rows, plugins=plugins)
 
     def write(self, earlier: Manifest | None, *, redraw: bool = False) -> None:
         """Write every file, and remove those that an earlier run rendered and this one does not."""

@@ -2,37 +2,27 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import joblib
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.analysis.framing import context_of
 from evenhand.bench.results.results import Results
 from evenhand.bench.running.against import check_against, study_against
-from evenhand.bench.running.aims import aim_at_criteria
-from evenhand.bench.running.dask_engine import run_on_cluster
-from evenhand.bench.running.describe import run_info
 from evenhand.bench.running.device import resolve_device
-from evenhand.bench.running.jobs import Job
-from evenhand.bench.running.local_engine import Finished, run_here, run_in_processes
 from evenhand.bench.running.plan import Plan
-from evenhand.bench.running.settings import plan_pairings
+from evenhand.bench.running.training import train
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.count_tables import shipped_arena
-from evenhand.bench.store.files_read import content_hash
-from evenhand.bench.store.fingerprint import Fingerprints, digest
+from evenhand.bench.store.fingerprint import digest
 from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
 from evenhand.bench.store.manifest import FILE_NAME, Manifest
 from evenhand.bench.store.record import Record
+from evenhand.bench.study.checks import check_declarations, check_published
 from evenhand.bench.study.definition import Study
-from evenhand.bench.study.name_checks import check_declarations, check_published
 from evenhand.datasets import InputError
 from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.catalog import objective_metric
@@ -117,21 +107,17 @@ def run(
     from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
     if study.aim.id not in from_files.metrics:  # A profit is a metric that tables may name.
         from_files.metrics = Registry(from_files.metrics.added, objective_metric(study.aim))
-    code = Fingerprints()
     device = resolve_device(device, on_cluster=bool(scheduler))
     check_declarations(written, study, from_files)
-    pairings = plan_pairings(aim_at_criteria(study, from_files), from_files, code, device)
-    plan = Plan(study, pairings, code, from_files.metrics)
-    versions = code.libraries | {"device": device}
-    info = run_info(study, plan.datasets, plan.methods, plan.classifiers, from_files.metrics, versions)
-    check_published(context_of(info, from_files.metrics), {cell.classifier for cell in plan.cells})
+    plan = Plan.of(study, from_files, device)
+    check_published(context_of(plan.info, from_files.metrics), {cell.classifier for cell in plan.cells})
 
     name, origin = _name_and_origin(study) if datasets else (study.name, "")
     folder = default_folder(name, origin) if out is None else Path(out)
     as_json = json.loads(json.dumps(study.model_dump(), default=repr))
-    manifest = Manifest(study=as_json, origin=origin, context=info, cells=plan.cells)
+    manifest = Manifest(study=as_json, origin=origin, context=plan.info, cells=plan.cells)
     if shipped:
-        check_against(info, shipped)
+        check_against(plan.info, shipped)
         manifest.against = shipped.file_name
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
     with claim_folder(folder) as earlier:
@@ -141,35 +127,13 @@ def run(
             if (folder / FILE_NAME).exists():
                 console.print(printable(f"{folder / FILE_NAME} is damaged, and is written anew. The store is kept."))
             replace_files(folder, {}, manifest, None)  # Now the folder is known as ours, even if the run is cut short.
-        store = Store(folder)
-        done = _stored(manifest, store)
-        keys = {cell.key for cell in manifest.cells}
-        columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-        progress = Progress(*columns, console=console, refresh_per_second=2)
-        if missing := keys - done.keys():
-            with progress, closing(execute(plan.jobs(missing), jobs, timeout, scheduler)) as finishing:
-                bar = progress.add_task("Results", total=len(keys), completed=len(done))
-                for records in finishing:
-                    for key, record in records.items():
-                        store.put(key, record)
-                        done[key] = Record(failed=record.failed, seconds=record.seconds)
-                    progress.advance(bar, len(records))
-
+        done = train(plan, plan.cells, Store(folder), console, jobs=jobs, timeout=timeout, scheduler=scheduler)
         _note_outcomes(manifest, done)
         manifest.seconds["whole run"] = round(time.perf_counter() - started, 3)
-        ran = study.model_copy(update={"folder": study.folder.absolute()}), pairings
+        ran = study.model_copy(update={"folder": study.folder.absolute()}), plan.pairings
         results = Results(Analysis(folder, manifest, from_files.metrics, shipped), ran=ran)
         results.write(earlier)
     return results
-
-
-def execute(jobs: Iterable[Job], workers: int | None, timeout: float | None, scheduler: str | None) -> Finished:
-    """Run jobs on the engine that the options ask for. One worker with no timeout is this process itself."""
-    if scheduler:
-        return run_on_cluster(jobs, scheduler, timeout)
-    if workers == 1 and timeout is None:
-        return run_here(jobs)
-    return run_in_processes(jobs, workers or joblib.cpu_count(), timeout)
 
 
 def _name_and_origin(study: Study) -> tuple[str, str]:
@@ -187,17 +151,6 @@ def _from_here(path: Path) -> str:
     """Return a path that stays the same when the working folder is moved with the file in it."""
     path, here = path.resolve(), Path.cwd().resolve()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
-
-
-def _stored(manifest: Manifest, store: Store) -> dict[str, Record]:
-    """Return the time of each record that the store has, unless a file that its method read has changed since."""
-    current_hash = cache(content_hash)
-    found = {}
-    for cell in manifest.cells:
-        record = store.get(cell.key, manifest.context.dataset(cell.dataset, cell.protected))
-        if record and all(current_hash(path) == known for path, known in record.files_read.items()):
-            found[cell.key] = Record(seconds=record.seconds)
-    return found
 
 
 def _note_outcomes(manifest: Manifest, records: dict[str, Record]) -> None:

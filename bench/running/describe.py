@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.bench.running.jobs import Rows
+from evenhand.bench.running.jobs import SplitData
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import Dataset
@@ -90,7 +90,7 @@ def method_info(method: type[Method]) -> MethodInfo:
     )
 
 
-def dataset_info(rows: Rows, test_set: str, data_hash: str) -> DatasetInfo:
+def dataset_info(rows: SplitData, test_set: str, data_hash: str) -> DatasetInfo:
     """Return what reports say about a dataset with one set of test rows."""
     data, bias = rows.data, rows.bias
     sentences = [rows.splitter.describe(data, test_set)]

@@ -53,8 +53,8 @@ class Cell:
         What that name stands for on this dataset.
     test_set : str
         Which of the split's sets of test rows it is about.
-    is_audit : bool
-        Whether it takes the splitter's ``audit_split`` instead.
+    of_table : bool
+        Whether it takes the splitter's ``table_split`` instead.
     key : str
         The hash of everything that can change the result. It names the file in the store.
     """
@@ -65,12 +65,12 @@ class Cell:
     classifier: str
     estimator: Any
     test_set: str
-    is_audit: bool
+    of_table: bool
     key: str
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Rows:
+class SplitData:
     """A dataset with the way in which it is divided, and spoiled at one rate of a bias."""
 
     data: Dataset
@@ -82,10 +82,10 @@ class Rows:
         bias = f"+{self.bias.kind}={self.bias.rate[0]:g}" if self.bias else ""
         return f"{self.data.name}{bias}@{test_set}" if test_set else f"{self.data.name}{bias}"
 
-    def divide(self, seed: int, test_set: str = "", *, for_audit: bool = False) -> list[tuple[Dataset, Split]]:
+    def divide(self, seed: int, test_set: str = "", *, of_table: bool = False) -> list[tuple[Dataset, Split]]:
         """Return each split whose predictions are pooled, with the data as methods get it there."""
-        if for_audit:
-            splits = [self.splitter.audit_split(self.data, seed)]
+        if of_table:
+            splits = [self.splitter.table_split(self.data, seed)]
         else:
             splits = self.splitter.splits(self.data, seed, test_set)
         if self.bias is None:
@@ -98,7 +98,7 @@ class Rows:
 class Job:
     """Cells whose methods are prepared together. For one seed they all have the same training rows."""
 
-    rows: Rows
+    rows: SplitData
     cells: list[Cell]
 
     @property

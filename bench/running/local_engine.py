@@ -19,7 +19,7 @@ import psutil
 from joblib.externals.loky.backend import get_context
 
 from evenhand.bench.running.failures import attempt
-from evenhand.bench.running.jobs import Job, Rows
+from evenhand.bench.running.jobs import Job, SplitData
 from evenhand.bench.running.worker import MEMO, run_job
 from evenhand.bench.store.pickling import pack
 from evenhand.bench.store.record import Record
@@ -27,7 +27,7 @@ from evenhand.bench.store.record import Record
 Finished = Generator[dict[str, Record], None, None]
 """Each job's records, as it finishes."""
 
-_Lane = tuple[Rows, int]
+_Lane = tuple[SplitData, int]
 """A dataset and a seed, whose jobs have the same training rows."""
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

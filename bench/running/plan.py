@@ -9,7 +9,7 @@ from typing import Self
 from evenhand.bench.running.aims import aim_at_criteria
 from evenhand.bench.running.describe import dataset_info, run_info
 from evenhand.bench.running.incumbent import check_incumbent
-from evenhand.bench.running.jobs import Cell, Job, Rows, Setting
+from evenhand.bench.running.jobs import Cell, Job, Setting, SplitData
 from evenhand.bench.running.recorders import Recorder
 from evenhand.bench.running.recorders.added_metrics import AddedMetrics
 from evenhand.bench.running.recorders.correlations import correlations_record
@@ -35,10 +35,10 @@ MOST_RESULTS = 500_000
 SEEDS_IN_A_STACK = 20
 """The most seeds of one job. More could outgrow a GPU's memory, and an interruption would lose more work."""
 
-_TABLE = Recorder("table", table_record, is_audit=True)
-_CORRELATIONS = Recorder("correlations", correlations_record, is_audit=True)
-_NEIGHBORS = Recorder("neighbors", neighbors_record, is_audit=False)
-_FRONTIER = Recorder("frontier", frontier_record, is_audit=False)
+_TABLE = Recorder("table", table_record, of_table=True)
+_CORRELATIONS = Recorder("correlations", correlations_record, of_table=True)
+_NEIGHBORS = Recorder("neighbors", neighbors_record, of_table=False)
+_FRONTIER = Recorder("frontier", frontier_record, of_table=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,11 +141,11 @@ class Plan:
             self._note_classifier(pairing, estimator)
             fit_hash = self._fit_hash(pairing, recorder, estimator)
             is_generator = issubclass(setting.method, Generator)
-            is_audit = recorder.is_audit if recorder else is_generator and rows.splitter.in_sample
+            of_table = recorder.of_table if recorder else is_generator and rows.splitter.in_sample
             for seed in self.study.seed_list:
                 for test_set, dataset in datasets.items():
-                    rows_tested = "" if is_audit else test_set
-                    key = digest(hash_of_rows(seed, rows_tested, is_audit), fit_hash, seed)
+                    rows_tested = "" if of_table else test_set
+                    key = digest(hash_of_rows(seed, rows_tested, of_table), fit_hash, seed)
                     cells[key] = Cell(
                         setting=setting,
                         seed=seed,
@@ -153,13 +153,13 @@ class Plan:
                         classifier=pairing.classifier,
                         estimator=estimator,
                         test_set=rows_tested,
-                        is_audit=is_audit,
+                        of_table=of_table,
                         key=key,
                     )
                     self.cells.append(_cell_info(cells[key], dataset, pairing))
         self._parts.append(_Part(entry, rate, data_hash, list(cells.values())))
 
-    def _check_incumbents(self, rows: Rows, test_set: str) -> list[str]:
+    def _check_incumbents(self, rows: SplitData, test_set: str) -> list[str]:
         """Refuse an incumbent that cannot be judged on these rows, and return warnings on other frozen classifiers."""
         objects = {one.classifier: one.given for one in self.pairings if hasattr(one.given, "get_params")}
         frozen = {name: estimator for name, estimator in objects.items() if is_frozen(estimator)}
@@ -177,7 +177,7 @@ class Plan:
             known.is_frozen = is_frozen(estimator)
             known.needs_group |= getattr(estimator, "uses_group", False)
 
-    def _contents(self, rows: Rows) -> Iterator[tuple[Pairing, Recorder | None]]:
+    def _contents(self, rows: SplitData) -> Iterator[tuple[Pairing, Recorder | None]]:
         """Yield what each cell of a dataset and seed holds: a setting's own records, then its predictions."""
         for setting, pairings in groupby(self.pairings, key=lambda pairing: pairing.setting):
             alone = Pairing(setting=setting)
@@ -189,7 +189,7 @@ class Plan:
                 if self._shows_correlations(setting.method):
                     yield alone, _CORRELATIONS
                 if self._added and issubclass(setting.method, Generator):
-                    yield alone, Recorder("added metrics", AddedMetrics(self._added), is_audit=True)
+                    yield alone, Recorder("added metrics", AddedMetrics(self._added), of_table=True)
             yield from ((pairing, None) for pairing in pairings)
         yardsticks = [(Frontier, _FRONTIER, self.study.frontiers), (Neighbors, _NEIGHBORS, self._needs_neighbors)]
         for method, recorder, is_wanted in yardsticks:
@@ -234,14 +234,14 @@ def _cell_info(cell: Cell, dataset: DatasetInfo, pairing: Pairing) -> CellInfo:
     )
 
 
-def _batches(cells: Sequence[Cell], rows: Rows) -> list[list[Cell]]:
+def _batches(cells: Sequence[Cell], rows: SplitData) -> list[list[Cell]]:
     """Group cells that can share a fit. Within a seed, those that are likely to take longest come first."""
     batches: dict[tuple[object, ...], list[Cell]] = {}
     for cell in cells:
         method = cell.setting.method
         # A GPU takes many seeds at once. On CPUs they are better spread over the workers.
         seeds = SEEDS_IN_A_STACK if cell.setting.device == "cuda" and method.stacks_seeds else 1
-        trains_on_all_rows = cell.is_audit and rows.splitter.in_sample
+        trains_on_all_rows = cell.of_table and rows.splitter.in_sample
         batches.setdefault((method.shares_work or cell.setting, cell.seed // seeds, trains_on_all_rows), []).append(
             cell
         )

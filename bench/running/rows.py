@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from evenhand.bench.running.jobs import Rows
+from evenhand.bench.running.jobs import SplitData
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.bench.study.definition import Study
@@ -14,20 +14,20 @@ from evenhand.datasets.errors import listed
 from evenhand.datasets.reading.spelling import find
 
 
-def study_rows(study: Study, entry: DatasetEntry) -> list[Rows]:
+def study_rows(study: Study, entry: DatasetEntry) -> list[SplitData]:
     """Return an entry's data with its split, once for each rate of its bias."""
     splitter = entry.split or study.split
     data = entry.load(study.folder, splitter.columns)
     if entry.bias is None:
-        return [Rows(data=data, splitter=splitter)]
+        return [SplitData(data=data, splitter=splitter)]
     if splitter.in_sample:
         raise InputError(f"A bias needs clean test rows, and the protocol {splitter.protocol!r} trains on all rows.")
     group = find(f"group in {data.name} to bias, named", entry.bias.group, data.group_names)
     biases = [entry.bias.model_copy(update={"group": group, "rate": [rate]}) for rate in dict.fromkeys(entry.bias.rate)]
-    return [Rows(data=data, splitter=splitter, bias=bias) for bias in biases]
+    return [SplitData(data=data, splitter=splitter, bias=bias) for bias in biases]
 
 
-def check_rows(rows: Rows, seed: int, *, needs_validation: bool) -> None:
+def check_rows(rows: SplitData, seed: int, *, needs_validation: bool) -> None:
     """Refuse a split that leaves nothing to learn from, to choose by or to test on."""
     name = rows.data.name
     for test_set in rows.splitter.test_sets(rows.data):
@@ -49,10 +49,10 @@ def _check_training_rows(train: Dataset) -> None:
         raise InputError(f"The split leaves {train.name} no training rows of {lacking}. Change it, in [split].")
 
 
-def rows_hash(rows: Rows, code: Fingerprints, seed: int, test_set: str, for_audit: bool) -> str:
+def rows_hash(rows: SplitData, code: Fingerprints, seed: int, test_set: str, of_table: bool) -> str:
     """Return the hash of which rows train, choose and test, and of how they are spoiled."""
     positions = hashlib.sha256()
-    for _, split in rows.divide(seed, test_set, for_audit=for_audit):
+    for _, split in rows.divide(seed, test_set, of_table=of_table):
         for part in (split.train, split.validation, split.test):
             positions.update(np.append(part, -1).astype(np.int64).tobytes())
     bias = rows.bias and (rows.bias.model_dump(), code.of_module(spoil.__module__))

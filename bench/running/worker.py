@@ -60,7 +60,7 @@ class _Work:
 
     def __init__(self, job: Job) -> None:
         self.divide = cache(job.rows.divide)
-        self.only_audits = all(cell.is_audit for cell in job.cells)
+        self.only_tables = all(cell.of_table for cell in job.cells)
         fits = list(dict.fromkeys((cell.setting, cell.seed) for cell in job.cells))
         self.prepared = self._prepare_each(fits)
         self.finished: dict[tuple[Fit, str], _Fitted] = {}
@@ -69,7 +69,7 @@ class _Work:
         prepared = self.prepared[cell.setting, cell.seed]
         if isinstance(prepared, Record):
             return prepared
-        splits = self.divide(cell.seed, cell.test_set, for_audit=cell.is_audit)
+        splits = self.divide(cell.seed, cell.test_set, of_table=cell.of_table)
         if cell.recorder is not None:
             return attempt(partial(cell.recorder.record, prepared.models[0], *splits[0]))
 
@@ -84,7 +84,7 @@ class _Work:
         return attempt(predict)
 
     def _training_sets(self, seed: int) -> Iterator[Dataset]:
-        return (data.take(split.train) for data, split in self.divide(seed, for_audit=self.only_audits))
+        return (data.take(split.train) for data, split in self.divide(seed, of_table=self.only_tables))
 
     def _prepare_each(self, fits: Sequence[Fit]) -> dict[Fit, _Fitted | Record]:
         """Return each fit's prepared models, or why it has none. If the batch fails, each gets a try of its own."""

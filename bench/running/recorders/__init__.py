@@ -18,10 +18,10 @@ class Recorder(NamedTuple):
     ----------
     contents : str
         What the manifest calls it.
-    is_audit : bool
+    of_table : bool
         Whether it is about the training table, and so the same for every set of test rows.
     """
 
     contents: str
     record: Callable[[Method, Dataset, Split], Record]
-    is_audit: bool
+    of_table: bool

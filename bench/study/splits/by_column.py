@@ -56,7 +56,7 @@ class ByColumn(Splitter):
         test = np.flatnonzero((sides == 1) & (values == test_set)) if test_set in away else home[at_home.test]
         return [Split(home[at_home.train], home[at_home.validation], test)]
 
-    def audit_split(self, data: Dataset, seed: int) -> Split:
+    def table_split(self, data: Dataset, seed: int) -> Split:
         return self.splits(data, seed)[0]
 
     def describe(self, data: Dataset, test_set: str = "") -> str:

@@ -23,7 +23,7 @@ class Folds(Splitter):
             Split(np.flatnonzero(folds != fold), NO_ROWS, np.flatnonzero(folds == fold)) for fold in range(self.folds)
         ]
 
-    def audit_split(self, data: Dataset, seed: int) -> Split:
+    def table_split(self, data: Dataset, seed: int) -> Split:
         return self.splits(data, seed)[0]
 
     def describe(self, data: Dataset, test_set: str = "") -> str:

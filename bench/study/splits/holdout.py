@@ -17,7 +17,7 @@ class Holdout(Splitter):
     def splits(self, data: Dataset, seed: int, test_set: str = "") -> list[Split]:
         return [three_way(data, test=self.test, validation=self.validation, seed=seed)]
 
-    def audit_split(self, data: Dataset, seed: int) -> Split:
+    def table_split(self, data: Dataset, seed: int) -> Split:
         return self.splits(data, seed)[0]
 
     def describe(self, data: Dataset, test_set: str = "") -> str:

@@ -40,7 +40,7 @@ class Splitter(Strict):
         """Return the splits whose predictions are pooled. Only their test rows depend on the test set."""
         raise NotImplementedError
 
-    def audit_split(self, data: Dataset, seed: int) -> Split:
+    def table_split(self, data: Dataset, seed: int) -> Split:
         """Return the first split, with only such test rows as are drawn like the training rows.
 
         A synthetic table is held against these. Rows from another place or time would make it look as if it had

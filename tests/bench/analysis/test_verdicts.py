@@ -12,8 +12,8 @@ from evenhand.bench.analysis.task import Point
 from evenhand.bench.analysis.values.regret import Frontiers
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.store.archives import Store
+from evenhand.bench.store.folder import Records
 from evenhand.bench.store.record import Record
-from evenhand.bench.store.records import Records
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Baseline, Strength
 from evenhand.metrics import Counts

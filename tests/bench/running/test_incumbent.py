@@ -10,6 +10,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from evenhand.bench import Study, run
 from evenhand.datasets import InputError, from_frame
+from evenhand.methods import Reweighing
 
 FEATURES = ["merit", "branch"]
 
@@ -101,3 +102,25 @@ def test_a_rare_label_under_accuracy_names_the_key_and_another_objective_mends_i
     assert "--objective" not in verdict(results)
     assert not results.leaderboard["near_constant"].any()
     assert abs(regret) < 0.05
+
+
+class Broken(LogisticRegression):
+    def predict_proba(self, X):
+        raise RuntimeError("no license")
+
+
+@pytest.mark.parametrize(
+    "incumbent",
+    [
+        Broken(),
+        LogisticRegression().fit(pd.DataFrame({"merit": [0, 1], "tenure": [1, 0]}), [0, 1]),
+        make_pipeline(make_column_transformer((StandardScaler(), ["tenure"])), LogisticRegression()),
+    ],
+)
+def test_an_incumbent_that_cannot_be_run_stops_the_study_before_any_method_trains(study, incumbent, monkeypatch):
+    trained = []
+    monkeypatch.setattr(Reweighing, "repair", lambda self, train: trained.append(self) or train)
+    for _ in ("at first", "and with what the store has kept"):
+        with pytest.raises(InputError, match="The incumbent cannot be run on data: "):
+            study(book(500, seed=0), ["reweighing"], incumbent=incumbent)
+    assert not trained

@@ -5,8 +5,8 @@ from evenhand.bench.listing import describe_study
 from evenhand.bench.running.plan import Plan
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints
+from evenhand.bench.study.checks import check_declarations
 from evenhand.bench.study.definition import study_names
-from evenhand.bench.study.name_checks import check_declarations
 from evenhand.methods import get_method, method_ids
 from evenhand.methods.plugins import Plugins
 
