@@ -1,10 +1,12 @@
-"""The shipped results must be those of today's code. If a test here fails, run ``tox -e arena``."""
+"""The shipped results must be those of today's code. If a test here fails, run ``tox -e arena -- --method ID``."""
 
+import hashlib
 import json
 from functools import cache
 
 import numpy as np
 import pytest
+import torch
 
 from evenhand.bench import Results, Study, run
 from evenhand.bench.running.aims import aim_at_criteria
@@ -13,8 +15,9 @@ from evenhand.bench.running.rows import study_rows
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.count_tables import ARENA_FILE, SPLITS, shipped_arena
 from evenhand.bench.store.fingerprint import Fingerprints
+from evenhand.datasets import load
 from evenhand.methods.plugins import load_plugins
-from evenhand.methods.registry import method_ids
+from evenhand.methods.registry import get_method, method_ids
 from evenhand.metrics import Counts
 
 SHIPPED = shipped_arena()
@@ -23,8 +26,29 @@ SLICE = "compas"
 CODE = Fingerprints()
 
 CLOSE, ON_ANOTHER_PROCESSOR = 0.003, 0.1
-AMPLIFY_ROUNDING = {"db-vae", "fairgan", "ffvae", "impartialgan", "laftr", "latent-debiasing", "lfr"}
-"""With the libraries' kernels for older processors, up to 5% of these methods' rows move, and 0.1% of the others'."""
+AMPLIFY_ROUNDING = {
+    "db-vae": [0.80358, 0.63584, 0.32060],
+    "fairgan": [0.79036, 0.59143, 0.14746],
+    "ffvae": [0.59669, 0.56318, 0.54690],
+    "impartialgan": [0.78939, 0.59040, 0.14741],
+    "laftr": [0.63154, 0.60217, 0.57843],
+    "latent-debiasing": [0.98254, 0.81164, 0.12934],
+    "lfr": [0.54833, 0.59714, 0.36856],
+}
+"""With the libraries' kernels for older processors, up to 5% of these methods' rows move, and 0.1% of the others'.
+
+So each has three scores of a fit that is too short for rounding to grow. Note them anew when you rebuild the method.
+"""
+SHIPPED_ARITHMETIC = "ca726feb9e75"
+
+
+@cache
+def arithmetic():
+    """A hash of how this processor and these libraries round, which no code of ours has a part in."""
+    numbers = np.random.default_rng(0).normal(size=(64, 300))
+    tensor = torch.tensor(numbers, dtype=torch.float32)
+    results = numbers @ numbers.T, np.exp(numbers), tensor @ tensor.T, tensor.sigmoid().sum(1)
+    return hashlib.sha256(b"".join(np.asarray(result).tobytes() for result in results)).hexdigest()[:12]
 
 
 @pytest.fixture(scope="module")
@@ -76,13 +100,16 @@ def moved(pairings):
 
 @pytest.mark.parametrize("method", method_ids())
 def test_a_method_still_makes_its_shipped_decisions(method, moved):
-    if method in AMPLIFY_ROUNDING and moved(method) > CLOSE:
-        # On another processor they all move. If an unrelated network does not, this method's code has changed.
-        witness = "laftr" if method == "db-vae" else "db-vae"
-        assert method == "lfr" or moved(witness) > 0
-        assert moved(method) <= ON_ANOTHER_PROCESSOR
-    else:
-        assert moved(method) <= CLOSE
+    may_drift = method in AMPLIFY_ROUNDING and arithmetic() != SHIPPED_ARITHMETIC
+    assert moved(method) <= (ON_ANOTHER_PROCESSOR if may_drift else CLOSE)
+
+
+@pytest.mark.parametrize(("name", "scores"), AMPLIFY_ROUNDING.items())
+def test_a_short_fit_gives_the_same_scores_on_any_processor(name, scores):
+    method, rows = get_method(name), load(SLICE).take(np.arange(1000))
+    model = method(**method.quick_params, random_state=0).fit_dataset(rows)
+    found = model.predict_proba(rows.X, sensitive_features=rows.groups)[:3, 1]
+    assert found == pytest.approx(scores, abs=0.01 if method.kind == "generator" else 0.0003)  # Rows are drawn whole.
 
 
 @pytest.mark.parametrize("position", range(len(STUDY.datasets)))

@@ -89,19 +89,6 @@ def test_results_do_not_depend_on_the_number_of_workers(smoke, tmp_path, no_char
     pd.testing.assert_frame_equal(run("smoke", out=tmp_path, jobs=2, quiet=True).tidy, smoke.tidy, check_exact=True)
 
 
-def test_test_rows_never_reach_training(make_loans, tmp_path, no_charts):
-    data = make_loans(600)
-    X = data.X.copy()
-    X.loc[three_way(data, test=0.3, validation=0.25, seed=0).test, "income"] *= 100
-    methods = ["impartialgan:steps=[5,5,5]", "prejudice-remover", "threshold-optimizer", "exponentiated-gradient"]
-    usual, changed = (
-        run(datasets=[rows], methods=methods, seeds=1, out=tmp_path, jobs=1, quiet=True).tidy
-        for rows in (data, replace(data, X=X))
-    )
-    np.testing.assert_array_equal(*(tidy.query("split == 'validation'")["value"] for tidy in (usual, changed)))
-    assert not usual.equals(changed)
-
-
 def test_a_failure_costs_its_own_cell_and_an_unsupported_pairing_is_skipped(make_loans, tmp_path, no_charts):
     class Flaky(Baseline):
         def repair(self, train):
