@@ -19,6 +19,7 @@ from evenhand.datasets import InputError
 from evenhand.methods import Method, get_method
 from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.parameters import check_parameters, require_known
+from evenhand.methods.registry import plain_method
 from evenhand.methods.spec import parse_spec
 
 MOST_SETTINGS = 10_000
@@ -68,8 +69,10 @@ def plan_pairings(study: Study, plugins: Mapping[str, type[Method]], code: Finge
     """Return each different pairing of a study, in the order in which results list them."""
     planner = _Planner(study, code, device)
     entries = list(study.methods)
-    if study.incumbent and all(entry.id != "baseline" or "classifier" in entry.params for entry in entries):
-        entries.append(MethodEntry(id="baseline"))
+    if study.incumbent:  # The plain method runs it as it is.
+        plain = plain_method().id
+        if all(entry.id != plain or "classifier" in entry.params for entry in entries):
+            entries.append(MethodEntry(id=plain))
     methods = [entry.given or get_method(entry.id, plugins) for entry in entries]
     if len(set(methods)) > len({method.id for method in methods}):
         raise InputError("Two different methods of this study have the same id. Give one its own id.")
@@ -123,7 +126,7 @@ class _Planner:
         resolved = check_parameters(method(**given))
         names = method.parameter_names()
         arguments = {name: resolved[name] for name in names if name not in (*SET_BY_THE_RUN, "classifier")}
-        params = json.dumps(arguments, default=self._name, ensure_ascii=False)
+        params = self._as_json(arguments)
         device = self.device if "device" in names else "cpu"
         setting = Setting(method=method, arguments=arguments, params=params, device=device, objective=self.study.aim)
         return self.settings.setdefault((method.id, params), setting)
@@ -142,9 +145,8 @@ class _Planner:
         return pairing
 
     def _join_contender(self, pairing: Pairing, title: str, chosen: set[str]) -> None:
-        fixed = {name: value for name, value in json.loads(pairing.setting.params).items() if name not in chosen}
-        params = json.dumps(fixed, ensure_ascii=False)
-        contender = ContenderId(params=params, classifier=pairing.given_name, title=title)
+        fixed = {name: value for name, value in pairing.setting.arguments.items() if name not in chosen}
+        contender = ContenderId(params=self._as_json(fixed), classifier=pairing.given_name, title=title)
         if contender not in pairing.contenders:
             pairing.contenders.append(contender)
 
@@ -152,6 +154,10 @@ class _Planner:
         if classifier is self.incumbent:
             return INCUMBENT
         return "" if classifier.id is None else self._name(classifier.id)
+
+    def _as_json(self, arguments: Values) -> str:
+        """Return what results call some parameters."""
+        return json.dumps(arguments, default=self._name, ensure_ascii=False)
 
     def _name(self, value: Any) -> str:
         """Return what results call an object. Two that print alike and differ are numbered, or they would merge."""

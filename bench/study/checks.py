@@ -12,6 +12,7 @@ from evenhand.datasets.errors import listed, unknown
 from evenhand.methods import Generator, Method, Preprocessor, get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS
 from evenhand.methods.plugins import Plugins
+from evenhand.methods.registry import plain_method
 from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.metrics.registry import Registry
 from evenhand.reports.context import Context
@@ -123,16 +124,14 @@ def _unmet_need(metric: Metric, study: Study, methods: Sequence[type[Method]]) -
     deciding = [method for method in methods if not hasattr(method, "recorder")]
     has_generator = any(issubclass(method, Generator) for method in deciding)
     has_table = any(issubclass(method, Generator | Preprocessor) for method in deciding)
-    has_plain = any(
-        issubclass(method, Preprocessor) and method.control and not method.needs_group for method in deciding
-    )
+    has_plain = any(method.is_plain() for method in deciding)
     can_choose = any(_has_validation_rows(study))
     has_rules = len(deciding) < len(methods)
     needs = {
         "synthetic table": (has_generator, "a generator among the methods"),
         "frontier": (study.frontiers and any(holds_out), "frontiers = true and a split that holds out test rows"),
         "neighbors": (all(holds_out), "a split that holds out test rows"),
-        "sweep": (has_plain and can_choose, "validation rows, and baseline among the methods"),
+        "sweep": (has_plain and can_choose, f"validation rows, and {plain_method().id} among the methods"),
         "rules": (has_rules, "threshold rules on published scores, which only a bundled study has"),
     }
     usual = (has_table, "a generator or a pre-processor among the methods") if metric.of_table else (True, "")
