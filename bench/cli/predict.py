@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Exit, Option, echo
 
 from evenhand.bench.cli.exits import refusing_bad_input
 
@@ -21,16 +21,21 @@ def predict_command(
     protected: Annotated[str | None, Option(metavar="COL", help="Which one, if the study has several.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Whose split and setting. Default: the first.")] = None,
     all_rows: Annotated[bool, Option("--all-rows", help="Train on every row, not only the training rows.")] = False,
-    id: Annotated[list[str] | None, Option(metavar="COL", help="A column to repeat. Default: identifiers.")] = None,
+    id: Annotated[list[str] | None, Option(metavar="COL", help="The key. Default: training's identifier.")] = None,
+    missing: Annotated[list[str] | None, Option(metavar="VALUE", help="What else stands for a missing value.")] = None,
+    decimal: Annotated[str | None, Option(metavar="MARK", help="The new file's decimal mark.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The new file's encoding, such as cp1252.")] = None,
     force: Annotated[bool, Option("--force", help="Replace a file that holds something else, but no input.")] = False,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines methods.")] = None,
 ) -> None:
     """Train a study's winner again, and write a score and a decision for each new row.
 
-    A decision of 1 is favorable. Each row starts with its identifiers, or else with its position from 0. Text that a
-    spreadsheet would run as a formula starts with an apostrophe.
+    A decision of 1 is favorable. Each row starts with its key, or else with its position from 0. Text that a
+    spreadsheet would run as a formula starts with an apostrophe. A row that may have been misread gets a reason in
+    place of a decision, and the exit status is then 3.
     """
     from evenhand.bench.results.predict import predict
+    from evenhand.reports.formats.terminal import printable
 
     with refusing_bad_input():
         found = predict(
@@ -39,6 +44,9 @@ def predict_command(
             data=data,
             out=out,
             id=id or (),
+            missing=missing,
+            decimal=decimal,
+            encoding=encoding,
             force=force,
             plugins=plugin or (),
             method=method,
@@ -51,3 +59,7 @@ def predict_command(
             all_rows=all_rows,
         )
     echo(f"{found['decision'].sum():,} of {len(found):,} rows are accepted. The decisions are in {out}", err=True)
+    if "reason" in found:
+        for reason, rows in found["reason"].value_counts().items():
+            echo(printable(f"No decision for {rows:,} {'row' if rows == 1 else 'rows'}: {reason}."), err=True)
+        raise Exit(3)

@@ -1,28 +1,29 @@
 """A fitted method that takes rows as the user has them."""
 
+from collections.abc import Sequence
 from functools import cache
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.util import hash_array
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from evenhand.bench.deciding.drift import Profile
-from evenhand.bench.deciding.identifiers import hash_identifiers
 from evenhand.datasets import Dataset, InputError
-from evenhand.datasets.reading.files.formats import read_table
-from evenhand.datasets.reading.new_rows import RowReader
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.new_rows import NewRows, RowReader
+from evenhand.datasets.reading.spelling import fold
+from evenhand.datasets.reading.table import RawTable
 from evenhand.methods import Method
 from evenhand.methods.inputs import training_set
 from evenhand.methods.rows.draws import telling_rows_apart
 from evenhand.methods.rows.forgetting import without_rows
 from evenhand.methods.rows.tables import as_table
+
+_ADDED = ("score", "decision", "reason")
 
 
 class Decider(ClassifierMixin, BaseEstimator):
@@ -30,6 +31,7 @@ class Decider(ClassifierMixin, BaseEstimator):
 
     ``X`` is a pandas, polars or Arrow table, or the path of a file. Columns that are no features are ignored. A method
     that decides by group finds it in the protected columns, unless ``sensitive_features`` gives the groups' names.
+    A row that may have been misread makes ``predict`` raise InputError. ``decide`` goes on with the other rows.
 
     Attributes
     ----------
@@ -47,16 +49,18 @@ class Decider(ClassifierMixin, BaseEstimator):
         self, X: Any, y: ArrayLike, *, sensitive_features: ArrayLike | None = None, sample_weight: Any = None
     ) -> Self:
         """Train the same setting on other rows. ``y`` is 1 for the favorable outcome and 0 for the other."""
-        table = self.open(X)
+        table = self.reader.open(X)
+        features = self.reader.read_features(table)
         groups = self.reader.read_groups(table) if sensitive_features is None else sensitive_features
-        attributes = as_table(groups, "sensitive_features")
-        return self.fit_dataset(training_set(self.reader.read_features(table), y, attributes, sample_weight))
+        self.fit_dataset(training_set(features, y, as_table(groups, "sensitive_features"), sample_weight))
+        self.reader_ = self.reader.around(features)
+        return self
 
     def fit_dataset(self, train: Dataset) -> Self:
         """Train on rows that are read already."""
         with threadpool_limits(1):  # As in a study, so that the same rows give the same bits.
             self.method_ = without_rows(clone(self.method).fit_dataset(train))
-        self.profile_ = Profile(train.X)
+        self.reader_, self.profile_ = self.reader, Profile(train.X)
         self.notes_: list[str] = []
         self.classes_, self.n_features_in_ = self.method_.classes_, train.X.shape[1]
         self.feature_names_in_ = train.X.columns.to_numpy(dtype=object)
@@ -75,28 +79,63 @@ class Decider(ClassifierMixin, BaseEstimator):
         self, X: Any, *, sensitive_features: ArrayLike | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the decisions, and the scores of the favorable outcome."""
-        table = self.open(X)
-        return self.decide(table, self.reader.read_features(table), sensitive_features)
+        check_is_fitted(self)
+        table = self.reader_.open(X)
+        rows = self.reader_.read(table, with_groups=self.method_.uses_group and sensitive_features is None)
+        if len(rows.reasons):
+            raise InputError(
+                f"{len(rows.reasons):,} of {len(table.cells):,} rows can get no decision. The first is row "
+                f"{rows.reasons.index[0]}: {rows.reasons.iloc[0]}. Correct them, or call decide() for the others."
+            )
+        rows = rows if sensitive_features is None else rows._replace(groups=sensitive_features)
+        return self._predict(rows, table, self._identifiers(table))
+
+    def decide(self, X: Any, *, id: Sequence[str] | str = (), **reading: Any) -> pd.DataFrame:
+        """Return each row's key, ``score`` and ``decision``. If some rows get none, ``reason`` says why.
+
+        The key is ``id``, else the training table's identifier, else ``row``, the position from 0. Lines with nothing
+        in any cell are no rows. The other keywords are those of ``evenhand.bench.predict`` that say how to read.
+        ``attrs["notes"]`` has what ``drift`` would say.
+        """
+        check_is_fitted(self)
+        reader = self.reader_.told(**reading)
+        table = reader.open(X)
+        asked, own = list(map(table.find, [id] if isinstance(id, str) else id)), self._identifiers(table)
+        rows = reader.read(table, with_groups=self.method_.uses_group)
+        keys = {f"{name} (given)" if name in _ADDED else name: table.given(name) for name in asked or own}
+        found = pd.DataFrame(keys or {"row": range(len(table.cells))})
+        decisions, scores = self._predict(rows, table, own or asked) if len(rows.features) else ([], [])
+        found["score"] = pd.Series(scores, index=rows.features.index, dtype="float64")
+        found["decision"] = pd.Series(decisions, index=rows.features.index, dtype="Int64")
+        found["reason"] = rows.reasons
+        found = found.drop(table.empty_among(rows.reasons.index))
+        if found.empty:
+            raise InputError("The new table has no rows.")
+        if found["reason"].isna().all():
+            found = found.drop(columns="reason").astype({"decision": "int64"})
+        found.attrs["notes"] = self.profile_.differences(rows.features) if len(rows.features) else []
+        return found
 
     def drift(self, X: Any) -> list[str]:
         """Return a sentence on each way in which rows differ much from the training rows."""
         check_is_fitted(self)
-        return self.profile_.differences(self.reader.read_features(self.open(X)))
+        return self.profile_.differences(self.reader_.read_features(self.reader_.open(X)))
 
-    def open(self, X: Any) -> Table:
-        """Return the table in a frame or a file."""
-        if isinstance(X, str | PathLike):
-            table = read_table(Path(X), list(map(str, self.reader.features)), self.reader.options.encoding)
-        else:
-            table = X if isinstance(X, Table) else Table.of(X)
-        if not len(table.cells):
-            raise InputError("The new table has no rows.")
-        return table
+    def _identifiers(self, table: RawTable) -> list[str]:
+        """Return those of the training table's identifiers that a new table has."""
+        spellings = {fold(name): name for name in table.names}
+        return [spellings[fold(name)] for name in self.reader.identifiers if fold(name) in spellings]
 
-    def decide(self, table: Table, features: pd.DataFrame, groups: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """Return the decisions and the scores of a table whose features are read already."""
-        check_is_fitted(self)
-        if groups is None and self.method_.uses_group:
-            groups = self.reader.read_groups(table)
-        with telling_rows_apart(cache(lambda: hash_identifiers(table, self.reader))):
-            return self.method_.predict_with_scores(features, sensitive_features=groups)
+    def _predict(self, rows: NewRows, table: RawTable, key: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """With the key, a lottery draws apart for people with the same features, and alike for one person."""
+        with telling_rows_apart(cache(lambda: _hash_key(table, key)[rows.features.index])):
+            return self.method_.predict_with_scores(rows.features, sensitive_features=rows.groups)
+
+
+def _hash_key(table: RawTable, key: list[str]) -> np.ndarray:
+    """Return a whole number for each row that hangs on its key's values alone, whether read as text or as numbers."""
+    numbers = np.zeros(len(table.cells), dtype=np.uint64)
+    for name in key:
+        texts = table.given(name).astype("str").fillna("").str.strip().str.lstrip("0").str.removesuffix(".0")
+        numbers += hash_array(texts.to_numpy(dtype=object), categorize=False)  # A sum has no order of columns.
+    return numbers

@@ -7,16 +7,12 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
-from evenhand.bench.deciding.identifiers import identifier_columns
 from evenhand.bench.results.results import Results
 from evenhand.bench.store.writing import write_whole
 from evenhand.datasets import InputError
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT
-from evenhand.datasets.reading.table import Table
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.terminal import printable
-
-_ADDED = ("score", "decision")
 
 
 def predict(
@@ -26,12 +22,17 @@ def predict(
     data: Any = None,
     out: str | Path | None = None,
     id: Sequence[str] | str = (),
+    missing: Any = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
     force: bool = False,
     plugins: Sequence[str | Path] = (),
     quiet: bool = False,
     **choice: Any,
 ) -> pd.DataFrame:
-    """Refit a study's winner, and return each new row's identifiers, ``score`` and ``decision`` (1 is favorable).
+    """Refit a study's winner, and return each new row's key, ``score`` and ``decision`` (1 is favorable).
+
+    A row that may have been misread gets neither. Then there is a column ``reason``, which says why.
 
     Parameters
     ----------
@@ -42,7 +43,9 @@ def predict(
     out : path, optional
         A CSV file to write. One that holds something else already is replaced only with ``force``.
     id : str or list of str
-        The columns to repeat. By default they are the identifiers, or else ``row``, the position counted from 0.
+        The key's columns. By default it is the training table's identifier, or else ``row``, the position from 0.
+    missing, decimal, encoding : optional
+        As for ``from_file``. ``missing`` adds to the training table's, and the others take the place of its.
     quiet : bool
         Whether to keep the notes off standard error. They are in ``attrs["notes"]`` of the result too.
     data, plugins, **choice
@@ -54,20 +57,10 @@ def predict(
         raise InputError(f"There is no file {new}.")
     target = None if out is None else _target(Path(out).expanduser(), results, [new, data])
     decider = results.refit(data=data, plugins=plugins, **choice)
-    table = decider.open(new)
-    names = [table.find(name) for name in ([id] if isinstance(id, str) else id)]
-    names = names or identifier_columns(table, decider.reader)
-    features = decider.reader.read_features(table)
-    rows = features.index.difference(table.empty_among(features.index[features.isna().all(axis="columns")]))
-    if len(rows) < len(features):
-        table, features = Table(table.cells.iloc[rows], table.declares_types), features.iloc[rows]
-    decisions, scores = decider.decide(table, features)
-
-    columns = {f"{name} (given)" if name in _ADDED else name: table.given(name) for name in names} or {"row": rows}
-    found = pd.DataFrame(columns).assign(score=scores, decision=decisions)
+    found = decider.decide(new, id=id, missing=missing, decimal=decimal, encoding=encoding)
     if target is not None:
         _write(target, spreadsheet_csv(found), force)
-    found.attrs["notes"] = [*decider.notes_, *decider.profile_.differences(features)]
+    found.attrs["notes"] = [*decider.notes_, *found.attrs["notes"]]
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
     for note in found.attrs["notes"]:
         console.print(printable(note))

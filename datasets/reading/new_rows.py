@@ -1,61 +1,175 @@
-"""New rows, as a user's file or frame has them, read in the way in which the training table was read."""
+"""New rows, as a user's file or frame has them, read in the way in which the training table was read.
 
+A cell in another notation than training's stops the reading, since its fellows may be misread too. A row that is
+unlike any in training gets a reason for which nothing may be decided about it.
+"""
+
+import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
-from evenhand.datasets.dataset import Dataset, as_features
+from evenhand.datasets.dataset import Dataset, as_days, as_features
 from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.forms import Form
+from evenhand.datasets.forms import Form, Notation
 from evenhand.datasets.layout import Layout
-from evenhand.datasets.reading.cells.column_types import type_column
+from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
 from evenhand.datasets.reading.cells.known_values import match_categories
 from evenhand.datasets.reading.cells.missing import is_marker
+from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.groups import CUTS, form_groups, name_values, parse_attribute
-from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.spelling import fold, value_key
-from evenhand.datasets.reading.table import Table
+from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.spelling import fold
+from evenhand.datasets.reading.table import RawTable
 from evenhand.metrics.groups import intersect_groups
+
+TEN_YEARS = 3653
+"""In days. New rows are later than the training rows, however short a time those cover."""
 
 
 @dataclass(frozen=True, eq=False)
-class ColumnReader:
-    """How one column is read: as one of some ``categories``, or else as the ``kind`` that ``--type`` would name."""
+class CategoryReader:
+    """A column whose values are some ``categories``."""
+
+    categories: pd.CategoricalDtype
+
+    def read(self, table: RawTable, name: str, options: Options) -> pd.Series:
+        """Return a categorical that starts with the training categories. Values that are new follow those."""
+        cells = table.given(name) if len(table.places[name]) == 1 else table.column(name)
+        return match_categories(cells, self.categories, options.missing, from_frame=table.declares_types)
+
+    def is_known(self, values: pd.Series) -> pd.Series:
+        """Whether each row has a category that training had."""
+        return values.cat.codes.between(0, len(self.categories.categories) - 1)
+
+    def check_notation(self, values: pd.Series) -> None:
+        """Refuse a new value that is no new category: a third of two, a number among words or a word among numbers."""
+        texts = pd.Series(values.cat.categories).astype("str")
+        is_number = pd.to_numeric(texts, errors="coerce").notna()
+        is_new = texts.index >= len(self.categories.categories)
+        is_foreign = (~is_number.isin(is_number[~is_new])) | ((~is_new).sum() == 2)
+        if len(strangers := texts[is_new & is_foreign & ~is_marker(texts)]):
+            raise InputError(
+                f"Column {values.name!r} holds {listed(strangers)}, where training had {listed(texts[~is_new])}. "
+                "Write them as training did, or name them with --missing."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class NumberReader:
+    """A column of numbers or times, of the ``kind`` that ``--type`` would name, written in some ``form``.
+
+    Values outside ``low`` and ``high`` are far from training's. ``is_whole`` says that it had only whole numbers.
+    """
 
     kind: str = "number"
-    categories: pd.CategoricalDtype | None = None
-    decimal: str | None = None
+    form: Form = field(default_factory=Form)
+    low: float = -np.inf
+    high: float = np.inf
+    is_whole: bool = False
 
-    def read(self, table: Table, name: str, options: Options) -> pd.Series:
-        """Return the column of a table in its training type."""
-        if self.categories is not None:
-            cells = table.given(name) if len(table.places[name]) == 1 else table.column(name)
-            return match_categories(cells, self.categories, options.missing, from_frame=table.declares_types)
+    @classmethod
+    def of(cls, values: pd.Series, layout: Layout | None) -> Self:
+        """Return the reader of a training column."""
+        form = layout.forms.get(values.name, Form()) if layout else Form()
+        kind = "number"
+        if layout and values.name in layout.steps:
+            has_zone = getattr(layout.dtypes[values.name], "tz", None) is not None  # Its pattern has only one zone.
+            kind = f"date:{form.pattern}" if form.pattern and not has_zone else "date"
+        return cls(kind, form).around(values)
+
+    def around(self, values: pd.Series) -> Self:
+        """Return the reader for which a value is far if it lies beyond the range of these by more than its width.
+
+        Among amounts, so is one under a tenth of the smallest, as 45.9 for 45,900 is.
+        """
+        numbers = _as_numbers(values).dropna()
+        least, most = numbers.min(), numbers.max()
+        if not least < most:  # A model learns nothing from such a column.
+            return replace(self, low=-np.inf, high=np.inf, is_whole=False)
+        if self.kind != "number":
+            width = max(most - least, TEN_YEARS)
+            return replace(self, low=least - width, high=most + width)
+        low = max(least - (most - least), least // 10 if least >= 0 else -np.inf)
+        return replace(self, low=low, high=most + (most - least), is_whole=bool((numbers % 1 == 0).all()))
+
+    def read(self, table: RawTable, name: str, options: Options) -> pd.Series:
+        """Return the column's numbers or times, or refuse another notation than training's."""
         cells = table.column(name)
-        if self.kind == "number" and is_any_real_numeric_dtype(cells) and not options.missing:
-            return cells
         if cells.isna().all() or (cells.dtype == "str" and is_marker(pd.Series(cells.dropna().unique())).all()):
             return pd.Series(np.nan, index=cells.index, name=name)
         if cells.dtype.kind == "b":
             return cells.astype("float64")
-        options = replace(options, type={}, decimal=self.decimal or options.decimal)
-        read = partial(type_column, table, name, options, cells.index)
+        is_typed = self.kind == "number" and is_any_real_numeric_dtype(cells) and not options.missing
+        typed = TypedColumn(cells) if is_typed else self._type(table, name, options)
+        self._check_units(cells, typed)
+        placeholders = self.form.placeholders
+        return typed.values.mask(typed.values.isin(placeholders)) if placeholders else typed.values
+
+    def is_far(self, values: pd.Series) -> pd.Series:
+        """Whether each value is far from training's. So is a share where that had whole numbers, as 0.06 for 6 is."""
+        numbers = _as_numbers(values)
+        return (numbers < self.low) | (numbers > self.high) | (self.is_whole & numbers.between(0, 1, "neither"))
+
+    def _type(self, table: RawTable, name: str, options: Options) -> TypedColumn:
+        def read(kind: str, decimal: str | None) -> TypedColumn:
+            return type_column(table, name, replace(options, decimal=decimal), table.column(name).index, kind=kind)
+
+        kind = self.kind
+        if kind.startswith("date:") and not kind.startswith("date:%Y-%d"):
+            is_standard = table.column(name).dropna().astype("str").str.match(r"\d{4}-\d\d-\d\d").all()
+            kind = "date" if is_standard else kind  # The standard's spelling can mean nothing else.
         try:
-            return read(kind=self.kind).values
-        except InputError:
-            if self.kind.startswith("date:") and cells.dropna().astype("str").str.match(r"\d{4}-\d\d-\d\d").all():
-                return read(kind="date").values  # The standard's spelling can mean nothing else.
-            raise
+            typed = read(kind, options.decimal or self.form.decimal)
+            if _notation(typed.form).thousands not in ("", _notation(self.form).thousands):
+                return read(kind, options.decimal)  # The marks are not training's, so its decimal mark says nothing.
+        except InputError as error:  # Its advice is about options that only a study has.
+            cause = str(error).partition(". ")[0]
+            decimal = ", name the decimal mark with --decimal . or --decimal ," if kind == "number" else ""
+            raise InputError(
+                f"{cause}. Write the column as in training{decimal} or name what is no value with --missing."
+            ) from error
+        return typed
+
+    def _check_units(self, cells: pd.Series, typed: TypedColumn) -> None:
+        """Refuse a unit that training lacked, and a number without training's. Only a currency sign may be left out."""
+        trained, found = _units(self.form), _units(typed.form)
+        if new := found - trained:
+            had = f"had {listed(sorted(trained))}" if trained else "had plain numbers"
+            raise InputError(
+                f"Column {cells.name!r} has numbers with {listed(sorted(new))}, where training {had}. "
+                "Write them as training did."
+            )
+        for unit in trained:
+            if unicodedata.category(unit[-1]) != "Sc":
+                is_bare = ~cells.astype("str").str.contains(unit, regex=False) & (typed.values.fillna(0) != 0)
+                if is_bare.any():
+                    raise InputError(
+                        f"Column {cells.name!r} holds {listed(cells[is_bare].unique())}, where training had numbers "
+                        f"with {unit!r}. Write them as training did."
+                    )
+
+
+ColumnReader = CategoryReader | NumberReader
+
+
+class NewRows(NamedTuple):
+    """The rows that may be decided on, and the ``reasons`` of the others. All are indexed by position."""
+
+    features: pd.DataFrame
+    groups: pd.Series | None
+    reasons: pd.Series
 
 
 @dataclass(frozen=True, eq=False)
 class RowReader:
-    """Types, categories and spellings. It holds no row.
+    """Types, categories, spellings and ranges. It holds no row.
 
     Attributes
     ----------
@@ -65,62 +179,133 @@ class RowReader:
         For each protected column that is not cut, what training called each of its categories.
     attributes : list of str
         What makes the groups, as in ``race=White``.
-    person : str or None
-        The column that says who a row is about.
+    identifiers : list of str
+        The columns that said which row of the training table was which.
+    width : int
+        How many columns the training table had.
+    most_missing : int
+        The most features that a row may lack: half of them, or as many as some training row did, but never all.
     """
 
     features: Mapping[Any, ColumnReader]
-    sources: Mapping[str, ColumnReader]
-    value_names: Mapping[str, list[str]]
-    attributes: Sequence[str]
-    person: str | None
-    options: Options
+    sources: Mapping[str, ColumnReader] = field(default_factory=dict)
+    value_names: Mapping[str, list[str]] = field(default_factory=dict)
+    attributes: Sequence[str] = ()
+    identifiers: Sequence[str] = ()
+    width: int = 0
+    most_missing: int = 0
+    options: Options = field(default_factory=Options)
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
         """Return the reader of rows like those of ``data``."""
-        features = {name: _column_reader(name, dtype, data.layout) for name, dtype in data.X.dtypes.items()}
-        attributes = [] if data.layout is None else data.protected.split(" × ")
-        sources, value_names = {}, {}
+        layout = data.layout
+        features = {
+            name: CategoryReader(column.dtype) if column.dtype == "category" else NumberReader.of(column, layout)
+            for name, column in data.X.items()
+        }
+        reader = cls(features).around(data.X)
+        if layout is None:
+            return reader
+        attributes = data.protected.split(" × ")
+        sources: dict[str, ColumnReader] = {}
+        value_names = {}
         for attribute in attributes:
-            assert data.layout is not None
-            name, sign, _ = parse_attribute(attribute, list(data.layout.originals))
-            cells = data.layout.originals[name]
+            name, sign, _ = parse_attribute(attribute, list(layout.originals))
             if sign in CUTS:
-                sources[name] = _column_reader(name, cells.dtype, data.layout)
+                sources[name] = NumberReader.of(layout.originals[name], layout)
             else:
-                values = pd.factorize(cells)[1]
-                sources[name] = ColumnReader(categories=pd.CategoricalDtype(values.tolist()))
+                values = pd.factorize(layout.originals[name])[1]
+                sources[name] = CategoryReader(pd.CategoricalDtype(values.tolist()))
                 value_names[name] = name_values(values).tolist()
-        person = None if data.people is None or data.people.name is None else str(data.people.name)
-        options = Options() if data.layout is None else Options(**data.layout.reading)
-        return cls(features, sources, value_names, attributes, person, options)
+        return replace(
+            reader,
+            sources=sources,
+            value_names=value_names,
+            attributes=attributes,
+            identifiers=layout.identifiers,
+            width=len(layout.names),
+            options=Options(**layout.reading),
+        )
 
-    def read_features(self, table: Table) -> pd.DataFrame:
-        """Return the features, as methods take them."""
+    def around(self, X: pd.DataFrame) -> Self:
+        """Return the reader that holds new rows against these training rows."""
+        features = {
+            name: column.around(X[name]) if isinstance(column, NumberReader) else column
+            for name, column in self.features.items()
+        }
+        most_missing = max(len(features) // 2, X.isna().sum(axis="columns").max())
+        return replace(self, features=features, most_missing=min(most_missing, len(features) - 1))
+
+    def told(self, *, missing: Any = None, **options: Any) -> Self:
+        """Return the reader with more ``missing`` values, and with other reading options in place of training's."""
+        if options.get("decimal") not in (None, ".", ","):
+            raise InputError(f"--decimal takes '.' or ',', not {options['decimal']!r}.")
+        given = {name: value for name, value in options.items() if value}
+        return replace(self, options=replace(self.options, missing=[*self.options.missing, *as_list(missing)], **given))
+
+    def open(self, X: Any) -> RawTable:
+        """Return the table in a frame or a file."""
+        if isinstance(X, str | PathLike):
+            table = read_table(Path(X), list(map(str, self.features)), self.options.encoding)
+        else:
+            table = X if isinstance(X, RawTable) else RawTable.of(X)
+        if not len(table.cells):
+            raise InputError("The new table has no rows.")
+        return table
+
+    def read(self, table: RawTable, *, with_groups: bool) -> NewRows:
+        """Return the features as methods take them, and the groups if they are wanted."""
+        features = self.read_features(table)
+        for name, column in self.features.items():
+            if isinstance(column, CategoryReader):
+                column.check_notation(features[name])
+        lacking = sum(~_has_value(features[name], column) for name, column in self.features.items())
+        doubts = {
+            "it has no features": lacking == len(self.features),
+            "it lacks most features": lacking > self.most_missing,
+            **_far_values(features, self.features),
+        }
+        if with_groups:
+            sources = self._read_sources(table)
+            doubts |= _far_values(sources, self.sources)
+            for name, column in self.sources.items():
+                doubts[f"its {name!r} is missing, or none that training saw"] = ~_has_value(sources[name], column)
+        reasons = pd.concat([pd.Series(why, index=features.index[holds], dtype="str") for why, holds in doubts.items()])
+        reasons = reasons[~reasons.index.duplicated()].sort_index()
+        rows = features.index.difference(reasons.index)
+        groups = self._groups(sources.loc[rows]).set_axis(rows) if with_groups and len(rows) else None
+        return NewRows(features.drop(reasons.index), groups, reasons)
+
+    def read_features(self, table: RawTable) -> pd.DataFrame:
+        """Return the features of every row, however unlike the training rows."""
         return as_features(self._read(table, self.features, "which the method was trained on"))
 
-    def read_groups(self, table: Table) -> pd.Series:
-        """Return each row's group."""
-        columns = self._read(table, self.sources, "from which this method takes each row's group")
-        if columns.empty:
-            raise InputError("This method decides by group. Pass sensitive_features as well.")
-        if lacking := columns.isna().any(axis="columns").sum():
-            raise InputError(f"This method decides by group, and {lacking:,} rows lack {listed(columns)}. Fill it in.")
-        return intersect_groups([self._read_attribute(columns, attribute) for attribute in self.attributes])
+    def read_groups(self, table: RawTable) -> pd.Series:
+        """Return the group of every row."""
+        sources = self._read_sources(table)
+        for name, column in self.sources.items():
+            if lacking := (~_has_value(sources[name], column)).sum():
+                raise InputError(f"In {lacking:,} rows, {name!r} is missing or none that the study saw. Fill it in.")
+        return self._groups(sources)
 
-    def _read_attribute(self, columns: pd.DataFrame, attribute: str) -> pd.Series:
-        name, sign, value = parse_attribute(attribute, list(columns))
+    def _read_sources(self, table: RawTable) -> pd.DataFrame:
+        if not self.sources:
+            raise InputError("This method needs each row's group. Pass sensitive_features as well.")
+        return self._read(table, self.sources, "from which this method takes each row's group")
+
+    def _groups(self, sources: pd.DataFrame) -> pd.Series:
+        sources = sources.reset_index(drop=True)
+        return intersect_groups([self._attribute(sources, attribute) for attribute in self.attributes])
+
+    def _attribute(self, sources: pd.DataFrame, attribute: str) -> pd.Series:
+        name, sign, value = parse_attribute(attribute, list(sources))
         if sign in CUTS:
-            return form_groups(columns, [attribute])[0]
-        known = self.value_names[name]
-        unseen = columns[name].cat.categories[len(known) :]
-        names = [*known, *(one if isinstance(one, str) else value_key(one) for one in unseen)]
-        if sign:
-            names = [value if one == value else f"not {value}" for one in names]
-        return pd.Series(pd.Categorical(names).take(columns[name].cat.codes))
+            return form_groups(sources, [attribute])[0]
+        names = [value if one == value else f"not {value}" for one in self.value_names[name]]
+        return pd.Series(pd.Categorical(names if sign else self.value_names[name]).take(sources[name].cat.codes))
 
-    def _read(self, table: Table, columns: Mapping[Any, ColumnReader], purpose: str) -> pd.DataFrame:
+    def _read(self, table: RawTable, columns: Mapping[Any, ColumnReader], purpose: str) -> pd.DataFrame:
         spellings = {fold(name): name for name in table.names}
         if absent := [name for name in columns if fold(name) not in spellings]:
             raise InputError(f"The new rows lack the columns {listed(absent)}, {purpose}.")
@@ -128,13 +313,25 @@ class RowReader:
         return pd.DataFrame(read, copy=False)
 
 
-def _column_reader(name: str, dtype: Any, layout: Layout | None) -> ColumnReader:
-    if dtype == "category":
-        return ColumnReader(categories=dtype)
-    if layout is None:
-        return ColumnReader()
-    form = layout.forms.get(name, Form())
-    if name not in layout.steps:
-        return ColumnReader(decimal=form.decimal)
-    has_zone = getattr(layout.dtypes[name], "tz", None) is not None  # Its pattern has only one zone.
-    return ColumnReader(f"date:{form.pattern}" if form.pattern and not has_zone else "date")
+def _has_value(values: pd.Series, column: ColumnReader) -> pd.Series:
+    return column.is_known(values) if isinstance(column, CategoryReader) else values.notna()
+
+
+def _far_values(table: pd.DataFrame, columns: Mapping[Any, ColumnReader]) -> dict[str, pd.Series]:
+    return {
+        f"its {name!r} is far outside all that training saw": column.is_far(table[name])
+        for name, column in columns.items()
+        if isinstance(column, NumberReader)
+    }
+
+
+def _as_numbers(values: pd.Series) -> pd.Series:
+    return as_days(values) if values.dtype.kind in "Mm" else values.astype("float64")
+
+
+def _notation(form: Form) -> Notation:
+    return form.notation or Notation()
+
+
+def _units(form: Form) -> set[str]:
+    return {_notation(form).before.strip(), _notation(form).after.strip()} - {""}

@@ -98,6 +98,9 @@ def test_a_lottery_gives_a_row_the_same_answer_in_any_batch(run_book, make_book)
     assert 0.05 < scores[undecided] < 0.95
     assert decisions.mean() == pytest.approx(scores[undecided], abs=0.08)
     assert model.predict(twins[::-1].astype({"loan_id": int})).tolist() == decisions[::-1].tolist()
+    assert model.predict(twins.assign(customer_id=range(400))).tolist() == decisions.tolist()
+    renamed = twins.rename(columns={"loan_id": "Vorgang"})
+    assert model.decide(renamed, id="Vorgang")["decision"].tolist() == decisions.tolist()
 
 
 @pytest.mark.parametrize(
