@@ -12,7 +12,7 @@ from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.reading.spelling import find
 from evenhand.datasets.splits import Split, sample_rows
 from evenhand.methods import Classifier, Unsupported
-from evenhand.methods.estimators.parts import unfrozen
+from evenhand.methods.estimators.parts import is_frozen, unfrozen
 from evenhand.methods.estimators.score_column import ScoreColumn
 
 MOST_ROWS = 50_000
@@ -22,20 +22,23 @@ CHANCE_LEAD = 0.6
 """Over the root of the rows with the rarer label, this is about two standard errors of an AUC."""
 
 
-def with_scores(data: Dataset, estimator: Any) -> Dataset:
-    """Return the data with the column of scores among its features, if that is what an estimator reads."""
+def as_read_by(data: Dataset, estimator: Any) -> Dataset:
+    """Return the data as a classifier gets it. One that was made elsewhere needs its scores, or rare categories."""
     if not isinstance(estimator, ScoreColumn):
-        return data
+        is_pooled = data.unpooled is not None and is_frozen(estimator)
+        return replace(data, X=data.X.assign(**data.unpooled)) if is_pooled else data
     assert data.extras is not None
     name = find("column", estimator.column, data.extras)
     features = data.X.drop(columns=name, errors="ignore").assign(**{estimator.column: data.extras[name]})
     if not is_any_real_numeric_dtype(features[estimator.column]) or features[estimator.column].hasnans:
         raise InputError(f"The incumbent needs a number in every row of column {name!r}. Fill it in, or remove rows.")
-    return replace(data, X=features.astype({estimator.column: float}))
+    dtype = features[estimator.column].dtype  # Its precision stays, so that a score at the cut-off counts as equal.
+    return replace(data, X=features.astype({estimator.column: getattr(dtype, "numpy_dtype", dtype)}))
 
 
 def check_incumbent(estimator: Any, entry: IncumbentEntry | None, data: Dataset, split: Split) -> list[str]:
     """Refuse an incumbent whose results would mislead. A frozen classifier, which has no entry, gets a warning."""
+    data = as_read_by(data, estimator)
     if isinstance(estimator, ScoreColumn):
         _check_scores(estimator, data, split)
         return []
@@ -50,7 +53,7 @@ def check_incumbent(estimator: Any, entry: IncumbentEntry | None, data: Dataset,
 
 def _check_scores(estimator: ScoreColumn, data: Dataset, split: Split) -> None:
     """Refuse a rule that accepts the wrong end of the scores, or all rows alike."""
-    train = with_scores(data, estimator).take(split.train)
+    train = data.take(split.train)
     scores, written = train.X[estimator.column], f"{estimator.column}{estimator.sign}{estimator.cutoff:g}"
     if len(np.unique(estimator.predict(train.X))) == 1:
         raise InputError(

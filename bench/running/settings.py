@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,6 @@ from itertools import product
 from typing import Any
 
 from evenhand.bench.running.jobs import Setting
-from evenhand.bench.running.tuning import choose_trials
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.store.manifest import ContenderId
 from evenhand.bench.study.definition import Study
@@ -118,7 +118,7 @@ class _Planner:
             yield from ((strength, {}) for strength in strengths)
             return
         space = of_method | {_OF_CLASSIFIER + name: values for name, values in of_classifier.items()}
-        for trial in choose_trials(strengths, space, self.study.trials):
+        for trial in _choose_trials(strengths, space, self.study.trials):
             classifier_values = {name: trial.pop(_OF_CLASSIFIER + name) for name in of_classifier}
             yield trial, classifier_values
 
@@ -196,3 +196,43 @@ def _grid_and_tune(entry: MethodEntry, method: type[Method]) -> tuple[Space, Spa
             "or move them to tune, which tries a sample."
         )
     return grid, tune
+
+
+def _choose_trials(
+    strengths: Sequence[dict[str, Any]], space: Mapping[str, Sequence[Any]], trials: int
+) -> list[dict[str, Any]]:
+    """Return at most so many different combinations of a strength and a point of the space, the same in every run.
+
+    Every strength is tried equally often, to within one. If there are too many, they are thinned out evenly. Each is
+    first tried with the first value of every parameter, so a small budget never leaves a method's defaults out.
+
+    Examples
+    --------
+    >>> tried = _choose_trials([{"eta": 1}, {"eta": 30}], {"l2": range(1000)}, trials=5)
+    >>> [trial["eta"] for trial in tried]
+    [1, 1, 1, 30, 30]
+    >>> tried[0], tried[3]
+    ({'eta': 1, 'l2': 0}, {'eta': 30, 'l2': 0})
+    """
+    if len(strengths) > trials:
+        step = (len(strengths) - 1) / max(trials - 1, 1)
+        strengths = [strengths[round(step * position)] for position in range(trials)]
+    size = math.prod(map(len, space.values()))
+    rng = random.Random(0)
+    chosen = []
+    for position, strength in enumerate(strengths):
+        wanted = min(size, len(range(position, trials, len(strengths))))
+        numbers = {0}
+        while len(numbers) < wanted:
+            numbers.add(rng.randrange(size))
+        chosen += [strength | _point(space, number) for number in sorted(numbers)]
+    return chosen
+
+
+def _point(space: Mapping[str, Sequence[Any]], number: int) -> dict[str, Any]:
+    """Return the combination that would have this number if all were listed."""
+    point = {}
+    for name, values in space.items():
+        number, position = divmod(number, len(values))
+        point[name] = values[position]
+    return point

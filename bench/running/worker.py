@@ -9,7 +9,7 @@ from typing import NamedTuple
 from threadpoolctl import ThreadpoolController
 
 from evenhand.bench.running.failures import attempt
-from evenhand.bench.running.incumbent import with_scores
+from evenhand.bench.running.incumbent import as_read_by
 from evenhand.bench.running.jobs import Cell, Job, Setting
 from evenhand.bench.running.recorders.predictions import finish_model, predictions_record
 from evenhand.bench.running.stopwatch import charged_time, import_ahead
@@ -19,6 +19,7 @@ from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import Memo
 from evenhand.methods import Method
+from evenhand.methods.estimators.parts import is_frozen
 
 MEMO = Memo()
 """The work that the jobs of this process share."""
@@ -78,7 +79,7 @@ class _Work:
             if name not in self.finished:  # Only the last is kept: a classifier's test sets follow one another.
                 self.finished = {name: self._finish(prepared, cell)}
             models, seconds = self.finished[name]
-            seen = [(with_scores(data, cell.estimator), split) for data, split in splits]
+            seen = [(as_read_by(data, cell.estimator), split) for data, split in splits]
             return replace(predictions_record(models, seen), fit_seconds=seconds)
 
         return attempt(predict)
@@ -119,9 +120,10 @@ class _Work:
 
     def _finish(self, prepared: _Fitted, cell: Cell) -> _Fitted:
         started = charged_time()
-        if cell.classifier == INCUMBENT:  # It may read a column that the prepared method has not seen.
+        is_from_elsewhere = cell.classifier == INCUMBENT or is_frozen(cell.estimator)
+        if is_from_elsewhere and not cell.setting.method.retrains:  # It may read what the method was not prepared on.
             unfitted = partial(cell.setting.paired_model, cell.seed, cell.classifier, cell.estimator)
-            tables = (with_scores(train, cell.estimator) for train in self._training_sets(cell.seed))
+            tables = (as_read_by(train, cell.estimator) for train in self._training_sets(cell.seed))
             return _Fitted([unfitted().fit_dataset(train) for train in tables], charged_time() - started)
         pairs = zip(prepared.models, self._training_sets(cell.seed), strict=True)
         models = [finish_model(model, cell.estimator, train) for model, train in pairs]

@@ -124,3 +124,23 @@ def test_an_incumbent_that_cannot_be_run_stops_the_study_before_any_method_train
         with pytest.raises(InputError, match="The incumbent cannot be run on data: "):
             study(book(500, seed=0), ["reweighing"], incumbent=incumbent)
     assert not trained
+
+
+def test_a_score_at_the_cutoff_counts_as_equal_in_its_own_precision(study):
+    table = book(800, seed=0)
+    table["score"] = (table["score"] / 1000).round(1).astype("float32")
+    today = study(table, ["baseline"], incumbent="score>=0.7").predictions("baseline", classifier="incumbent")
+    assert today["decision"].tolist() == (table["score"][today["row"]] > 0.65).tolist()
+
+
+def test_a_fitted_model_sees_the_rare_categories_that_it_knows(study):
+    table = book(1000, seed=0).drop(columns="score")
+    table["branch"] = np.where(table.index < 120, "b" + (table.index // 3).astype(str), table["branch"].astype(str))
+    model = make_pipeline(make_column_transformer((OneHotEncoder(), ["branch"])), LogisticRegression())
+    model.fit(table[FEATURES], table["good"])
+    results = study(table, incumbent={"model": model, "unseen": True})
+    today = results.predictions("baseline", classifier="incumbent")
+    expected = model.predict_proba(table.loc[today["row"], FEATURES])[:, 1]
+    np.testing.assert_allclose(today["score"], expected, 1e-6)
+    refitted = results.refit("baseline", classifier="incumbent")
+    np.testing.assert_allclose(refitted.predict_proba(table.loc[today["row"]])[:, 1], expected, 1e-6)
