@@ -15,12 +15,14 @@ array([1, 0, 1])
 from evenhand.methods.base import Method, Strength
 from evenhand.methods.checks.run import check_method
 from evenhand.methods.classifiers import Classifier
+from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Generator, Inprocessor, Postprocessor, Preprocessor
 from evenhand.methods.registry import find_class, get_method, method_ids
 
 __all__ = [
     "Classifier",
+    "Constraint",
     "Generator",
     "Inprocessor",
     "Method",

@@ -1,13 +1,15 @@
 """A method's parameters, checked against the annotations of its constructor."""
 
-from collections.abc import Container, Iterable
+import inspect
+from collections.abc import Container, Iterable, Mapping
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from evenhand.datasets import InputError
-from evenhand.datasets.errors import unknown
+from evenhand.datasets.errors import listed, unknown
+from evenhand.methods.constraints import Constraint
 
 
 def require_known(method: Any, names: Iterable[str], *, without: Container[str] = ()) -> None:
@@ -33,6 +35,35 @@ def check_parameters(model: Any) -> dict[str, Any]:
                 raise InputError(f"{model.id}: {name} cannot be {parameters[name]!r}. {reason}.") from None
     type(model)(**parameters).check_params()
     return parameters
+
+
+def offered_constraints(method: Any, params: Mapping[str, Any]) -> list[str]:
+    """Return the constraints that a method accepts beside these other parameters. It may have none.
+
+    One that has names of its own for them is refused, since no study could aim it.
+    """
+    if "constraint" not in method.parameter_names():
+        return []
+    default = inspect.signature(method).parameters["constraint"].default
+    if not isinstance(default, str | None):  # A bound, say.
+        return []
+
+    def accepts(constraint: str) -> bool:
+        try:
+            check_parameters(method(**{**params, "constraint": constraint}))
+        except (TypeError, ValueError):
+            return False
+        return True
+
+    offered = list(filter(accepts, get_args(Constraint)))
+    if default not in (None, *get_args(Constraint)) and (not offered or accepts("anything")):
+        raise InputError(
+            f"{method.id}: a study cannot aim it at a criterion, because its constraint is {default!r}. Use the names "
+            f"{listed(get_args(Constraint))}, and declare those that it handles in __init__, as in "
+            'constraint: Literal["demographic-parity", "equalized-odds"] = "demographic-parity". '
+            f"To run it as it is, name it {method.id}:constraint={default}"
+        )
+    return offered
 
 
 @cache

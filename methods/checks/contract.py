@@ -28,7 +28,7 @@ from evenhand.methods.checks.randomness import different_seeds, global_state, sa
 from evenhand.methods.checks.rows import batch_independence, weights
 from evenhand.methods.checks.subject import Subject, collect_outputs, expect, expect_equal, make_loans
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.parameters import check_parameters
+from evenhand.methods.parameters import check_parameters, offered_constraints
 
 
 def parameters(subject: Subject) -> None:
@@ -113,6 +113,16 @@ def tune(subject: Subject) -> None:
             check_parameters(subject.method(**{name: value}))
 
 
+def criteria(subject: Subject) -> None:
+    """Declare the constraints that it handles, by Evenhand's names for them, so that a study can aim it at each::
+
+    def __init__(self, *, constraint: Literal["demographic-parity", "equalized-odds"] = "demographic-parity"):
+    """
+    if "constraint" not in subject.params:
+        for constraint in offered_constraints(subject.method, subject.params):
+            collect_outputs(subject.fit(model=subject.new(constraint=constraint)))
+
+
 def unchanged_inputs(subject: Subject) -> None:
     """Build new objects, with X.assign or dataclasses.replace, and keep what is learned in names that end in _::
 
@@ -169,6 +179,7 @@ PREREQUISITES = (parameters, fitting, returned_rows, predicting, same_seed)
 CHECKS = (
     strength,
     tune,
+    criteria,
     use_of_group,
     different_seeds,
     global_state,

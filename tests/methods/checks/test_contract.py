@@ -162,6 +162,14 @@ class TunesItsClassifier(Baseline):
     tune: ClassVar = {"classifier": ("tree", "logistic")}
 
 
+@breaks("criteria", "its constraint is 'dp'")
+class OwnNamesForCriteria(Baseline):
+    def __init__(self, *, constraint: str = "dp", classifier="logistic", random_state=None):
+        self.constraint = constraint
+        self.classifier = classifier
+        self.random_state = random_state
+
+
 @breaks("tune", "leaf_size must be 1 or more, not 0")
 class TunesToNonsense(methods.FairTree):
     tune: ClassVar = {"leaf_size": (5, 0)}
