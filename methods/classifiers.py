@@ -21,8 +21,8 @@ from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, Quantile
 from evenhand.datasets.errors import listed, unknown
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method
+from evenhand.methods.estimators.boosters import unwrapped, with_boosters
 from evenhand.methods.estimators.encodings import Encoding, TableEncoding, encodings_for
-from evenhand.methods.estimators.monotone import require_fitting_constraints
 from evenhand.methods.estimators.parts import cuts_margins, decisions_from, has_own_cutoff, is_frozen, own_cutoff
 from evenhand.methods.estimators.settings import apply_settings, require_valid_settings
 from evenhand.methods.estimators.training import Stopping, stopping_rows, train_estimator, unweighted_part
@@ -57,14 +57,14 @@ def make_estimator(classifier: Any, **settings: Any) -> Any:
     name, typed = parse_spec(classifier) if isinstance(classifier, str) else (classifier, {})
     settings |= typed
     if not isinstance(classifier, str):
-        estimator = clone(classifier, safe=False)
+        estimator = clone(with_boosters(classifier), safe=False)
     elif name in CLASSIFIERS:
         estimator = CLASSIFIERS[name]()
     elif name in method_ids():
         estimator = get_method(name)()
     elif "." in name:
         try:
-            estimator = resolve_name(name)()
+            estimator = with_boosters(resolve_name(name)())
         except (ImportError, AttributeError, TypeError, ValueError) as error:
             raise InputError(f"Cannot make the classifier {name!r}: {error}") from error
     else:
@@ -190,10 +190,10 @@ class Classifier:
         return self.encoding.dense(X)
 
     def require_weights(self) -> None:
-        """Refuse an estimator that would ignore row weights."""
+        """Decline an estimator that would ignore row weights."""
         if (part := unweighted_part(self.estimator)) is not None:
             name = type(part).__name__
-            raise InputError(f"The rows have weights, and {name} takes no sample_weight. Choose another classifier.")
+            raise Unsupported(f"The rows have weights, and {name} takes no sample_weight. Choose another classifier.")
 
     @shared
     def chances(self, X: pd.DataFrame) -> np.ndarray:
@@ -218,6 +218,10 @@ class Classifier:
         moved = 0.5 + 1e-6 * np.where(favorable, 1 + scores, scores - 1)
         return np.asarray(np.where(favorable == (scores > 0.5), scores, moved))
 
+    @property
+    def _name(self) -> str:
+        return type(unwrapped(self.estimator)).__name__
+
     def _chances(self, features: Any) -> np.ndarray:
         try:
             if self._margin_scale is not None:
@@ -228,7 +232,7 @@ class Classifier:
                 return np.asarray(expit(self.estimator.decision_function(features)))
             return np.asarray(self.estimator.predict(features), dtype=float)
         except ValueError as error:
-            raise InputError(f"{type(self.estimator).__name__} cannot score these rows: {error}") from error
+            raise InputError(f"{self._name} cannot score these rows: {error}") from error
 
     def _margins(self, features: Any) -> np.ndarray:
         return np.reshape(getattr(self.estimator, "decision_function", self.estimator.predict)(features), (-1, 1))
@@ -237,7 +241,6 @@ class Classifier:
         if isinstance(self.encoding, OrdinalEncoding):
             estimator.set_params(categorical_features=self.encoding.is_category)
         features = self.encode(X)
-        require_fitting_constraints(estimator, features)
         return for_training(features) if isinstance(estimator, LogisticRegression) and issparse(features) else features
 
     def _try_encodings(self, X: pd.DataFrame, train: Callable[[Any, Any], Any]) -> Any:
@@ -257,7 +260,7 @@ class Classifier:
             else:
                 return new
         causes = " With the features in another form: ".join(dict.fromkeys(map(_describe, errors)))
-        raise InputError(f"{type(self.estimator).__name__} cannot work on these features. {causes}") from errors[0]
+        raise InputError(f"{self._name} cannot work on these features. {causes}") from errors[0]
 
 
 @shared

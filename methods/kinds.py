@@ -10,7 +10,7 @@ from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.base import Method
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.estimators.monotone import has_constraints
+from evenhand.methods.estimators.parts import has_constraints
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.rows.weights import normalize_weights
 

@@ -7,8 +7,7 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.controls.baseline import Baseline
-from evenhand.methods.estimators.monotone import allow_one_more_column
-from evenhand.methods.estimators.parts import drops_column
+from evenhand.methods.estimators.parts import allow_one_more_column, drops_column
 from evenhand.methods.inputs import Unsupported
 
 COLUMN = "(protected group)"

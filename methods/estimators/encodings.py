@@ -15,12 +15,13 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from evenhand.datasets.dataset import as_features
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
 from evenhand.datasets.errors import listed
+from evenhand.methods.estimators.boosters import Booster
 from evenhand.methods.estimators.learned_categories import as_learned, learned_categories
 from evenhand.methods.estimators.parts import all_parts, first_steps, is_from_scikit_learn
 from evenhand.methods.estimators.score_column import ScoreColumn
 from evenhand.methods.inputs import Unsupported
 
-_READ_TABLES = (ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+_READ_TABLES = (Booster, ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 _MILLISECONDS_A_DAY = 86_400_000
 
 

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from evenhand.datasets.errors import listed
 from evenhand.datasets.reading.cells.known_values import LOST_BY_PANDAS, match_categories
+from evenhand.methods.estimators.boosters import Booster
 from evenhand.methods.inputs import Unsupported
 
 
@@ -38,7 +39,7 @@ def as_learned(column: pd.Series, known: pd.CategoricalDtype) -> pd.Series:
     return match_categories(column, known, lost, from_frame=False)
 
 
-def _of_encoders(model: Any, X: pd.DataFrame, columns: list[str]) -> dict[str, Any]:
+def _of_encoders(model: Any, X: pd.DataFrame, columns: list[str]) -> dict[Any, Any]:
     """Return the categories of the encoders that get columns as they come, or with only their gaps filled."""
     if isinstance(model, FrozenEstimator | FixedThresholdClassifier):
         return _of_encoders(getattr(model, "estimator_", model.estimator), X, columns)
@@ -49,7 +50,7 @@ def _of_encoders(model: Any, X: pd.DataFrame, columns: list[str]) -> dict[str, A
     if isinstance(model, ColumnTransformer):
         parts = [_of_encoders(part, X, []) for _, part, _ in model.transformers_]
         return {name: categories for part in parts for name, categories in part.items()}
+    if isinstance(model, Booster):
+        return model.own_categories(X)
     categories = getattr(model, "categories_", [])
-    if hasattr(model, "booster_"):  # LightGBM lists those of the categorical columns alone.
-        columns, categories = list(X.select_dtypes("category")), model.booster_.pandas_categorical or []
     return dict(zip(columns, categories, strict=True)) if len(columns) == len(categories) else {}

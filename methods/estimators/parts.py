@@ -10,6 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import FeatureUnion, Pipeline
 
+from evenhand.methods.estimators.boosters import MONOTONE, monotone_constraints, unwrapped
 from evenhand.methods.estimators.score_column import ScoreColumn
 
 _PREDICT_THE_LIKELIER = {
@@ -49,6 +50,19 @@ def drops_column(estimator: Any, name: str) -> bool:
         return False
     used = [transformer for _, transformer, _ in first.transformers_ if not isinstance(transformer, str)]
     return not any(name in getattr(transformer, "feature_names_in_", ()) for transformer in used)
+
+
+def has_constraints(estimator: Any) -> bool:
+    """Return whether any part of an estimator has monotone constraints that go by a column's position."""
+    return any(map(monotone_constraints, all_parts(estimator)))
+
+
+def allow_one_more_column(estimator: Any) -> bool:
+    """Leave a new last column free. Return False if constraints lie behind a step that rearranges columns."""
+    steps = [step for step in first_steps(estimator) if monotone_constraints(step)]
+    for step in steps:
+        step.set_params(**{MONOTONE: [*monotone_constraints(step), 0]})
+    return all(part in steps for part in all_parts(estimator) if monotone_constraints(part))
 
 
 def is_from_scikit_learn(estimator: Any) -> bool:
@@ -101,7 +115,7 @@ def decisions_from(estimator: Any, chances: np.ndarray) -> np.ndarray | None:
         is_plain = type(layer) is FixedThresholdClassifier and layer.pos_label != 0
         return chances >= own_cutoff(estimator) if is_plain else None
     *wrappers, model = _layers(estimator)
-    is_plain = type(model).__name__ in _PREDICT_THE_LIKELIER and all(map(is_from_scikit_learn, wrappers))
+    is_plain = type(unwrapped(model)).__name__ in _PREDICT_THE_LIKELIER and all(map(is_from_scikit_learn, wrappers))
     return chances > 0.5 if is_plain else None
 
 

@@ -40,7 +40,7 @@ class ScoreColumn(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         compare, _ = CUTS[self.sign]
-        return np.asarray(compare(self._scores(X), self.cutoff), dtype=np.int64)
+        return np.asarray(compare(self._column(X), self.cutoff), dtype=np.int64)
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         # Rows at the cut-off itself must fall on their own side of its chance.
@@ -48,9 +48,13 @@ class ScoreColumn(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - chances, chances])
 
     def _scores(self, X: pd.DataFrame) -> np.ndarray:
+        return np.asarray(self._column(X), dtype=float)
+
+    def _column(self, X: pd.DataFrame) -> pd.Series:
+        """Return the scores in their own precision. In a wider one, a score of 0.7 would miss a cut-off of 0.7."""
         if missing := X[self.column].isna().sum():
             raise InputError(f"Column {self.column!r} has no score in {missing:,} rows. Fill it in, or remove those.")
-        return np.asarray(X[self.column], dtype=float)
+        return X[self.column]
 
     def _merits(self, scores: np.ndarray) -> np.ndarray:
         """Return numbers that rise with the chance, on a scale that suits log-odds."""

@@ -10,15 +10,17 @@ from sklearn.base import clone
 
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
+from evenhand.methods.estimators.boosters import unwrapped
 from evenhand.methods.estimators.parts import is_from_scikit_learn
 
 
 def apply_settings(estimator: Any, name: str, settings: Mapping[str, Any]) -> None:
     """Set parameters. A class whose constructor takes any keyword, as LightGBM's does, gets any."""
-    arguments = inspect.signature(type(estimator)).parameters.values()
-    if not any(argument.kind == argument.VAR_KEYWORD for argument in arguments):
-        for key in settings.keys() - estimator.get_params().keys():
-            raise unknown(f"{name} parameter", key, estimator.get_params())
+    arguments = inspect.signature(type(unwrapped(estimator))).parameters
+    if not any(argument.kind == argument.VAR_KEYWORD for argument in arguments.values()):
+        known = {**arguments, **estimator.get_params()}  # CatBoost lists only the parameters that are set.
+        for key in settings.keys() - known.keys():
+            raise unknown(f"{name} parameter", key, known)
     estimator.set_params(**settings)
 
 
