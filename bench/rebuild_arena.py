@@ -65,7 +65,7 @@ def rebuild(
     if failures := {f"{cell.method} on {cell.dataset}: {why}" for cell in cells if (why := done[cell.key].failed)}:
         raise InputError("\n".join(["Nothing was shipped, because some jobs failed:", *sorted(failures)]))
 
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for position, task in enumerate(tasks):
         task.count(folder, commit)
         arrays |= {f"{position}/{name}": array for name, array in task.arrays.items()}

@@ -25,8 +25,9 @@ CHANCE_LEAD = 0.6
 def as_read_by(data: Dataset, estimator: Any) -> Dataset:
     """Return the data as a classifier gets it. One that was made elsewhere needs its scores, or rare categories."""
     if not isinstance(estimator, ScoreColumn):
-        is_pooled = data.unpooled is not None and is_frozen(estimator)
-        return replace(data, X=data.X.assign(**data.unpooled)) if is_pooled else data
+        if data.unpooled is None or not is_frozen(estimator):
+            return data
+        return replace(data, X=data.X.assign(**data.unpooled))
     assert data.extras is not None
     name = find("column", estimator.column, data.extras)
     features = data.X.drop(columns=name, errors="ignore").assign(**{estimator.column: data.extras[name]})

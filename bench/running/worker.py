@@ -42,9 +42,9 @@ def run_job(job: Job) -> dict[str, Record]:
     """Return each cell's record by key. Whatever goes wrong costs only the cells that it touches."""
     # Small fits are fastest on one thread, and give the same bits on any --jobs.
     with _THREADS.limit(limits=1), MEMO.in_use(), watch_files() as opened:
-        for cell in job.cells:
-            import_ahead(cell.setting.method)
-            import_ahead(type(cell.estimator))
+        models: set[type] = {model for cell in job.cells for model in (cell.setting.method, type(cell.estimator))}
+        for model in models:
+            import_ahead(model)
         started = time.perf_counter()
         work = _Work(job)
         records = {cell.key: work.record(cell) for cell in job.cells}
