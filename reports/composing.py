@@ -2,18 +2,18 @@
 
 from evenhand.reports.charts.gallery import Gallery
 from evenhand.reports.charts.marks import MethodMarks
-from evenhand.reports.claims import own_method_claim
 from evenhand.reports.context import Context
 from evenhand.reports.document import Document, MethodNote, Part
 from evenhand.reports.findings import Findings
-from evenhand.reports.labels import ACCESS
+from evenhand.reports.labels import ACCESS, joined
+from evenhand.reports.own_method import own_method_claim
+from evenhand.reports.ranking import ranking_verdict
 from evenhand.reports.run_info import DatasetInfo
-from evenhand.reports.shipment import made_with, what_ran
 from evenhand.reports.tables.answers import best_table, leaders_table
 from evenhand.reports.tables.leaderboard import leaderboard_table, own_method_table
 from evenhand.reports.tables.placing import TablePlacer
 from evenhand.reports.tables.ranking import overall_table, score_tables
-from evenhand.reports.verdict import ranking_verdict, verdicts
+from evenhand.reports.verdict import caveats, verdicts, withheld_groups
 
 LIMITS = (
     "These values compare methods on one table and one definition of fairness at a time. They cannot show that a "
@@ -36,33 +36,54 @@ def compose(findings: Findings, gallery: Gallery) -> Document:
     across.charts = gallery.across_tasks()
     _add_rankings(across, findings)
     claims: dict[str, str] = {}
-    for data in context.datasets:
-        part = placer.parts[data.name, data.protected]
+    warnings = []
+    for key, task in findings.tasks.items():
+        data, part = task.dataset, placer.parts[key]
         part.charts, part.about = gallery.of_task(data), _card(data)
         part.is_folded = across.answer is not None and len(context.datasets) > OPEN_AT_MOST
         if context.shipment:  # The ranking is the answer, and the tasks would bury it.
             part.shown = 0
-        if own := [leaderboard for leaderboard in findings.leaderboards if leaderboard.dataset == data]:
-            part.answer, part.findings = best_table(own, context), verdicts(own, context)
+        if own := task.leaderboards:
+            part.answer, part.findings = best_table(own, context), verdicts(task, context)
             part.shown = 1 + min(len(own), 2) if part.heading in placer.swept else min(part.shown, len(part.tables))
             part.tables += [leaderboard_table(leaderboard, context) for leaderboard in own]
             for leaderboard in filter(lambda one: one.own_comparisons, own):
                 part.tables.append(own_method_table(leaderboard, context))
-                claims[part.tables[-1].name] = own_method_claim(leaderboard, context)
+                claims[part.tables[-1].name] = " ".join([own_method_claim(leaderboard, context), *caveats(leaderboard)])
+        warnings += [f"{data.title}: {text}" for text in data.warnings]
+        warnings += [f"{data.label}: {text}" for text in withheld_groups(task)]
 
-    environment = ", ".join(f"{name} {value}" for name, value in context.environment.items())
-    closing = [f"Command: {context.command}", context.protocol, f"With {environment}.", made_with(context), LIMITS]
+    closing = [f"Command: {context.command}", context.protocol, f"With {_versions(context.environment)}."]
+    if context.shipment and context.shipment.ran_here:
+        closing.append(f"The shipped results were made with {_versions(context.shipment.environment)}.")
     has_across = across.findings or across.all_tables or across.charts
     return Document(
         title=context.title,
-        opening=list(filter(None, [context.description, what_ran(context)])),
+        opening=list(filter(None, [context.description, _what_ran(context)])),
         parts=[*([across] if has_across else []), *placer.parts.values()],
         methods=_method_notes(gallery.marks, context),
-        closing=list(filter(None, closing)),
+        closing=[*filter(None, closing), LIMITS],
         claims=claims,
-        warnings=list(dict.fromkeys(f"{data.title}: {text}" for data in context.datasets for text in data.warnings)),
+        warnings=list(dict.fromkeys(warnings)),
         is_large=context.is_large,
     )
+
+
+def _what_ran(context: Context) -> str:
+    """Return which results were run and which are shipped. It is empty for a study that has none shipped."""
+    if context.shipment is None:
+        return ""
+    titles = [context.methods[name].title for name in context.shipment.ran_here]
+    if not titles:
+        return f"These are the results that ship with Evenhand, from {context.shipment.commits}."
+    return (
+        f"Run for this report, on the arena's rows and splits: {joined(titles, 'and')}. Every other method's results "
+        f"ship with Evenhand, from {context.shipment.commits}."
+    )
+
+
+def _versions(environment: dict[str, str]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in environment.items())
 
 
 def _add_rankings(part: Part, findings: Findings) -> None:
@@ -82,12 +103,13 @@ def _method_notes(marks: MethodMarks, context: Context) -> list[MethodNote]:
     for (name, title), mark in marks.entries.items():
         method = context.method(name, title)
         kind = "A control" if method.control else _KINDS.get(method.kind, method.kind)
+        uses_group = context.uses_group(name, "", context.datasets)
         sentences = [
-            f"{kind}. {ACCESS[method.needs_group]}." if is_ranked else "",
+            f"{kind}. {ACCESS[uses_group]}." if is_ranked else "",
             method.summary.replace("``", ""),
             f"{method.citation}." if method.citation else "",
         ]
-        notes.append(MethodNote(name, method.title, mark, method.needs_group, " ".join(filter(None, sentences))))
+        notes.append(MethodNote(name, method.title, mark, uses_group, " ".join(filter(None, sentences))))
     return notes
 
 

@@ -1,21 +1,14 @@
 """A run as its analysis and its report see it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from pydantic import Field, InstanceOf
+from pydantic import InstanceOf
 
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.declaration import Metric
 from evenhand.metrics.registry import Registry
-from evenhand.reports.run_info import (  # noqa: F401  MOVED
-    ClassifierInfo,
-    DatasetInfo,
-    GroupInfo,
-    MethodInfo,
-    PublishedValue,
-    RunInfo,
-    gap_rule,
-)
+from evenhand.reports.run_info import DatasetInfo, RunInfo
 
 MANY_TASKS = 8
 
@@ -23,7 +16,7 @@ MANY_TASKS = 8
 class Shipment(NamedTuple):
     """What made the shipped results that stand beside a run's, and the ids of the methods that ``ran_here``."""
 
-    commit: str
+    commits: str
     environment: dict[str, str]
     ran_here: list[str]
 
@@ -47,13 +40,13 @@ class Context(RunInfo):
         It is there if ``methods`` and ``classifiers`` include those of shipped results.
     """
 
-    registry: InstanceOf[Registry] = Field(default_factory=Registry, exclude=True)  # MOVED
-    named_metrics: set[str] = Field(set(), exclude=True)
-    ranked_criteria: list[InstanceOf[Criterion]] = Field([], exclude=True)
-    measured_criteria: list[InstanceOf[Criterion]] = Field([], exclude=True)
-    budgets_of: dict[str, list[float]] = Field({}, exclude=True)
-    main_budget: float | None = Field(None, exclude=True)
-    shipment: Shipment | None = Field(None, exclude=True)
+    registry: InstanceOf[Registry]
+    named_metrics: set[str]
+    ranked_criteria: list[InstanceOf[Criterion]]
+    measured_criteria: list[InstanceOf[Criterion]]
+    budgets_of: dict[str, list[float]]
+    main_budget: float | None
+    shipment: Shipment | None
 
     @property
     def objective_metric(self) -> Metric:
@@ -64,10 +57,12 @@ class Context(RunInfo):
         """Whether there are so many tasks that the report leaves each one's finer tables and figures out."""
         return len(self.datasets) > MANY_TASKS
 
-    def uses_group(self, method_id: str, classifier: str) -> bool:
-        """Return whether a result's decisions use the group, through its method or through its classifier."""
-        stacked = self.classifiers.get(classifier)
-        return self.methods[method_id].needs_group or (stacked is not None and stacked.needs_group)
+    def uses_group(self, method_id: str, classifier: str, datasets: Iterable[DatasetInfo] = ()) -> bool:
+        """Return whether decisions use the group: by the method, the classifier, or any of the datasets' features."""
+        method, stacked = self.methods[method_id], self.classifiers.get(classifier)
+        has_features = method.is_plain or not method.control
+        by_feature = has_features and any(data.gives_group_away for data in datasets)
+        return method.needs_group or by_feature or (stacked is not None and stacked.needs_group)
 
     def ran_beside_shipped(self, method_id: str) -> bool:
         """Return whether a method was run, in a report whose other results are shipped."""

@@ -1,15 +1,271 @@
-"""All that the analysis hands to a report."""
+"""All that a report may say about a study. ``bench/analysis`` works it out once, and nothing changes it after."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from evenhand.metrics.criteria import Criterion
+from evenhand.metrics.intervals import Estimate
 from evenhand.reports.context import Context
-from evenhand.reports.leaderboard import Leaderboard
-from evenhand.reports.ranking import Ranking
 from evenhand.reports.run_info import DatasetInfo, SettingId
+
+Outcome = Literal["held", "undecided", "broke"]
+"""Whether all of a gap's interval is within the budget, or all of it is outside."""
+Standing = Literal["better", "worse", "undecided", "undefined"]
+"""Better and worse are significant."""
+Reason = Literal["no gap", "too small", "only controls", "none qualifies", "no objective", "no lead"]
+"""Why a leaderboard recommends nothing."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LeaderboardRow:
+    """One contender at one budget. Values are means over seeds, on test rows unless they are named otherwise.
+
+    Attributes
+    ----------
+    title : str
+        The title of its entry in the study, if that has one.
+    chosen : list of SettingId
+        The setting that each seed's validation rows chose.
+    other_aim : str or None
+        The constraint that those settings aim at, if it is not the leaderboard's criterion.
+    validation_unfairness : float
+        The gap's mean distance from fairness. ``meets_budget`` goes by it.
+    beside : dict
+        Further values for ``leaderboard.csv``, by their metric's id.
+    gaps : dict
+        The gap of each criterion that was measured.
+    over_constant : Estimate
+        How far the objective is above that of giving everyone the same decision.
+    cost : Estimate or None
+        The objective lost against ``plain_classifier`` with no fairness method, if the study has that.
+    qualifies : bool
+        Whether it is no control, and on validation rows it meets the budget and is not near-constant.
+    eligible : bool
+        Whether it can win: it qualifies, and its objective has a value on the test rows.
+    """
+
+    method: str
+    classifier: str
+    title: str
+    uses_group: bool
+    chosen: list[SettingId]
+    other_aim: str | None
+    validation_objective: float
+    validation_unfairness: float
+    meets_budget: bool
+    objective: Estimate
+    gap: Estimate
+    outcome: Outcome
+    beside: Mapping[str, Estimate]
+    gaps: Mapping[str, float]
+    regret: float
+    over_constant: Estimate
+    plain_classifier: str | None
+    cost: Estimate | None
+    near_constant: bool
+    levels_down: bool
+    qualifies: bool
+    eligible: bool
+    could_be_best: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairedTest:
+    """The first row minus the second, in ``objective`` or in ``unfairness``, and how the first one stands.
+
+    ``p_value`` carries Holm's correction. ``detectable`` is the true difference that it would find four times in five.
+    """
+
+    first: LeaderboardRow
+    second: LeaderboardRow
+    measure: str
+    difference: Estimate
+    standing: Standing
+    p_value: float
+    detectable: float
+
+
+class Alternative(NamedTuple):
+    """A model against the incumbent: the test of their ``unfairness``, and the objective that it loses."""
+
+    unfairness: PairedTest
+    cost: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """What follows from a leaderboard's rows.
+
+    Attributes
+    ----------
+    leaders : list of LeaderboardRow
+        The recommended row. After it comes the best that is sound of those that differ from it in using the group.
+    why_none : str or None
+        Why there are no leaders. ``why_too_small`` has the figures for one such reason.
+    first : LeaderboardRow or None
+        The method that comes nearest to winning. It is the recommended one, if there is one.
+    first_blind : LeaderboardRow or None
+        The best eligible method that does not use the group.
+    close : list of PairedTest
+        The first row against each other that could be the best, the nearest first.
+    plain, plain_within : LeaderboardRow or None
+        With no fairness method: the incumbent or else the best classifier, and likewise of those within the budget.
+    """
+
+    leaders: list[LeaderboardRow]
+    why_none: Reason | None
+    why_too_small: str
+    first: LeaderboardRow | None
+    first_blind: LeaderboardRow | None
+    close: list[PairedTest]
+    plain: LeaderboardRow | None
+    plain_within: LeaderboardRow | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaderboard:
+    """The contenders of a task, the eligible ones first, each part by falling objective on test rows.
+
+    Attributes
+    ----------
+    comparisons, own_comparisons : list of PairedTest
+        All pairs of eligible rows, and the study's own method against each of the others.
+    alternatives : list of Alternative
+        Each model against the incumbent, if the study has one. The strongest case against the incumbent comes first.
+    absent : list of str
+        The methods that lack results.
+    why_undefined : str
+        Why the gap cannot be measured, if so.
+    """
+
+    dataset: DatasetInfo
+    criterion: Criterion
+    budget: float
+    rows: list[LeaderboardRow]
+    verdict: Verdict
+    comparisons: list[PairedTest]
+    own_comparisons: list[PairedTest]
+    alternatives: list[Alternative]
+    absent: list[str]
+    why_undefined: str
+
+    @property
+    def title(self) -> str:
+        """The criterion with its budget."""
+        return self.criterion.describe(self.budget)
+
+    @property
+    def best(self) -> LeaderboardRow | None:
+        """The recommended row, if there is one."""
+        return self.verdict.leaders[0] if self.verdict.leaders else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RankingRow:
+    """A method, or its entry with a ``title``, with one classifier.
+
+    Attributes
+    ----------
+    by_task : list of float
+        Its score on each task that counts. It is NaN, which counts as 0, on all but the ``tasks`` on which it ran.
+    by_dataset : list of float
+        The mean over each dataset's tasks.
+    won : float
+        The share of its matches that it won, against each rival on each dataset. A tie is half a win.
+    beats : int
+        How many rivals it is significantly above.
+    """
+
+    method: str
+    classifier: str
+    title: str
+    uses_group: bool
+    by_task: list[float]
+    tasks: int
+    by_dataset: list[float]
+    score: Estimate
+    mean_rank: float
+    won: float
+    beats: int
+    could_be_best: bool
+
+
+class Wins(NamedTuple):
+    """On how many datasets the row with the higher mean score is above the other, and below it."""
+
+    ahead: RankingRow
+    behind: RankingRow
+    wins: int
+    losses: int
+    p_value: float
+    p_holm: float
+    significant: bool
+
+
+class RankedMethods(NamedTuple):
+    """Rows by falling score, ranked among themselves. ``lead`` is the first one's over the second."""
+
+    rows: list[RankingRow]
+    wins: list[Wins]
+    lead: Estimate | None
+    is_group_blind: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    """One criterion's ranking on the ``tasks`` that count. Those ``left_out`` come with the reason.
+
+    ``datasets`` has the title of each dataset among the tasks. If they are ``too_few``, no score has an interval, and
+    no method is ruled out.
+    """
+
+    criterion: Criterion
+    tasks: list[DatasetInfo]
+    datasets: list[str]
+    too_few: bool
+    left_out: list[tuple[DatasetInfo, str]]
+    everyone: RankedMethods
+    without_group: RankedMethods
+
+    @property
+    def subsets(self) -> list[RankedMethods]:
+        """All methods, and those without the group if that is another set."""
+        if not self.tasks or not self.everyone.rows:
+            return []
+        differs = 0 < len(self.without_group.rows) < len(self.everyone.rows)
+        return [self.everyone, self.without_group] if differs else [self.everyone]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskFindings:
+    """What was found on a dataset with one protected attribute.
+
+    Attributes
+    ----------
+    tidy, values : DataFrame
+        Its rows of ``results.csv``, and of ``every_setting`` without those about synthetic test rows.
+    anchor : str
+        Its best plain classifier on validation rows.
+    uncounted : dict
+        For each criterion whose trade-off scores mean little here, the reason.
+    withheld : dict
+        By split, the groups that are too few to show, each with the most people that it has in any seed.
+    rare_label : float or None
+        The share of favorable labels, if it is so far from half that the objective leaves little to compare.
+    """
+
+    dataset: DatasetInfo
+    tidy: pd.DataFrame
+    values: pd.DataFrame
+    leaderboards: list[Leaderboard]
+    anchor: str
+    uncounted: Mapping[Criterion, str]
+    seeds: int
+    withheld: Mapping[str, Mapping[str, int]]
+    rare_label: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,41 +274,26 @@ class Findings:
 
     Attributes
     ----------
-    tidy : DataFrame
-        As in ``results.csv``.
     every_setting : DataFrame
-        As in ``summary.csv``, with the times, and a column ``title``. A setting that two entries share is there twice.
+        The rows of ``summary.csv`` for test rows and training tables, and the times. A setting that two entries
+        share is there for each ``title``. ``floor`` is the noise floor, ``published`` a paper's value, and
+        ``difference`` ours minus that. ``uses_group``, ``near_constant`` and ``levels_down`` are flags. A winner has
+        its leaderboard's title in ``best``.
     chosen_settings : DataFrame or None
         Where there are sweeps, the same with each method once. All that its seeds chose counts as one setting.
     contenders : dict
         By setting and entry's title, the parameters and the classifier of its contender. They leave out what
         validation rows choose.
-    uncounted : list
-        Each dataset and criterion whose trade-off scores mean little, with the reason.
-    anchors : dict
-        Each dataset's best plain classifier on validation rows.
+    tasks : dict
+        By the dataset's name and the protected attribute.
     """
 
     context: Context
-    tidy: pd.DataFrame
     every_setting: pd.DataFrame
     chosen_settings: pd.DataFrame | None
-    leaderboards: list[Leaderboard]
+    contenders: Mapping[tuple[SettingId, str], tuple[str, str]]
+    tasks: Mapping[tuple[str, str], TaskFindings]
     rankings: list[Ranking]
-    contenders: dict[tuple[SettingId, str], tuple[str, str]]
-    uncounted: list[tuple[DatasetInfo, Criterion, str]]
-    anchors: dict[tuple[str, str], str]
 
-    def test_values(self, dataset: DatasetInfo) -> pd.DataFrame:
-        """Return a task's part of ``every_setting``, for real test rows and training tables."""
-        return self._test_values.get((dataset.name, dataset.protected), self.every_setting.iloc[:0])
-
-    def tidy_of(self, dataset: DatasetInfo) -> pd.DataFrame:
-        """Return a task's rows of ``tidy``."""
-        return self.tidy[(self.tidy["dataset"] == dataset.name) & (self.tidy["protected"] == dataset.protected)]
-
-    @cached_property
-    def _test_values(self) -> dict[object, pd.DataFrame]:
-        summary = self.every_setting
-        shown = summary[summary["split"].isin(["test", ""]) & (summary["setting"] != "syn-to-syn")]
-        return dict(iter(shown.groupby(["dataset", "protected"], sort=False)))
+    def of(self, dataset: DatasetInfo) -> TaskFindings:
+        return self.tasks[dataset.name, dataset.protected]

@@ -1,21 +1,23 @@
-"""What tables call methods, parameters and metrics."""
+"""What tables and sentences call methods, parameters, metrics and values."""
 
 import json
 from collections.abc import Collection, Container, Iterable, Sequence
+from math import isnan
 from typing import Any
 
 from evenhand.metrics.declaration import Metric
+from evenhand.metrics.intervals import Estimate
 from evenhand.metrics.registry import METRICS
 from evenhand.reports.context import Context
+from evenhand.reports.findings import LeaderboardRow, RankingRow
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.formats.plain import plain
-from evenhand.reports.leaderboard import LeaderboardRow
-from evenhand.reports.ranking import RankingRow
-from evenhand.reports.run_info import DatasetInfo, MethodInfo, SettingId
-from evenhand.reports.tables.table import ARROWS, TableCell
+from evenhand.reports.run_info import DatasetInfo, MethodInfo, SettingId, parameters
+from evenhand.reports.tables.table import ARROWS, TableCell, number
 
 ACCESS = {False: "Group-blind", True: "Uses the group"}
 """The two kinds of method, by whether their decisions need each person's group."""
+NAMED_AT_MOST = 4
 _OR = " or "
 _SYMBOLS = {"lambda1": "λ₁", "lambda2": "λ₂", "eta": "η", "bias_rate": "bias rate"}
 
@@ -48,10 +50,10 @@ def parameter_label(name: str, value: Any) -> str:
 def method_label(method: MethodInfo, params: str, *, without: Collection[str] = (), among: Iterable[str] = ()) -> str:
     """Return a method's title and the parameters that differ from their defaults, or ``among`` its other settings."""
     without = {*without, *method.fixed}
-    others = [method.defaults, *map(json.loads, among)]
+    others = [method.defaults, *map(parameters, among)]
     changed = [
         parameter_label(name, value)
-        for name, value in json.loads(params).items()
+        for name, value in parameters(params).items()
         if name not in without and any(value != other.get(name) for other in others)
     ]
     return f"{method.title} ({', '.join(changed)})" if changed else method.title
@@ -65,7 +67,7 @@ def merged_params(chosen: Sequence[SettingId]) -> str:
     >>> merged_params([SettingId("", "", "", f'{{"eta": {eta}, "l2": 1}}', "") for eta in (30, 5, 10)])
     '{"eta": "5–30", "l2": 1}'
     """
-    settings = [json.loads(setting.params) for setting in chosen]
+    settings = [parameters(setting.params) for setting in chosen]
     merged = {}
     for name, first in settings[0].items():
         tried = {parameter_value(setting[name]) for setting in settings}
@@ -86,21 +88,16 @@ def merge_settings(chosen: Sequence[SettingId], context: Context) -> SettingId:
 
 def merge_classifiers(names: Iterable[str], context: Context) -> str:
     """Return one name for several classifiers. A list of their tuned values would fill the table, so it has none."""
-    distinct = {part for name in names for part in _classifiers_in(name, context)}
+    distinct = {part for name in names for part in classifiers_in(name, context)}
     if len(distinct) > 1:
         distinct = {context.classifiers[name].untuned if name in context.classifiers else name for name in distinct}
     return _OR.join(sorted(distinct))
 
 
-def uses_group(method: str, classifier: str, context: Context) -> bool:
-    """Return whether a method uses the group to decide with a classifier, or with any of some merged ones."""
-    return any(context.uses_group(method, name) for name in _classifiers_in(classifier, context))
-
-
 def classifier_title(classifier: str, context: Context) -> str:
     """Return a classifier's title with its tuned settings, or its name if the study gives it no title."""
     titles = []
-    for name in _classifiers_in(classifier, context):
+    for name in classifiers_in(classifier, context):
         if (known := context.classifiers.get(name)) and known.title:
             tuned = name[len(known.untuned) + 1 :]
             name = f"{known.title} ({tuned})" if tuned else known.title
@@ -127,13 +124,6 @@ def row_name(row: LeaderboardRow | RankingRow, context: Context) -> str:
     return f"{label} (own model: {method.own_model})" if method.own_model else label
 
 
-def entry_name(row: LeaderboardRow, context: Context) -> str:
-    """Return a method's title without its settings, and its classifier only if the study has several."""
-    title = context.method(row.method, row.title).title
-    has_several = len({known.untuned for known in context.classifiers.values()}) > 1
-    return f"{title} with {classifier_title(row.classifier, context)}" if row.classifier and has_several else title
-
-
 def title_column(row: LeaderboardRow | RankingRow, context: Context) -> dict[str, str]:
     """Return the column that tells a method's entries apart in a CSV file. Only a study with titles has it."""
     return {"title": plain(context.method(row.method, row.title).title)} if context.entries else {}
@@ -148,10 +138,28 @@ def task_stem(dataset: DatasetInfo, context: Context, placed: Container[str] = (
     return stems[position] if len(set(stems)) == len(stems) else f"{position + 1}-{stems[position]}"
 
 
+def some_names(rows: Sequence[LeaderboardRow], conjunction: str, context: Context) -> str:
+    """Return the names of the first few rows."""
+    names = [row_name(row, context) for row in rows[:NAMED_AT_MOST]]
+    return joined([*names, f"{len(rows) - len(names)} more"] if len(rows) > len(names) else names, conjunction)
+
+
+def stated(estimate: Estimate, digits: int = 3, *, negated: bool = False) -> str:
+    """Return a value with its interval, if it has one."""
+    if not estimate.is_defined:
+        return "undefined"
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if negated:
+        value, low, high = -value, -high, -low
+    interval = "" if isnan(low) else f" (95% interval {number(low, digits)} to {number(high, digits)})"
+    return number(value, digits) + interval
+
+
 def joined(words: Sequence[str], conjunction: str) -> str:
     """Return words as a list in a sentence."""
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def _classifiers_in(name: str, context: Context) -> list[str]:
+def classifiers_in(name: str, context: Context) -> list[str]:
+    """Return the classifiers that a name stands for. One from ``merge_classifiers`` may stand for several."""
     return [name] if name in context.classifiers else name.split(_OR)

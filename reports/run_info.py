@@ -86,6 +86,8 @@ class DatasetInfo(BaseModel):
         Whether generators are scored on the rows that they trained on.
     warnings : list of str
         What may make every result wrong.
+    gives_group_away : list of str
+        The features that were kept, though each alone tells the group.
     """
 
     name: str
@@ -99,6 +101,7 @@ class DatasetInfo(BaseModel):
     sha256: str
     splits_hash: str = ""
     warnings: list[str] = []
+    gives_group_away: list[str] = []
     split: str = ""
     holds_out: bool = True
     in_sample: bool = False

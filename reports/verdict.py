@@ -1,189 +1,253 @@
-"""Leaderboards and rankings in plain sentences: which method to use, what it costs, and how sure that is."""
+"""A task's leaderboards in plain sentences: which method to use, what it costs, and how sure that is.
 
-from collections.abc import Iterator, Sequence
+Where a test finds nothing, the sentence gives the estimate with its interval, and says that the study cannot tell.
+"""
 
-import numpy as np
+from collections.abc import Iterator
+from math import isnan
 
-from evenhand.metrics.intervals.spread import Estimate
+from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.metrics.intervals import Estimate
 from evenhand.reports.context import Context
-from evenhand.reports.incumbent import against_incumbent, incumbent_caveat
-from evenhand.reports.labels import classifier_title, joined, row_name
-from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
-from evenhand.reports.phrases import some_names, stated
-from evenhand.reports.ranking import Ranking
-from evenhand.reports.shipment import places
+from evenhand.reports.findings import Alternative, Leaderboard, LeaderboardRow, PairedTest, TaskFindings
+from evenhand.reports.labels import classifier_title, joined, row_name, some_names, stated
+from evenhand.reports.own_method import own_method_summary
 from evenhand.reports.tables.table import number
 
-RARE = 0.2
-"""A label with a smaller share of the rows is rare."""
-LITTLE = 0.1
-"""Putting right a smaller share of the constant rule's errors leaves nothing to compare."""
 _OUTCOMES = {
     "held": "so the budget held",
     "broke": "so the budget broke on test rows",
-    "undecided": "so the test rows cannot confirm the budget",
+    "undecided": "so the study cannot tell whether the budget holds",
 }
+_NEAR_CONSTANT = "In at least one seed, it gives nearly everyone the same decision or hardly does better than that"
 
 
-def verdicts(leaderboards: Sequence[Leaderboard], context: Context) -> list[str]:
-    """Return a paragraph on each of one dataset's leaderboards, after one on where things stand without any method."""
-    paragraphs = list(dict.fromkeys(_starting_point(leaderboard, context) for leaderboard in leaderboards))
-    paragraphs += [_rare_label(leaderboard, context) for leaderboard in leaderboards[:1]]
-    for leaderboard in leaderboards:
-        paragraphs += [" ".join(part(leaderboard, context)) for part in (_verdict, against_incumbent, _own_method)]
-    paragraphs += [_other_aims(leaderboards, context), incumbent_caveat(context)]
-    caveats = dict.fromkeys(caveat for leaderboard in leaderboards for caveat in leaderboard.caveats)
-    return list(filter(None, [*paragraphs, *caveats]))
+def verdicts(task: TaskFindings, context: Context) -> list[str]:
+    """Return a paragraph on each of a task's leaderboards, after one on where things stand without any method."""
+    paragraphs = [*(_starting_point(one, context) for one in task.leaderboards), _rare_label(task.rare_label)]
+    for leaderboard in task.leaderboards:
+        parts = _verdict, _against_incumbent, own_method_summary
+        paragraphs += [" ".join(part(leaderboard, context)) for part in parts]
+    paragraphs += _limits(task, context)
+    paragraphs += [caveat for leaderboard in task.leaderboards for caveat in caveats(leaderboard)]
+    return list(dict.fromkeys(filter(None, paragraphs)))
 
 
-def ranking_verdict(ranking: Ranking, context: Context) -> list[str]:
-    """Return the paragraphs on one criterion's ranking across datasets."""
-    start = f"For {ranking.criterion.title},"
-    if not ranking.subsets:
-        why = "only controls have results" if ranking.datasets else "no task counts"
-        return [" ".join([f"{start} there is no ranking across datasets: {why}.", *ranking.omissions])]
-    first, datasets = ranking.everyone.rows[0], ranking.independent_datasets
-    over = f"over {datasets} datasets" if datasets > 1 else "on the one dataset that counts"
-    sentences = [
-        f"{start} {row_name(first, context)} has the highest trade-off score {over}: {stated(first.score, 2)}."
-    ]
-    rivals = ranking.everyone.rows[1:]
-    if ruled_out := sum(not row.could_be_best for row in rivals):
-        sentences.append(f"These datasets rule out {ruled_out} of its {len(rivals)} rivals as the best.")
-    elif rivals:
-        sentences.append("These datasets rule out none of its rivals as the best.")
-    if context.uses_group(first.method, first.classifier) and ranking.without_group.rows:
-        other = ranking.without_group.rows[0]
-        sentences.append(f"Without using the group, {row_name(other, context)} leads with {stated(other.score, 2)}.")
-    left_out, tasks = len(ranking.left_out), len(ranking.left_out) + len(ranking.datasets)
-    omitted = [f"{start} the ranking leaves out {left_out} of the {tasks} tasks.", *ranking.omissions]
-    paragraphs = [sentences, places(ranking, context), omitted if left_out else []]
-    return [" ".join(paragraph) for paragraph in paragraphs if paragraph]
+def caveats(leaderboard: Leaderboard) -> Iterator[str]:
+    """Yield what a reader must know about values and methods that are not there."""
+    if leaderboard.why_undefined:
+        yield f"The gap is undefined in some splits, where {leaderboard.why_undefined}."
+    if leaderboard.absent:
+        names = ", ".join(leaderboard.absent)
+        yield f"Not ranked, or not at every setting, because of failed or skipped fits: {names}."
+
+
+def withheld_groups(task: TaskFindings) -> Iterator[str]:
+    """Yield a warning for each set of rows whose values leave a group out."""
+    for split, groups in task.withheld.items():
+        sizes = [
+            f"{name} ({people} {'person' if people == 1 else 'people'} at most)" for name, people in groups.items()
+        ]
+        yield (
+            f"The values on {split} rows say nothing about {joined(sizes, 'or')}. A group with fewer than "
+            f"{FEWEST_PEOPLE} people among those rows in any seed is left out, and the true gaps may be wider."
+        )
+
+
+def budget_sentence(row: LeaderboardRow, leaderboard: Leaderboard) -> str:
+    """Return a row's gap on test rows, and what that says about the budget."""
+    measure = "ratio" if leaderboard.criterion.is_ratio else "gap"
+    return f"Its test {measure} is {stated(row.gap)}, {_OUTCOMES[row.outcome]}."
 
 
 def _starting_point(leaderboard: Leaderboard, context: Context) -> str:
-    plain = leaderboard.plain_rows(context)
-    row = max(plain, key=lambda row: row.classifier == context.incumbent, default=None)
+    row = leaderboard.verdict.plain
     if row is None:
         return ""
-    gap = "undefined" if np.isnan(row.gap.mean) else stated(row.gap)
-    collapse = " But it gives nearly everyone the same decision, so that gap says nothing about fairness."
+    collapse = f" {_NEAR_CONSTANT}, so a small gap would say nothing about fairness." if row.near_constant else ""
     return (
-        f"With no fairness method, {classifier_title(row.classifier, context)} has {context.objective.title} "
-        f"{number(row.objective.mean, 3)} and its {leaderboard.criterion.noun} is {gap}."
-        f"{collapse if row.near_constant else ''}"
+        f"With no fairness method, {classifier_title(row.classifier, context)} has {_objective(row, context)} "
+        f"and its {leaderboard.criterion.noun} is {stated(row.gap)}.{collapse}"
     )
 
 
-def _rare_label(leaderboard: Leaderboard, context: Context) -> str:
-    """Return the way out, if one label is so rare that the most accurate rules hardly differ from a constant."""
-    groups = [group for group in leaderboard.dataset.groups.values() if group.base_rate is not None]
-    rows = [row for row in leaderboard.rows if row.classifier or not context.methods[row.method].control]
-    if context.objective.kind != "accuracy" or not groups or not rows:
+def _rare_label(favorable: float | None) -> str:
+    if favorable is None:
         return ""
-    favorable = np.average([group.base_rate or 0 for group in groups], weights=[group.rows for group in groups])
-    rarer = min(favorable, 1 - favorable)
-    leads_little = not any(row.over_constant.mean > LITTLE * rarer for row in rows)
-    if rarer >= RARE or not (leads_little or 2 * sum(row.near_constant for row in rows) > len(rows)):
-        return ""
+    share, label = (favorable, "favorable") if favorable < 0.5 else (1 - favorable, "unfavorable")
     return (
-        f"Only {rarer:.1%} of the rows have the {'favorable' if favorable < 0.5 else 'unfavorable'} label. That is so "
-        "rare that plain accuracy leaves little to compare: most rules hardly beat giving everyone the same decision. "
-        "Set the study's objective to balanced-accuracy or to a gain and a loss (--objective)."
+        f"Only {share:.1%} of the rows have the {label} label. That is so rare that plain accuracy leaves little to "
+        "compare: most rules hardly beat giving everyone the same decision. Set the study's objective to "
+        "balanced-accuracy or to a gain and a loss (--objective)."
     )
 
 
-def _other_aims(leaderboards: Sequence[Leaderboard], context: Context) -> str:
-    methods = [context.methods[row.method] for leaderboard in leaderboards for row in leaderboard.rows]
+def _limits(task: TaskFindings, context: Context) -> Iterator[str]:
+    """Yield what the study's design keeps it from showing."""
+    methods = [context.methods[row.method] for leaderboard in task.leaderboards for row in leaderboard.rows]
     titles = list(dict.fromkeys(method.title for method in methods if not method.follows_objective))
-    if context.objective.kind == "accuracy" or not titles:
-        return ""
-    return (
-        f"{joined(titles, 'and')} cannot follow the objective: {context.objective.title} judges the decisions, but "
-        "does not set their threshold."
-    )
+    if titles and context.objective.id != "accuracy":
+        yield (
+            f"{joined(titles, 'and')} cannot follow the objective: {context.objective.title} judges the decisions, but "
+            "does not set their threshold."
+        )
+    if (incumbent := context.classifiers.get(context.incumbent)) and incumbent.is_frozen:
+        yield "The incumbent was not trained in this study. If it was made from these rows, its values flatter it."
+    if task.seeds == 1:
+        yield "The study has one seed, so its intervals cover who was tested, but not the luck of training."
 
 
 def _verdict(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
-    start = f"For {leaderboard.title},"
-    if leaderboard.why_undefined:
-        yield f"{start} the budget cannot be checked."
-        return
-    if leaderboard.why_too_small:
-        yield f"{start} the data is too small to rank, so nothing is recommended."
-        yield f"The reason: {leaderboard.why_too_small}."
-        yield from [] if leaderboard.rows[0].eligible else ["No method qualifies on validation rows."]
-        return
-    if met := leaderboard.met_without_method(context):
-        yield f"{start} {classifier_title(met[0].classifier, context)} needs no fairness method on validation rows."
+    start, verdict = f"For {leaderboard.title},", leaderboard.verdict
+    if plain := verdict.plain_within:
+        name = classifier_title(plain.classifier, context)
+        yield f"{start} {name} meets the budget on validation rows with no fairness method."
+        yield budget_sentence(plain, leaderboard)
         start = "Among the methods,"
-    if all(context.methods[row.method].control for row in leaderboard.rows):
+    if verdict.why_none == "no gap":
+        yield f"{start} the budget cannot be checked."
+    elif verdict.why_none == "too small":
+        yield f"{start} the data is too small to rank, so nothing is recommended."
+        yield f"The reason: {verdict.why_too_small}."
+        yield from _nearest(leaderboard, context)
+    elif verdict.first is None:
         yield f"{start} there is nothing to rank: only controls have results."
-    elif not leaderboard.rows[0].eligible:
-        yield f"{start} no method qualifies on validation rows, so nothing is recommended."
-    elif leaderboard.best is None:
-        yield f"{start} no method that qualifies clearly beats giving everyone the same decision."
-        yield "Nothing is recommended."
+    elif verdict.why_none == "none qualifies":
+        yield f"{start} no method in this study qualifies on validation rows, so nothing is recommended."
+        yield from _nearest(leaderboard, context)
+    elif verdict.why_none == "no objective":
+        yield f"{start} nothing is recommended, because {context.objective.title} is undefined on the test rows."
+    elif verdict.why_none == "no lead":
+        yield f"{start} nothing is recommended."
+        yield f"Of the methods that qualify, {row_name(verdict.first, context)} does best on test rows."
+        yield _against_constant(verdict.first, context)
     else:
-        yield from _recommendation(start, leaderboard.best, leaderboard, context)
+        yield from _recommendation(start, verdict.first, leaderboard, context)
+
+
+def _nearest(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    """Yield what is known about the method that comes nearest to being recommended."""
+    row = leaderboard.verdict.first
+    if row is None:
+        return
+    if row.qualifies:
+        yield f"Of the methods that qualify, {row_name(row, context)} does best on test rows."
+        yield f"Its {context.objective.title} is {stated(row.objective)}."
+    else:
+        yield f"The nearest to qualifying is {row_name(row, context)}, with {_objective(row, context)}."
+    yield f"{_NEAR_CONSTANT}." if row.near_constant else budget_sentence(row, leaderboard)
 
 
 def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
-    objective = context.objective
-    eligible = [row for row in leaderboard.rows if row.eligible]
-    superlative = "most profitable" if objective.kind == "profit" else "most accurate"
-    choice = f"the {superlative} choice" if len(eligible) > 1 else "the only method that qualifies"
-    yield f"{start} {choice} is {row_name(best, context)}, with {objective.title} {number(best.objective.mean, 3)}."
+    has_rivals = any(row.eligible for row in leaderboard.rows if row is not best)
+    superlative = "most profitable" if context.objective.id == "profit" else "most accurate"
+    choice = f"the {superlative} choice" if has_rivals else "the only method that qualifies"
+    yield f"{start} {choice} is {row_name(best, context)}, with {_objective(best, context)}."
     if best.cost is not None:
-        mean, low, high = best.cost
-        change = f"costs {stated(best.cost)}" if mean >= 0 else f"gains {stated(Estimate(-mean, -high, -low))}"
         plain = classifier_title(best.plain_classifier or "", context)
-        yield f"Against {plain} with no fairness method, it {change} in {objective.title}."
-    measure = "ratio" if leaderboard.criterion.is_ratio else "gap"
-    yield f"Its test {measure} is {stated(best.gap)}, {_OUTCOMES[leaderboard.outcome(best)]}."
+        yield f"Against {plain} with no fairness method, it {_costs(best.cost, context)}."
+    yield budget_sentence(best, leaderboard)
     yield from _other_criteria(best, leaderboard, context)
+    if best.near_constant:
+        yield f"{_NEAR_CONSTANT}."
     if best.levels_down:
-        yield "It closes the gap by lowering the favored group's rate, and raises nobody's."
-    if len(eligible) > 1:
-        yield _certainty(best, leaderboard, context)
-    if context.uses_group(best.method, best.classifier):
-        instead = "no method qualifies without that"
-        if other := next((row for row in eligible if not context.uses_group(row.method, row.classifier)), None):
-            instead = f"without that, the best is {row_name(other, context)}, at {number(other.objective.mean, 3)}"
-        yield f"It uses each person's group to decide, which is unlawful in many uses; {instead}."
+        yield "It narrows the gap by lowering the favored group's rate, and hardly raises any group's."
+    if has_rivals:
+        yield from _certainty(leaderboard.verdict.close, context)
+    if best.uses_group:
+        yield "It uses each person's group to decide, which is unlawful in many uses."
+        yield from _without_group(leaderboard, context)
 
 
 def _other_criteria(best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
-    plain = leaderboard.plain_rows(context)
+    plain = [row for row in leaderboard.rows if context.methods[row.method].is_plain]
     before = next((row.gaps for row in plain if row.classifier == best.plain_classifier), {})
     changes = []
     for name, gap in best.gaps.items():
-        if name != leaderboard.criterion.id and not np.isnan(gap):
-            value = f"goes from {number(before[name], 3)} to" if name in before else "is"
-            changes.append(f"its {context.registry.criterion(name).noun} {value} {number(gap, 3)}")
+        if name != leaderboard.criterion.id and not isnan(gap):
+            verb = f"goes from {number(before[name], 3)} to" if name in before and not isnan(before[name]) else "is"
+            changes.append(f"its {context.registry.criterion(name).noun} {verb} {number(gap, 3)}")
     if changes:
         yield f"In the other criteria, {joined(changes, 'and')}."
 
 
-def _certainty(best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> str:
-    close = [pair for pair in leaderboard.comparisons if pair.first is best and pair.second.could_be_best]
+def _certainty(close: list[PairedTest], context: Context) -> Iterator[str]:
     if not close:
-        return "Its lead over every other method that qualifies is significant."
-    smallest = np.median([pair.detectable for pair in close])
-    size = f": a difference would have to be about {smallest:.3f} to show reliably" if smallest >= 0.0005 else ""
-    names = some_names([pair.second for pair in close], "or", context)
-    return f"This study cannot tell it from {names}. That does not make them equal{size}."
-
-
-def _own_method(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
-    if not leaderboard.own_comparisons:
+        yield "The test rows rule out every other method that qualifies as the best."
         return
-    own = leaderboard.own_comparisons[0].first
-    status = "qualifies" if own.qualifies else "does not qualify"
-    yield f"The study's own method, {row_name(own, context)}, {status} for {leaderboard.title}."
-    for measure, title, sign in [("objective", context.objective.title, 1), ("unfairness", "fairness", -1)]:
-        pairs = [pair for pair in leaderboard.own_comparisons if pair.measure == measure]
-        ahead = sum(pair.significant and sign * pair.difference.mean > 0 for pair in pairs)
-        behind = [pair.second for pair in pairs if pair.significant and sign * pair.difference.mean < 0]
-        which = f" ({some_names(behind, 'and', context)})" if behind else ""
-        yield f"In {title} it is clearly ahead of {ahead} of {len(pairs)} others, and behind {len(behind)}{which}."
+    names = some_names([pair.second for pair in close], "or", context)
+    yield f"This study cannot tell it from {names}{_allowing(close)}."
+    nearest, furthest = (stated(pair.difference) for pair in (close[0], close[-1]))
+    leads = nearest if len(close) == 1 else f"{nearest} over the first of them, and {furthest} over the last"
+    yield f"That does not make them equal: its lead is {leads}."
+
+
+def _without_group(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    row = leaderboard.verdict.first_blind
+    if row is None:
+        yield "So does every method in this study that qualifies."
+        return
+    yield f"The best that does not is {row_name(row, context)}, with {_objective(row, context)}."
+    yield budget_sentence(row, leaderboard) if row in leaderboard.verdict.leaders else _against_constant(row, context)
+
+
+def _against_constant(row: LeaderboardRow, context: Context) -> str:
+    finding = "It does worse than" if row.over_constant.high < 0 else "The study cannot tell whether it beats"
+    lead = stated(row.over_constant)
+    return f"{finding} giving everyone the same decision: its lead in {context.objective.title} is {lead}."
+
+
+def _against_incumbent(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    """Yield the sentences on whether there is a less discriminatory alternative to the model that is in use."""
+    alternatives = leaderboard.alternatives
+    if not alternatives:
+        return
+    first, start = alternatives[0], f"Against the incumbent, for {leaderboard.title},"
+    if fairer := [one.unfairness.first for one in alternatives if one.unfairness.standing == "better"]:
+        verb = "is" if len(fairer) == 1 else "are"
+        yield f"{start} {some_names(fairer, 'and', context)} {verb} significantly fairer."
+    elif first.unfairness.standing == "worse":
+        yield f"{start} each model that was compared is significantly less fair. One that was not tried may be fairer."
+    else:
+        yield f"{start} the study cannot tell whether any model is fairer{_allowing([first.unfairness])}."
+    yield _trade(first, leaderboard, context)
+    if not first.unfairness.first.uses_group:
+        return
+    blind = next((one for one in alternatives if not one.unfairness.first.uses_group), None)
+    if blind is None:
+        yield "It uses each person's group to decide, and so does every other model that was compared."
+        return
+    yield f"It uses each person's group to decide. Without the group, {_trade(blind, leaderboard, context)}"
+    if blind.unfairness.standing == "undecided":
+        yield f"The study cannot tell whether that one is fairer than the incumbent{_allowing([blind.unfairness])}."
+
+
+def _trade(alternative: Alternative, leaderboard: Leaderboard, context: Context) -> str:
+    pair = alternative.unfairness
+    is_nearer = pair.difference.value < 0
+    return (
+        f"{row_name(pair.first, context)} takes the {leaderboard.criterion.noun} from "
+        f"{number(pair.second.gap.value, 3)} to {number(pair.first.gap.value, 3)}, which is "
+        f"{stated(pair.difference, negated=is_nearer)} {'nearer to' if is_nearer else 'further from'} fairness. "
+        f"It {_costs(alternative.cost, context)}."
+    )
+
+
+def _costs(cost: Estimate, context: Context) -> str:
+    """Return what a row does to the objective, to follow “it”."""
+    if not cost.is_defined:
+        return f"has an undefined cost in {context.objective.title}"
+    is_gain = cost.value < 0
+    doubt = ", so the study cannot tell whether it costs anything" if cost.low <= 0 <= cost.high else ""
+    return f"{'gains' if is_gain else 'costs'} {stated(cost, negated=is_gain)} in {context.objective.title}{doubt}"
+
+
+def _objective(row: LeaderboardRow, context: Context) -> str:
+    title = context.objective.title
+    return f"{title} {number(row.objective.value, 3)}" if row.objective.is_defined else f"an undefined {title}"
+
+
+def _allowing(undecided: list[PairedTest]) -> str:
+    """Return why the study cannot tell, where an interval by itself says that it can."""
+    is_clear_alone = any(pair.difference.low > 0 or pair.difference.high < 0 for pair in undecided)
+    return ", once it allows for how many it compared" if is_clear_alone else ""

@@ -1,5 +1,6 @@
 """Everything that follows from a run's stored predictions, each worked out when it is first needed."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -7,20 +8,20 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from evenhand.bench.analysis.framing import context_of
-from evenhand.bench.analysis.leaderboard import leaderboards, settings_by_method
+from evenhand.bench.analysis.leaderboard import leaderboards
+from evenhand.bench.analysis.marking import marked_values, rare_label
 from evenhand.bench.analysis.ranking import rank_across_tasks
 from evenhand.bench.analysis.summary import ScoreId, summarize, summarize_choices, with_titles
 from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.tradeoff import TaskScores, score_task
 from evenhand.bench.analysis.values.settings import measure_task
-from evenhand.bench.analysis.values.tidy import TidyRows
+from evenhand.bench.analysis.winner import choose_for_each_method
 from evenhand.bench.store.count_tables import CountTables
 from evenhand.bench.store.folder import Records
 from evenhand.bench.store.manifest import Manifest
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.registry import Registry
-from evenhand.reports.findings import Findings
-from evenhand.reports.leaderboard import Leaderboard
+from evenhand.reports.findings import Findings, Leaderboard, Ranking, TaskFindings
 from evenhand.reports.run_info import DatasetInfo
 
 
@@ -37,38 +38,53 @@ class Analysis:
     @cached_property
     def tasks(self) -> dict[tuple[str, str], Task]:
         """Each task with its values, by its dataset and its protected attribute."""
-        self._rows = TidyRows()
-        self._scores: list[TaskScores] = []
         with threadpool_limits(1):  # The matrices are small, and more threads would only wait for one another.
             return {(data.name, data.protected): self._measure(data) for data in self.context.datasets}
 
     @cached_property
+    def scores(self) -> list[TaskScores]:
+        """The trade-off scores of each task, for each criterion."""
+        tasks, criteria = self.tasks.values(), self.context.measured_criteria
+        with threadpool_limits(1):
+            return [score_task(task, criterion) for task in tasks for criterion in criteria]
+
+    @property
+    def uncounted(self) -> list[tuple[DatasetInfo, Criterion, str]]:
+        """Each task and criterion that no ranking counts, with the reason."""
+        return [(one.dataset, one.criterion, one.why_not_counted) for one in self.scores if one.why_not_counted]
+
+    @cached_property
     def tidy(self) -> pd.DataFrame:
         """One row for each value and seed."""
-        _ = self.tasks
-        return self._rows.values()
+        parts = []
+        for task in self.tasks.values():
+            parts += [task.rows.values(), *(one.rows.values() for one in self._scores_of(task))]
+        return _joined(parts)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """One row for each value, with its mean over seeds and its interval."""
-        return summarize(self.tidy, self._rows.intervals())
+        return summarize(self.tidy, _joined([task.rows.intervals() for task in self.tasks.values()]))
 
     @cached_property
     def leaderboards(self) -> list[Leaderboard]:
         """A leaderboard for each task, criterion and budget. Its tests need rows, which shipped results lack."""
         return [] if self.shipped else [one for task in self.tasks.values() for one in leaderboards(task)]
 
-    @property
-    def uncounted(self) -> list[tuple[DatasetInfo, Criterion, str]]:
-        """Each task and criterion that no ranking counts, with the reason."""
-        _ = self.tasks
-        return [(one.dataset, one.criterion, one.why_not_counted) for one in self._scores if one.why_not_counted]
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        """A ranking for each criterion. A run on one task has none."""
+        if not self.shipped and (len(self.tasks) < 2 or not any(task.results for task in self.tasks.values())):
+            return []
+        return [
+            rank_across_tasks([one for one in self.scores if one.criterion == criterion], self.context)
+            for criterion in self.context.ranked_criteria
+        ]
 
     @cached_property
     def findings(self) -> Findings:
         """All that a report may say."""
         context, tasks = self.context, self.tasks.values()
-        is_ranked = bool(self.shipped) or (len(tasks) > 1 and any(task.results for task in tasks))
         contenders = {
             (cell.setting_id, own.title): (own.params, own.classifier)
             for task in tasks
@@ -77,32 +93,53 @@ class Analysis:
         }
         score_ids = [
             ScoreId(name, one.criterion.tradeoff_score, whose.title)
-            for one in self._scores
+            for one in self.scores
             for whose, name in one.names.items()
         ]
-        choices = [choice for task in tasks for choice in settings_by_method(task)]
-        tidy, summary, times = self.tidy, self.summary, self._rows.times()
-        if not times.empty:  # They differ from run to run, so the CSV files lack them.
-            tidy, summary = pd.concat([tidy, times]), pd.concat([summary, summarize(times)])
+        times = _joined([task.rows.times() for task in tasks])  # They differ from run to run, so CSV files lack them.
+        summary = self.summary if times.empty else _joined([self.summary, summarize(times)])
+        every_setting = marked_values(with_titles(summary, contenders, score_ids), context, self.leaderboards)
+        chosen_settings = None
+        if choices := [choice for task in tasks for choice in choose_for_each_method(task)]:
+            chosen = summarize_choices(_joined([self.tidy, times]), choices, contenders, score_ids, context)
+            at_main_budget = [one for one in self.leaderboards if one.budget == context.main_budget]
+            chosen_settings = marked_values(chosen, context, at_main_budget)
         return Findings(
             context=context,
-            tidy=self.tidy,
-            every_setting=with_titles(summary, contenders, score_ids),
-            chosen_settings=summarize_choices(tidy, choices, contenders, score_ids, context) if choices else None,
-            leaderboards=self.leaderboards,
-            rankings=[
-                rank_across_tasks([one for one in self._scores if one.criterion == criterion], context)
-                for criterion in context.ranked_criteria
-                if is_ranked
-            ],
+            every_setting=every_setting,
+            chosen_settings=chosen_settings,
             contenders=contenders,
-            uncounted=self.uncounted,
-            anchors={(one.dataset.name, one.dataset.protected): one.anchor for one in self._scores},
+            tasks={key: self._task_findings(task, every_setting) for key, task in self.tasks.items()},
+            rankings=self.rankings,
         )
 
     def _measure(self, data: DatasetInfo) -> Task:
         cells = [cell for cell in self.manifest.cells if (cell.dataset, cell.protected) == (data.name, data.protected)]
-        task = measure_task(self.context, data, cells, self.records, self.shipped)
-        self._rows = TidyRows.joined([self._rows, task.rows])
-        self._scores += [score_task(task, criterion, self._rows) for criterion in self.context.measured_criteria]
-        return task
+        return measure_task(self.context, data, cells, self.records, self.shipped)
+
+    def _scores_of(self, task: Task) -> list[TaskScores]:
+        return [one for one in self.scores if one.dataset is task.dataset]
+
+    def _task_findings(self, task: Task, every_setting: pd.DataFrame) -> TaskFindings:
+        data, scores = task.dataset, self._scores_of(task)
+        own = [one for one in self.leaderboards if one.dataset is data]
+        tidy, values = (
+            frame[(frame["dataset"] == data.name) & (frame["protected"] == data.protected)]
+            for frame in (self.tidy, every_setting)
+        )
+        return TaskFindings(
+            dataset=data,
+            tidy=tidy,
+            values=values[values["setting"] != "syn-to-syn"],
+            leaderboards=own,
+            anchor=scores[0].anchor,
+            uncounted={one.criterion: one.why_not_counted for one in scores if one.why_not_counted},
+            seeds=len(task.seeds),
+            withheld=task.withheld,
+            rare_label=rare_label(own[0], self.context) if own else None,
+        )
+
+
+def _joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Return frames one under another. An empty one has no types to give the columns."""
+    return pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)

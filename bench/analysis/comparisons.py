@@ -1,103 +1,102 @@
-"""Paired tests between the rows of a leaderboard, and whether the data is enough to rank them."""
+"""Paired tests between the rows of a leaderboard."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from evenhand.bench.analysis.evidence import Evidence, lead
-from evenhand.metrics.intervals.spread import Errors, Means, Spread, holm
+from evenhand.bench.analysis.winner import best_on_validation
+from evenhand.metrics.intervals import LEVEL, holm
+from evenhand.metrics.intervals.spread import Spread
 from evenhand.reports.context import Context
-from evenhand.reports.leaderboard import Alternative, Comparison, Leaderboard, LeaderboardRow
+from evenhand.reports.findings import Alternative, LeaderboardRow, PairedTest, Standing
 
-NOISE_IN_BUDGET = 2 / 3
-"""A budget cannot be checked when a perfectly fair rule would use up more than this share of it by chance."""
-RESOLUTION = 1 / 2
-"""Methods cannot be ranked when a difference would have to be this share of all that they gain over a constant."""
+Weigh = Callable[[LeaderboardRow], Evidence]
+_Pair = tuple[LeaderboardRow, LeaderboardRow, str]
+"""Two rows, and the measure in which to compare them."""
 
 
-def compare_all_pairs(rows: Sequence[LeaderboardRow], spread: Spread) -> list[Comparison]:
+def compare_all_pairs(rows: Sequence[LeaderboardRow], weigh: Weigh) -> list[PairedTest]:
     """Test every pair. Testing only against the best would ignore that it was picked for looking best."""
-    ahead, behind = np.triu_indices(len(rows), k=1)
-    pairs = [(first, second, "objective") for first, second in combinations(rows, 2)]
-    return _comparisons(pairs, spread.differences(ahead, behind))
+    return _test([(first, second, "objective") for first, second in combinations(rows, 2)], weigh)
 
 
-def compare_own_method(
-    rows: Sequence[LeaderboardRow], evidence: Sequence[Evidence], context: Context
-) -> list[Comparison]:
-    """Test the study's own method against every other row but the controls, in the objective and in the gap.
+def compare_own_method(rows: Sequence[LeaderboardRow], weigh: Weigh, context: Context) -> list[PairedTest]:
+    """Test the study's own method against every rival, in the objective and in the gap.
 
     If it has several rows, validation rows choose the one that stands for it. If its entries have titles, the
     first is the own method and the others are rivals, as in an ablation.
     """
-    own = [
-        position
-        for position, row in enumerate(rows)
-        if (row.method, row.title) == (context.own_method, context.own_title)
-    ]
-    methods = [context.methods[row.method] for row in rows]
-    others = [at for at, method in enumerate(methods) if at not in own and (method.is_plain or not method.control)]
-    if not own or not others:
+    own = [row for row in rows if (row.method, row.title) == (context.own_method, context.own_title)]
+    if not own:
         return []
-    first = max(own, key=lambda position: (rows[position].eligible, rows[position].validation_objective))
-    pairs, differences = [], []
-    for other in others:
-        for measure in ("objective", "unfairness"):
-            errors: list[Errors] = [getattr(evidence[at], f"{measure}_errors") for at in (first, other)]
-            pairs.append((rows[first], rows[other], measure))
-            differences.append(Spread.of(errors).differences([0], [1]))
-    return _comparisons(pairs, Means(*np.concatenate(differences, axis=1)))
+    first = best_on_validation(own)
+    rivals = [row for row in rows if row not in own and _is_usable(row, context)]
+    return _test([(first, rival, measure) for rival in rivals for measure in ("objective", "unfairness")], weigh)
 
 
-def compare_with_incumbent(
-    rows: Sequence[LeaderboardRow], evidence: Sequence[Evidence], context: Context
-) -> list[Alternative]:
-    """Test each method that is not near-constant against the incumbent, the best on validation rows first.
+def compare_with_incumbent(rows: Sequence[LeaderboardRow], weigh: Weigh, context: Context) -> list[Alternative]:
+    """Test each model that is not near-constant against the incumbent.
 
-    Holm's correction applies to the gaps alone. On the costs, it would make methods look free.
+    The fairer ones come first: those with no clear cost and then the others, each from the best on validation rows.
+    The rest follow from the fairest. Holm's correction is for the gaps alone. On costs, it would make models look free.
     """
-    methods = [context.methods[row.method] for row in rows]
-    own = [at for at, method in enumerate(methods) if method.is_plain and rows[at].classifier == context.incumbent]
-    others = [at for at, method in enumerate(methods) if not method.control and not rows[at].near_constant]
-    if not own or not others:
+    plain = [row for row in rows if context.methods[row.method].is_plain]
+    incumbent = next((row for row in plain if row.classifier == context.incumbent), None)
+    if incumbent is None:
         return []
-    others.sort(key=lambda at: (not rows[at].eligible, -rows[at].validation_objective))
-    incumbent = evidence[own[0]]
-    unfairness: list[Any] = [evidence[at].unfairness_errors for at in [own[0], *others]]
-    differences = Spread.of(unfairness).differences(list(range(1, len(unfairness))), [0] * len(others))
-    gaps = _comparisons([(rows[at], rows[own[0]], "unfairness") for at in others], differences)
-    costs = [lead(incumbent.objective_errors, evidence[at].objective_errors) for at in others]
-    return [Alternative(gap, cost) for gap, cost in zip(gaps, costs, strict=True)]
+    others = [row for row in rows if row is not incumbent and _is_usable(row, context) and not row.near_constant]
+    others.sort(key=lambda row: (not row.meets_budget, -row.validation_objective))
+    alternatives = [
+        Alternative(pair, cost=lead(weigh(incumbent).objective_errors, weigh(pair.first).objective_errors))
+        for pair in _test([(row, incumbent, "unfairness") for row in others], weigh)
+        if pair.standing != "undefined"
+    ]
+    fairer = [one for one in alternatives if one.unfairness.standing == "better"]
+    rest = [one for one in alternatives if one.unfairness.standing != "better"]
+    fairer.sort(key=lambda one: one.cost.low > 0)
+    rest.sort(key=lambda one: (one.unfairness.standing == "worse", one.unfairness.difference.value))
+    return [*fairer, *rest]
 
 
-def why_too_small(leaderboard: Leaderboard, context: Context) -> str:
-    """Return why the rows are too few to recommend any method, or nothing if they are enough."""
-    criterion, floor = leaderboard.criterion, leaderboard.noise_floor
-    if floor > NOISE_IN_BUDGET * criterion.unfairness(leaderboard.budget):
-        shown = f"a ratio of about {1 - floor:.2f}" if criterion.is_ratio else f"a gap of about {floor:.3f}"
-        return f"on {leaderboard.validation_rows:,} validation rows even a perfectly fair rule shows {shown}"
-    first = leaderboard.rows[0]
-    if not first.eligible:
-        return ""
-    at_stake = np.nanmax([row.over_constant.mean for row in leaderboard.rows])
-    close = [pair.detectable for pair in leaderboard.comparisons if pair.first is first and pair.second.could_be_best]
-    resolution = max(first.over_constant.high - first.over_constant.mean, min(close, default=0))
-    if resolution > RESOLUTION * at_stake > 0:
-        return (
-            f"{leaderboard.test_rows:,} test rows show only differences in {context.objective.title} of about "
-            f"{resolution:.3f}, and no method is more than {at_stake:.3f} above giving everyone the same decision"
-        )
-    return ""
+def _is_usable(row: LeaderboardRow, context: Context) -> bool:
+    """Whether someone might use it. A plain classifier is the only control that they would."""
+    method = context.methods[row.method]
+    return method.is_plain or not method.control
 
 
-def _comparisons(pairs: Sequence[tuple[LeaderboardRow, LeaderboardRow, str]], means: Means) -> list[Comparison]:
+def _test(pairs: Sequence[_Pair], weigh: Weigh) -> list[PairedTest]:
+    """Return the test of each pair, with Holm's correction over them all."""
+    if not pairs:
+        return []
+    values = dict.fromkeys((row, measure) for *rows, measure in pairs for row in rows)
+    places = {value: place for place, value in enumerate(values)}
+    spread = Spread.of([getattr(weigh(row), f"{measure}_errors") for row, measure in values])
+    firsts = [places[first, measure] for first, _, measure in pairs]
+    seconds = [places[second, measure] for _, second, measure in pairs]
+    means = spread.differences(firsts, seconds)
     p_values = means.p_values()
     is_tested = ~np.isnan(p_values)
     p_values[is_tested] = holm(p_values[is_tested])
     columns = zip(pairs, means.estimates(), p_values.tolist(), means.detectable(len(pairs)).tolist(), strict=True)
     return [
-        Comparison(first=first, second=second, measure=measure, difference=difference, p_value=p, detectable=smallest)
-        for (first, second, measure), difference, p, smallest in columns
+        PairedTest(
+            first=first,
+            second=second,
+            measure=measure,
+            difference=difference,
+            standing=_standing(difference.value if measure == "objective" else -difference.value, p_value),
+            p_value=p_value,
+            detectable=detectable,
+        )
+        for (first, second, measure), difference, p_value, detectable in columns
     ]
+
+
+def _standing(advantage: float, p_value: float) -> Standing:
+    if np.isnan(p_value):
+        return "undefined"
+    if p_value >= 1 - LEVEL:
+        return "undecided"
+    return "better" if advantage > 0 else "worse"

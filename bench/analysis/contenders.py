@@ -1,15 +1,12 @@
-"""Contenders, and how each seed chooses one of a contender's settings. Nothing here looks at a test row."""
+"""Gathering a task's settings into contenders."""
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-
-import numpy as np
 
 from evenhand.bench.analysis.task import SettingResult, Task
 from evenhand.bench.store.manifest import ContenderId
 from evenhand.metrics.criteria import Criterion
+from evenhand.reports.run_info import parameters
 
 
 @dataclass(frozen=True)
@@ -23,30 +20,6 @@ class Contender:
     classifier: str
     settings: list[list[SettingResult]]
     title: str = ""
-
-    def choose(self, criterion: Criterion, budget: float | None) -> tuple[SettingResult, ...]:
-        """Return each seed's setting. Each chooses for itself, because its validation rows are another's test rows."""
-        return tuple(choose_setting(own, criterion, budget) for own in self.settings)
-
-
-def choose_setting(settings: Sequence[SettingResult], criterion: Criterion, budget: float | None) -> SettingResult:
-    """Return the setting with the best objective within the budget, or else the one that comes nearest.
-
-    One that is near-constant is chosen only if all are.
-    """
-    limit = np.inf if budget is None else criterion.unfairness(budget)
-
-    def rank(result: SettingResult) -> tuple[bool, float, float]:
-        unfairness = criterion.unfairness(result.validation.gaps[criterion.id])
-        excess = 0 if budget is None or is_within(unfairness, limit) else np.nan_to_num(unfairness, nan=np.inf)
-        return result.collapsed, float(excess), -result.validation.objective
-
-    return min(settings, key=rank)
-
-
-def is_within(unfairness: np.ndarray | float, limit: np.ndarray | float) -> bool:
-    """Whether a gap meets a budget. One that equals it does, whatever the last bit of their subtraction."""
-    return bool(unfairness <= limit + 1e-12)
 
 
 def leaderboard_contenders(task: Task, criterion: Criterion) -> list[Contender]:
@@ -66,7 +39,7 @@ def by_method(task: Task, criterion: Criterion) -> list[Contender]:
 
 def aim(result: SettingResult) -> str | None:
     """Return the constraint that a setting aims at, if the method has a choice of them."""
-    return _constraint(result.cell.params)
+    return parameters(result.cell.params).get("constraint")
 
 
 def _gather(task: Task, criterion: Criterion, key: Callable[[ContenderId], tuple[str, str]]) -> list[Contender]:
@@ -88,9 +61,3 @@ def _gather(task: Task, criterion: Criterion, key: Callable[[ContenderId], tuple
         for (method, title, classifier, _), by_seed in found.items()
         if len(by_seed) == len(seeds)
     ]
-
-
-@lru_cache(maxsize=4096)
-def _constraint(params: str) -> str | None:
-    constraint = json.loads(params).get("constraint")
-    return constraint if isinstance(constraint, str) else None

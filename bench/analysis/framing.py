@@ -27,7 +27,7 @@ def context_of(run: RunInfo, registry: Registry = METRICS, shipped: CountTables 
     if shipped is not None:
         theirs = shipped.about.context
         stored |= {"methods": theirs.methods | run.methods, "classifiers": theirs.classifiers | run.classifiers}
-        shipment = Shipment(shipped.about.commit, theirs.environment, ran_here=list(run.methods))
+        shipment = Shipment(shipped.commits, theirs.environment, ran_here=list(run.methods))
     return Context(
         **stored,
         registry=registry,

@@ -1,4 +1,4 @@
-"""Ranking the contenders at each budget, and choosing a winner where the rows can tell one."""
+"""Measuring a task's contenders at each budget."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,25 +6,34 @@ from functools import cache
 
 import numpy as np
 
-from evenhand.bench.analysis.comparisons import (
-    compare_all_pairs,
-    compare_own_method,
-    compare_with_incumbent,
-    why_too_small,
+from evenhand.bench.analysis.comparisons import compare_all_pairs, compare_own_method, compare_with_incumbent
+from evenhand.bench.analysis.contenders import Contender, aim, leaderboard_contenders
+from evenhand.bench.analysis.evidence import (
+    Evidence,
+    constant_errors,
+    count_rows,
+    group_levels,
+    lead,
+    noise_floor,
+    weigh_evidence,
+    why_undefined,
 )
-from evenhand.bench.analysis.contenders import Contender, aim, by_method, is_within, leaderboard_contenders
-from evenhand.bench.analysis.evidence import Evidence, constant_errors, lead, noise_floor, weigh_evidence
-from evenhand.bench.analysis.summary import Choice
-from evenhand.bench.analysis.task import SettingResult, Task
-from evenhand.bench.analysis.values.small_groups import SmallGroups
+from evenhand.bench.analysis.task import Task
+from evenhand.bench.analysis.winner import (
+    Chosen,
+    budget_outcome,
+    choose_settings,
+    in_order,
+    is_within,
+    judge,
+    why_budget_is_noise,
+)
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals.spread import Spread
-from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
+from evenhand.reports.findings import Leaderboard, LeaderboardRow
 
 MOVED = 0.005
 """A group's rate must change by more than this to count as raised or lowered."""
-
-Chosen = tuple[SettingResult, ...]
 
 
 def leaderboards(task: Task) -> Iterator[Leaderboard]:
@@ -32,93 +41,98 @@ def leaderboards(task: Task) -> Iterator[Leaderboard]:
     for criterion in task.context.ranked_criteria:
         contenders, budgets = leaderboard_contenders(task, criterion), task.context.budgets_of[criterion.id]
         if contenders and budgets:
-            yield from map(_Ranker(task, criterion, contenders).leaderboard, budgets)
+            yield from map(_Contest(task, criterion, contenders).leaderboard, budgets)
 
 
-def settings_by_method(task: Task) -> list[Choice]:
-    """Return each method's one setting in each seed, for the main table of a study with sweeps. Others have none."""
-    context = task.context
-    if not task.results or context.main_budget is None:
-        return []
-    criterion = context.ranked_criteria[0]
-    if all(len(own) == 1 for contender in leaderboard_contenders(task, criterion) for own in contender.settings):
-        return []
-    budgets = {name: None if method.control else context.main_budget for name, method in context.methods.items()}
-    choices = []
-    for contender in by_method(task, criterion):
-        chosen = contender.choose(criterion, budgets[contender.method])
-        choices.append(Choice(contender.title, {result.cell.seed: result.cell.setting_id for result in chosen}))
-    return choices
+class _Contest:
+    """What the leaderboards of one criterion share."""
 
-
-class _Ranker:
     def __init__(self, task: Task, criterion: Criterion, contenders: Sequence[Contender]) -> None:
         self.task, self.criterion, self.contenders = task, criterion, contenders
         self.evidence = cache(lambda chosen: weigh_evidence(task, chosen, criterion, "test"))
+        self.results = {(result.cell.setting_id, result.cell.seed): result for result in task.results}
         self.plain = {
-            contender.classifier: contender.choose(criterion, None)
+            contender.classifier: choose_settings(contender, criterion, None)
             for contender in contenders
             if task.context.methods[contender.method].is_plain
         }
-        # What a perfectly fair rule shows on so few rows is the reason that small data can check no budget.
-        choices = [*self.plain.values(), *(contender.choose(criterion, None) for contender in contenders)]
-        self.example = min(choices, key=lambda chosen: any(result.collapsed for result in chosen))
-        self.validation, self.test = (task.read(self.example, split) for split in ("validation", "test"))
-        self.noise_floor = noise_floor(self.validation, criterion)
-        self.constant = constant_errors(task, self.example, "test")
+        # One ordinary rule shows what these rows can measure, and how far from fairness chance alone would put it.
+        choices = [*self.plain.values(), *(choose_settings(contender, criterion, None) for contender in contenders)]
+        example = min(choices, key=self._oddness)
+        self.noise_floor = noise_floor(task, example, criterion, "validation")
+        self.constant = constant_errors(task, example, "test")
+        self.why_undefined = why_undefined(task, example, criterion)
+        self.validation_rows, self.test_rows = (count_rows(task, example, split) for split in ("validation", "test"))
 
     def leaderboard(self, budget: float) -> Leaderboard:
-        ranked = sorted(
-            (self._row(contender, budget) for contender in self.contenders), key=lambda pair: _order(pair[0])
-        )
-        rows, evidence = [row for row, _ in ranked], [found for _, found in ranked]
-        eligible = sum(row.eligible for row in rows)
-        comparisons = []
-        if eligible:
-            spread = Spread.of([found.objective_errors for found in evidence[:eligible]])
-            could_be_best = spread.could_be_highest().tolist()
-            rows[:eligible] = [
-                replace(row, could_be_best=could) for row, could in zip(rows, could_be_best, strict=False)
-            ]
-            comparisons = compare_all_pairs(rows[:eligible], spread)
-        leaderboard = Leaderboard(
+        context = self.task.context
+        rows = in_order(self._row(contender, self._choose(contender, budget), budget) for contender in self.contenders)
+        if eligible := [row for row in rows if row.eligible]:
+            could = Spread.of([self._weigh(row).objective_errors for row in eligible]).could_be_highest().tolist()
+            rows[: len(eligible)] = [replace(row, could_be_best=one) for row, one in zip(eligible, could, strict=True)]
+        comparisons = compare_all_pairs(rows[: len(eligible)], self._weigh)
+        why_noise = why_budget_is_noise(self.noise_floor, self.validation_rows, self.criterion, budget)
+        return Leaderboard(
             dataset=self.task.dataset,
             criterion=self.criterion,
             budget=budget,
             rows=rows,
+            verdict=judge(
+                rows,
+                comparisons,
+                context,
+                has_gap=not self.why_undefined,
+                why_noise=why_noise,
+                test_rows=self.test_rows,
+            ),
             comparisons=comparisons,
-            own_comparisons=compare_own_method(rows, evidence, self.task.context),
-            alternatives=compare_with_incumbent(rows, evidence, self.task.context),
-            validation_rows=len(self.validation[0]),
-            test_rows=len(self.test[0]),
-            noise_floor=self.noise_floor,
+            own_comparisons=compare_own_method(rows, self._weigh, context),
+            alternatives=compare_with_incumbent([*rows, *self._fairest(budget)], self._weigh, context),
             absent=list(self.task.methods_without_results),
-            why_undefined=self._why_undefined(),
+            why_undefined=self.why_undefined,
         )
-        return replace(leaderboard, why_too_small=why_too_small(leaderboard, self.task.context))
 
-    def _row(self, contender: Contender, budget: float) -> tuple[LeaderboardRow, Evidence]:
-        method, criterion = self.task.context.methods[contender.method], self.criterion
-        chosen = contender.choose(criterion, None if method.is_plain else budget)
-        evidence = self.evidence(chosen)
-        validation_gap = float(criterion.unfairness([result.validation.gaps[criterion.id] for result in chosen]).mean())
-        meets_budget = is_within(validation_gap, criterion.unfairness(budget))
+    def _choose(self, contender: Contender, budget: float) -> Chosen:
+        is_plain = self.task.context.methods[contender.method].is_plain
+        return choose_settings(contender, self.criterion, None if is_plain else budget)
+
+    def _fairest(self, budget: float) -> Iterator[LeaderboardRow]:
+        """Yield each contender at its fairest too, or a wide budget would hide what is fairer than the incumbent."""
+        for contender in self.contenders if self.task.context.incumbent else ():
+            fairest = self._choose(contender, self.criterion.fair)
+            if fairest != self._choose(contender, budget):
+                yield self._row(contender, fairest, budget)
+
+    def _weigh(self, row: LeaderboardRow) -> Evidence:
+        return self.evidence(tuple(self.results[key] for key in zip(row.chosen, self.task.seeds, strict=True)))
+
+    def _oddness(self, chosen: Chosen) -> tuple[bool, bool]:
+        gaps = [result.validation.gaps[self.criterion.id] for result in chosen]
+        return any(result.collapsed for result in chosen), bool(np.isnan(gaps).any())
+
+    def _row(self, contender: Contender, chosen: Chosen, budget: float) -> LeaderboardRow:
+        context, criterion, evidence = self.task.context, self.criterion, self.evidence(chosen)
+        unfairness = float(criterion.unfairness([result.validation.gaps[criterion.id] for result in chosen]).mean())
+        meets_budget = is_within(unfairness, criterion.unfairness(budget))
         collapsed = any(result.collapsed for result in chosen)
         near_constant = collapsed or any(result.test.near_constant for result in chosen)
+        qualifies = meets_budget and not collapsed and not context.methods[contender.method].control
         plain_classifier = contender.classifier if contender.classifier in self.plain else next(iter(self.plain), None)
         plain = None if plain_classifier is None else self.plain[plain_classifier]
-        row = LeaderboardRow(
+        return LeaderboardRow(
             method=contender.method,
             classifier=contender.classifier,
             title=contender.title,
+            uses_group=context.uses_group(contender.method, contender.classifier, [self.task.dataset]),
             chosen=[result.cell.setting_id for result in chosen],
             other_aim=next((found for found in map(aim, chosen) if found not in (None, criterion.constraint)), None),
             validation_objective=float(np.mean([result.validation.objective for result in chosen])),
-            validation_gap=1 - validation_gap if criterion.is_ratio else validation_gap,
+            validation_unfairness=unfairness,
             meets_budget=meets_budget,
             objective=evidence.objective,
-            accuracy=evidence.accuracy,
             gap=evidence.gap,
+            outcome=budget_outcome(evidence.gap, criterion, budget),
+            beside=evidence.beside,
             gaps={name: float(np.mean([result.test.gaps[name] for result in chosen])) for name in chosen[0].test.gaps},
             regret=float(np.mean([result.regrets.get(criterion.regret, np.nan) for result in chosen])),
             over_constant=lead(evidence.objective_errors, self.constant),
@@ -126,25 +140,14 @@ class _Ranker:
             cost=lead(self.evidence(plain).objective_errors, evidence.objective_errors) if plain else None,
             near_constant=near_constant,
             levels_down=plain is not None and not near_constant and _levels_down(chosen, plain, criterion),
-            qualifies=meets_budget and not collapsed and not method.control,
+            qualifies=qualifies,
+            eligible=qualifies and evidence.objective.is_defined,
         )
-        return row, evidence
-
-    def _why_undefined(self) -> str:
-        for predictions in [*self.validation, *self.test]:
-            if reason := SmallGroups(predictions).gap(self.criterion).note:
-                return reason
-        return ""
-
-
-def _order(row: LeaderboardRow) -> tuple[bool, float]:
-    return not row.eligible, -np.nan_to_num(row.objective.mean, nan=-np.inf)
 
 
 def _levels_down(chosen: Chosen, plain: Chosen, criterion: Criterion) -> bool:
     """Whether the gap shrank because the favored group's rate fell, while no group's rose."""
-    after = np.mean([getattr(result.test.counts, criterion.rate) for result in chosen], axis=0)
-    before = np.mean([getattr(result.test.counts, criterion.rate) for result in plain], axis=0)
+    after, before = group_levels(chosen, criterion), group_levels(plain, criterion)
     change = after - before
     has_shrunk = np.ptp(after) < np.ptp(before) - 2 * MOVED
     return bool(has_shrunk and change[before.argmax()] < -MOVED and change.max() <= MOVED)

@@ -48,13 +48,6 @@ def summarize(tidy: pd.DataFrame, intervals: pd.DataFrame | None = None, *, apar
     return summary[[*_VALUE, "mean", "sd", "low", "high", "seeds", "note", *apart]]
 
 
-class Choice(NamedTuple):
-    """The one setting that each seed chose for a method on a dataset. Each entry with a ``title`` has its own."""
-
-    title: str
-    by_seed: dict[int, SettingId]
-
-
 class ScoreId(NamedTuple):
     """Under which name and metric the results have the trade-off score of a method, or of its entry with a title."""
 
@@ -81,7 +74,11 @@ def with_titles(summary: pd.DataFrame, contenders: Contenders, scores: Sequence[
 
 
 def summarize_choices(
-    tidy: pd.DataFrame, choices: Sequence[Choice], contenders: Contenders, scores: Sequence[ScoreId], context: Context
+    tidy: pd.DataFrame,
+    choices: Sequence[tuple[str, Mapping[int, SettingId]]],
+    contenders: Contenders,
+    scores: Sequence[ScoreId],
+    context: Context,
 ) -> pd.DataFrame:
     """Return a summary with titles, in which all that the seeds chose for a method counts as one setting."""
     by_contender: dict[tuple[SettingId, str], list[ScoreId]] = {}

@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.bench.analysis.contenders import Contender, by_method_and_classifier, choose_setting
-from evenhand.bench.analysis.evidence import constant_errors, lead, noise_floor, weigh_evidence
+from evenhand.bench.analysis.contenders import Contender, by_method_and_classifier
+from evenhand.bench.analysis.evidence import constant_errors, constant_values, lead, noise_floor, weigh_evidence
 from evenhand.bench.analysis.task import Point, SettingResult, Task
 from evenhand.bench.analysis.values.tidy import TidyRows
+from evenhand.bench.analysis.winner import choose_setting
 from evenhand.bench.store.record import Measurement, Place
 from evenhand.metrics.criteria import Criterion
-from evenhand.reports.run_info import DatasetInfo, SettingId
+from evenhand.reports.labels import stated
+from evenhand.reports.run_info import DatasetInfo, SettingId, parameters
 
 SMALLEST_GAP = 0.03
 """A task whose plain classifier has a smaller gap leaves methods nothing to do."""
@@ -27,11 +29,12 @@ class Scored(NamedTuple):
     title: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class TaskScores:
     """The mean score of each method and classifier on a task, or ``why_not_counted`` in a ranking.
 
-    ``anchor`` is the plain classifier that most seeds chose. ``names`` are those of the scores in ``results.csv``.
+    ``anchor`` is the plain classifier that most seeds chose. ``rows`` has the scores for ``results.csv``, and
+    ``names`` says whose each is there.
     """
 
     dataset: DatasetInfo
@@ -40,10 +43,11 @@ class TaskScores:
     anchor: str = ""
     means: dict[Scored, float] = field(default_factory=dict)
     names: dict[Scored, SettingId] = field(default_factory=dict)
+    rows: TidyRows = field(default_factory=TidyRows)
 
 
-def score_task(task: Task, criterion: Criterion, tidy: TidyRows) -> TaskScores:
-    """Add each contender's trade-off score in each seed to ``tidy``, and return their means."""
+def score_task(task: Task, criterion: Criterion) -> TaskScores:
+    """Return each contender's trade-off score."""
     contenders = by_method_and_classifier(task, criterion)
     plain = [contender for contender in contenders if task.context.methods[contender.method].is_plain]
     if not plain:
@@ -55,12 +59,12 @@ def score_task(task: Task, criterion: Criterion, tidy: TidyRows) -> TaskScores:
     scores = TaskScores(
         task.dataset, criterion, _why_not_counted(task, anchors, criterion), max(classifiers, key=classifiers.count)
     )
-    constants = [_constant_values(task, anchor) for anchor in anchors]
+    constants = [constant_values(task, anchor) for anchor in anchors]
     for contender in contenders:
         values = [_score(*seed, criterion) for seed in zip(contender.settings, anchors, constants, strict=True)]
         name = _name(contender, taken=scores.names.values())
         if name not in scores.names.values():
-            _add_scores(task, name, values, criterion, tidy)
+            _add_scores(task, name, values, criterion, scores.rows)
         whose = Scored(contender.method, contender.classifier, contender.title)
         scores.means[whose], scores.names[whose] = float(np.mean(values)), name
     return scores
@@ -116,17 +120,6 @@ def _score(
     return tradeoff_score(validation, coordinates([result.test for result in results], constant[1]))
 
 
-def _constant_values(task: Task, anchor: SettingResult) -> tuple[float, float]:
-    """Return the objective of the best constant rule on validation rows, and that rule's on test rows."""
-    objective = task.context.objective
-    decided = np.arange(2) == objective.constant_decision(anchor.validation.counts)
-    validation, test = (
-        objective.value(replace(counts, table=counts.table.sum(axis=-1, keepdims=True) * decided))
-        for counts in (anchor.validation.counts, anchor.test.counts)
-    )
-    return float(validation), float(test)
-
-
 def _why_empty(task: Task) -> str:
     return "no method has a result in every seed" if task.methods_without_results else "it has no validation rows"
 
@@ -136,16 +129,22 @@ def _why_not_counted(task: Task, anchors: Sequence[SettingResult], criterion: Cr
     if task.why_not_counted is not None:
         return task.why_not_counted.get(criterion.id, "")
     evidence = weigh_evidence(task, anchors, criterion, "validation")
-    if np.isnan([evidence.gap.mean, *(anchor.test.gaps[criterion.id] for anchor in anchors)]).any():
+    if np.isnan([evidence.gap.value, *(anchor.test.gaps[criterion.id] for anchor in anchors)]).any():
         return "its gap is undefined in some splits"
-    if not lead(evidence.objective_errors, constant_errors(task, anchors, "validation")).low > 0:
-        return "its plain classifier is not clearly better than giving everyone the same decision"
-    gap, *ends = criterion.unfairness(evidence.gap)
-    if gap <= SMALLEST_GAP:
-        return f"its plain classifier is already within {SMALLEST_GAP} of fairness"
-    floor = noise_floor(task.read(anchors, "validation"), criterion)
-    if evidence.gap.low <= criterion.fair <= evidence.gap.high or min(ends) <= floor:
-        return f"its plain classifier's gap, {gap:.3f}, is not clearly above the noise floor, {floor:.3f}"
+    over_constant = lead(evidence.objective_errors, constant_errors(task, anchors, "validation"))
+    if not over_constant.low > 0:
+        finding = "does worse than" if over_constant.high < 0 else "cannot be told from"
+        return (
+            f"its plain classifier {finding} giving everyone the same decision: its lead in "
+            f"{task.context.objective.title} on validation rows is {stated(over_constant)}"
+        )
+    gap = evidence.gap
+    shown = f"its plain classifier's {criterion.noun} on validation rows, {stated(gap)},"
+    if criterion.unfairness(gap.value) <= SMALLEST_GAP:
+        return f"{shown} leaves no more than {SMALLEST_GAP} to close"
+    floor = noise_floor(task, anchors, criterion, "validation")
+    if gap.low <= criterion.fair <= gap.high or criterion.unfairness([gap.low, gap.high]).min() <= floor:
+        return f"{shown} cannot be told from chance, which alone puts a rule {floor:.3f} from fairness"
     return ""
 
 
@@ -154,7 +153,7 @@ def _name(contender: Contender, taken: Collection[SettingId]) -> SettingId:
 
     If another entry of the method shares the same ones, the values that it tried are listed too.
     """
-    first, *others = map(json.loads, dict.fromkeys(one.cell.params for own in contender.settings for one in own))
+    first, *others = map(parameters, dict.fromkeys(one.cell.params for own in contender.settings for one in own))
     shared = {name: value for name, value in first.items() if all(other.get(name) == value for other in others)}
     tried = {name: [own[name] for own in (first, *others)] for name in first if name not in shared}
     example = contender.settings[0][0].cell.setting_id._replace(classifier=contender.classifier)

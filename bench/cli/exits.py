@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from evenhand.bench.analysis.results import Results
+    from evenhand.bench.results.results import Results
 
 
 @contextmanager

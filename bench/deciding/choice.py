@@ -1,15 +1,19 @@
 """Which method and setting to put to work. Only validation rows have a say."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from evenhand.bench.store.manifest import CellInfo, Manifest
+from evenhand.bench.analysis.analysis import Analysis
+from evenhand.bench.analysis.winner import best_on_validation
+from evenhand.bench.store.manifest import CellInfo
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed
-from evenhand.reports.context import Context, DatasetInfo
+from evenhand.reports.context import Context
+from evenhand.reports.findings import Leaderboard, LeaderboardRow
 from evenhand.reports.labels import row_name
-from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
+from evenhand.reports.run_info import DatasetInfo
+from evenhand.reports.verdict import budget_sentence
 
 _Item = TypeVar("_Item")
 
@@ -27,16 +31,16 @@ class Wish:
     seed: int | None = None
 
 
-def choose(manifest: Manifest, leaderboards: Sequence[Leaderboard], wish: Wish) -> tuple[CellInfo, list[str]]:
+def choose(analysis: Analysis, wish: Wish) -> tuple[CellInfo, list[str]]:
     """Return the result to train again, and sentences on that choice."""
-    context, dataset = manifest.context, _dataset(manifest.context, wish)
-    cells = [cell for cell in manifest.cells if cell.contents == "predictions"]
+    context, dataset = analysis.context, _dataset(analysis.context, wish)
+    cells = [cell for cell in analysis.manifest.cells if cell.contents == "predictions"]
     cells = [cell for cell in cells if (cell.dataset, cell.protected) == (dataset.name, dataset.protected)]
     seeds = sorted({cell.seed for cell in cells})
     cells = _keep_matching(cells, "method", wish.method, lambda cell: cell.method)
     seed = min(seeds, default=0) if wish.seed is None else wish.seed
     cells = _keep_matching(cells, "seed", seed, lambda cell: cell.seed)
-    leaderboard = _leaderboard([one for one in leaderboards if one.dataset == dataset], context, wish)
+    leaderboard = _leaderboard([one for one in analysis.leaderboards if one.dataset == dataset], context, wish)
     if leaderboard is None:
         cells = _keep_matching(cells, "classifier", wish.classifier, lambda cell: cell.classifier)
         if wish.method is None or len(cells) > 1:
@@ -45,7 +49,7 @@ def choose(manifest: Manifest, leaderboards: Sequence[Leaderboard], wish: Wish) 
                 "Name a method that has one setting with --method."
             )
         return cells[0], [f"{context.methods[wish.method].title} decides."]
-    row = _row(leaderboard, context, wish)
+    row = _row(leaderboard, wish)
     setting = row.chosen[seeds.index(cells[0].seed)]
     return next(cell for cell in cells if cell.setting_id == setting), _describe(row, leaderboard, context, wish)
 
@@ -74,14 +78,14 @@ def _leaderboard(leaderboards: list[Leaderboard], context: Context, wish: Wish) 
     return max(leaderboards, key=lambda one: float(one.criterion.unfairness(one.budget)))
 
 
-def _row(leaderboard: Leaderboard, context: Context, wish: Wish) -> LeaderboardRow:
+def _row(leaderboard: Leaderboard, wish: Wish) -> LeaderboardRow:
     if wish.method in leaderboard.absent and all(row.method != wish.method for row in leaderboard.rows):
         raise InputError(f"{wish.method} failed or was skipped in this study, so it has no setting to choose.")
     rows = _keep_matching(leaderboard.rows, "ranked method", wish.method, lambda row: row.method)
     rows = _keep_matching(rows, "classifier", wish.classifier, lambda row: row.classifier)
     if wish.method is None:
         qualified = [row for row in rows if row.qualifies]
-        rows = [row for row in qualified if not context.uses_group(row.method, row.classifier)]
+        rows = [row for row in qualified if not row.uses_group]
         if not rows:
             names = listed(sorted({row.method for row in qualified}))
             others = f" These do, by using it: {names}." if qualified else ""
@@ -89,9 +93,7 @@ def _row(leaderboard: Leaderboard, context: Context, wish: Wish) -> LeaderboardR
                 f"For {leaderboard.title}, no method qualifies without using the group.{others} "
                 "Name a method with --method, or choose another --budget."
             )
-    # The rows come in the order of their test results, so even a tie must not go by that order.
-    rows.sort(key=lambda row: (row.method, row.classifier, row.title, row.chosen))
-    return max(rows, key=lambda row: (row.qualifies, row.meets_budget, row.validation_objective))
+    return best_on_validation(rows)
 
 
 def _describe(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, wish: Wish) -> list[str]:
@@ -100,12 +102,12 @@ def _describe(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, w
     notes = [f"For {leaderboard.title}, {name} decides: {reason}."]
     if not row.meets_budget:
         notes.append("It does not meet that budget on validation rows.")
-    elif leaderboard.outcome(row) == "broke":
-        notes.append("It broke that budget on test rows.")
+    elif row.outcome != "held":
+        notes.append(budget_sentence(row, leaderboard))
     if row.near_constant:
-        notes.append("It gives nearly everyone the same decision.")
-    if context.uses_group(row.method, row.classifier):
-        notes.append("It uses each person's group to decide, which is unlawful in many settings.")
+        notes.append("In at least one seed, it gives nearly everyone the same decision.")
+    if row.uses_group:
+        notes.append("It uses each person's group to decide, which is unlawful in many uses.")
     if wish.method is None and best is None:
         notes.append("The report recommends no method here. Read its verdict before you use these decisions.")
     elif wish.method is None and best is not None and best is not row:

@@ -44,8 +44,8 @@ def refit(
     plugins: Sequence[str | Path],
 ) -> Decider:
     """Return the chosen method, fitted. ``Results.refit`` explains the arguments."""
-    manifest = analysis.manifest.model_copy(update={"context": analysis.context})
-    cell, notes = choose(manifest, analysis.leaderboards, wish)
+    manifest = analysis.manifest
+    cell, notes = choose(analysis, wish)
     origin = _Origin.in_memory(*ran, cell) if ran else _Origin.from_manifest(manifest, cell, plugins)
     dataset = manifest.context.dataset(cell.dataset, cell.protected)
     entry, rows = origin.load(dataset, data)

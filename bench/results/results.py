@@ -25,8 +25,8 @@ from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.gallery import Gallery
 from evenhand.reports.composing import compose
 from evenhand.reports.document import Document
+from evenhand.reports.findings import Leaderboard
 from evenhand.reports.formats.files import spreadsheet_csv
-from evenhand.reports.leaderboard import Leaderboard
 from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame, own_method_frame
 from evenhand.reports.tables.ranking import ranking_frame, wins_frame
 from evenhand.reports.tables.table import Table
@@ -83,7 +83,7 @@ class Results:
     @property
     def ranking(self) -> pd.DataFrame:
         """Each method's score across datasets, as in ``ranking.csv``. A run on one dataset has no rows."""
-        return ranking_frame(self.analysis.findings.rankings, self.analysis.context)
+        return ranking_frame(self.analysis.rankings, self.analysis.context)
 
     @cached_property
     def document(self) -> Document:
@@ -189,16 +189,16 @@ class Results:
 
     def _frames(self) -> dict[str, pd.DataFrame]:
         """Return each CSV file's contents, by its name."""
-        findings, context = self.analysis.findings, self.analysis.context
+        leaderboards, rankings, context = self.leaderboards, self.analysis.rankings, self.analysis.context
         frames = {"results.csv": self.tidy, "summary.csv": self.summary}
-        if findings.leaderboards:
+        if leaderboards:
             frames["leaderboard.csv"] = self.leaderboard
-            frames["comparisons.csv"] = comparisons_frame(findings.leaderboards, context)
-        if any(leaderboard.own_comparisons for leaderboard in findings.leaderboards):
-            frames["own-method.csv"] = own_method_frame(findings.leaderboards, context)
-        if findings.rankings:
+            frames["comparisons.csv"] = comparisons_frame(leaderboards, context)
+        if any(leaderboard.own_comparisons for leaderboard in leaderboards):
+            frames["own-method.csv"] = own_method_frame(leaderboards, context)
+        if rankings:
             frames["ranking.csv"] = self.ranking
-            frames["wins.csv"] = wins_frame(findings.rankings, context)
+            frames["wins.csv"] = wins_frame(rankings, context)
         return frames
 
     @cached_property

@@ -108,6 +108,7 @@ def dataset_info(rows: SplitData, test_set: str, data_hash: str) -> DatasetInfo:
         card=asdict(data.card) if data.card else {},
         notes=list(data.notes),
         warnings=list(data.warnings),
+        gives_group_away=list(data.gives_group_away),
         sha256=data_hash,
         split=" ".join(sentences),
         holds_out=rows.splitter.holds_out,

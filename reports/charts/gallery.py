@@ -17,9 +17,8 @@ from evenhand.reports.charts.scores import score_charts
 from evenhand.reports.charts.sweep import bias_charts, sweep_chart
 from evenhand.reports.charts.tradeoff import shared_tradeoff_charts, tradeoff_chart
 from evenhand.reports.charts.tradeoff_points import TaskPoints, task_points
-from evenhand.reports.findings import Findings
+from evenhand.reports.findings import Findings, Ranking
 from evenhand.reports.labels import method_label, task_stem
-from evenhand.reports.ranking import Ranking
 from evenhand.reports.run_info import DatasetInfo, SettingId
 
 Maker = Callable[[], Chart | list[Chart] | None]
@@ -57,7 +56,7 @@ class Gallery:
         context, stem = self._context, task_stem(dataset, self._context)
         for stored in self._stored(dataset).values():
             if "scores/levels" in stored:
-                return _make(stem, [partial(score_charts, stored, self._findings.tidy_of(dataset), dataset, context)])
+                return _make(stem, [partial(score_charts, stored, self._findings.of(dataset).tidy, dataset, context)])
         if self._has_declared_plots(dataset):
             plots = [spec for spec in context.plots if spec.parameter != "bias_rate"]
             return _make(stem, [partial(sweep_chart, spec, dataset, self._findings, self.marks) for spec in plots])
@@ -108,7 +107,8 @@ class Gallery:
         ]
 
     def _of_generators(self, dataset: DatasetInfo) -> list[Maker]:
-        titles = {setting._replace(classifier=""): title for setting, title in reversed(self._findings.contenders)}
+        contenders = list(self._findings.contenders)
+        titles = {setting._replace(classifier=""): title for setting, title in reversed(contenders)}
         generators = []
         for setting, stored in self._stored(dataset).items():
             entry = setting.method, titles.get(setting, "")

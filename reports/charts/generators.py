@@ -31,7 +31,7 @@ class Generated(NamedTuple):
 
 def carryover_chart(dataset: DatasetInfo, findings: Findings, marks: MethodMarks) -> Chart | None:
     """Return the gap in each synthetic table against its classifier's gap on real people."""
-    context, tidy, summary = findings.context, findings.tidy_of(dataset), findings.test_values(dataset)
+    context, tidy, summary = findings.context, findings.of(dataset).tidy, findings.of(dataset).values
     on_people = tidy[
         (tidy["metric"] == "risk_difference") & (tidy["split"] == "test") & (tidy["setting"] != "syn-to-syn")
     ]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from evenhand.reports.context import Context
 from evenhand.reports.labels import method_label
-from evenhand.reports.run_info import SettingId
+from evenhand.reports.run_info import SettingId, parameters
 
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7B52C7", "#8C564B")
 """Okabe and Ito's palette, and two more. All show on white and on black."""
@@ -79,4 +79,4 @@ class MethodMarks:
 
 def _without_aim(params: str) -> str:
     """A method keeps its mark whichever criterion it aims at."""
-    return json.dumps({name: value for name, value in json.loads(params).items() if name != "constraint"})
+    return json.dumps({name: value for name, value in parameters(params).items() if name != "constraint"})

@@ -10,9 +10,10 @@ from evenhand.reports.charts.layout import add_rows
 from evenhand.reports.charts.marks import COLORS, GRAY
 from evenhand.reports.charts.names import fit_names
 from evenhand.reports.context import Context
+from evenhand.reports.findings import RankedMethods, Ranking, RankingRow
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_title
-from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
+from evenhand.reports.ranking import which_methods
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,7 +44,7 @@ def mean_rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -
         margin = min(0.2 + 0.05 * max(lanes, default=0), 0.6)
         axes = add_rows(figure, list(map(label, rows)), right=margin)
         places, ranks = np.arange(len(rows)), np.array([row.mean_rank for row in rows])
-        uses_group = np.array([context.uses_group(row.method, row.classifier) for row in rows])
+        uses_group = np.array([row.uses_group for row in rows])
         axes.hlines(places, 1, ranks, color="#dddddd", linewidth=0.8)
         axes.scatter(
             ranks, places, 14, np.where(uses_group, "white", COLORS[0]), edgecolors=COLORS[0], zorder=2, clip_on=False
@@ -60,15 +61,15 @@ def mean_rank_chart(ranking: Ranking, subset: RankedMethods, context: Context) -
         bars = [[(1 + (lane + 1) * step, end) for end in run] for lane, run in zip(lanes, runs, strict=True)]
         axes.add_collection(LineCollection(bars, **beside), autolim=False)
 
-    which = f" The best {ROWS_AT_MOST} are shown." if len(subset.rows) > ROWS_AT_MOST else ""
+    which, suffix = which_methods(subset)
+    cut = f" The best {ROWS_AT_MOST} are shown." if len(subset.rows) > ROWS_AT_MOST else ""
     return Chart(
-        file_stem(f"ranks-{ranking.criterion.id}{subset.suffix}"),
-        f"Mean ranks by trade-off score for {ranking.criterion.title}, {subset.which}. A bar joins methods that these "
-        "datasets cannot tell apart (Wilcoxon's test, Holm's correction). Hollow marks use the group to decide."
-        + which,
+        file_stem(f"ranks-{ranking.criterion.id}{suffix}"),
+        f"Mean ranks by trade-off score for {ranking.criterion.title}, {which}. A bar joins methods that these "
+        "datasets cannot tell apart (Wilcoxon's test, Holm's correction). Hollow marks use the group to decide." + cut,
         (COLUMN * (1.3 if has_several_classifiers else 1), 0.55 + min(0.17, 6.8 / len(rows)) * len(rows)),
         paint,
-        f"Mean ranks for {ranking.criterion.title}, {subset.which}",
+        f"Mean ranks for {ranking.criterion.title}, {which}",
     )
 
 

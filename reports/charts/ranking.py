@@ -12,8 +12,8 @@ from evenhand.reports.charts.layout import add_panels, widest
 from evenhand.reports.charts.marks import COLORS
 from evenhand.reports.charts.names import fit_names
 from evenhand.reports.context import Context
+from evenhand.reports.findings import Ranking, RankingRow
 from evenhand.reports.labels import ACCESS
-from evenhand.reports.ranking import Ranking, RankingRow
 from evenhand.reports.tables.table import number
 
 if TYPE_CHECKING:
@@ -39,11 +39,11 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
     rankings = [ranking for ranking in rankings if ranking.subsets]
     if not rankings:
         return None
-    by_criterion = [_by_method(ranking, context) for ranking in rankings]
+    by_criterion = [_by_method(ranking) for ranking in rankings]
     totals: dict[_Method, float] = {}
     for rows in by_criterion:
         for method, own in rows.items():
-            totals[method] = totals.get(method, 0) + own[0].score.mean
+            totals[method] = totals.get(method, 0) + own[0].score.value
     methods = sorted(totals, key=lambda method: (method[0], -totals[method]))
     kinds = list(dict.fromkeys(method[0] for method in methods))
     places = {method: place + _HEADING * (1 + kinds.index(method[0])) for place, method in enumerate(methods)}
@@ -53,7 +53,8 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
     has_dots = any(len(own) > 1 for rows in by_criterion for own in rows.values())
     symbols = [
         "Bar: with the highest-ranked classifier. Dot: with another." * has_dots,
-        "Line: 95% interval." * any(ranking.independent_datasets > 1 for ranking in rankings),
+        "Line: 95% interval." * any(not ranking.too_few for ranking in rankings),
+        "Tick: the score on one dataset." * any(ranking.too_few for ranking in rankings),
         "† Did not run on every task, and scores 0 there." * bool(partial),
     ]
     # The key is in the figure, so that it can stand alone.
@@ -81,8 +82,8 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
             va="bottom",
         )
         for axes, ranking, rows in zip(grid, rankings, by_criterion, strict=True):
-            _paint_bars(axes, rows, places)
-            title, datasets = ranking.criterion.title, ranking.independent_datasets
+            _paint_bars(axes, rows, places, by_dataset=ranking.too_few)
+            title, datasets = ranking.criterion.title, len(ranking.datasets)
             axes.set_title(title[0].upper() + title[1:], loc="left", **_BOLD, size=9, pad=10)
             count = f"mean of {datasets} datasets" if datasets > 1 else "one dataset"
             axes.text(0, 1, count, transform=axes.transAxes, size=7, color=_SOFT, va="baseline")
@@ -101,28 +102,36 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
     return Chart("ranking", caption, size, paint, "Overall ranking", formats=(*FOR_PAPERS, "svg"))
 
 
-def _by_method(ranking: Ranking, context: Context) -> dict[_Method, list[RankingRow]]:
+def _by_method(ranking: Ranking) -> dict[_Method, list[RankingRow]]:
     """Return each method's rows, the highest first."""
     rows: dict[_Method, list[RankingRow]] = {}
     for row in ranking.everyone.rows:
-        rows.setdefault((context.uses_group(row.method, row.classifier), row.method, row.title), []).append(row)
+        rows.setdefault((row.uses_group, row.method, row.title), []).append(row)
     return rows
 
 
-def _paint_bars(axes: "Axes", rows: dict[_Method, list[RankingRow]], places: dict[_Method, float]) -> None:
+def _paint_bars(
+    axes: "Axes", rows: dict[_Method, list[RankingRow]], places: dict[_Method, float], *, by_dataset: bool
+) -> None:
     from matplotlib.collections import PolyCollection
 
     up = np.array([places[method] for method in rows])
-    means, lows, highs = np.array([own[0].score for own in rows.values()]).T
+    scores = [own[0].score for own in rows.values()]
+    means, lows, highs = np.array([(score.value, score.low, score.high) for score in scores]).T
     corners = [[(0, y - 0.38), (x, y - 0.38), (x, y + 0.38), (0, y + 0.38)] for x, y in zip(means, up, strict=True)]
     axes.add_collection(PolyCollection(corners, facecolors=[_FILLS[method[0]] for method in rows], zorder=2))
     axes.hlines(up, lows, highs, color=_INK, linewidth=0.6, zorder=3)
-    others = [(row.score.mean, places[method]) for method, own in rows.items() for row in own[1:]]
+    each = np.array([own[0].by_dataset if by_dataset else [] for own in rows.values()])
+    for on_dataset in each.T:
+        axes.plot(on_dataset, up, "|", color=_INK, markersize=6, markeredgewidth=0.8, zorder=3, clip_on=False)
+    others = [(row.score.value, places[method]) for method, own in rows.items() for row in own[1:]]
     dots: dict[str, Any] = {"markersize": 2.8, "color": _INK, "markerfacecolor": "white", "markeredgewidth": 0.6}
     axes.plot(*np.reshape(others, (-1, 2)).T, "o", zorder=4, clip_on=False, **dots)
     for mean, place in zip(means, up, strict=True):
         axes.text(-0.03, place, number(mean, 2), transform=axes.get_yaxis_transform(), ha="right", va="center", size=7)
-    axes.set(xlim=(0, np.nanmax([1, *means, *highs]) + 0.02), ylim=(max(places.values()) + 0.8, 0), yticks=[])
+    axes.set(
+        xlim=(0, np.nanmax([1, *means, *highs, *each.flat]) + 0.02), ylim=(max(places.values()) + 0.8, 0), yticks=[]
+    )
     axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
     axes.set_xlabel("Trade-off score (higher is better)", size=7)
     axes.grid(axis="x", color="#e6e8eb", linewidth=0.6)

@@ -19,7 +19,7 @@ GROUPS_AT_MOST = 12
 
 def rates_chart(dataset: DatasetInfo, findings: Findings) -> Chart | None:
     """Return the chart for the first classifier. Of a sweep it shows the default setting."""
-    context, on_test = findings.context, findings.test_values(dataset)
+    context, on_test = findings.context, findings.of(dataset).values
     rows = on_test[on_test["metric"] == "selection_rate"]
     if rows.empty:
         return None

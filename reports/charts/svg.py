@@ -31,7 +31,7 @@ class Canvas:
         return self.y(max(value, self._limits.y[0]))
 
     def cuts_off(self, series: Iterable[Series]) -> bool:
-        return any(point.y.mean < self._limits.y[0] for one in series for point in one.points)
+        return any(point.y.value < self._limits.y[0] for one in series for point in one.points)
 
     def ticks(self, axis: str, steps: int) -> list[tuple[float, str]]:
         """Return round values along ``x`` or ``y``, each with its label, in at most so many steps."""
@@ -48,14 +48,14 @@ class Canvas:
         return "M" + " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
 
     def curve(self, series: Series) -> str:
-        return self.line((point.x.mean, point.y.mean) for point in series.points)
+        return self.line((point.x.value, point.y.value) for point in series.points)
 
     def bars(self, series: Series) -> str:
         """Return the path of a series' intervals."""
         across = [
-            f"M{self.x(x.low)},{self.y(y.mean)}H{self.x(x.high)}" for _, x, y in series.points if not isnan(x.low)
+            f"M{self.x(x.low)},{self.y(y.value)}H{self.x(x.high)}" for _, x, y in series.points if not isnan(x.low)
         ]
-        up = [f"M{self.x(x.mean)},{self.y(y.low)}V{self.y(y.high)}" for _, x, y in series.points if not isnan(y.low)]
+        up = [f"M{self.x(x.value)},{self.y(y.low)}V{self.y(y.high)}" for _, x, y in series.points if not isnan(y.low)]
         return "".join([*across, *up])
 
 

@@ -1,6 +1,5 @@
 """Metrics against one parameter of a method, or against the rate of a bias."""
 
-import json
 from collections import Counter
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -15,8 +14,7 @@ from evenhand.reports.context import Context
 from evenhand.reports.findings import Findings
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_title, method_label, metric_label, parameter_value, symbol, task_stem
-from evenhand.reports.run_info import DatasetInfo
-from evenhand.reports.tables.published import published_values
+from evenhand.reports.run_info import DatasetInfo, parameters
 from evenhand.reports.tables.spec import PlotSpec
 
 if TYPE_CHECKING:
@@ -25,8 +23,8 @@ if TYPE_CHECKING:
 
 def sweep_chart(spec: PlotSpec, dataset: DatasetInfo, findings: Findings, marks: MethodMarks) -> Chart | None:
     """Return a panel for each metric, with published values where there are any."""
-    rows = _shown(spec, findings.test_values(dataset))
-    rows = rows.assign(x=[json.loads(params).get(spec.parameter) for params in rows["params"]])
+    rows = _shown(spec, findings.of(dataset).values)
+    rows = rows.assign(x=[parameters(params).get(spec.parameter) for params in rows["params"]])
     return _chart(spec, rows.dropna(subset="x"), dataset, findings.context, marks)
 
 
@@ -65,7 +63,7 @@ def _chart(
     ].to_numpy():
         label = method_label(context.method(method, title), params, without=[spec.parameter])
         series.append(", ".join(filter(None, [label, classifier_title(classifier, context) if several else "", group])))
-    rows = rows.assign(series=series, published=published_values(rows, context)).sort_values("x", kind="stable")
+    rows = rows.assign(series=series).sort_values("x", kind="stable")
     places = {value: place for place, value in enumerate(rows["x"].unique())}
     legend = Legend([*series, *(["Published"] if rows["published"].notna().any() else [])], COLUMN)
     down = -(-len(spec.metrics) // 2)

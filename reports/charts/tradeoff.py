@@ -14,10 +14,9 @@ from evenhand.reports.charts.marks import GRAY
 from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.charts.tradeoff_points import FRONTIERS, Entry, Panel, Series, TaskPoints, Tradeoff
 from evenhand.reports.context import Context
-from evenhand.reports.findings import Findings
+from evenhand.reports.findings import Findings, Ranking, TaskFindings
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import classifier_title, task_stem
-from evenhand.reports.ranking import Ranking
 from evenhand.reports.run_info import DatasetInfo
 
 if TYPE_CHECKING:
@@ -29,8 +28,8 @@ CROWD = 14
 """A figure with more methods than this features only the leaders."""
 LEADERS = 3
 """How many methods it features of those that use the group, and of those that do not."""
-_Row = tuple[str, str, str]
-"""A method, the title of its entry, and a classifier."""
+_Row = tuple[str, str, bool]
+"""A method, the title of its entry, and whether it uses the group."""
 _OTHERS = "Other methods"
 _READING = (
     "Marks are means over seeds, and thin bars their 95% intervals. Hollow marks use the group to decide. Dotted "
@@ -44,7 +43,7 @@ def tradeoff_chart(points: TaskPoints, dataset: DatasetInfo, findings: Findings)
     if not points.series:
         return None
     if is_crowded := _is_crowded([points]):
-        points = points.featuring(_leaders(_best_first(dataset, criterion, findings), [points], context))
+        points = points.featuring(_leaders(_best_first(findings.of(dataset), criterion), [points], context))
     limits = points.limits(points.series, context.budgets_of[criterion.id])
     panels = [
         Panel(classifier_title(name, context), points.with_classifier(name, context), points.frontiers, limits)
@@ -63,12 +62,12 @@ def tradeoff_chart(points: TaskPoints, dataset: DatasetInfo, findings: Findings)
 def shared_tradeoff_charts(by_task: Mapping[int, TaskPoints], ranking: Ranking, findings: Findings) -> list[Chart]:
     """Return a criterion's charts with a panel for each task. ``by_task`` goes by a task's place in the study."""
     context, criterion = findings.context, ranking.criterion
-    best_first = [(row.method, row.title, row.classifier) for row in ranking.everyone.rows]
+    best_first = [(row.method, row.title, row.uses_group) for row in ranking.everyone.rows]
     is_crowded, leaders = _is_crowded(by_task.values()), _leaders(best_first, by_task.values(), context)
     panels = []
     for place, points in by_task.items():
         dataset = context.datasets[place]
-        classifier = _common_classifier(points, findings.anchors.get((dataset.name, dataset.protected), ""))
+        classifier = _common_classifier(points, findings.of(dataset).anchor)
         series = [one for one in points.with_classifier(classifier, context) if one.entry in leaders or not is_crowded]
         if series:
             title = dataset.label + f"\n{classifier_title(classifier, context)}" * (len(points.classifiers) > 1)
@@ -98,24 +97,23 @@ def _is_crowded(tasks: Iterable[TaskPoints]) -> bool:
     return len({one.entry for points in tasks for one in points.series}) > CROWD
 
 
-def _best_first(dataset: DatasetInfo, criterion: Criterion, findings: Findings) -> list[_Row]:
+def _best_first(task: TaskFindings, criterion: Criterion) -> list[_Row]:
     """Return the winners of a task's leaderboards, and then all methods by falling trade-off score."""
-    boards = [one for one in findings.leaderboards if (one.dataset, one.criterion) == (dataset, criterion)]
-    winners = [row for one in boards for row in one.leaders(findings.context).values()]
-    values = findings.test_values(dataset)
-    scores = values[values["metric"] == criterion.tradeoff_score].sort_values("mean", ascending=False, kind="stable")
-    by_score = zip(scores["method"], scores["title"], scores["classifier"], strict=True)
-    return [*((row.method, row.title, row.classifier) for row in winners), *by_score]
+    winners = [row for one in task.leaderboards if one.criterion == criterion for row in one.verdict.leaders]
+    scores = task.values[task.values["metric"] == criterion.tradeoff_score]
+    scores = scores.sort_values("mean", ascending=False, kind="stable")
+    by_score = zip(scores["method"], scores["title"], scores["uses_group"], strict=True)
+    return [*((row.method, row.title, row.uses_group) for row in winners), *by_score]
 
 
 def _leaders(best_first: Iterable[_Row], tasks: Iterable[TaskPoints], context: Context) -> set[Entry]:
     """Return the first few methods with the group and without it, the plain classifier, and those in focus."""
-    entries = dict.fromkeys(one.entry for points in tasks for one in points.series)
+    entries = {one.entry: one.uses_group for points in tasks for one in points.series}
     always = {entry for entry in entries if context.methods[entry[0]].is_plain or context.is_in_focus(entry[0])}
     found: dict[bool, dict[Entry, None]] = {False: {}, True: {}}
-    for method, title, classifier in [*best_first, *((*entry, "") for entry in entries)]:
+    for method, title, uses_group in [*best_first, *((*entry, uses) for entry, uses in entries.items())]:
         if (method, title) in entries.keys() - always and not context.methods[method].control:
-            found[context.uses_group(method, classifier)][method, title] = None
+            found[uses_group][method, title] = None
     return always | {entry for own in found.values() for entry in list(own)[:LEADERS]}
 
 
@@ -165,7 +163,7 @@ def _paint_series(axes: "Axes", series: Sequence[Series]) -> dict[str, Any]:
         }
         (handles[one.label],) = axes.plot(*_means([one]), **line, **one.mark.look(is_hollow=one.uses_group))
         for _, x, y in one.points:
-            bars += [[(x.low, y.mean), (x.high, y.mean)], [(x.mean, y.low), (x.mean, y.high)]]
+            bars += [[(x.low, y.value), (x.high, y.value)], [(x.value, y.low), (x.value, y.high)]]
             colors += [one.mark.color] * 2
     axes.add_collection(LineCollection(bars, colors=colors, linewidths=0.5, alpha=0.25, zorder=1), autolim=False)
     if others := [one for one in series if not one.is_featured]:
@@ -174,4 +172,4 @@ def _paint_series(axes: "Axes", series: Sequence[Series]) -> dict[str, Any]:
 
 
 def _means(series: Iterable[Series]) -> np.ndarray:
-    return np.array([(point.x.mean, point.y.mean) for one in series for point in one.points]).T
+    return np.array([(point.x.value, point.y.value) for one in series for point in one.points]).T

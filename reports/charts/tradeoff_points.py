@@ -1,6 +1,5 @@
 """What a trade-off figure shows. Matplotlib draws it for papers, and a web page draws it so that points have names."""
 
-import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -9,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.criteria import Criterion
-from evenhand.metrics.intervals.spread import Estimate
+from evenhand.metrics.intervals import Estimate
 from evenhand.reports.charts.marks import Mark, MethodMarks
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Findings
 from evenhand.reports.labels import classifier_title, method_label
-from evenhand.reports.run_info import DatasetInfo, SettingId
+from evenhand.reports.run_info import DatasetInfo, SettingId, parameters
 
 FRONTIERS = {True: "Frontier, with the group", False: "Frontier, group-blind"}
 Entry = tuple[str, str]
@@ -24,7 +22,7 @@ Entry = tuple[str, str]
 _SETTING = ["method", "title", "params", "classifier"]
 
 
-class Point(NamedTuple):
+class Dot(NamedTuple):
     """One setting, with its gap across and its objective up."""
 
     name: str
@@ -41,7 +39,7 @@ class Series:
     classifier: str
     mark: Mark
     uses_group: bool
-    points: list[Point] = field(default_factory=list)
+    points: list[Dot] = field(default_factory=list)
     is_featured: bool = True
 
 
@@ -109,10 +107,10 @@ class TaskPoints:
         So would the worst settings of a crowd: where some series are not featured, the lowest quarter may be cut off.
         """
         points = [point for one in series for point in one.points]
-        across = [self.criterion.fair, *budgets, *(point.x.mean for point in points)]
-        up = [point.y.mean for point in points]
+        across = [self.criterion.fair, *budgets, *(point.x.value for point in points)]
+        up = [point.y.value for point in points]
         if not all(one.is_featured for one in series):
-            peaks = [max(point.y.mean for point in one.points) for one in series if one.is_featured]
+            peaks = [max(point.y.value for point in one.points) for one in series if one.is_featured]
             up = [min([float(np.quantile(up, 0.25)), *peaks]), max(up)]
         up += [rules[:, 1].max() for rules in self.frontiers.values()]
         return Limits(_padded(across, 0.03), _padded(up, 0.07))
@@ -120,9 +118,9 @@ class TaskPoints:
 
 def task_points(findings: Findings, dataset: DatasetInfo, criterion: Criterion, marks: MethodMarks) -> TaskPoints:
     """Return the settings that are not near-constant. Of a method that aims at this criterion, those that do."""
-    context, own = findings.context, findings.test_values(dataset)
+    context, own = findings.context, findings.of(dataset).values
     objectives, gaps = _estimates(own, context.objective.id), _estimates(own, criterion.metric.id)
-    flat = {setting for setting, value in _estimates(own, NEAR_CONSTANT.id).items() if value.mean > 0}
+    flat = set(map(tuple, own.loc[own["near_constant"], _SETTING].to_numpy()))
     settings = [setting for setting in objectives if setting in gaps]
     aiming = {setting[:2] for setting in settings if _aim(setting[2]) == criterion.constraint}
     of_contender = cache(marks.of_contender)
@@ -133,19 +131,18 @@ def task_points(findings: Findings, dataset: DatasetInfo, criterion: Criterion, 
         x, y = _fold(gaps[setting], criterion), objectives[setting]
         if context.methods[method].kind == "reference":
             if _aim(params) == criterion.id:
-                frontiers.setdefault(json.loads(params)["uses_group"], []).append((x.mean, y.mean))
+                frontiers.setdefault(parameters(params)["uses_group"], []).append((x.value, y.value))
             continue
-        is_flat = setting in flat or (method, title, params, "") in flat
-        if is_flat or ((method, title) in aiming and _aim(params) != criterion.constraint):
+        if setting in flat or ((method, title) in aiming and _aim(params) != criterion.constraint):
             continue
         shared, untuned = findings.contenders[SettingId(dataset.name, dataset.protected, method, *setting[2:]), title]
         label, mark = of_contender(method, title, shared, untuned)
-        new = Series(label, (method, title), untuned, mark, context.uses_group(method, classifier))
+        new = Series(label, (method, title), untuned, mark, context.uses_group(method, classifier, [dataset]))
         name = method_label(context.method(method, title), params, without=["constraint"] * (setting[:2] in aiming))
         name += "" if classifier == untuned else f" with {classifier_title(classifier, context)}"
-        series.setdefault((method, title, shared, untuned), new).points.append(Point(name, x, y))
+        series.setdefault((method, title, shared, untuned), new).points.append(Dot(name, x, y))
     for one in series.values():
-        one.points.sort(key=lambda point: point.x.mean)
+        one.points.sort(key=lambda point: point.x.value)
     return TaskPoints(criterion, list(series.values()), {key: np.array(rules) for key, rules in frontiers.items()})
 
 
@@ -155,12 +152,13 @@ def _estimates(values: pd.DataFrame, metric: str) -> dict[tuple[str, str, str, s
 
 
 def _aim(params: str) -> object:
-    return json.loads(params).get("constraint")
+    return parameters(params).get("constraint")
 
 
 def _fold(gap: Estimate, criterion: Criterion) -> Estimate:
     """Return a gap without its sign, or a ratio that is at most 1."""
-    folded = [max(min(end, 1 / max(end, 1e-9)), 0) if criterion.is_ratio else abs(end) for end in gap]
+    ends = gap.value, gap.low, gap.high
+    folded = [max(min(end, 1 / max(end, 1e-9)), 0) if criterion.is_ratio else abs(end) for end in ends]
     if np.isnan(gap.low) or np.isnan(gap.high):
         return Estimate(folded[0], np.nan, np.nan)
     reached = [*folded, *[criterion.fair] * (gap.low <= criterion.fair <= gap.high)]

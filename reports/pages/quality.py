@@ -10,11 +10,11 @@ from evenhand.metrics import METRICS
 from evenhand.metrics.criteria import WITH_FRONTIERS
 from evenhand.metrics.intervals import Intervals
 from evenhand.metrics.predictions import Predictions
-from evenhand.reports.context import gap_rule
 from evenhand.reports.glossary import glossary
 from evenhand.reports.labels import metric_cell
 from evenhand.reports.pages.quality_answers import Answer, Estimate, answer_fairness, answer_privacy, answer_realism
 from evenhand.reports.pages.web import render_page
+from evenhand.reports.run_info import gap_rule
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
 DECISION_METRICS = ("accuracy", "risk_difference", "equal_opportunity", "equalized_odds")

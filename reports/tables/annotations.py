@@ -10,12 +10,12 @@ from evenhand.metrics.catalog import TIMES
 from evenhand.reports.context import Context
 from evenhand.reports.labels import classifier_label, joined
 from evenhand.reports.run_info import DatasetInfo
-from evenhand.reports.shipment import RAN_HERE
 from evenhand.reports.tables.spec import TableSpec
 from evenhand.reports.tables.table import Notes, number
 
 NEEDS_GROUP = "Uses each person's group to decide."
-LEVELS_DOWN = "Levels down: it narrows the gap by lowering the favored group's rate, and raises nobody's."
+LEVELS_DOWN = "Levels down: it narrows the gap by lowering the favored group's rate, and hardly raises any group's."
+RAN_HERE = "Run for this report. Rows without this mark are the arena's shipped results."
 NEAR_CONSTANT = "Near-constant, or hardly better than a constant, in at least one seed. That closes any gap."
 
 
@@ -41,7 +41,8 @@ def caption(
     ]
     sentences += _for_whom(datasets, lambda data: re.split(r"(?<=\.) (?=[A-Z])", data.split))
     if any(
-        context.registry[metric].gap and context.registry[metric].interval != "information" for metric in spec.metrics
+        context.registry[metric].gap and context.registry[metric].traits.interval != "information"
+        for metric in spec.metrics
     ):
         sentences += _for_whom(datasets, lambda data: [data.gap_rule])
     return " ".join(filter(None, sentences))
@@ -70,7 +71,8 @@ def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> It
         where = f" on {context.dataset(name, protected).label}" if len(_datasets(values, context)) > 1 else ""
         yield f"Noise floor{where}, what these rules score with groups assigned at random: {'; '.join(floors)}."
     if context.objective.id in spec.metrics:
-        yield from dict.fromkeys(values["best"][values["best"] != ""])
+        for budget in values["best"][values["best"] != ""].unique():
+            yield f"Bold: the best in {context.objective.title} with {budget} on validation rows."
     if any(data.in_sample for data in _datasets(values, context)) and (values["setting"] == "syn-to-real").any():
         yield "Syn-to-real is scored in sample: on all real rows, which the generator trained on."
     if (values["setting"] == "syn-to-syn").any():

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 
 from evenhand.reports.context import Context
+from evenhand.reports.findings import Leaderboard, LeaderboardRow, Ranking, RankingRow, Verdict
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.glossary import TRADEOFF_SCORE
 from evenhand.reports.labels import ACCESS, row_label, task_stem
-from evenhand.reports.leaderboard import Leaderboard, LeaderboardRow
-from evenhand.reports.ranking import Ranking, RankingRow
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT
-from evenhand.reports.tables.leaderboard import budget_heading, classifier_cell, gap_heading, objective_heading
-from evenhand.reports.tables.ranking import name_cells
+from evenhand.reports.tables.leaderboard import (
+    budget_heading,
+    classifier_cell,
+    gap_heading,
+    objective_heading,
+    outcome_cell,
+)
+from evenhand.reports.tables.ranking import dataset_cells, describe_scores, name_cells, own_columns
 from evenhand.reports.tables.table import Notes, Section, Table, TableCell, interval_cell
 
 LEADERS = 3
@@ -18,26 +23,31 @@ LEADERS = 3
 
 def leaders_table(rankings: Sequence[Ranking], context: Context) -> Table | None:
     """Return each criterion's first few group-blind methods, and its first few that use the group."""
-    notes, sections = Notes(), []
-    for ranking in filter(lambda ranking: ranking.subsets, rankings):
+    rankings, notes, sections = [ranking for ranking in rankings if ranking.subsets], Notes(), []
+    datasets = list(dict.fromkeys(title for ranking in rankings for title in own_columns(ranking)))
+    for ranking in rankings:
         for uses_group, kind in ACCESS.items():
             highest: dict[tuple[str, str], RankingRow] = {}
             for row in ranking.everyone.rows:
-                if context.uses_group(row.method, row.classifier) == uses_group:
+                if row.uses_group == uses_group:
                     highest.setdefault((row.method, row.title), row)
             rows = [
-                [*name_cells(row, context, notes, marks_group=False), interval_cell(row.score, 2)]
+                [
+                    *name_cells(row, context, notes, marks_group=False),
+                    interval_cell(row.score, 2),
+                    *dataset_cells(row, ranking, datasets),
+                ]
                 for place, row in enumerate(highest.values())
                 if place < LEADERS or context.is_in_focus(row.method)
             ]
             sections += [Section(f"{kind}: {ranking.criterion.title}", rows)] if rows else []
     if not sections:
         return None
+    score = TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE)
     return Table(
         name="leaders",
-        caption="The leading methods, each with its highest-ranked classifier: the mean trade-off score over "
-        "datasets, with its 95% interval.",
-        header=[[TableCell("Method"), TableCell("Classifier"), TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE)]],
+        caption=f"The leading methods, each with its highest-ranked classifier: {describe_scores(rankings)}",
+        header=[[TableCell("Method"), TableCell("Classifier"), score, *map(TableCell, datasets)]],
         sections=sections,
         stub=2,
         title="The leading methods",
@@ -49,8 +59,8 @@ def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
     """Return for each of a task's budgets the best method with the group, the best without it, and no method."""
     notes, sections = Notes(), []
     for leaderboard in leaderboards:
-        rows = [_cells(kind, row, leaderboard, context, notes) for kind, row in _choices(leaderboard, context).items()]
-        sections.append(Section(_title(leaderboard, context), rows))
+        rows = [_cells(kind, row, leaderboard, context, notes) for kind, row in _choices(leaderboard.verdict).items()]
+        sections.append(Section(_title(leaderboard), rows))
     dataset = leaderboards[0].dataset
     gap = gap_heading("Test", [leaderboard.criterion for leaderboard in leaderboards])
     names = map(TableCell, ["Method", "Classifier", "Kind"])
@@ -66,23 +76,19 @@ def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
     )
 
 
-def _title(leaderboard: Leaderboard, context: Context) -> str:
+def _title(leaderboard: Leaderboard) -> str:
     title = leaderboard.title[0].upper() + leaderboard.title[1:]
-    if leaderboard.why_too_small and not leaderboard.why_undefined:
+    if leaderboard.verdict.why_none == "too small":
         return f"{title}: too few rows to recommend anything"
-    if leaderboard.met_without_method(context) and not leaderboard.why_undefined:
+    if leaderboard.verdict.plain_within:
         return f"{title}: met with no method on validation rows"
     return title if leaderboard.best else f"{title}: nothing is recommended"
 
 
-def _choices(leaderboard: Leaderboard, context: Context) -> dict[str, LeaderboardRow]:
+def _choices(verdict: Verdict) -> dict[str, LeaderboardRow]:
     """Where nothing is recommended, only the plain classifier is left."""
-    choices = {ACCESS[uses_group]: row for uses_group, row in leaderboard.leaders(context).items()}
-    met = [] if leaderboard.why_too_small else leaderboard.met_without_method(context)
-    plain = met or leaderboard.plain_rows(context)
-    if plain:
-        choices["No method"] = max(plain, key=lambda row: (row.classifier == context.incumbent, row.objective.mean))
-    return choices
+    plain = verdict.plain_within or verdict.plain
+    return {ACCESS[row.uses_group]: row for row in verdict.leaders} | ({"No method": plain} if plain else {})
 
 
 def _cells(kind: str, row: LeaderboardRow, leaderboard: Leaderboard, context: Context, notes: Notes) -> list[TableCell]:
@@ -94,5 +100,5 @@ def _cells(kind: str, row: LeaderboardRow, leaderboard: Leaderboard, context: Co
         TableCell(kind),
         interval_cell(row.objective, 3),
         interval_cell(row.gap, 3),
-        TableCell(leaderboard.outcome(row)),
+        outcome_cell(row),
     ]

@@ -1,24 +1,27 @@
 """Leaderboards and their comparisons, as tables and as CSV files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from evenhand.metrics.criteria import Criterion
-from evenhand.metrics.intervals.spread import Estimate
+from evenhand.metrics.intervals import Estimate
 from evenhand.reports.context import Context
+from evenhand.reports.findings import Leaderboard, LeaderboardRow, Outcome, PairedTest
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.formats.plain import plain
 from evenhand.reports.labels import classifier_label, metric_cell, row_label, row_name, task_stem, title_column
-from evenhand.reports.leaderboard import Comparison, Leaderboard, LeaderboardRow
+from evenhand.reports.run_info import parameters
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
+from evenhand.reports.verdict import caveats
 
 _COULD_BE_BEST = "Could be the best: the test rows cannot tell these apart. That does not make them equal."
-_SECTIONS = ("Within the budget on validation rows", "Not within it, or near-constant", "Controls")
+_SECTIONS = ("Within the budget on validation rows", "Not within it, undefined or near-constant", "Controls")
 _WHERE = ["dataset", "protected", "criterion", "budget"]
 
 
@@ -35,9 +38,9 @@ def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
     measure, mean = ("ratio", "mean ratio") if leaderboard.criterion.is_ratio else ("gap", "mean absolute gap")
     gaps = [gap_heading(rows, [leaderboard.criterion]) for rows in ("Validation", "Test")]
     headings = [TableCell("Method"), TableCell("Classifier"), objective_heading(context), *gaps, budget_heading()]
-    remarks = list(leaderboard.caveats)
-    if leaderboard.why_too_small:
-        remarks.append(f"The data is too small to rank: {leaderboard.why_too_small}.")
+    remarks = list(caveats(leaderboard))
+    if leaderboard.verdict.why_too_small:
+        remarks.append(f"The data is too small to rank: {leaderboard.verdict.why_too_small}.")
     if has_regret:
         headings.append(TableCell("Regret ↓"))
         remarks.append(
@@ -63,7 +66,7 @@ def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
     notes = Notes()
     by_other: dict[LeaderboardRow, list[TableCell]] = {}
     for pair in leaderboard.own_comparisons:
-        by_other.setdefault(pair.second, []).extend([interval_cell(pair.difference, 3), TableCell(_finding(pair))])
+        by_other.setdefault(pair.second, []).extend([interval_cell(pair.difference, 3), TableCell(pair.standing)])
     sections: dict[str, list[list[TableCell]]] = {}
     for other, cells in by_other.items():
         section = _SECTIONS[2 if context.methods[other.method].control else 0 if other.eligible else 1]
@@ -109,6 +112,10 @@ def classifier_cell(row: LeaderboardRow, context: Context) -> TableCell:
     return TableCell(classifier_label(row.classifier, context.methods[row.method], context))
 
 
+def outcome_cell(row: LeaderboardRow) -> TableCell:
+    return TableCell(row.outcome, rank=get_args(Outcome).index(row.outcome))
+
+
 def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> pd.DataFrame:
     """Return every row of every leaderboard, as in ``leaderboard.csv``."""
     return pd.DataFrame(
@@ -116,11 +123,11 @@ def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> 
             **dict(zip(_WHERE, _where(leaderboard), strict=True)),
             "method": row.method,
             "classifier": row.classifier,
-            "params_by_seed": json.dumps([json.loads(setting.params) for setting in row.chosen]),
-            "validation_gap": row.validation_gap,
-            **_columns("accuracy", row.accuracy),
-            **_columns("gap", row.gap),
-            "outcome": leaderboard.outcome(row),
+            "params_by_seed": json.dumps([dict(parameters(setting.params)) for setting in row.chosen]),
+            "validation_gap": _validation_gap(row, leaderboard),
+            **_columns(row.beside),
+            **_columns({"gap": row.gap}),
+            "outcome": row.outcome,
             "regret": row.regret,
             "near_constant": row.near_constant,
             "levels_down": row.levels_down,
@@ -128,7 +135,7 @@ def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> 
             "best": row is leaderboard.best,
             "could_be_best": row.could_be_best,
             "classifier_by_seed": json.dumps([setting.classifier for setting in row.chosen]),
-            **_columns(context.objective.id, row.objective),
+            **_columns({context.objective.id: row.objective}),
             **title_column(row, context),
         }
         for leaderboard in leaderboards
@@ -160,8 +167,8 @@ def own_method_frame(leaderboards: Sequence[Leaderboard], context: Context) -> p
 _TEST_COLUMNS = ["difference", "p_holm", "detectable", "difference_low", "difference_high"]
 
 
-def _test_values(pair: Comparison) -> tuple[float, ...]:
-    return pair.difference.mean, pair.p_value, pair.detectable, pair.difference.low, pair.difference.high
+def _test_values(pair: PairedTest) -> tuple[float, ...]:
+    return pair.difference.value, pair.p_value, pair.detectable, pair.difference.low, pair.difference.high
 
 
 def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, notes: Notes) -> list[TableCell]:
@@ -169,13 +176,13 @@ def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, note
     names = _name_cells(row, context, notes, bold=is_best)
     is_close = row.could_be_best and sum(one.could_be_best for one in leaderboard.rows) > 1
     objective = replace(interval_cell(row.objective, 3), marks=notes.marks({_COULD_BE_BEST: is_close}), bold=is_best)
-    gaps = [TableCell(number(row.validation_gap, 3)), interval_cell(row.gap, 3)]
-    return [*names, objective, *gaps, TableCell(leaderboard.outcome(row))]
+    gaps = [TableCell(number(_validation_gap(row, leaderboard), 3)), interval_cell(row.gap, 3)]
+    return [*names, objective, *gaps, outcome_cell(row)]
 
 
 def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bool = False) -> list[TableCell]:
     flags = {
-        NEEDS_GROUP: context.uses_group(row.method, row.classifier),
+        NEEDS_GROUP: row.uses_group,
         NEAR_CONSTANT: row.near_constant,
         LEVELS_DOWN: row.levels_down,
     }
@@ -183,12 +190,6 @@ def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bo
         flags[f"Aims at {row.other_aim.replace('-', ' ')}: the study has no setting of it for this criterion."] = True
     label = TableCell(row_label(row, context), bold=bold, marks=notes.marks(flags), method=row.method)
     return [label, classifier_cell(row, context)]
-
-
-def _finding(pair: Comparison) -> str:
-    if not pair.significant:
-        return "undecided"
-    return "better" if (pair.difference.mean > 0) == (pair.measure == "objective") else "worse"
 
 
 def _name(kind: str, leaderboard: Leaderboard, context: Context) -> str:
@@ -200,5 +201,13 @@ def _where(leaderboard: Leaderboard) -> tuple[object, ...]:
     return leaderboard.dataset.name, leaderboard.dataset.protected, leaderboard.criterion.id, leaderboard.budget
 
 
-def _columns(name: str, estimate: Estimate) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
+def _validation_gap(row: LeaderboardRow, leaderboard: Leaderboard) -> float:
+    """Return the mean absolute gap, or the mean ratio."""
+    return 1 - row.validation_unfairness if leaderboard.criterion.is_ratio else row.validation_unfairness
+
+
+def _columns(estimates: Mapping[str, Estimate]) -> dict[str, float]:
+    columns: dict[str, float] = {}
+    for name, estimate in estimates.items():
+        columns |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return columns

@@ -1,6 +1,5 @@
 """Laying values out as a table's declaration asks."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -22,18 +21,18 @@ from evenhand.reports.labels import (
     symbol,
     task_stem,
 )
+from evenhand.reports.run_info import parameters
 from evenhand.reports.tables.annotations import caption, general_notes, row_marks
-from evenhand.reports.tables.published import beside_published
 from evenhand.reports.tables.spec import DIMENSIONS, VARIANTS, TableSpec
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
-from evenhand.reports.tables.values import select_values
+from evenhand.reports.tables.values import beside_published, select_values
 
 Key = tuple[str, ...]
 _COMPARED = "Published against measured."
 
 
 def pivot(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[tuple[pd.DataFrame, Table]]:
-    """Yield each table of a declaration, with the values that it shows, from those of ``table_values``."""
+    """Yield each table of a declaration, with the values that it shows, from those of ``Findings``."""
     values = select_values(spec, values, context)
     if values.empty:
         return
@@ -45,7 +44,7 @@ def pivot(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[t
         named = spec.model_copy(update={"caption": spec.caption.replace("{name}", name)})
         title = _title(named, [part[dimension].iloc[0] for dimension in each if dimension != "dataset"], context)
         yield shown, replace(_table(named, name, shown, context), title=title)
-        if spec.compare and not (compared := beside_published(shown, context)).empty:
+        if spec.compare and not (compared := beside_published(shown)).empty:
             along = {spec.compare: [*getattr(spec, spec.compare), "source"], "caption": f"{named.caption} {_COMPARED}"}
             table = _table(spec.model_copy(update=along), f"{name}-published", compared, context)
             yield shown, replace(table, title=f"{title}, published against measured")
@@ -76,7 +75,7 @@ def _held_fixed(values: pd.DataFrame, spec: TableSpec, context: Context) -> dict
     changed = set()
     for method_id, title, params in values[["method", "title", "params"]].drop_duplicates().to_numpy():
         method = context.method(method_id, title)
-        for name, value in json.loads(params).items():
+        for name, value in parameters(params).items():
             tried_values.setdefault(name, []).append(value)
             changed |= {name} if value != method.defaults.get(name) and name not in method.fixed else set()
     changed -= set(spec.placed)
@@ -89,9 +88,9 @@ def _held_fixed(values: pd.DataFrame, spec: TableSpec, context: Context) -> dict
 
 def _labels(values: pd.DataFrame, spec: TableSpec, context: Context) -> pd.DataFrame:
     """Return each value's label along every dimension."""
-    parameters = [name for name in spec.placed if name not in DIMENSIONS]
+    placed = [name for name in spec.placed if name not in DIMENSIONS]
     settings = list(zip(values["method"], values["title"], values["params"], strict=True))
-    left_out = [*parameters, *_held_fixed(values, spec, context)]
+    left_out = [*placed, *_held_fixed(values, spec, context)]
     tried: dict[tuple[str, str], list[str]] = {}
     for method, title, params in set(settings):
         tried.setdefault((method, title), []).append(params)
@@ -114,9 +113,9 @@ def _labels(values: pd.DataFrame, spec: TableSpec, context: Context) -> pd.DataF
         method=[methods[setting] for setting in settings],
         metric=values["metric"].map({name: metric_label(context.registry[name]) for name in spec.metrics}),
     )
-    for name in parameters:
+    for name in placed:
         labels[name] = [
-            parameter_label(name, own[name]) if name in own else "" for own in map(json.loads, values["params"])
+            parameter_label(name, own[name]) if name in own else "" for own in map(parameters, values["params"])
         ]
     return labels
 

@@ -1,13 +1,10 @@
 """Which tables of values a report has, and in which of its parts each one stands."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-
-import pandas as pd
 
 from evenhand.reports.document import Part
-from evenhand.reports.findings import Findings
+from evenhand.reports.findings import Findings, TaskFindings
 from evenhand.reports.tables.default_tables import (
     added_metric_tables,
     audit_tables,
@@ -20,7 +17,6 @@ from evenhand.reports.tables.default_tables import (
 from evenhand.reports.tables.pivot import pivot
 from evenhand.reports.tables.spec import TableSpec
 from evenhand.reports.tables.table import Note, Table
-from evenhand.reports.tables.values import table_values
 
 
 class TablePlacer:
@@ -58,43 +54,19 @@ class TablePlacer:
             details = [rate_table(), *([] if is_brief else tradeoff_tables(context)), *details]
         self._place(list(map(with_choices, details)) if is_brief else details, as_details=True)
 
-    @cached_property
-    def _values(self) -> pd.DataFrame:
-        return table_values(self.findings.every_setting, self.context, self.findings.leaderboards)
-
-    @cached_property
-    def _chosen(self) -> pd.DataFrame:
-        """The values at the settings that validation rows choose. Where there is nothing to choose, they are all."""
-        findings, context = self.findings, self.context
-        if findings.chosen_settings is None:
-            return self._values
-        at_main_budget = [one for one in findings.leaderboards if one.budget == context.main_budget]
-        return table_values(findings.chosen_settings, context, at_main_budget)
-
     def _place(self, specs: Sequence[TableSpec], *, as_details: bool = False) -> None:
+        findings = self.findings
         for spec in specs:
-            for shown, table in pivot(spec, self._chosen if spec.chosen else self._values, self.context):
-                first, *others = tasks = set(zip(shown["dataset"], shown["protected"], strict=True))
+            chosen = findings.chosen_settings if spec.chosen else None
+            for shown, table in pivot(spec, findings.every_setting if chosen is None else chosen, self.context):
+                first, *others = keys = set(zip(shown["dataset"], shown["protected"], strict=True))
                 cautions = [
-                    Note(f"On {data.label}, scores for {criterion.title} mean little: {reason}.")
-                    for data, criterion, reason in self.findings.uncounted
-                    if (data.name, data.protected) in tasks and criterion.tradeoff_score in spec.metrics
+                    text for key, task in findings.tasks.items() if key in keys for text in _cautions(spec, task)
                 ]
-                if spec.chosen:
-                    cautions += self._absences(tasks)
-                table = replace(table, notes=[*table.notes, *cautions])
+                table = replace(table, notes=[*table.notes, *map(Note, cautions)])
                 part = self.across if others else self.parts[first]
                 is_long = part.heading in self.swept  # A table of every setting is too long to lead.
                 (part.details if as_details or is_long else part.tables).append(self._rename(table, is_long))
-
-    def _absences(self, tasks: Container[tuple[str, str]]) -> list[Note]:
-        """Return a note for each dataset on which a method had no setting to choose, or fewer."""
-        texts = [
-            f"On {one.dataset.label}, some fits failed or were skipped: {', '.join(one.absent)}."
-            for one in self.findings.leaderboards
-            if one.absent and (one.dataset.name, one.dataset.protected) in tasks
-        ]
-        return list(map(Note, dict.fromkeys(texts)))
 
     def _rename(self, table: Table, is_long: bool) -> Table:
         """Return the table with a name that no other has."""
@@ -104,3 +76,12 @@ class TablePlacer:
             table = replace(table, name=f"{table.name}-{len(self._taken) + 1}")
         self._taken.add(table.name)
         return table
+
+
+def _cautions(spec: TableSpec, task: TaskFindings) -> Iterator[str]:
+    """Yield where a table's scores mean little, and where a method had no setting to choose, or fewer."""
+    for criterion, reason in task.uncounted.items():
+        if criterion.tradeoff_score in spec.metrics:
+            yield f"On {task.dataset.label}, scores for {criterion.title} mean little: {reason}."
+    if spec.chosen and task.leaderboards and (absent := task.leaderboards[0].absent):
+        yield f"On {task.dataset.label}, some fits failed or were skipped: {', '.join(absent)}."

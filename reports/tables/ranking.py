@@ -7,82 +7,89 @@ import numpy as np
 import pandas as pd
 
 from evenhand.reports.context import Context
+from evenhand.reports.findings import RankedMethods, Ranking, RankingRow
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.glossary import TRADEOFF_SCORE
 from evenhand.reports.labels import ACCESS, classifier_label, title_column
-from evenhand.reports.ranking import RankedMethods, Ranking, RankingRow
-from evenhand.reports.shipment import RAN_HERE
-from evenhand.reports.tables.annotations import NEEDS_GROUP
+from evenhand.reports.ranking import omissions, which_methods
+from evenhand.reports.tables.annotations import NEEDS_GROUP, RAN_HERE
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
 TASKS_IN_A_TABLE = 20
 _COULD_BE_BEST = "Could be the best on datasets like these. The rows without this mark are ruled out."
 _SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
-_OVERALL = {
-    "Method": "",
-    "Classifier": "",
-    "Trade-off score ↑": TRADEOFF_SCORE,
-    "Mean rank ↓": "A method's place by trade-off score, averaged over datasets. 1 is best.",
-    "Wins ↑": "",
-    "Beats ↑": "",
-    "Ran on": "",
-}
+_MEAN_RANK = "A method's place by trade-off score, averaged over datasets. 1 is best."
 _COUNTS = (
     "Wins is the share of its matches won, against each rival on each dataset. Beats counts the rivals that it is "
-    "significantly above (Wilcoxon's test, Holm's correction). Ran on counts tasks: where it did not run, it scores 0."
+    "significantly above (Wilcoxon's test, Holm's correction). It may be above others too: that test cannot tell."
 )
+_RAN_ON = "Ran on counts tasks: where a method did not run, it scores 0."
 
 
 def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> Table:
-    """Return each method's mean score, mean rank and wins."""
-    notes, datasets = Notes(), ranking.independent_datasets
-    won = dict.fromkeys(subset.rows, 0.0)
-    beaten = dict.fromkeys(subset.rows, 0)
-    for pair in subset.wins:
-        ties = datasets - pair.wins - pair.losses
-        won[pair.ahead] += pair.wins + ties / 2
-        won[pair.behind] += pair.losses + ties / 2
-        beaten[pair.ahead] += pair.significant
+    """Return each method's mean score and mean rank, with its wins or, on too few datasets, its score on each."""
+    notes, datasets, (which, suffix) = Notes(), own_columns(ranking), which_methods(subset)
     rules_out = not all(row.could_be_best for row in subset.rows)
-    matches = datasets * (len(subset.rows) - 1)
-    rows = [
-        [
-            *name_cells(row, context, notes),
-            replace(interval_cell(row.score, 2), marks=notes.marks({_COULD_BE_BEST: row.could_be_best and rules_out})),
-            TableCell(number(row.mean_rank, 1)),
-            TableCell(f"{won[row] / matches:.0%}" if matches else "–"),
-            TableCell(str(beaten[row])),
-            TableCell(f"{row.tasks}/{len(ranking.datasets)}"),
-        ]
-        for row in subset.rows
+    rows = []
+    for row in subset.rows:
+        names = name_cells(row, context, notes)
+        score = replace(
+            interval_cell(row.score, 2), marks=notes.marks({_COULD_BE_BEST: row.could_be_best and rules_out})
+        )
+        wins = [] if ranking.too_few else [f"{row.won:.0%}" if len(subset.rows) > 1 else "–", str(row.beats)]
+        counts = [number(row.mean_rank, 1), *wins, f"{row.tasks}/{len(ranking.tasks)}"]
+        rows.append([*names, score, *dataset_cells(row, ranking, datasets), *map(TableCell, counts)])
+    header = [
+        *map(TableCell, ["Method", "Classifier"]),
+        TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE),
+        *map(TableCell, datasets),
+        TableCell("Mean rank ↓", meaning=_MEAN_RANK),
+        *map(TableCell, ["Ran on"] if ranking.too_few else ["Wins ↑", "Beats ↑", "Ran on"]),
     ]
     return Table(
-        name=file_stem(f"ranking-{ranking.criterion.id}{subset.suffix}"),
-        caption=f"Ranking for {ranking.criterion.title}, {subset.which}: the mean trade-off score over datasets, with "
-        f"its 95% interval. Tasks on one dataset count as one. {_SCORE}",
-        header=[[TableCell(text, meaning=meaning) for text, meaning in _OVERALL.items()]],
+        name=file_stem(f"ranking-{ranking.criterion.id}{suffix}"),
+        caption=f"Ranking for {ranking.criterion.title}, {which}: {describe_scores([ranking])} Tasks on one dataset "
+        f"count as one. {_SCORE}",
+        header=[header],
         sections=[Section("", rows)],
         stub=2,
-        title=f"Ranking: {ranking.criterion.title}, {subset.which}",
-        notes=[*notes, Note(_COUNTS), *map(Note, ranking.omissions)],
+        title=f"Ranking: {ranking.criterion.title}, {which}",
+        notes=[*notes, Note(_RAN_ON if ranking.too_few else f"{_COUNTS} {_RAN_ON}"), *map(Note, omissions(ranking))],
         is_compact=True,
     )
 
 
+def own_columns(ranking: Ranking) -> list[str]:
+    """Return the datasets whose scores stand beside their mean, in place of an interval."""
+    return ranking.datasets if ranking.too_few and len(ranking.datasets) > 1 else []
+
+
+def dataset_cells(row: RankingRow, ranking: Ranking, datasets: Sequence[str]) -> list[TableCell]:
+    """Return a row's score on each of some datasets. It has none on one that does not count."""
+    scores = dict(zip(ranking.datasets, row.by_dataset, strict=True))
+    return [TableCell(number(scores.get(title, np.nan), 2)) for title in datasets]
+
+
+def describe_scores(rankings: Sequence[Ranking]) -> str:
+    """Return the end of a caption that says what the scores are."""
+    if all(ranking.too_few for ranking in rankings):
+        return "the mean trade-off score over datasets. They are too few to give it an interval."
+    where = " where enough datasets count" if any(ranking.too_few for ranking in rankings) else ""
+    return f"the mean trade-off score over datasets, with its 95% interval{where}."
+
+
 def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
     """Yield each method's score on each task, in as many tables as it takes to keep them legible."""
-    names = [dataset.name for dataset in ranking.datasets]
-    labels = [
-        data.name if names.count(data.name) == 1 else f"{data.name}/{data.protected}" for data in ranking.datasets
-    ]
+    names = [data.name for data in ranking.tasks]
+    labels = [data.name if names.count(data.name) == 1 else f"{data.name}/{data.protected}" for data in ranking.tasks]
     highest = np.nan_to_num([row.by_task for row in ranking.everyone.rows]).round(2).max(axis=0)
     for start in range(0, len(labels), TASKS_IN_A_TABLE):
         shown, notes = range(len(labels))[start : start + TASKS_IN_A_TABLE], Notes()
         sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
         for row in ranking.everyone.rows:
             scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
-            cells = [*name_cells(row, context, notes, marks_group=False), *scores, _score_cell(row.score.mean, np.nan)]
-            sections[context.uses_group(row.method, row.classifier)].append(cells)
+            cells = [*name_cells(row, context, notes, marks_group=False), *scores, _score_cell(row.score.value, np.nan)]
+            sections[row.uses_group].append(cells)
         yield Table(
             name=file_stem(f"scores-{ranking.criterion.id}" + (f"-{start // TASKS_IN_A_TABLE + 1}" if start else "")),
             caption=f"Trade-off scores for {ranking.criterion.title} on each task, as means over seeds. {_SCORE} Bold "
@@ -91,7 +98,7 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
             sections=[Section(ACCESS[uses_group], rows) for uses_group, rows in sections.items() if rows],
             stub=2,
             title=f"Scores by task: {ranking.criterion.title}",
-            notes=[*notes, *map(Note, ranking.omissions)],
+            notes=[*notes, *map(Note, omissions(ranking))],
             is_compact=True,
         )
 
@@ -101,8 +108,18 @@ def ranking_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame
     rows = []
     for ranking in rankings:
         for row in ranking.everyone.rows:
-            whose = (ranking.criterion.id, row.method, row.classifier, context.uses_group(row.method, row.classifier))
-            rows.append((*whose, *row.score, row.mean_rank, row.tasks, *title_column(row, context).values()))
+            whose = (ranking.criterion.id, row.method, row.classifier, row.uses_group)
+            rows.append(
+                (
+                    *whose,
+                    row.score.value,
+                    row.score.low,
+                    row.score.high,
+                    row.mean_rank,
+                    row.tasks,
+                    *title_column(row, context).values(),
+                )
+            )
     columns = ["criterion", "method", "classifier", "needs_group", "score", "low", "high", "mean_rank", "tasks"]
     return pd.DataFrame(rows, columns=[*columns, "title"] if context.entries else columns)
 
@@ -111,7 +128,7 @@ def wins_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
     """Return every pair's wins, as in ``wins.csv``."""
     rows = []
     for ranking in rankings:
-        for ahead, behind, *outcome in ranking.everyone.wins:
+        for ahead, behind, *outcome, _ in ranking.everyone.wins:
             pair = (ranking.criterion.id, ahead.method, ahead.classifier, behind.method, behind.classifier)
             titles = [title for row in (ahead, behind) for title in title_column(row, context).values()]
             rows.append((*pair, *outcome, *titles))
@@ -124,7 +141,7 @@ def name_cells(row: RankingRow, context: Context, notes: Notes, *, marks_group: 
     """Return the cells of a row's method and classifier."""
     method = context.method(row.method, row.title)
     flags = {
-        NEEDS_GROUP: marks_group and context.uses_group(row.method, row.classifier),
+        NEEDS_GROUP: marks_group and row.uses_group,
         RAN_HERE: context.ran_beside_shipped(row.method),
     }
     marks = notes.marks(flags)

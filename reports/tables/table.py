@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from evenhand.metrics.intervals import Estimate
 from evenhand.reports.formats.escape import one_line
 from evenhand.reports.formats.files import as_text
 from evenhand.reports.formats.plain import plain
@@ -222,10 +223,10 @@ class Notes:
         return (Note(text, mark) for text, mark in self._marks.items())
 
 
-def interval_cell(estimate: tuple[float, float, float], digits: int) -> TableCell:
+def interval_cell(estimate: Estimate, digits: int) -> TableCell:
     """Return a value with the ends of its interval, if it has one."""
-    value, low, high = (number(part, digits) for part in estimate)
-    return TableCell(value, aside="" if estimate[1] != estimate[1] else f"[{low}, {high}]")
+    value, low, high = (number(part, digits) for part in (estimate.value, estimate.low, estimate.high))
+    return TableCell(value, aside="" if estimate.low != estimate.low else f"[{low}, {high}]")
 
 
 def number(value: float, digits: int) -> str:

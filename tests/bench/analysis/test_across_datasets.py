@@ -1,8 +1,12 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 from evenhand.bench import Study, run
@@ -11,7 +15,9 @@ from evenhand.bench.analysis.ranking import could_be_best, rank_across_tasks
 from evenhand.bench.analysis.tradeoff import Scored, TaskScores, tradeoff_score
 from evenhand.metrics import METRICS
 from evenhand.reports.charts.mean_ranks import mean_rank_chart
+from evenhand.reports.ranking import ranking_verdict
 from evenhand.reports.run_info import DatasetInfo, MethodInfo, RunInfo
+from evenhand.reports.tables.answers import leaders_table
 from evenhand.reports.tables.ranking import overall_table, ranking_frame, score_tables
 
 ANCHORS = [[0, 0.7], [0.2, 0.8]]
@@ -75,9 +81,46 @@ def test_the_interval_is_near_students_and_wins_carry_wilcoxons_test():
     scores = np.random.default_rng(0).normal([0.6, 0.45], 0.08, (10, 2))
     ranking, _ = ranking_of(scores.tolist())
     low, high = stats.ttest_1samp(scores[:, 0], 0).confidence_interval()
-    assert ranking.everyone.rows[0].score[1:] == pytest.approx((low, high), abs=0.005)
+    assert (ranking.everyone.rows[0].score.low, ranking.everyone.rows[0].score.high) == pytest.approx(
+        (low, high), abs=0.005
+    )
     (pair,) = ranking.everyone.wins
     assert (pair.wins, pair.p_value) == ((scores[:, 0] > scores[:, 1]).sum(), stats.wilcoxon(*scores.T).pvalue)
+
+
+@given(arrays(float, st.tuples(st.integers(1, 7), st.integers(1, 4)), elements=st.floats(0, 1.25, width=16)))
+@settings(max_examples=40, deadline=None)
+def test_under_five_datasets_each_has_its_score_and_nothing_has_an_interval(scores):
+    ranking, context = ranking_of(scores.tolist())
+    first, tables = (
+        scores[:, int(ranking.everyone.rows[0].method[1:])],
+        [overall_table(ranking, ranking.everyone, context), leaders_table([ranking], context)],
+    )
+    said = " ".join(ranking_verdict(ranking, context))
+    has_interval = len(scores) >= 5
+    assert ("95% interval" in said) == has_interval
+    assert ranking_frame([ranking], context)["low"].notna().tolist() == [has_interval] * scores.shape[1]
+    for table in tables:
+        row = table.sections[0].rows[0]
+        assert bool(row[2].aside) == ("95% interval" in table.caption) == has_interval
+        if 1 < len(scores) < 5:
+            assert [cell.text for cell in row[3 : 3 + len(scores)]] == [f"{score:.2f}" for score in first]
+            assert all(f"{score:.2f} on dataset-number-{place}" in said for place, score in enumerate(first))
+
+
+def test_a_ranking_that_rules_nobody_out_gives_the_lead_and_says_that_it_cannot_tell():
+    scores = np.random.default_rng(0).normal([0.52, 0.5], 0.1, (12, 2))
+    scores = scores[:, np.argsort(-scores.mean(axis=0))]
+    (said,) = ranking_verdict(*ranking_of(scores.tolist()))
+    lead, low, high = map(float, re.findall(r"-?\d\.\d+", said.partition("Its lead")[2].replace("−", "-")))
+    assert "cannot tell" in said
+    assert (low, high) == pytest.approx(stats.ttest_rel(*scores.T).confidence_interval(), abs=0.015)
+    assert lead == pytest.approx(np.subtract(*scores.T).mean(), abs=0.005)
+
+
+def test_a_rival_that_wins_almost_everywhere_is_not_counted_as_beaten_by_one_lucky_dataset():
+    ranking, _ = ranking_of([[0.10, 0.11 + place / 1000] for place in range(14)] + [[1.0, 0.1]])
+    assert [(row.method, row.beats) for row in ranking.everyone.rows] == [("m0", 0), ("m1", 1)]
 
 
 @pytest.mark.parametrize(("datasets", "methods"), [(5, 3), (5, 56), (13, 3), (13, 56)])

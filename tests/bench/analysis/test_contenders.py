@@ -1,5 +1,5 @@
-from evenhand.bench.analysis.contenders import choose_setting
 from evenhand.bench.analysis.task import Point, SettingResult
+from evenhand.bench.analysis.winner import choose_setting
 from evenhand.metrics import METRICS
 
 PARITY, RATIO = METRICS.criterion("demographic-parity"), METRICS.criterion("impact-ratio")
@@ -7,7 +7,7 @@ PARITY, RATIO = METRICS.criterion("demographic-parity"), METRICS.criterion("impa
 
 def setting(accuracy, gap, *, near_constant=False, is_useless=False):
     """A result that has no test rows, so a choice that looked at them would fail."""
-    point = Point(None, accuracy, {PARITY.id: gap, RATIO.id: gap}, near_constant)
+    point = Point(objective=accuracy, gaps={PARITY.id: gap, RATIO.id: gap}, near_constant=near_constant)
     return SettingResult(cell=None, validation=point, test=None, regrets={}, is_useless=is_useless)
 
 

@@ -8,24 +8,12 @@ import pytest
 from scipy import stats
 
 from evenhand.bench import Study, report, run
-from evenhand.bench.analysis.task import Point
-from evenhand.bench.analysis.values.regret import Frontiers
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.folder import Records
-from evenhand.bench.store.record import Record
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Baseline, Strength
-from evenhand.metrics import Counts
 from evenhand.metrics.objective import Objective
-from evenhand.reports.run_info import DatasetInfo, GroupInfo
-
-
-def counts(first, second, wrong=0):
-    """Two groups of 100, of whom so many are selected. All but ``wrong`` of the first group's decisions are right."""
-    return Counts(
-        np.array([[[100 - first, wrong], [0, first - wrong]], [[100 - second, 0], [0, second]]]), ("a", "b"), 0
-    )
 
 
 class Stingy(Baseline):
@@ -108,22 +96,6 @@ def test_results_display_in_a_notebook(results):
     np.testing.assert_allclose(baseline.get_xydata(), expected)
 
 
-def test_regret_is_read_off_the_frontier_with_the_same_access():
-    aware = np.stack([counts(40, 40, wrong=10).table, counts(60, 40).table])  # 0.95 at a gap of 0, and 1 at 0.2.
-    unaware = np.stack([counts(40, 40, wrong=30).table, counts(60, 40).table])
-    arrays = {"frontier/demographic-parity/aware": aware, "frontier/demographic-parity/unaware": unaware}
-    groups = dict.fromkeys("ab", GroupInfo(rows=10, people=10, base_rate=0.5))
-    dataset = DatasetInfo(
-        name="", id="", protected="", title="", groups=groups, privileged="a", card={}, notes=[], sha256=""
-    )
-    frontiers = Frontiers(Record(arrays), dataset, Objective())
-    gaps = {"demographic-parity": -0.1, "equal-opportunity": 0.0, "equalized-odds": 0.0}
-    method = Point(counts(40, 50, wrong=20), objective=0.9, gaps=gaps, near_constant=False)
-    (with_group, *_), (without, _, odds) = (frontiers.regrets(method, uses_group) for uses_group in (True, False))
-    assert (with_group.value, without.value) == pytest.approx((0.075, 0.025))
-    assert odds.note == "there is no frontier for equalized odds that does not use the group"
-
-
 def test_frontiers_are_fitted_without_test_labels(make_loans):
     data = make_loans(1500)
     split = three_way(data, test=0.3, validation=0.25, seed=0)
@@ -176,7 +148,7 @@ def test_a_collapsed_baseline_is_not_called_fair(small_run, make_loans):
     data = make_loans(600)
     results = small_run([replace(data, y=(data.y.index.to_series() % 12 == 0).astype(int))], ["baseline", "reweighing"])
     assert "nearly everyone the same decision" in said(results)
-    assert "needs no fairness method" not in said(results)
+    assert "meets the budget on validation rows with no" not in said(results)
 
 
 def test_an_undefined_gap_gives_no_verdict(small_run, make_loans):

@@ -75,9 +75,9 @@ def test_test_rows_have_no_say_in_the_winner(run_book):
     results = run_book(["reweighing", "massaging"], budgets=[0.5])
     (leaderboard,) = results.leaderboards
     expected = max(leaderboard.rows, key=lambda row: row.validation_objective).method
-    manifest = results.manifest.model_copy(update={"context": results.analysis.context})
     for rows in (leaderboard.rows, leaderboard.rows[::-1]):
-        assert choose(manifest, [replace(leaderboard, rows=rows)], Wish())[0].method == expected
+        results.analysis.leaderboards = [replace(leaderboard, rows=rows)]
+        assert choose(results.analysis, Wish())[0].method == expected
 
 
 def test_no_method_is_taken_unasked_if_all_that_qualify_use_the_group(run_book):

@@ -46,7 +46,8 @@ def test_a_column_of_scores_is_the_baseline_and_a_fairer_rule_is_found(study, ru
     today = results.predictions("baseline", classifier="incumbent")
     assert today["decision"].tolist() == (table["score"][today["row"]] >= 660).tolist()
     assert "with incumbent" in verdict(results)
-    assert "significantly smaller gap at no significant cost in profit" in verdict(results)
+    assert "significantly fairer" in verdict(results)
+    assert results.leaderboards[0].alternatives[0].cost.low <= 0
     assert list(results.refit("reweighing").feature_names_in_) == FEATURES
     adjusted = results.refit("threshold-optimizer", classifier="incumbent").predict(
         table.assign(score=sign * table["score"])

@@ -6,7 +6,6 @@ from selenium.webdriver.common.by import By
 
 from evenhand.bench import Study, run
 from evenhand.reports.charts import tradeoff
-from evenhand.reports.formats.terminal import print_document
 
 METHODS = ["reweighing", "massaging", {"id": "threshold-optimizer", "sweep": True}, "baseline"]
 
@@ -76,7 +75,7 @@ def test_a_large_study_keeps_to_the_chosen_settings_and_the_figures_across_tasks
     assert results.tables["rates-loans0"].row_count == 2 * len(METHODS)
     assert {path.stem for path in (results.folder / "figures").iterdir()} == {"ranking", "tradeoffs-demographic-parity"}
     assert results.plots["rates-loans0"].draw().axes
-    print_document(results.document)
+    results.document.print()
     assert "Leaderboard" not in capsys.readouterr().out
 
 

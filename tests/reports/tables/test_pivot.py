@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from evenhand.bench.analysis.framing import context_of
+from evenhand.bench.analysis.marking import marked_values
 from evenhand.bench.analysis.summary import COLUMNS, summarize
 from evenhand.reports.run_info import DatasetInfo, GroupInfo, MethodInfo, RunInfo
 from evenhand.reports.tables.pivot import pivot
 from evenhand.reports.tables.spec import TableSpec
-from evenhand.reports.tables.values import table_values
 
 
 def method(title, **declared):
@@ -46,7 +46,7 @@ def figure(name, metric, values, params="{}", classifier="logistic", setting="sy
 
 def summary_of(*figures):
     tidy = pd.DataFrame([row for rows in figures for row in rows], columns=COLUMNS)
-    return table_values(summarize(tidy).assign(title=""), CONTEXT)
+    return marked_values(summarize(tidy).assign(title=""), CONTEXT)
 
 
 def markdown(summary, **spec):

@@ -1,3 +1,0 @@
-"""MOVED."""
-
-from evenhand.bench.results.merge import merge  # noqa: F401

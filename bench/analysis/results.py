@@ -1,3 +1,0 @@
-"""MOVED."""
-
-from evenhand.bench.results.results import Results, report  # noqa: F401

@@ -1,3 +1,0 @@
-"""MOVED."""
-
-from evenhand.bench.results.runner import execute, run  # noqa: F401
