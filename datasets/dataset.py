@@ -17,6 +17,9 @@ _BY_ROW = ("X", "y", "groups", "weights", "positions", "people", "extras", "unpo
 RARE = "(rare)"
 """The one category of all values that fewer than five people in a user's table hold."""
 
+COLUMN_NOTES = ("Features:", "Columns dropped:")
+"""How the notes start that a terminal shows as a table."""
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -65,6 +68,8 @@ class Dataset:
         The rows of the original table that are not here.
     gives_group_away : tuple of str
         The features that the user kept though each alone tells the group. With one, no method is group-blind.
+    column_table : tuple of str
+        For a user's table, the lines of a table of its columns.
     """
 
     X: pd.DataFrame
@@ -84,6 +89,7 @@ class Dataset:
     unpooled: pd.DataFrame | None = None
     left_out: tuple[LeftOut, ...] = ()
     gives_group_away: tuple[str, ...] = ()
+    column_table: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # A method may put other rows in a Dataset's place with ``replace``. Where the old ones came from is then moot.
@@ -117,7 +123,8 @@ class Dataset:
 
     def summary(self) -> list[str]:
         """Return the lines that tell a user how the table was understood."""
-        return [*self.warnings, *self.notes]
+        notes = [note for note in self.notes if not (self.column_table and note.startswith(COLUMN_NOTES))]
+        return [*self.warnings, *notes, *self.column_table]
 
     def take(self, rows: ArrayLike) -> Self:
         """Return the rows at these positions, numbered from 0 again."""

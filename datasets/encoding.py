@@ -119,13 +119,13 @@ def _center_and_scale(known: np.ndarray, by_medians: bool) -> tuple[float, float
 class OrdinalEncoding:
     """Numbers as they are and categories as codes, for gradient boosting.
 
-    A column keeps its 255 most common categories, which is scikit-learn's limit. The rest count as missing.
+    A column keeps its most common categories, by default up to scikit-learn's limit. The rest count as missing.
     """
 
-    def __init__(self, X: pd.DataFrame) -> None:
+    def __init__(self, X: pd.DataFrame, most_categories: int = 255) -> None:
         self.columns = [name for name in X if X[name].notna().any()]
         self.categories = {
-            name: X[name].value_counts().loc[lambda n: n > 0].index[:255].astype(object)
+            name: X[name].value_counts().loc[lambda n: n > 0].index[:most_categories].astype(object)
             for name in self.columns
             if X[name].dtype == "category"
         }
@@ -153,8 +153,8 @@ class QuantileEncoding(OrdinalEncoding):
     array([  0.,   0., 254.])
     """
 
-    def __init__(self, X: pd.DataFrame) -> None:
-        super().__init__(X)
+    def __init__(self, X: pd.DataFrame, most_categories: int = 255) -> None:
+        super().__init__(X, most_categories)
         self.cuts: dict[int, np.ndarray] = {}
         for position in np.flatnonzero(~self.is_category).tolist():
             numbers = X[self.columns[position]].dropna().to_numpy(dtype=float)

@@ -1,8 +1,9 @@
 """The way back from the few types that columns are read as to the types that the user's table had."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import narwhals as nw
 import pandas as pd
@@ -12,6 +13,9 @@ from pandas.api.types import is_numeric_dtype
 DAY = 86_400_000_000
 _STEPS = (DAY, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
 """A day, an hour, a minute, a second and its parts, in microseconds."""
+
+UNTIL = " until "
+"""In a pattern, this comes before the last year that ``%y`` stands for."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ class Form:
         if column.dtype.kind == "m" and (self.pattern or self.objects == "time"):
             column = pd.Timestamp("1900-01-01") + column
         if self.pattern:
-            column = column.dt.strftime(self.pattern)
+            column = column.dt.strftime(self.pattern.partition(UNTIL)[0])
             column = pd.to_numeric(column) if is_numeric_dtype(self.dtype) else column
         elif self.objects == "decimal":
             column = column.astype(object).map(lambda value: Decimal(f"{value:.{self.places}f}"), na_action="ignore")
@@ -93,6 +97,15 @@ class Library:
 
     name: str
     schema: pa.Schema
+
+    def with_text_in(self, names: Collection[str], kept: Collection[str]) -> Self:
+        """Return the types of the ``kept`` columns, with plain text in some. A type can list every category."""
+        fields = [
+            pa.field(original.name, pa.large_string()) if original.name.strip() in names else original
+            for original in self.schema
+            if original.name.strip() in kept
+        ]
+        return replace(self, schema=pa.schema(fields))
 
     def convert(self, table: pd.DataFrame) -> Any:
         """Return a restored table in this library, with the original's types."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import pandas as pd
 from pydantic import Field, InstanceOf, field_serializer, model_validator
@@ -12,7 +12,7 @@ from evenhand.bench.study.bias_entry import BiasEntry
 from evenhand.bench.study.splits import SplitEntry
 from evenhand.datasets import Dataset, InputError, from_file, load
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
-from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.options import Options, as_list, needs_favorable
 from evenhand.datasets.reading.spelling import find
 from evenhand.datasets.splits import sample_rows
 from evenhand.methods.spec import parse_spec
@@ -20,7 +20,8 @@ from evenhand.reports.formats.files import without_folders
 from evenhand.reports.tables.spec import Strict
 
 Value = str | bool | int | float
-Names = str | list[str]
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]  # Without a header, columns are numbers.
+Names = Name | list[Name]
 
 _KEYWORDS = {option.name for option in fields(Options)} | {"weighted"}
 _ONLY_FOR_FILES = _KEYWORDS - {"protected", "privileged", "weighted"}
@@ -37,20 +38,21 @@ class DatasetEntry(Strict):
 
     id: str
     file: str | None = None
-    label: str | None = None
+    label: Name | None = None
     favorable: Value | list[Value] | None = None
     unfavorable: Value | list[Value] | None = None
     drop: Names | None = None
     protected: Names | None = None
     privileged: Value | None = None
-    person: str | None = None
-    weight: str | None = None
+    person: Name | None = None
+    weight: Name | None = None
     keep: Names | None = None
     extras: Names | None = None
     missing: Value | list[Value] | None = None
     type: dict[str, str] | Names | None = None
     decimal: str | None = None
     encoding: str | None = None
+    no_header: bool | None = None
     weighted: bool | None = None
     rows: int | None = Field(default=None, ge=1)
     bias: BiasEntry | None = None
@@ -73,12 +75,13 @@ class DatasetEntry(Strict):
 
     @model_validator(mode="after")
     def _has_the_keys_of_its_kind(self) -> Self:
+        needed = ["label", *["favorable"] * needs_favorable(self.label or ""), "protected"]
         if self.file is None:
             if stray := list(self.model_dump(include=_ONLY_FOR_FILES, exclude_none=True)):
                 raise ValueError(f"{stray[0]!r} describes your own table. Name that with 'file'")
         elif self.weighted is not None:
             raise ValueError("'weighted' is for a bundled dataset. Name a file's column of weights with 'weight'")
-        elif missing := [key for key in ("label", "favorable", "protected") if getattr(self, key) is None]:
+        elif missing := [key for key in needed if getattr(self, key) is None]:
             raise ValueError(f"a file also needs {' and '.join(map(repr, missing))}")
         return self
 
@@ -115,7 +118,10 @@ def _move_to_extras(data: Dataset, column: str) -> Dataset:
         return data
     if data.X.shape[1] == 1:
         raise InputError(f"The study sets {name!r} aside, which leaves {data.name} no feature to learn from.")
-    return replace(data, X=data.X.drop(columns=name), extras=extras.assign(**{name: data.X[name]}))
+    unpooled = pd.DataFrame(index=data.X.index) if data.unpooled is None else data.unpooled
+    extras = extras.assign(**{name: unpooled.get(name, data.X[name])})
+    unpooled = unpooled.drop(columns=name, errors="ignore")
+    return replace(data, X=data.X.drop(columns=name), extras=extras, unpooled=None if unpooled.empty else unpooled)
 
 
 def _sample(data: Dataset, rows: int) -> Dataset:

@@ -11,7 +11,8 @@ from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.datasets.dataset import Dataset
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.reading.frame import assemble_dataset
-from evenhand.datasets.reading.groups import column_of, form_groups, privileged_group
+from evenhand.datasets.reading.groups import column_of, privileged_group
+from evenhand.datasets.reading.left_out import groups_and_left_out
 from evenhand.datasets.reading.options import Options, two_roles_error
 from evenhand.datasets.reading.outcomes import code_outcomes
 from evenhand.datasets.reading.spelling import are_alike, find
@@ -75,11 +76,12 @@ def _from_recipe(
     protected = [column_of(attribute, table) for attribute in options.protected]
     if label in protected:
         raise two_roles_error(label)
-    table = table.reset_index(drop=True).dropna(subset=[label, *protected])
+    table = table.reset_index(drop=True)
+    groups, sources, left_out = groups_and_left_out(table, label, options.protected)
+    table = table.loc[groups.index]
     with_roles = [recipe.person, recipe.weight, *recipe.extras, *recipe.never_features]
     no_features = [column for column in with_roles if column and column not in (label, *protected)]
     y = code_outcomes(table[[label]], options.favorable, ())[label]
-    groups, sources = form_groups(table, options.protected)
     return assemble_dataset(
         table.drop(columns=no_features),
         y,
@@ -87,6 +89,7 @@ def _from_recipe(
         sources,
         name=name,
         card=recipe.card,
+        left_out=left_out,
         privileged=privileged_group(groups, privileged),
         people=None if recipe.person is None else pd.Series(pd.factorize(table[recipe.person])[0]),
         weights=None if recipe.weight is None else table[recipe.weight].astype("float64"),

@@ -1,37 +1,49 @@
-"""How a user's table was understood, in sentences."""
+"""How a user's table was understood, in sentences and in a table of its columns."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from itertools import zip_longest
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
 
-from evenhand.datasets.dataset import Dataset
-from evenhand.datasets.errors import listed
-from evenhand.datasets.reading.groups import SMALL_GROUP
-from evenhand.datasets.reading.leaks import distinct_people, telling_features
-from evenhand.datasets.reading.rows import SelectedRows
-from evenhand.datasets.reading.spelling import fold
+from evenhand.datasets.dataset import COLUMN_NOTES, RARE, Dataset
+from evenhand.datasets.errors import LISTED_AT_MOST, listed
+from evenhand.datasets.reading.groups import SMALL_GROUP, parse_attribute
+from evenhand.datasets.reading.leaks import find_proxies
+from evenhand.datasets.reading.left_out import describe_left_out
+from evenhand.datasets.reading.spelling import looks_like
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
 _PROXY = 0.1
 """A feature is a proxy when it alone gets this share of the way from guessing the group to knowing it."""
 
 _PROXIES_NAMED = 3
+_WIDTHS = (24, 9, 15, 26)
+"""Of the summary's columns, so that it fits a terminal of 80."""
 
 
-def describe_rows(rows: SelectedRows) -> str:
+def describe_rows(data: Dataset) -> str:
     """Return how many rows are used, and why the others are left out."""
-    causes = ", ".join(f"{count:,} without {name!r}" for name, count in rows.missing_by_column.items())
-    return f"Rows: {len(rows.columns):,} used, {rows.left_out:,} left out" + (f" ({causes})." if causes else ".")
+    causes = f" ({describe_left_out(data.left_out)})" if data.left_out else ""
+    return f"Rows: {len(data):,} used, {sum(part.rows for part in data.left_out):,} left out{causes}."
 
 
-def describe_roles(columns: pd.DataFrame, outcomes: Mapping[str, pd.Series], people: pd.Series | None) -> Iterator[str]:
-    """Yield who the rows are about, and what is favorable in the coded ``outcomes``, which go by their role."""
-    if people is not None:
+def describe_roles(
+    columns: pd.DataFrame, outcomes: Mapping[str, pd.Series], people: pd.Series | None, label: str | None = None
+) -> Iterator[str]:
+    """Yield who the rows are about, and what is favorable in the coded ``outcomes``, which go by their role.
+
+    ``label`` is what the user called the label, which may be a cut.
+    """
+    if people is not None and people.name is None:
+        yield f"People: {people.nunique():,}. Copies of a row count as one person, unless you say --person none."
+    elif people is not None:
         yield f"People: {people.nunique():,}, by {people.name!r}. A row without one counts as another person."
     for role, coded in outcomes.items():
+        if role == "Label" and label and parse_attribute(label, list(columns))[1]:
+            yield f"Label: {coded.name!r}. Favorable: the rows that meet {label!r}."
+            continue
         values = columns[coded.name]
         good, bad = (listed(sorted(values[coded == code].unique(), key=str)) or "none" for code in (1, 0))
         yield f"{role}: {coded.name!r}. Favorable: {good}. Unfavorable: {bad}."
@@ -62,17 +74,44 @@ def describe_dataset(data: Dataset, attributes: Sequence[pd.Series], dropped: Ma
     """Yield the groups' base rates, the features' types, the columns dropped, and the proxies of each attribute."""
     yield f"Groups and base rates: {'; '.join(_base_rates(data))}."
     assert data.layout is not None
+    features, others = COLUMN_NOTES
     kinds = [f"{name!r} ({_kind(column, name in data.layout.steps)})" for name, column in data.X.items()]
-    yield f"Features: {', '.join(kinds)}."
+    yield f"{features} {', '.join(kinds)}."
     if dropped:
-        columns = ", ".join(f"{name!r} ({reason})" for name, reason in dropped.items())
-        has_guess = any("identifier" in reason for reason in dropped.values())
-        yield f"Columns dropped: {columns}." + (" --keep overrules a guess." if has_guess else "")
+        yield f"{others} {', '.join(f'{name!r} ({reason})' for name, reason in dropped.items())}."
+    if any("identifier" in reason for reason in dropped.values()):
+        yield "If a column is wrongly taken for an identifier, name it with --keep."
+    if pooled := [name for name, column in data.X.select_dtypes("category").items() if RARE in column.cat.categories]:
+        yield f"Categories that fewer than {FEWEST_PEOPLE} people hold are pooled as {RARE!r}, in {listed(pooled)}."
     for groups in attributes:
         codes = np.asarray(groups.cat.codes, dtype=np.intp)
         if codes.any():
-            rows = distinct_people(data, codes)
-            yield _proxies(groups, telling_features(data.X.iloc[rows], [codes[rows]])[0])
+            yield _proxies(groups, find_proxies(data, codes))
+
+
+def tabulate_columns(data: Dataset, dropped: Mapping[str, str]) -> Iterator[str]:
+    """Yield the lines of a table of each column's role and type, and the reason. In a long one, like columns join."""
+    assert data.layout is not None
+    is_long = len(data.X.columns) > LISTED_AT_MOST
+    rows: list[tuple[list[str], str, str, str]] = [([data.layout.label], "label", "", "")]
+    rows.append((list(data.layout.originals.columns[:-1]), "protected", "", ""))
+    alike: dict[object, list[str]] = {}
+    for name, column in data.X.items():
+        kind, _, remark = _kind(column, name in data.layout.steps).partition(", ")
+        if is_long:
+            kind, remark = "categories" if column.dtype == "category" else kind, "some missing" * column.hasnans
+        if not (is_long and (kind, remark) in alike):
+            alike[kind, remark] = []
+            rows.append((alike[kind, remark], "feature", kind, remark))
+        alike[kind, remark].append(name)
+    for reason in dict.fromkeys(dropped.values()):
+        rows.append(([name for name in dropped if dropped[name] == reason], "dropped", "", reason))
+    for names, role, kind, reason in [(["column"], "role", "type", "reason"), *rows]:
+        if role == "feature" and len(names) > LISTED_AT_MOST:
+            names = [*names[: LISTED_AT_MOST // 2], f"and {len(names) - LISTED_AT_MOST // 2:,} more"]
+        cells = map(wrap, (", ".join(names), role, kind, reason), _WIDTHS)
+        for line in zip_longest(*cells, fillvalue=""):
+            yield "  ".join(map(str.ljust, line, _WIDTHS)).rstrip()
 
 
 def _base_rates(data: Dataset) -> Iterator[str]:
@@ -87,20 +126,11 @@ def _base_rates(data: Dataset) -> Iterator[str]:
 
 def _misspellings(sizes: pd.Series) -> Iterator[str]:
     for name, size in sizes[sizes < SMALL_GROUP].items():
-        if usual := [other for other in sizes.index[sizes >= 5 * size] if _looks_like(name, other)]:
+        if usual := [other for other in sizes.index[sizes >= 5 * size] if looks_like(name, other)]:
             yield (
                 f"The group {name!r} ({_count(size, 'row')}) looks like a misspelling of {usual[0]!r}. "
                 "If it is one, correct it in the table."
             )
-
-
-def _looks_like(rare: str, usual: str) -> bool:
-    """Whether one name is another with other punctuation, cut to its initial, or with a slip of one letter."""
-    rare, usual = (re.sub(r"[\W_]", "", fold(name)) for name in (rare, usual))
-    if re.search(r"\d", rare + usual):
-        return False
-    is_slip = abs(len(rare) - len(usual)) <= 1 and SequenceMatcher(None, rare, usual).ratio() >= 0.75
-    return is_slip or rare == usual[:1]
 
 
 def _proxies(groups: pd.Series, scores: pd.Series) -> str:
@@ -116,7 +146,7 @@ def _proxies(groups: pd.Series, scores: pd.Series) -> str:
 
 def _kind(column: pd.Series, is_time: bool) -> str:
     if is_time:
-        kind = "times, in days"
+        kind = "times in days"
     elif column.dtype == "category":
         kind = _count(column.nunique(), "category", "categories")
     else:

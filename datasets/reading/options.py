@@ -1,10 +1,12 @@
 """What a user says about a table. The command line, study files and Python use the same names."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from evenhand.datasets.errors import InputError, unknown
+from evenhand.datasets.forms import UNTIL
 from evenhand.datasets.reading.spelling import find, fold
 
 _TYPES = ("number", "category", "date")
@@ -41,10 +43,14 @@ class Options:
             if value is not None:
                 given[name] = as_list(value) if defaults[name] == () else value
         given["protected"] = [str(attribute) for attribute in given.get("protected", ())]
+        given["label"] = str(given["label"]) if "label" in given else None
         given["type"] = _types(given.get("type", {}))
         options = cls(**given)
-        if not options.protected or (options.label is not None and not options.favorable):
-            raise InputError("Name at least one protected column and one favorable value.")
+        if not options.protected or (needs_favorable(options.label) and not options.favorable):
+            raise InputError(
+                "Name at least one protected column and one favorable value. A label that is a cut, such as "
+                "'salary>50000', needs no favorable value."
+            )
         if options.decimal not in (None, ".", ","):
             raise InputError(f"--decimal takes '.' or ',', not {options.decimal!r}.")
         return options
@@ -57,6 +63,11 @@ class Options:
     def types_of(self, columns: Sequence[str]) -> dict[str, str]:
         """Return the types that were asked for, by the table's own spelling of each column."""
         return {find("column", name, columns): kind for name, kind in self.type.items()}
+
+
+def needs_favorable(label: object) -> bool:
+    """Whether a label is a plain column. One such as ``salary>50000`` may say by itself what is favorable."""
+    return label is not None and set(str(label)).isdisjoint("<=>")
 
 
 def two_roles_error(name: str) -> InputError:
@@ -77,7 +88,7 @@ def _types(given: Any) -> dict[str, str]:
         given = dict(str(text).rpartition("=")[::2] for text in as_list(given))
     types = {str(name): str(kind).strip() for name, kind in given.items()}
     for name, kind in types.items():
-        if not name or not (kind in _TYPES or kind.startswith("date:%")):
+        if not name or not (kind in _TYPES or re.fullmatch(rf"date:%((?!{UNTIL}).)*({UNTIL}(19|20)\d\d)?", kind)):
             written = f"{name}={kind}" if name else kind
             raise InputError(
                 f"--type takes COL=number, COL=category, COL=date or a pattern such as COL=date:%d/%m/%Y, "

@@ -4,10 +4,37 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_float_dtype
+from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import LISTED_AT_MOST, InputError, listed
+from evenhand.datasets.reading.groups import form_groups, parse_attribute
+from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import value_key
+
+
+def code_label(column: pd.Series, options: Options) -> pd.Series:
+    """Return 1 for each favorable label and 0 for the others. With a cut, the rows that meet it are favorable.
+
+    Examples
+    --------
+    >>> code_label(pd.Series([40, 50, 60], name="salary"), Options(label="salary>50")).tolist()
+    [0, 0, 1]
+    """
+    label = str(options.label)
+    name, sign, _ = parse_attribute(label, [str(column.name)])
+    if not sign and not options.favorable:
+        raise InputError(f"{name!r} is the name of a column, and no cut. Name its favorable value with --favorable.")
+    if not sign:
+        return code_outcomes(column.to_frame(), options.favorable, options.unfavorable)[name]
+    if options.favorable or options.unfavorable:
+        raise InputError(
+            f"The rows that meet {label!r} are the favorable ones. Leave out --favorable and --unfavorable."
+        )
+    sides = form_groups(column.dropna().to_frame(), [label])[0]
+    is_favorable = sides == str(sides.name).removeprefix(f"{name}=")
+    if is_favorable.nunique() < 2:
+        raise InputError(f"{'Every' if is_favorable.any() else 'No'} row meets {label!r}. A label needs both classes.")
+    return is_favorable.astype("int64").reindex(column.index).rename(name)
 
 
 def code_outcomes(table: pd.DataFrame, favorable: Sequence[object], unfavorable: Sequence[object]) -> pd.DataFrame:
@@ -39,7 +66,8 @@ def code_outcomes(table: pd.DataFrame, favorable: Sequence[object], unfavorable:
         if others := [value for value, key in zip(values, keys[name], strict=True) if key not in named]:
             raise InputError(
                 f"Column {name!r} has {len(values):,} values ({listed(sorted(values, key=str))}), and the meaning of "
-                f"{listed(others)} is not given. Name each value with --favorable or --unfavorable."
+                f"{listed(others)} is not given. Name each value with --favorable or --unfavorable, or set one "
+                f"against the rest with --label '{name}=VALUE'."
             )
     coded = {name: _by_row([key in good for key in keys[name]], codes) for name, (codes, _) in factors.items()}
     return pd.DataFrame(coded, index=table.index)
@@ -63,10 +91,11 @@ def code_decisions(column: pd.Series, selected: Sequence[object]) -> pd.Series:
 
 
 def _check_for_scores(name: object, values: pd.Index, named: int) -> None:
-    if is_float_dtype(values) and len(values) > max(LISTED_AT_MOST, named):
+    if is_any_real_numeric_dtype(values) and len(values) > max(LISTED_AT_MOST, named):
         raise InputError(
             f"Column {name!r} holds {len(values):,} different numbers ({listed(values[:3])} and so on). "
-            "These look like scores or amounts, not outcomes or decisions. Apply your threshold first."
+            "These look like scores or amounts, not outcomes or decisions. As a label, cut them so that the favorable "
+            f"rows meet the cut, as in --label '{name}>{np.median(values):.10g}' with no --favorable."
         )
 
 

@@ -5,18 +5,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from evenhand.datasets.errors import InputError
+from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.options import Options, as_list
 
 Read = TypeVar("Read")
 
 
 class Question(InputError):
-    """A doubt that an option settles. ``answer`` holds the likelier one, as in ``drop="name"``."""
+    """A doubt that an option settles. ``answer`` holds the likelier one, as in ``drop="name"``.
 
-    def __init__(self, text: str, **answer: str | Sequence[str]) -> None:
-        super().__init__(text)
-        self.texts = [text]
+    With a ``column``, the text goes on from "Column 'x'", and columns with the same text make one question.
+    """
+
+    def __init__(self, text: str, *, column: str | None = None, **answer: str | Sequence[str]) -> None:
+        super().__init__(text if column is None else f"Column {column!r} {text}")
+        self.doubts = [(text, column)]
         self.answer = [(option, value) for option, values in answer.items() for value in as_list(values)]
 
 
@@ -24,7 +27,7 @@ def ask(questions: Sequence[Question]) -> None:
     """Raise the questions as one, if there are any."""
     if questions:
         joined = Question(" ".join(map(str, questions)))
-        joined.texts = [text for question in questions for text in question.texts]
+        joined.doubts = [doubt for question in questions for doubt in question.doubts]
         joined.answer = [pair for question in questions for pair in question.answer]
         raise joined
 
@@ -34,26 +37,26 @@ def ask_once(read: Callable[[Options], Read], options: Options) -> Read:
 
     One doubt can hide another, so the table is read again with each likelier answer until no new doubt comes up.
     """
-    texts: list[str] = []
+    doubts: list[tuple[str, str | None]] = []
     answers: list[tuple[str, str]] = []
     while True:
         try:
             found = read(options)
-        except InputError as error:
-            new = [pair for pair in error.answer if pair not in answers] if isinstance(error, Question) else []
-            if not (new or texts):
-                raise
-            texts += error.texts if isinstance(error, Question) else [str(error)]
-            if not new:
-                break
-            for option, value in dict.fromkeys(new):
-                answers.append((option, value))
+        except Question as question:
+            doubts += question.doubts
+            new = [pair for pair in dict.fromkeys(question.answer) if pair not in answers]
+            for option, value in new:
                 options = _answered(options, option, value)
-        else:
-            if not texts:
-                return found
-            break
-    raise InputError(_message(list(dict.fromkeys(texts)), answers))
+            answers += new
+            if new:
+                continue
+        except InputError as error:
+            if not doubts:
+                raise
+            doubts.append((str(error), None))
+        if doubts:
+            raise InputError(_message(doubts, answers))
+        return found
 
 
 def _answered(options: Options, option: str, value: str) -> Options:
@@ -64,7 +67,12 @@ def _answered(options: Options, option: str, value: str) -> Options:
     return replace(options, **{option: [*given, value] if isinstance(given, list | tuple) else value})  # type: ignore[arg-type]
 
 
-def _message(texts: list[str], answers: list[tuple[str, str]]) -> str:
+def _message(doubts: list[tuple[str, str | None]], answers: list[tuple[str, str]]) -> str:
+    texts = []
+    for text in dict(doubts):
+        columns = dict.fromkeys(column for own, column in doubts if own == text and column is not None)
+        subject = "Column" if len(columns) == 1 else "Each of the columns"
+        texts.append(f"{subject} {listed(columns)} {text}" if columns else text)
     to_paste = " ".join(f"--{option} {shlex.quote(value)}" for option, value in answers)
     if len(texts) == 1:
         return f"{texts[0]}\nIf the first answer is right, add:\n{to_paste}"

@@ -1,4 +1,4 @@
-"""The rows of a table that have an outcome and a group. Studies and audits start from these."""
+"""The rows of a table that are about people, with their outcomes, groups and weights. Studies and audits start here."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,33 +7,23 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
-from evenhand.datasets.reading.cells.missing import check_markers, without_missing
+from evenhand.datasets.reading.cells.missing import check_markers, check_placeholders, without_missing
 from evenhand.datasets.reading.files.formats import read_table
-from evenhand.datasets.reading.groups import CUTS, parse_attribute
+from evenhand.datasets.reading.groups import CUTS, column_of, parse_attribute
 from evenhand.datasets.reading.options import Options, as_list, two_roles_error
 from evenhand.datasets.reading.table import RawTable
 
 
 @dataclass(frozen=True, eq=False)
 class SelectedRows:
-    """The rows in use.
-
-    Attributes
-    ----------
-    typed : dict
-        The outcome columns, in the order in which they were asked for, and then the protected ones.
-    left_out : int
-        How many rows lack a value that is needed. Empty rows do not count.
-    missing_by_column : dict
-        How many rows lack each needed column.
-    """
+    """The outcome columns, in the order in which they were asked for, and then the protected ones."""
 
     typed: dict[str, TypedColumn]
-    left_out: int
-    missing_by_column: dict[str, int]
+    left_out: int = 0
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -44,7 +34,9 @@ class SelectedRows:
 def open_table(source: Any, options: Options, outcomes: Sequence[str]) -> RawTable:
     """Return the table in a frame or a file. A file's header holds the ``outcomes`` and the protected columns."""
     if isinstance(source, str | PathLike):
-        return read_table(Path(source), [*map(str, outcomes), *options.protected], options.encoding)
+        return read_table(Path(source), [*map(str, outcomes), *options.protected], options.encoding, options.no_header)
+    if options.no_header:
+        raise InputError("A frame's columns have names. Leave out no_header, which is for text files and workbooks.")
     return RawTable.of(source)
 
 
@@ -53,58 +45,77 @@ def select_rows(
     options: Options,
     outcomes: Sequence[str],
     *,
-    optional: Collection[str] = (),
+    optional: Collection[str] | None = None,
     named_outcomes: Iterable[object] = (),
     named_groups: Iterable[object] = (),
 ) -> SelectedRows:
-    """Return the rows that have a value in each outcome column and each protected column.
+    """Return the outcome columns and the protected ones, in all rows that are about a person. Values may be missing.
 
     Parameters
     ----------
     outcomes : list of str
-        The columns of labels, decisions or scores.
-    optional : list of str
-        Those of these columns, or of the protected ones, in which a row may have no value.
+        The columns of labels, decisions or scores. A label may be a cut.
     named_outcomes, named_groups : list
         Values that options other than ``options`` name, so that they are no markers for missing ones.
     """
     attributes = [parse_attribute(attribute, table.names) for attribute in options.protected]
     kinds = {name: "as written" for name, _, _ in attributes}
     kinds |= {name: "" for name, sign, _ in attributes if sign in CUTS}
-    names = [*map(table.find, outcomes), *kinds]
+    names = [*(column_of(str(outcome), table.names) for outcome in outcomes), *kinds]
     for name in names:
         if names.count(name) > 1:
             raise two_roles_error(name)
     cells = pd.DataFrame({name: table.column(name) for name in names})
-    empty_rows = len(table.empty_among(cells.index[cells.isna().all(axis="columns")]))
-    if empty_rows == len(cells):
+    rows = cells.index.difference(table.empty_among(cells.index[cells.isna().all(axis="columns")]))
+    if rows.empty:
         raise InputError("The table has no rows.")
-    cells = pd.DataFrame({name: without_missing(cells[name], options.missing) for name in names})
-    needed = [name for name in names if name not in set(map(table.find, optional))]
     named_outcomes = [*named_outcomes, *options.favorable, *options.unfavorable]
     named_groups = [part for group in [*named_groups, *as_list(options.privileged)] for part in str(group).split(" × ")]
+    typed = {}
     for name in names:
-        in_groups = [*named_groups, *(value for column, _, value in attributes if column == name)]
-        check_markers(cells[name], options.missing, in_groups if name in kinds else named_outcomes)
-        if name in needed:
-            _check_for_blanks(table.column(name), empty_rows)
-    rows = cells.dropna(subset=needed).index
-    typed = {name: type_column(table, name, options, rows, kind=kinds.get(name, "")) for name in names}
-    # Only a number's type shows that -999.0 is the -999 which the user calls missing.
-    is_lacking = pd.DataFrame({name: typed[name].values.reindex(rows).isna() for name in needed}, index=rows)
-    lacking = {name: int(cells[name].isna().sum() + is_lacking[name].sum()) - empty_rows for name in needed}
-    if is_lacking.any(axis=None):
-        rows = rows[~is_lacking.any(axis="columns")]
-        typed = {name: type_column(table, name, options, rows, kind=kinds.get(name, "")) for name in names}
-    if rows.empty:
-        raise InputError(f"No row has a value in each of the columns {listed(needed)}.")
-    missing_by_column = {name: count for name, count in lacking.items() if count}
-    return SelectedRows(typed, left_out=len(cells) - empty_rows - len(rows), missing_by_column=missing_by_column)
+        in_groups = [*named_groups, *(value for column, sign, value in attributes if (column, sign) == (name, "="))]
+        named = in_groups if name in kinds else named_outcomes
+        check_markers(without_missing(cells[name], options.missing), options.missing, named)
+        typed[name] = type_column(table, name, options, rows, kind=kinds.get(name, ""))
+        check_placeholders(typed[name].values, options.missing, named)
+    _check_for_blanks(cells[names[len(outcomes) - 1]].loc[rows])
+    if optional is not None:
+        needed = [name for name in names if name not in set(map(table.find, optional))]
+        kept = SelectedRows(typed).columns.dropna(subset=needed).index
+        typed = {name: type_column(table, name, options, kept, kind=kinds.get(name, "")) for name in names}
+        return SelectedRows(typed, len(rows) - len(kept))
+    return SelectedRows(typed)
 
 
-def _check_for_blanks(column: pd.Series, empty_rows: int) -> None:
-    if column.isna().sum() > empty_rows and len(values := column.dropna().unique()) == 1:
+def _check_for_blanks(column: pd.Series) -> None:
+    if column.hasnans and len(values := column.dropna().unique()) == 1:
         raise InputError(
             f"Column {column.name!r} holds only {listed(values)} and empty cells. If an empty cell stands for "
             "another value, write that value."
         )
+
+
+def read_weights(table: RawTable, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
+    """Return the weight of each row of ``groups``, or None if the options name no weight column."""
+    if options.weight is None:
+        return None
+    name = table.find(options.weight)
+    if name in used:
+        raise two_roles_error(name)
+    weights = type_column(table, name, options, groups.index, kind="number").values
+    if weights.hasnans:
+        raise InputError(
+            f"Column {name!r} has no weight in {weights.isna().sum():,} of the rows, first in row "
+            f"{weights.isna().idxmax() + 1:,} under the header. --weight needs a number, 0 or more, in each."
+        )
+    if not is_any_real_numeric_dtype(weights):
+        raise InputError(f"--weight needs numbers, but --type gives column {name!r} another type.")
+    weights = weights.astype("float64")
+    if (weights < 0).any():
+        raise InputError(f"Column {name!r} holds the negative weight {weights.min():g}. --weight needs 0 or more.")
+    if weights.max() > 1e100:
+        raise InputError(f"Column {name!r} holds the weight {weights.max():g}, too large to add up. Scale it down.")
+    totals = weights.groupby(groups, observed=True).sum()
+    if (totals == 0).any():
+        raise InputError(f"In column {name!r}, every weight of {listed(totals.index[totals == 0])} is 0. See --weight.")
+    return weights

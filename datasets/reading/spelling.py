@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 
 import pandas as pd
 
 from evenhand.datasets.errors import unknown
 
 _PLAIN_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d+)?")
+_STRAY_PERIOD = r"([^. ]) ?\.$"
 _TRUTH = {"true": "1", "false": "0"}
 
 
@@ -18,11 +20,11 @@ def fold(text: object) -> str:
 
 
 def fold_all(texts: pd.Series) -> pd.Series:
-    """Return each text ``fold``. Lower case is enough for most, which keeps a million of them quick.
+    """Return each value ``fold`` and without a stray period. Lower case does for most, which keeps a million quick.
 
     Examples
     --------
-    >>> fold_all(pd.Series(["Not  Stated", "Weiß", "NA"])).tolist()
+    >>> fold_all(pd.Series(["Not  Stated", "Weiß", "NA."])).tolist()
     ['not stated', 'weiss', 'na']
     """
     keys = texts.str.lower()
@@ -30,7 +32,7 @@ def fold_all(texts: pd.Series) -> pd.Series:
     if is_odd.any():
         odd = texts[is_odd]
         keys[is_odd] = odd.map({text: fold(text) for text in odd.unique()})
-    return keys
+    return keys.str.replace(_STRAY_PERIOD, r"\1", regex=True) if keys.str.endswith(".").any() else keys
 
 
 def value_key(value: object) -> str:
@@ -38,16 +40,25 @@ def value_key(value: object) -> str:
 
     Examples
     --------
-    >>> {value_key(value) for value in (1, 1.0, True, " 1", "1,0", "TRUE")}
+    >>> {value_key(value) for value in (1, 1.0, True, " 1", "1,0", "TRUE.")}
     {'1'}
     """
-    text = fold(value)
+    text = re.sub(_STRAY_PERIOD, r"\1", fold(value))
     return f"{float(text.replace(',', '.')):z.15g}" if _PLAIN_NUMBER.fullmatch(text) else _TRUTH.get(text, text)
 
 
 def are_alike(first: object, second: object) -> bool:
     """Whether two names are the same but for case, spaces and the way a number is written."""
     return value_key(first).replace(" ", "") == value_key(second).replace(" ", "")
+
+
+def looks_like(rare: object, usual: object) -> bool:
+    """Whether one name is another with other punctuation, cut to its initial, or with a slip of one letter."""
+    first, second = (re.sub(r"[\W_]", "", fold(name)) for name in (rare, usual))
+    if re.search(r"\d", first + second):
+        return False
+    is_slip = abs(len(first) - len(second)) <= 1 and SequenceMatcher(None, first, second).ratio() >= 0.75
+    return is_slip or first == second[:1]
 
 
 def find(kind: str, name: object, choices: Iterable[str]) -> str:

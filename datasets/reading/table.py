@@ -11,6 +11,7 @@ import pandas as pd
 from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.forms import Library
 from evenhand.datasets.reading.cells.cleaning import clean_cells, from_arrow, index_levels
+from evenhand.datasets.reading.not_people import find_not_people
 from evenhand.datasets.reading.spelling import find, fold
 
 
@@ -30,6 +31,8 @@ class RawTable:
         Where a frame came from, if not from pandas.
     from_index : tuple of str
         The columns that were a DataFrame's index. Options can name them, but by default they are no features.
+    typed : dict
+        What ``type_column`` has found. A table is read again after each question.
     """
 
     cells: pd.DataFrame
@@ -37,6 +40,7 @@ class RawTable:
     notes: tuple[str, ...] = ()
     library: Library | None = None
     from_index: tuple[str, ...] = ()
+    typed: dict[object, Any] = field(default_factory=dict, repr=False)
     _cleaned: dict[str, pd.Series] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -72,6 +76,21 @@ class RawTable:
         """The columns' names, each once."""
         return list(self.places)
 
+    @cached_property
+    def not_people(self) -> pd.Series:
+        """Why a row is about nobody, by position. Every column is empty in such a row."""
+        return find_not_people(self.cells)
+
+    def describe(self) -> list[str]:
+        """Return sentences on how the file was read, and on the rows that are about nobody."""
+        return [
+            *self.notes,
+            *(
+                f"Rows that are no person, since {why}: {len(rows):,}, first row {rows[0] + 1:,} under the header."
+                for why, rows in self.not_people.groupby(self.not_people).groups.items()
+            ),
+        ]
+
     def find(self, name: object) -> str:
         """Return the table's own spelling of a column's name."""
         return find("column", name, self.places)
@@ -100,7 +119,11 @@ class RawTable:
         return positions
 
     def _at(self, place: int) -> pd.Series:
-        return self.cells.iloc[:, place].reset_index(drop=True)
+        column = self.cells.iloc[:, place].reset_index(drop=True)
+        if self.not_people.empty:
+            return column
+        column = column.convert_dtypes() if column.dtype.kind in "iub" else column
+        return column.mask(column.index.isin(self.not_people.index))
 
 
 def take_rows(column: pd.Series, rows: pd.Index) -> pd.Series:

@@ -12,8 +12,7 @@ from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Form
 from evenhand.datasets.reading.cells.cleaning import clean_cells, form_of, whole_if_possible
 from evenhand.datasets.reading.cells.dates import may_be_compact_dates, read_dates
-from evenhand.datasets.reading.cells.missing import is_marker, without_missing
-from evenhand.datasets.reading.cells.name_hints import NameHints
+from evenhand.datasets.reading.cells.missing import find_placeholders, is_marker, without_missing
 from evenhand.datasets.reading.cells.numerals import Numerals, plain_decimals
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.spelling import fold_all
@@ -23,11 +22,15 @@ from evenhand.metrics.groups import FEWEST_PEOPLE
 
 @dataclass(frozen=True, eq=False)
 class TypedColumn:
-    """A column's values, indexed by position, how to write them as they were given, and a note on any guess."""
+    """A column's values, indexed by position, how to write them as they were given, and a note on any guess.
+
+    If rare categories were pooled, ``unpooled`` has the values from before.
+    """
 
     values: pd.Series
     form: Form = field(default_factory=Form)
     note: str = ""
+    unpooled: pd.Series | None = None
 
 
 def type_column(
@@ -44,6 +47,29 @@ def type_column(
         Each row's person. A note quotes no value that only a few people have.
     """
     kind = options.types_of(table.names).get(name, kind)
+    key = name, kind, options.decimal, repr(options.missing), people is None
+    typed: TypedColumn | None = table.typed.get(key)
+    if typed is None or not typed.values.index.equals(rows):
+        typed = _typed(table, name, options, rows, kind, people)
+        if typed.values.dtype.kind == "M" and "" not in options.missing:
+            typed = _without_placeholders(typed)
+        table.typed[key] = typed
+    return typed
+
+
+def _without_placeholders(times: TypedColumn) -> TypedColumn:
+    found = find_placeholders(times.values)
+    if found.empty:
+        return times
+    days = listed(day.date() for day in found)
+    note = f"{times.note} In {times.values.name!r}, {days} lies far from all other dates, and is read as missing."
+    form = replace(times.form, placeholders=tuple(found))
+    return TypedColumn(times.values.mask(times.values.isin(found)), form, note.strip())
+
+
+def _typed(
+    table: RawTable, name: str, options: Options, rows: pd.Index, kind: str, people: pd.Series | None
+) -> TypedColumn:
     column = without_missing(take_rows(table.column(name), rows), options.missing)
     if _needs_reading(column, kind):
         typed = _read_text(_as_text(column), table, options, kind, people)
@@ -99,6 +125,8 @@ def _read_text(
         numerals = Numerals(name, known, is_asked=is_asked)
         is_text = table.declares_types and not is_any_real_numeric_dtype(table.column(name))
         if numerals.marks and (is_asked or _are_quantities(numerals, kind, is_text)):
+            if not is_asked:
+                numerals.check_for_codes()
             decimal = "." if kind == "as written" else options.decimal
             mark, note = numerals.mark(decimal, partial(_all_numerals, table))
             numbers = whole_if_possible(by_row(numerals.values(mark)))
@@ -117,10 +145,7 @@ def _are_quantities(numerals: Numerals, kind: str, is_declared_text: bool) -> bo
     if kind == "as written":  # Only where nothing is lost: the jobs 1.1 and 1.10 are two.
         is_plain = texts.str.fullmatch(r"-?(0|[1-9]\d*)(\.0|\.\d*[1-9])?").all()
         return bool(is_plain and not is_declared_text and texts.str.removesuffix(".0").is_unique)
-    if numerals.is_padded:
-        hint = NameHints(numerals.name)
-        return hint.is_amount and not hint.is_date  # 01022024 is no number.
-    return not (is_declared_text and texts.str.isdigit().all())
+    return not (numerals.is_padded or (is_declared_text and texts.str.isdigit().all()))
 
 
 def _all_numerals(table: RawTable) -> Iterator[Numerals]:
@@ -148,4 +173,4 @@ def _spelling_note(name: str, texts: pd.Series, usual: pd.Series, values: pd.Ser
     holders = values.value_counts() if people is None else people.groupby(values).nunique()
     is_shown = is_joined & (usual.map(holders) >= FEWEST_PEOPLE)
     pairs = f": {listed(texts[is_shown])} as {listed(usual[is_shown].unique())}" if is_shown.any() else ""
-    return f"Spellings in {name!r} that differ only in case or spacing count as one{pairs}."
+    return f"Spellings in {name!r} that differ only in case, spacing or a stray period count as one{pairs}."

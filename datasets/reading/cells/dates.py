@@ -7,7 +7,9 @@ from datetime import datetime
 import pandas as pd
 
 from evenhand.datasets.errors import InputError
+from evenhand.datasets.forms import UNTIL
 from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL, stray_cells_error
+from evenhand.datasets.reading.questions import Question
 
 _DAYS = (
     *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
@@ -26,12 +28,14 @@ _VERSION = r"\d\.\d+\.\d\d|\d\d\.\d\.\d\d"
 _DAY, _CLOCK = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", r"([01]\d|2[0-3])[0-5]\d[0-5]\d"
 _COMPACT = {"%Y%m%d": _DAY, "%Y%m%d%H%M%S": _DAY + _CLOCK, "%Y%m%dT%H%M%S": f"{_DAY}T{_CLOCK}"}
 _EXAMPLES = 5
+_CENTURY = pd.DateOffset(years=100)
 
 
 def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series, str] | None:
     """Return distinct texts as points in time and the pattern that writes them, or None if they are no dates.
 
     Times of day become durations since midnight. ``asked`` is what ``--type`` says: ``date`` or ``date:PATTERN``.
+    A pattern with ``%y`` may end with the last year that two digits stand for, as in ``%d/%m/%y until 2030``.
 
     Examples
     --------
@@ -39,7 +43,7 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
     >>> dates.dt.month.tolist(), pattern
     ([2, 4], '%d.%m.%Y')
     """
-    stated = asked.partition(":")[2]
+    stated, _, last_year = asked.partition(":")[2].partition(UNTIL)
     if texts.head(100).str.fullmatch(rf"{_DAY}\.0").any():  # pandas writes 20210430.0 in a column with gaps.
         texts = texts.str.removesuffix(".0")
     patterns = {stated: ""} if stated else _likely_patterns(texts)
@@ -54,20 +58,36 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
     pattern, dates = next(iter(whole.items()))
     for other, other_dates in whole.items():
         if (differs := other_dates != dates).any():
-            raise InputError(
+            raise Question(
                 f"In column {name!r}, {texts[differs].iloc[0]!r} may start with the day or with the month. "
-                f"Say which, with --type '{name}=date:{pattern}' or --type '{name}=date:{other}'."
+                f"Say which, with --type '{name}=date:{pattern}' or --type '{name}=date:{other}'.",
+                type=f"{name}=date:{pattern}",
             )
-    if "%y" in pattern and not stated and (dates.dt.year >= 2050).any():
-        raise InputError(
-            f"In column {name!r}, the century of {texts[dates.idxmax()]!r} is not clear. Write years with four "
-            f"digits, or accept 1969 to 2068 with --type '{name}=date:{pattern}'."
-        )
     if not re.search("%[Yy]", pattern):
         return dates - pd.Timestamp("1900-01-01"), pattern
+    until = ""
+    if "%y" in pattern:
+        last_year = last_year or _last_year(name, texts, dates, pattern)
+        dates = dates.mask(dates.dt.year > int(last_year), dates - _CENTURY)
+        dates = dates.mask(dates.dt.year <= int(last_year) - 100, dates + _CENTURY)
+        until = UNTIL + last_year
     if zone := patterns[pattern]:  # All are written in the zone of one of them.
         dates = dates.dt.tz_convert(pd.Timestamp(f"2000-01-01 00:00{zone}").tzinfo)
-    return dates, re.sub("%[zZ]", zone.strip(), pattern) if zone else pattern
+    return dates, (re.sub("%[zZ]", zone.strip(), pattern) if zone else pattern) + until
+
+
+def _last_year(name: str, texts: pd.Series, dates: pd.Series, pattern: str) -> str:
+    """Return the last year that two digits stand for by custom, unless that puts a date in a future year."""
+    now, latest = datetime.now().year, dates.dt.year.max()
+    if latest <= now:
+        return "2068"
+    likelier, other = (now, 2068) if latest > now + 15 else (2068, now)
+    first, second = (f"{name}=date:{pattern}{UNTIL}{year}" for year in (likelier, other))
+    raise Question(
+        f"In column {name!r}, the century of {texts[dates.idxmax()]!r} is not clear. Name the last year that two "
+        f"digits can stand for, with --type {first!r} or --type {second!r}.",
+        type=first,
+    )
 
 
 def look_like_dates(texts: pd.Series) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
+from evenhand.datasets.dataset import RARE
 from evenhand.datasets.reading.cells.cleaning import clean_cells
 from evenhand.datasets.reading.cells.missing import MARKERS, without_missing
 from evenhand.datasets.reading.spelling import fold, value_key
@@ -19,6 +20,8 @@ def match_categories(
     cells: pd.Series, trained: pd.CategoricalDtype, missing: Sequence[object], *, from_frame: bool
 ) -> pd.Series:
     """Return cells as a categorical that starts with the training categories. Values that are new follow those.
+
+    If training pooled its rare categories, a new value joins them.
 
     Examples
     --------
@@ -39,6 +42,8 @@ def match_categories(
                 return lookup[key(value)]
         if are_numbers and fold(value) in MARKERS:
             return -1
+        if RARE in places:
+            return places[RARE]
         number = pd.to_numeric(str(value), errors="coerce") if are_numbers else np.nan
         text = value.strip() if isinstance(value, str) else value_key(value)
         return places.setdefault(text if pd.isna(number) else number, len(places))

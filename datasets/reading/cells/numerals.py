@@ -7,6 +7,7 @@ import pandas as pd
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Notation
+from evenhand.datasets.reading.questions import Question
 
 MANY_VALUES = 20
 """With fewer distinct values than this, a column is taken for categories whenever there is doubt."""
@@ -73,6 +74,19 @@ class Numerals:
         if is_asked or are_infinite or (are_few and not are_codes):
             raise stray_cells_error(self.name, "numbers", strays)
 
+    def check_for_codes(self) -> None:
+        """Ask about codes or months such as ``2021.1`` and ``2021.10``, which would be one number."""
+        texts = self.written
+        tenths = texts[texts.str.fullmatch(r"\d+\.[1-9]0")]
+        twins = tenths[tenths.str.removesuffix("0").isin(texts)]
+        if len(twins) and texts.str.fullmatch(r"\d+\.[1-9]\d?").all():
+            kind = "date:%Y.%m" if texts.str.fullmatch(r"(19|20)\d\d\.([1-9]|1[0-2])").all() else "category"
+            raise Question(
+                f"Column {self.name!r} holds {twins.iloc[0][:-1]!r} and {twins.iloc[0]!r}. If those differ, say "
+                f"--type '{self.name}={kind}'. If they are one number, say --type '{self.name}=number'.",
+                type=f"{self.name}={kind}",
+            )
+
     def values(self, mark: str) -> pd.Series:
         """Return the numbers, read with this decimal mark."""
         units = self.written[self.has_unit].str.replace(f"[^A-Za-zрубłč${_SYMBOLS}]", "", regex=True).unique()
@@ -109,9 +123,10 @@ class Numerals:
             return decimal or max(self.marks), ""
         shown = {mark for column in others() if column.shows_mark for mark in column.marks}
         if len(shown) != 1:
-            raise InputError(
+            raise Question(
                 f"In column {self.name!r}, {in_doubt.iloc[0]!r} may have a decimal mark or a thousands mark. "
-                "Name the decimal mark with --decimal . or --decimal ,"
+                "Name the decimal mark with --decimal . or --decimal ,",
+                decimal=".",
             )
         (mark,) = shown
         return mark, f"In {self.name!r} the decimal mark is taken as {mark!r}, as in other columns. See --decimal."
@@ -150,9 +165,12 @@ def plain_decimals(texts: pd.Series) -> pd.Series | None:
     return None
 
 
-def stray_cells_error(name: str, kind: str, strays: Iterable[str]) -> InputError:
-    """Return the error for a column of numbers or dates that also holds something else."""
-    return InputError(
-        f"Column {name!r} should hold {kind}, but it also holds {listed(strays)}. Correct those cells, name them "
-        f"with --missing, or say --type '{name}=category' or --drop {name!r}."
-    )
+def stray_cells_error(name: str, kind: str, strays: pd.Series) -> Question:
+    """Return the question about a column of numbers or dates that also holds something else."""
+    found = f"should hold {kind}, but it also holds {listed(strays)}."
+    if len(strays) > 3:
+        return Question(
+            f"{found} Say --drop COL or --type COL=category, or correct those cells.", column=name, drop=name
+        )
+    text = f"{found} Say --missing COL=VALUE, --type COL=category or --drop COL, or correct those cells."
+    return Question(text, column=name, missing=[f"{name}={stray}" for stray in strays])

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Sequence
 from itertools import islice
+from statistics import median_high
 from typing import IO
 
 import pandas as pd
@@ -16,20 +17,29 @@ from evenhand.datasets.reading.files.header import (
     is_header,
     long_row_error,
     no_header_error,
+    numbered,
 )
 from evenhand.datasets.reading.table import RawTable
 
 _END = "␄"
 """A last row of our own. After a quote that never closes, DuckDB drops the rest of a file without a word."""
 
+_LONGEST_ROW = 2_000_000
+"""DuckDB's limit, in bytes."""
+
 _TOP = 2**20
 """How many characters are searched for the header."""
 
 
-def read_delimited(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> RawTable:
-    """Return the rows under the header. The separator is the one that sets the ``named`` columns apart."""
+def read_delimited(stream: IO[bytes], file: str, named: Sequence[str] | None, encoding: str | None) -> RawTable:
+    """Return the rows under the header. The separator is the one that sets the ``named`` columns apart.
+
+    Without ``named`` columns there is no header.
+    """
     text, note = decode(stream, file, encoding)
     lines = io.StringIO(text[:_TOP]).readlines()
+    if named is None:
+        return RawTable(_without_header(text, lines, file), declares_types=False, notes=(note,))
     seen = []
     for separator in "\t,;|" if ".tsv" in file.lower() else ",;\t|":  # Of those that fit, the first is taken.
         top = _top_rows(lines, separator)
@@ -40,6 +50,18 @@ def read_delimited(stream: IO[bytes], file: str, named: Sequence[str], encoding:
                 return RawTable(_under_header(cells, row, file), declares_types=False, notes=(note,))
         seen += [row for row, _ in top]
     raise no_header_error(file, seen, named)
+
+
+def _without_header(text: str, lines: list[str], file: str) -> pd.DataFrame:
+    """Return numbered columns. The separator is the first that splits most rows, and a title above them is skipped."""
+    for separator in "\t;|, ":
+        top = _top_rows(lines, separator)
+        widths = [len(row) for row, _ in top]
+        if widths and (width := median_high(filter(None, [1, *widths]))) > 1:
+            title = next(place for place, cells in enumerate(widths) if cells > 1)
+            body = text[sum(map(len, lines[: top[title - 1][1] if title else 0])) :]
+            return _under_header(_parse(body, file, separator, max(widths)), numbered(width), file)
+    raise NoHeaderError(f"Cannot split {file} into columns. Separate them with commas, semicolons, tabs or bars.")
 
 
 def decode(stream: IO[bytes], file: str, encoding: str | None) -> tuple[str, str]:
@@ -99,6 +121,11 @@ def _parse(body: str, file: str, separator: str, widest: int) -> pd.DataFrame:
             )
             cells = rows.limit(LIMITS["rows"] + 2).to_arrow_table().to_pandas()
     except duckdb.Error as error:
+        if (longest := max(len(line.encode()) for line in body.split("\n"))) >= _LONGEST_ROW:
+            raise InputError(
+                f"A row of {file} is {longest:,} bytes long, and at most {_LONGEST_ROW:,} are read. "
+                "Shorten its longest cell, or remove that column."
+            ) from error
         cause = " ".join(str(error).split("\n\n")[0].splitlines()[1:3])[:300]
         raise InputError(f"Cannot read {file} as a table. Check its quotes and separators. {cause}") from error
     check_limit("rows", len(cells) - 1, "Take a sample.")

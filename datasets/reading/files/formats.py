@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -25,6 +25,7 @@ from evenhand.datasets.reading.files.header import (
     is_header,
     long_row_error,
     no_header_error,
+    numbered,
 )
 from evenhand.datasets.reading.table import RawTable
 
@@ -32,6 +33,7 @@ STANDARD_INPUT = "-"
 
 _TEXT = ("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_WITH_NAMES = (".parquet", ".pq", ".feather", ".arrow", ".jsonl", ".ndjson", ".dta")
 _FORMATS = "CSV, TSV, xlsx, Parquet, Feather, JSON Lines and Stata files, also inside .gz or .zip"
 _DAMAGE = (pa.ArrowException, ValueError, LookupError, OSError, EOFError, struct.error, zlib.error, zipfile.BadZipFile)
 
@@ -50,10 +52,13 @@ def table_name(path: str | Path) -> str:
     return "stdin" if str(path) == STANDARD_INPUT else file.stem
 
 
-def read_table(path: str | Path, named: Sequence[str], encoding: str | None = None) -> RawTable:
+def read_table(
+    path: str | Path, named: Sequence[str], encoding: str | None = None, no_header: bool = False
+) -> RawTable:
     """Return the table that holds the ``named`` columns in a file, a folder of Parquet parts or standard input."""
+    header = None if no_header else named
     if str(path) == STANDARD_INPUT:
-        return read_delimited(io.BytesIO(sys.stdin.buffer.read()), "standard input", named, encoding)
+        return read_delimited(io.BytesIO(sys.stdin.buffer.read()), "standard input", header, encoding)
     path = Path(path).expanduser()
     if not path.exists():
         raise InputError(f"There is no file {path}.")
@@ -61,7 +66,7 @@ def read_table(path: str | Path, named: Sequence[str], encoding: str | None = No
         if path.is_dir():
             return _parquet_parts(path)
         with path.open("rb") as stream:
-            return _read(stream if stream.seekable() else io.BytesIO(stream.read()), str(path), named, encoding)
+            return _read(stream if stream.seekable() else io.BytesIO(stream.read()), str(path), header, encoding)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -69,8 +74,11 @@ def read_table(path: str | Path, named: Sequence[str], encoding: str | None = No
         raise InputError(f"Cannot read {path} as {kind}: {' '.join(str(error).split())}") from error
 
 
-def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> RawTable:
+def _read(stream: IO[bytes], file: str, named: Sequence[str] | None, encoding: str | None) -> RawTable:
+    """Return the table in a stream. Without ``named`` columns, it has no header."""
     suffix = Path(file).suffix.lower()
+    if named is None and suffix in _WITH_NAMES:
+        raise InputError(f"The columns of a {suffix} file have names. Leave out --no-header.")
     match suffix:
         case ".gz":
             with gzip.open(stream) as unpacked:
@@ -88,7 +96,7 @@ def _read(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | No
         case ".jsonl" | ".ndjson":
             return _json_lines(decode(stream, file, encoding or "utf-8")[0], file)
         case ".dta":
-            return RawTable.of(pd.read_stata(stream))
+            return _stata(stream)
         case _ if suffix in _WORKBOOKS:
             return _workbook(stream, file, named)
     try:
@@ -109,6 +117,19 @@ def _json_lines(text: str, file: str) -> RawTable:
     return RawTable.of(pd.DataFrame(records))
 
 
+def _stata(stream: IO[bytes]) -> RawTable:
+    """A column becomes categories only if all its values have labels. pandas would do so for one, and refuses twins."""
+    with pd.read_stata(stream, iterator=True, convert_categoricals=False) as reader:
+        frame, label_sets = reader.read(), reader.value_labels()
+        set_names = reader._lbllist  # pandas has no public way from a column to its set of labels.
+    for name, set_name in zip(frame.columns, set_names, strict=True):
+        labels = label_sets.get(set_name)
+        if labels and frame[name].dropna().isin(list(labels)).all():
+            in_order = dict.fromkeys(labels[code] for code in sorted(frame[name].dropna().unique()))
+            frame[name] = pd.Categorical(frame[name].map(labels), categories=list(in_order), ordered=True)
+    return RawTable.of(frame)
+
+
 def _parquet_parts(folder: Path) -> RawTable:
     from pyarrow import dataset
 
@@ -122,7 +143,7 @@ def _parquet_parts(folder: Path) -> RawTable:
     return RawTable.of(from_arrow(dataset.dataset(folder, schema, format="parquet", partitioning="hive").to_table()))
 
 
-def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str | None) -> RawTable:
+def _archive(stream: IO[bytes], file: str, named: Sequence[str] | None, encoding: str | None) -> RawTable:
     def read_member(member: zipfile.ZipInfo) -> RawTable:
         try:
             unpacked = archive.open(member)
@@ -130,7 +151,7 @@ def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str |
             raise InputError(f"Cannot unpack {member.filename} in {file}. Unpack it first.") from error
         with unpacked:
             table = _read(unpacked, f"{file}/{member.filename}", named, encoding)
-        if not is_header(table.names, named):
+        if named is not None and not is_header(table.names, named):
             raise no_header_error(file, [table.names], named)
         return table
 
@@ -140,28 +161,48 @@ def _archive(stream: IO[bytes], file: str, named: Sequence[str], encoding: str |
         return _only_table({member.filename: partial(read_member, member) for member in members}, file, "files")
 
 
-def _workbook(stream: IO[bytes], file: str, named: Sequence[str]) -> RawTable:
+def _workbook(stream: IO[bytes], file: str, named: Sequence[str] | None) -> RawTable:
     from python_calamine import CalamineError
 
     try:
         options = {"header": None, "dtype": object, "keep_default_na": False, "na_values": [""]}
-        sheets = pd.read_excel(stream, sheet_name=None, engine="calamine", **options)
+        with pd.ExcelFile(stream, engine="calamine") as book:
+            sheets = pd.read_excel(book, sheet_name=None, **options)
+            is_excel = not file.lower().endswith(".ods")  # Of an ods file, the library cannot tell what is merged.
+            loaded = {name: book.book.get_sheet_by_name(name, load_merged_cells=is_excel) for name in sheets}
+            merged = {name: sheet.merged_cell_ranges or [] for name, sheet in loaded.items()}
     except CalamineError as error:
         raise InputError(f"Cannot read {file} as a workbook: {error}") from error
     by_size = sorted(sheets, key=lambda name: -sheets[name].size)
-    return _only_table({name: partial(_sheet, sheets[name], file, named) for name in by_size}, file, "sheets")
+    return _only_table(
+        {name: partial(_sheet, sheets[name], merged[name], file, named) for name in by_size}, file, "sheets"
+    )
 
 
-def _sheet(cells: pd.DataFrame, file: str, named: Sequence[str]) -> RawTable:
+def _sheet(cells: pd.DataFrame, merged: list[Any], file: str, named: Sequence[str] | None) -> RawTable:
+    if named is None:
+        cells = _unmerged(cells, merged, first_row=0)
+        if cells.empty:
+            raise NoHeaderError(f"{file} is empty.")
+        return RawTable(cells.set_axis(numbered(cells.shape[1]), axis="columns"), declares_types=False)
     top = [[str(cell) for cell in row] for row in cells.head(HEADER_WITHIN).fillna("").to_numpy()]
     for place, header in enumerate(top):
         if is_header(header, named):
-            body, width = cells.iloc[place + 1 :], header_width(header)
+            body, width = _unmerged(cells, merged, first_row=place + 1), header_width(header)
             beyond = body.iloc[:, width:].fillna("").map(lambda cell: bool(str(cell).strip())).any(axis="columns")
             if beyond.any():
                 raise long_row_error(file, body.loc[beyond.idxmax()].dropna())
             return RawTable(body.iloc[:, :width].set_axis(header[:width], axis="columns"), declares_types=False)
     raise no_header_error(file, top, named)
+
+
+def _unmerged(cells: pd.DataFrame, merged: list[Any], first_row: int) -> pd.DataFrame:
+    """Return the rows from one on, with each merged cell's value in all of its rows."""
+    values = cells.to_numpy(copy=True)
+    for (top, left), (bottom, _) in merged:
+        if first_row <= top < len(values) and left < values.shape[1]:
+            values[top : bottom + 1, left] = values[top, left]
+    return pd.DataFrame(values[first_row:], dtype=object)
 
 
 def _only_table(readers: Mapping[str, Callable[[], RawTable]], file: str, parts: str) -> RawTable:

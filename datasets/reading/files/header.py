@@ -25,6 +25,11 @@ def header_width(header: Sequence[str]) -> int:
     return max(place for place, name in enumerate(header) if name.strip()) + 1
 
 
+def numbered(width: int) -> list[str]:
+    """Return the names of the columns of a file that has no header."""
+    return [str(place + 1) for place in range(width)]
+
+
 def no_header_error(file: str, rows: Iterable[Sequence[str]], named: Sequence[str]) -> NoHeaderError:
     """Return the error that explains by the row that comes closest to being the header."""
 
@@ -39,13 +44,13 @@ def no_header_error(file: str, rows: Iterable[Sequence[str]], named: Sequence[st
     if len(closest) == 1:
         return NoHeaderError(
             f"Cannot split {file} into columns. Separate them with commas, semicolons, tabs or bars, "
-            'and close every quote (").'
+            'and close every quote ("). If it has no header, say --no-header.'
         )
     try:
         for name in named:
             column_of(name, closest)
     except InputError as error:
-        return NoHeaderError(f"{error} The header of {file} must name each column.")
+        return NoHeaderError(f"{error} The header of {file} must name each column. If it has none, say --no-header.")
     return NoHeaderError(f"No row of {file} holds the columns {listed(named)}.")
 
 

@@ -103,17 +103,17 @@ def test_numbers_with_one_unit_are_numbers(spelling):
     assert read([spelling.format(number) for number in numbers]).X["x"].tolist() == numbers.tolist()
 
 
-def test_padded_digits_that_never_repeat_need_a_type():
-    numbers = np.random.default_rng(0).choice(90_000, 30, replace=False)
+def test_padded_digits_that_never_repeat_and_tell_about_the_label_need_a_type():
+    numbers = np.random.default_rng(0).choice(40_000, 60, replace=False) + 30_000 * (np.arange(60) % 3 > 0)
     cells = [f"{number:06}" for number in numbers]
     with pytest.raises(InputError, match="--type 'x=number'"):
         read(cells)
     assert read(cells, type={"x": "number"}).X["x"].tolist() == numbers.tolist()
-    assert read(cells, type={"x": "category"}).X["x"].tolist() == cells
+    assert read(cells, type={"x": "category"}).X["x"].eq("(rare)").all()
 
 
 def test_codes_that_mix_digits_and_letters_are_categories():
-    cells = [*map(str, range(400, 443)), "V57", "V45", "E880", "250.8"] * 3
+    cells = [*map(str, range(400, 443)), "V57", "V45", "E880", "250.8"] * 5
     assert read(cells).X["x"].tolist() == cells
 
 
@@ -185,7 +185,7 @@ def test_a_dash_in_place_of_cents_is_no_minus(cells):
 
 @pytest.mark.parametrize(
     ("name", "spelling"),
-    [("x", "%a %b %d %H:%M:%S %Y"), ("x", "%Y-%m-%d_%H"), ("x", "RM%j.%d"), ("open_date", "%d%m%Y")],
+    [("x", "%a %b %d %H:%M:%S %Y"), ("x", "%Y-%m-%d_%H"), ("x", "RM%j.%d")],
 )
 def test_dates_and_amounts_that_cannot_be_read_stop_and_are_not_lost(name, spelling):
     table = table_with(pd.date_range("2021-04-20", periods=20).strftime(spelling)).rename(columns={"x": name})

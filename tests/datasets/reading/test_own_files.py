@@ -54,7 +54,9 @@ SAVED = {
     "spaces and case": CLEAN.replace("city,debt", " CITY , Debt").replace("Zürich,,", "zürich\u00a0,,"),
     "mixed line ends": CLEAN.replace("yes\n", "yes\r\n"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
-    "pandas index": "".join(f"{at or ''},{line}\n" for at, line in enumerate(CLEAN.splitlines())),
+    "a repeated header": CLEAN.replace("Genève,70", "\ufeffCity,debt,job,loan\nGenève,70"),
+    "a sum": CLEAN + "Total,3775.25,,3\n",
+    "stray periods": CLEAN.replace("8,cook,no", "8,cook.,No.").replace("Zürich,,", "Zürich.,,"),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
 }
 
@@ -136,7 +138,7 @@ def test_a_typo_among_numbers_does_not_turn_them_into_categories(saved):
 def test_a_long_file_is_refused_and_a_far_longer_one_before_it_is_parsed(saved, monkeypatch):
     monkeypatch.setitem(LIMITS, "rows", 300)
     header, _, six_rows = CLEAN.partition("\n")
-    assert len(from_file(saved(f"{header}\n{six_rows * 50}"), **ROLES, keep="debt")) == 300
+    assert len(from_file(saved(f"{header}\n{six_rows * 50}"), **ROLES, keep="debt", person="none")) == 300
     for repeats in (51, 80, 101):
         if repeats > 100:
             monkeypatch.delattr("duckdb.connect")
@@ -148,10 +150,10 @@ def test_the_awkward_table_is_understood_and_restored():
     roles = {"label": "pay_$", "favorable": ">50K", "protected": "site"}
     data = from_file(AWKWARD, **roles)
     table = pd.read_csv(AWKWARD, keep_default_na=False, na_values=[""])
-    assert {"NA", "=1+1", "zeppelin"} < set(data.X["commute"])
+    assert {"NA", "=1+1", "(rare)"} < set(data.X["commute"])
     assert "Columns dropped: 'customer_id' (it is an identifier" in "".join(data.notes)
     assert f"'score' (numbers, {table['score'].isna().sum()} missing)" in "".join(data.notes)
-    pd.testing.assert_frame_equal(data.restore(data), table.drop(columns="customer_id"))
+    pd.testing.assert_frame_equal(data.restore(data), table.drop(columns="customer_id").replace("zeppelin", "(rare)"))
     assert from_frame(table, **roles).digest() == data.digest()
 
 
@@ -255,7 +257,7 @@ def test_positions_join_to_what_pandas_reads(saved):
     data = from_file(path, **ROLES)
     assert data.positions.tolist() == [0, 1, 4, 5, 8, 9]
     np.testing.assert_array_equal(pd.read_csv(path)["debt"][data.positions], data.X["debt"])
-    assert "Rows: 6 used, 2 left out (2 without 'loan')." in data.notes
+    assert "Rows: 6 used, 2 left out (2 of 'Bern' without 'loan')." in data.notes
 
 
 def test_a_repeated_name_matters_only_if_the_copies_differ_and_are_used(saved):

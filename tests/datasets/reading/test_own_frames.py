@@ -37,7 +37,7 @@ def test_rows_go_by_position_whatever_the_index(table, index):
 
 def test_pandas_types_come_back(table):
     table = table.assign(
-        children=pd.array([0, None, 2, 1] * 50, dtype="Int8"),
+        children=pd.array([0, None, 2, 1, 1] * 40, dtype="Int8"),
         owner=[True, False] * 100,
         insured=pd.array([True, None] * 100, dtype="boolean"),
         grade=pd.Categorical(["low", "high"] * 100, categories=["low", "high"], ordered=True),
@@ -64,7 +64,7 @@ def test_rows_without_a_label_or_a_group_are_left_out_and_counted(table):
     table.loc[:3, "sex"] = None
     table.loc[3:4, "loan"] = " "
     data = from_frame(table, **ROLES)
-    assert note(data, "Rows") == "Rows: 195 used, 5 left out (2 without 'loan', 4 without 'sex')."
+    assert note(data, "Rows") == "Rows: 195 used, 5 left out (1 of 'f' without 'loan', 4 without 'sex')."
     assert data.X["salary"].tolist() == table["salary"][5:].tolist()
 
 
@@ -114,7 +114,7 @@ def test_roles_that_make_no_sense_are_refused(table, roles, message):
 
 
 def test_too_many_groups_or_categories_are_refused():
-    rows = np.arange(7000)
+    rows = np.arange(16_000)
     table = pd.DataFrame({"sex": rows % 2, "town": [f"t{row % 3001}" for row in rows], "loan": rows % 3 > 0})
     with pytest.raises(InputError, match=r"more than 3,000 encoded columns.*'town' makes 3,001"):
         from_frame(table, label="loan", favorable=True, protected="sex")
@@ -221,7 +221,7 @@ def test_a_missing_value_is_matched_as_any_other_value_is(table, cell, named):
 def test_nines_are_in_doubt_only_where_no_other_number_is_negative(table):
     roles = ROLES | {"protected": "age>25"}
     table.loc[0, "age"] = -99
-    with pytest.raises(InputError, match="--missing '-99'"):
+    with pytest.raises(InputError, match="--missing age=-99"):
         from_frame(table, **roles)
     table.loc[1, "age"] = -3
     assert len(from_frame(table, **roles)) == 200
@@ -250,5 +250,6 @@ def test_an_identifier_is_known_by_its_values_under_any_name(table, cells):
 def test_counts_subjects_and_large_quantities_are_no_identifiers(table):
     rng = np.random.default_rng(0)
     columns = {"staff": rng.integers(1, 90, 200), "subject": [f"s{code}" for code in rng.integers(25, size=200)]}
-    columns |= {"created": rng.integers(16 * 10**8, 17 * 10**8, 200), "turnover": rng.integers(10**7, 10**8, 200)}
+    columns |= {"created": 16 * 10**8 - 10**6 * table["age"] + rng.integers(10**7, size=200)}
+    columns |= {"turnover": rng.lognormal(17, 0.5, 200).astype(int)}
     assert list(from_frame(table.assign(**columns), **ROLES).X) == ["age", "salary", *columns]

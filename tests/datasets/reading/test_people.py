@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from evenhand.datasets import InputError, from_frame, load
+from evenhand.datasets.splits import three_way
 
 ROLES = {"label": "loan", "favorable": "yes", "protected": "sex"}
 
@@ -51,9 +54,12 @@ def test_every_column_that_is_one_to_one_with_the_person_is_left_out(people):
 
 def test_an_exact_amount_gives_repeated_people_away_where_there_is_no_code(people):
     table = repeated(people.assign(income=np.random.default_rng(1).uniform(1e4, 9e4, 600).round(2)), 2)
-    with pytest.raises(InputError, match=r"'income' repeat.*--person COL"):
+    table["spent"] = np.random.default_rng(2).integers(50, size=1200)
+    with pytest.raises(InputError, match=r"--person income --keep income$"):
         from_frame(table, **ROLES)
-    assert list(from_frame(table, **ROLES, person="none").X) == ["age", "income"]
+    assert from_frame(table, **ROLES, person="none").people is None
+    data = from_frame(table, **ROLES, person="income", keep="income")
+    assert (list(data.X), data.people.nunique()) == (["age", "income", "spent"], 600)
 
 
 def test_people_who_cross_an_age_cut_are_still_found(people):
@@ -78,7 +84,8 @@ def test_what_many_people_share_is_no_evidence_even_within_one_group(people):
         years_worked=people["age"] - 18,
     )
     for protected in ("sex", "region", "age>40"):
-        assert {"Beruf", "Ort", "born", "income"} < set(from_frame(table, **ROLES | {"protected": protected}).X)
+        kept = ["Beruf", "Ort", "born", "years_worked"]
+        assert from_frame(table, **ROLES | {"protected": protected}, keep=kept).people is None
 
 
 @pytest.mark.parametrize("name", ["adult", "german", "compas"])
@@ -103,43 +110,32 @@ def test_a_frames_index_can_say_who_a_row_is_about_and_is_no_feature(people):
     assert (list(data.X), data.people.nunique()) == (["age", "income"], 600)
 
 
-@pytest.mark.parametrize("name", ["hospital_number", "state_id", "job_seeker"])
-def test_a_code_that_is_named_like_a_place_is_found_by_its_one_age(people, name):
-    with pytest.raises(InputError, match=f"--person '{name}'"):
-        from_frame(repeated(people.assign(**{name: CODES["Kunde"]}), 3), **ROLES)
+@settings(max_examples=15, deadline=None)
+@given(st.integers(0, 1000), st.integers(2, 6), st.booleans())
+def test_copies_of_a_row_stay_on_one_side_of_a_split(seed, copies, has_row_numbers):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"sex": rng.choice(["f", "m"], 300), "loan": rng.choice(["yes", "no"], 300)})
+    table = repeated(table.assign(**{name: rng.integers(20, size=300) for name in "abcd"}), copies)
+    data = from_frame(table.assign(row=range(len(table))) if has_row_numbers else table, **ROLES)
+    split = three_way(data, test=0.3, validation=0, seed=seed)
+    assert set(table.index[split.train]).isdisjoint(table.index[split.test])
 
 
-def with_names(people):
-    first, last = np.random.default_rng(1).integers(20, size=(2, 600)).astype(str)
-    return people.assign(first_name=people["sex"] + "irst" + first, last_name="Last" + last)
+@settings(max_examples=15, deadline=None)
+@given(st.integers(0, 1000), st.integers(2, 20), st.sampled_from([str, int]))
+def test_people_are_found_by_their_shared_outcome_whatever_else_varies(seed, visits, kind):
+    rng = np.random.default_rng(seed)
+    who = np.arange(150).repeat(visits)
+    table = pd.DataFrame({"who": (rng.permutation(150) + 7000).astype(kind)[who], "cost": rng.random(len(who))})
+    table = table.assign(sex=rng.choice(["f", "m"], len(who)), loan=rng.choice(["yes", "no"], 150)[who])
+    with pytest.raises(InputError, match=r"--person who$"):
+        from_frame(table, **ROLES)
 
 
-def with_birth_dates(people):
-    days = 365 * people["age"] + np.random.default_rng(1).integers(365, size=600)
-    return people.assign(dob=pd.Timestamp("2024-01-01") - pd.to_timedelta(days, "D"))
-
-
-@pytest.mark.parametrize("describe", [with_names, with_birth_dates])
-def test_names_in_two_columns_and_birth_dates_give_repeated_people_away(people, describe):
-    table = describe(people)
-    with pytest.raises(InputError, match="--person COL"):
-        from_frame(repeated(table[:100], 3), **ROLES)
-    for protected in ("sex", "age>40"):
-        assert len(from_frame(table, **ROLES | {"protected": protected})) == 600
-
-
-def test_namesakes_of_other_ages_are_other_people(people):
-    table = people.assign(name=with_names(people)["first_name"])
-    assert list(from_frame(table, **ROLES).X) == ["age", "income"]
-
-
-def test_a_pay_scale_is_no_evidence_even_if_each_job_lies_within_one_group(people):
-    job = np.random.default_rng(1).integers(30, size=600) * 2 + (people["sex"] == "f")
-    table = people.drop(columns="age").assign(job="job " + job.astype(str), income=30_000 + 517 * job)
-    assert list(from_frame(table, **ROLES).X) == ["income", "job"]
-
-
-def test_a_towns_median_age_does_not_make_it_a_person(people):
-    town = np.random.default_rng(1).integers(60, size=600)
-    table = people.drop(columns="age").assign(town=town.astype(str), region=town % 3, median_age=30 + town // 3)
-    assert "town" in from_frame(table, **ROLES | {"protected": "region"}).X
+@settings(max_examples=15, deadline=None)
+@given(st.integers(0, 1000), st.integers(30, 600))
+def test_a_number_that_decides_the_outcome_is_no_person(seed, values):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"sex": rng.choice(["f", "m"], 1200), "score": rng.integers(values, size=1200)})
+    table["loan"] = np.where(table["score"] > 0.45 * values, "yes", "no")
+    assert from_frame(table, **ROLES, keep="score").people is None

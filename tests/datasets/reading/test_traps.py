@@ -19,6 +19,7 @@ def read(name, **options):
         ("monthly-statements.csv", {"drop": ["name", "tax_code"]}, "--person 'name'"),
         ("repeat-customers.csv", {"drop": "customer"}, "--person 'customer'"),
         ("label-leak.csv", {}, "--drop 'sent_to_collections'.*--keep 'sent_to_collections'"),
+        ("zero-padded-amounts.csv", {}, "--type 'income=number'"),
         ("short-rows.csv", {}, "has 4 of the header's 5 cells: '(fe)?male'"),
     ],
 )
@@ -27,12 +28,12 @@ def test_reading_stops_and_names_the_option_that_settles_it(name, options, messa
         read(name, **options)
 
 
-@pytest.mark.parametrize("person", ["name", "tax_code", "none"])
+@pytest.mark.parametrize("person", ["name", "tax_code"])
 def test_no_column_that_identifies_a_person_is_a_feature(person):
     data = read("monthly-statements.csv", person=person)
     assert list(data.X) == ["age", "income", "region", "balance"]
     assert not {"name", "tax_code"} & set(data.restore(data))
-    assert len(set(data.person_codes)) == (len(data) if person == "none" else 80)
+    assert len(set(data.person_codes)) == 80
 
 
 def test_a_persons_own_income_is_no_leak():
@@ -46,7 +47,7 @@ def test_a_leak_that_is_kept_is_a_warning():
 
 def test_amounts_with_a_currency_code_or_leading_zeros_are_numbers():
     assert read("currency-codes.csv").X["income"][:2].tolist() == [17391.83, 35837.75]
-    assert read("zero-padded-amounts.csv").X["income"][:2].tolist() == [17392, 35838]
+    assert read("zero-padded-amounts.csv", type="income=number").X["income"][:2].tolist() == [17392, 35838]
 
 
 def test_a_date_is_a_number_of_days():
@@ -73,15 +74,15 @@ def test_a_tsv_is_split_at_tabs():
     assert read("commas-in-every-row.tsv").X["skills, in order, at most, four"][0] == "d,c,a,b"
 
 
-def test_a_note_points_at_a_misspelled_group_and_shows_no_rate_of_it():
-    notes = " ".join(read("group-without-test-positives.csv").notes)
-    assert "'female.' (1 row) looks like a misspelling of 'female'" in notes
-    assert "'female.': 1 row, too few people" in notes
+def test_a_group_with_a_stray_period_joins_its_twin_and_a_note_says_so():
+    data = read("group-without-test-positives.csv")
+    assert data.group_names == ("female", "male")
+    assert "'female.' as 'female'" in " ".join(data.notes)
 
 
 @pytest.mark.parametrize("protected", ["sex", "region", "age>25"])
 def test_the_loan_book_has_no_repeated_people_and_its_dates_come_back(protected):
-    data = read("loan-book.csv", protected=protected, keep="closed")
+    data = read("loan-book.csv", protected=protected, keep=["closed", "town"])
     table = pd.read_csv(TRAPS / "loan-book.csv")
     pd.testing.assert_frame_equal(data.restore(data)[list(data.X)], table[list(data.X)])
     assert {"town", "opened", "closed"} < set(data.X)
