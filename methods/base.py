@@ -1,7 +1,6 @@
 """The one interface that every method has."""
 
 import inspect
-import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,6 +29,7 @@ from evenhand.methods.parameters import check_parameters
 from evenhand.methods.rows.draws import RowDraws
 from evenhand.methods.rows.tables import as_table
 from evenhand.methods.rows.weights import cell_weights
+from evenhand.methods.traits import Traits
 from evenhand.metrics.objective import ACCURACY, Objective
 
 
@@ -41,7 +41,7 @@ class Strength:
     grid: tuple[float, ...]
 
 
-class Method(ClassifierMixin, BaseEstimator):
+class Method(Traits, ClassifierMixin, BaseEstimator):
     """A fairness method, as a scikit-learn classifier. Plugins subclass one of the four kinds, not this.
 
     Fitting has two stages. ``prepare`` does the work that no downstream classifier affects, so a study does it once
@@ -49,8 +49,6 @@ class Method(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    id, title : str
-        The names on the command line and in tables. Both default to the words of the class's name.
     citation : str
         The paper that the method comes from.
     strength : Strength or None
@@ -59,54 +57,23 @@ class Method(ClassifierMixin, BaseEstimator):
         A few values of each other parameter that matters. A study with ``tune = true`` chooses among them.
     needs_group : bool
         Whether ``predict`` needs ``sensitive_features``.
-    control : bool
-        Whether it is a yardstick. Tables set controls apart and never call one the best.
     max_groups : int or None
         The most groups that it can handle.
     takes_weights : bool
         Whether it honors ``train.weights``. If not, it declines weighted rows.
-    retrains : bool
-        Whether it works by training its classifier. If so, it declines one that is frozen.
-    follows_objective : bool
-        Whether it aims at a study's objective, by accepting rows whose chance is above ``break_even_``. A class with
-        a ``decide`` of its own must say so. One that does not follow aims at accuracy, and reports name it.
-    labels_by_rule : bool
-        Whether a rule of its own follows the objective, so that its classifier is left to cut at one half.
-    own_model : str
-        For a method that takes no classifier, the sort of model that it trains. Leaderboards name it.
-    shares_work : type or None
-        The class whose ``prepare_many`` this method has, unless that is the one here. A study prepares all settings
-        of such methods together. It is set when a class defines that hook.
-    stacks_seeds : bool
-        Whether it has a ``prepare_splits`` of its own. It is set in the same way.
-    only_for_training : tuple of str
-        Fitted attributes that tell of single training rows, and that deciding does not need. ``refit`` drops these, and
-        every attribute that is a Dataset.
-    keeps : str
-        What it needs of the training rows' own values in order to decide, if anything. ``refit`` says so.
-    quick_params : mapping
-        Parameters that make a fit short, for ``check_method``. The result need not be good.
+
+    See Also
+    --------
+    evenhand.methods.traits.Traits : Its names, and what else a study works out or few methods need.
     """
 
-    kind: ClassVar[str]
-    id: ClassVar[str]
-    title: ClassVar[str]
     citation: ClassVar[str] = ""
     strength: ClassVar[Strength | None] = None
     tune: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
     needs_group: ClassVar[bool] = False
-    control: ClassVar[bool] = False
     max_groups: ClassVar[int | None] = None
     takes_weights: ClassVar[bool] = False
-    retrains: ClassVar[bool] = True
-    follows_objective: ClassVar[bool] = True
-    labels_by_rule: ClassVar[bool] = False
-    own_model: ClassVar[str] = ""
-    shares_work: ClassVar[type | None] = None
-    stacks_seeds: ClassVar[bool] = False
-    only_for_training: ClassVar[tuple[str, ...]] = ()
-    keeps: ClassVar[str] = ""
-    quick_params: ClassVar[Mapping[str, Any]] = {}
+
     _study_objective = ACCURACY
 
     # With scikit-learn's metadata routing on, these arrive without any call of set_fit_request or its like.
@@ -114,17 +81,6 @@ class Method(ClassifierMixin, BaseEstimator):
     __metadata_request__score: ClassVar = {"sensitive_features": True, "sample_weight": True}
     __metadata_request__predict: ClassVar = {"sensitive_features": True}
     __metadata_request__predict_proba: ClassVar = {"sensitive_features": True}
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cls.__name__)
-        cls.id = vars(cls).get("id", words.lower().replace(" ", "-"))
-        cls.title = vars(cls).get("title", words.capitalize())
-        if "decide" in vars(cls) and "follows_objective" not in vars(cls):
-            cls.follows_objective = getattr(cls, "follows_cutoff", False)
-        if "prepare_many" in vars(cls):
-            cls.shares_work = cls
-            cls.stacks_seeds = "prepare_splits" in vars(cls)
 
     @classmethod
     def is_plain(cls) -> bool:
@@ -158,12 +114,7 @@ class Method(ClassifierMixin, BaseEstimator):
     @property
     def uses_group(self) -> bool:
         """Whether ``predict`` needs ``sensitive_features``, for this method or for one that is its classifier."""
-        from evenhand.methods.classifiers import make_estimator  # That module imports this one.
-
-        if self.needs_group or not hasattr(self, "classifier"):
-            return self.needs_group
-        inner = make_estimator(self.classifier) if isinstance(self.classifier, str) else self.classifier
-        return isinstance(inner, Method) and inner.uses_group
+        return self.needs_group
 
     def fit(
         self,
@@ -254,7 +205,7 @@ class Method(ClassifierMixin, BaseEstimator):
             raise Unsupported(f"{self.title} cannot honor row weights, and these rows have some.")
         if train.weights is not None and len(absent := np.flatnonzero(~cell_weights(train).any(axis=1))):
             raise Unsupported(f"No training row of {listed(np.take(train.group_names, absent))} has any weight.")
-        random_state = getattr(self, "random_state", 0)
+        random_state = vars(self).get("random_state", 0)
         self.require("random_state", random_state is None or 0 <= random_state < 2**32, "from 0 to 2³² − 1")
         self.seed_ = int(np.random.default_rng().integers(2**31) if random_state is None else random_state)
         self.break_even_ = self._study_objective.break_even(np.average(train.y, weights=train.weights))

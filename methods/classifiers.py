@@ -1,5 +1,7 @@
 """The downstream classifiers, each with the encoding that suits it. Only a method among them sees the group."""
 
+import inspect
+import warnings
 from collections.abc import Callable, Mapping
 from copy import copy
 from functools import partial
@@ -23,8 +25,14 @@ from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method
 from evenhand.methods.estimators.boosters import unwrapped, with_boosters
 from evenhand.methods.estimators.encodings import Encoding, TableEncoding, encodings_for
-from evenhand.methods.estimators.parts import cuts_margins, decisions_from, has_own_cutoff, is_frozen, own_cutoff
-from evenhand.methods.estimators.settings import apply_settings, require_valid_settings
+from evenhand.methods.estimators.parts import (
+    cuts_margins,
+    decisions_from,
+    has_own_cutoff,
+    is_from_scikit_learn,
+    is_frozen,
+    own_cutoff,
+)
 from evenhand.methods.estimators.training import Stopping, stopping_rows, train_estimator, unweighted_part
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.networks.classifier import MLP
@@ -71,14 +79,41 @@ def make_estimator(classifier: Any, **settings: Any) -> Any:
         raise unknown("classifier", name, CLASSIFIERS)
     if isinstance(estimator, type) or not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
         raise InputError(f"{name!r} is not a scikit-learn classifier.")
-    apply_settings(estimator, str(name), settings)
+    _apply_settings(estimator, str(name), settings)
     if isinstance(estimator, Method):
         check_parameters(estimator)
     elif isinstance(estimator, LinearSVM | MLP | RbfSVM):
-        estimator.check_params()
+        estimator.set_params(**check_parameters(estimator))
     elif settings or not isinstance(classifier, str):
-        require_valid_settings(estimator)
+        _require_valid_settings(estimator)
     return estimator
+
+
+def _apply_settings(estimator: Any, name: str, settings: Mapping[str, Any]) -> None:
+    """Set parameters. A class whose constructor takes any keyword, as LightGBM's does, gets any."""
+    arguments = inspect.signature(type(unwrapped(estimator))).parameters
+    if not any(argument.kind == argument.VAR_KEYWORD for argument in arguments.values()):
+        known = {**arguments, **estimator.get_params()}  # CatBoost lists only the parameters that are set.
+        for key in settings.keys() - known.keys():
+            raise unknown(f"{name} parameter", key, known)
+    estimator.set_params(**settings)
+
+
+def _require_valid_settings(estimator: Any) -> None:
+    """Raise InputError for a setting that one of scikit-learn's own estimators would refuse.
+
+    They check their settings first in ``fit``, so a fit on no rows asks them and trains nothing. The error for a
+    setting is both a ValueError and a TypeError, and that for the empty table is not.
+    """
+    if not is_from_scikit_learn(estimator):
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            clone(estimator).fit(np.empty((0, 1)), np.empty(0))
+    except Exception as error:
+        is_about_setting = isinstance(error, ValueError) and isinstance(error, TypeError)
+        if is_about_setting and f" of {type(estimator).__name__} " in str(error):
+            raise InputError(str(error)) from error
 
 
 class Classifier:

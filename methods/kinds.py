@@ -1,5 +1,6 @@
 """The four kinds of method. Each base holds the common work, so that a plugin writes only its own step."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.base import Method
-from evenhand.methods.classifiers import Classifier
+from evenhand.methods.classifiers import Classifier, make_estimator
 from evenhand.methods.estimators.parts import has_constraints
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.rows.weights import normalize_weights
@@ -18,10 +19,24 @@ HELD_OUT = 0.25
 """The share of its training rows on which a post-processor adjusts the classifier."""
 
 
-class _TrainsClassifier(Method):
+class _Kind(Method):
+    """What all four kinds share: a classifier, if they take one, may be another method."""
+
+    @property
+    def uses_group(self) -> bool:
+        inner = getattr(self, "classifier", None)
+        if self.needs_group or inner is None:
+            return self.needs_group
+        inner = make_estimator(inner) if isinstance(inner, str) else inner
+        return isinstance(inner, Method) and inner.uses_group
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _TrainsClassifier(_Kind):
     """What the kinds that always have a downstream classifier share."""
 
-    classifier: Any
+    classifier: Any = "logistic"
+    random_state: int | None = None
 
     def begin(self, train: Dataset) -> None:
         super().begin(train)
@@ -112,7 +127,7 @@ class Preprocessor(_TrainsClassifier):
         return self.classifier_.scores(self.transform_rows(X, groups if self.needs_group else None), groups)
 
 
-class Inprocessor(Method):
+class Inprocessor(_Kind):
     """Trains its own model under a fairness constraint or penalty.
 
     Write ``learn`` and ``scores``, and ``decide`` unless the rule is a score above ``break_even_``.

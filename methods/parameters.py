@@ -1,15 +1,21 @@
-"""A method's parameters, checked against the annotations of its constructor."""
+"""A method's parameters, checked against the annotations of its constructor.
+
+An annotation may give a range, as pydantic's ``PositiveInt`` and the two types here do.
+"""
 
 import inspect
 from collections.abc import Container, Iterable, Mapping
 from functools import cache
-from typing import Any, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed, unknown
 from evenhand.methods.constraints import Constraint
+
+Share = Annotated[float, Field(ge=0, le=1)]
+TwoOrMore = Annotated[int, Field(ge=2)]
 
 
 def require_known(method: Any, names: Iterable[str], *, without: Container[str] = ()) -> None:
@@ -23,7 +29,7 @@ def require_known(method: Any, names: Iterable[str], *, without: Container[str] 
 def check_parameters(model: Any) -> dict[str, Any]:
     """Return the parameters as their annotations have them (30 becomes 30.0 for a float).
 
-    One of the wrong type is refused, and so is one that the method's own ``check_params`` refuses.
+    One of the wrong type or out of its range is refused, and so is one that the method's ``check_params`` refuses.
     """
     parameters: dict[str, Any] = model.get_params(deep=False)
     for name, adapter in _adapters(type(model).__init__).items():
@@ -33,7 +39,8 @@ def check_parameters(model: Any) -> dict[str, Any]:
             except ValidationError as error:
                 reason = error.errors()[0]["msg"].replace("Input", "It", 1)
                 raise InputError(f"{model.id}: {name} cannot be {parameters[name]!r}. {reason}.") from None
-    type(model)(**parameters).check_params()
+    if hasattr(model, "check_params"):
+        type(model)(**parameters).check_params()
     return parameters
 
 
@@ -69,5 +76,5 @@ def offered_constraints(method: Any, params: Mapping[str, Any]) -> list[str]:
 @cache
 def _adapters(constructor: Any) -> dict[str, TypeAdapter[Any]]:
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
-    hints = get_type_hints(constructor)
+    hints = get_type_hints(constructor, include_extras=True)
     return {name: TypeAdapter(hint, config=config) for name, hint in hints.items() if name != "return"}

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from evenhand.datasets import InputError
 from evenhand.methods.classifiers import make_estimator
+from evenhand.methods.estimators.boosters import with_boosters
 from evenhand.methods.estimators.parts import has_own_cutoff, is_frozen
 from evenhand.methods.estimators.score_column import ScoreColumn
 from evenhand.reports.tables.spec import Strict
@@ -59,7 +60,7 @@ class IncumbentEntry(Strict):
         if rule := _RULE.fullmatch(self.rule or ""):
             return ScoreColumn(rule["column"], rule["sign"], float(rule["cutoff"]))
         new = make_estimator(self.model)
-        given = new if isinstance(self.model, str) else self.model
+        given = new if isinstance(self.model, str) else with_boosters(self.model)
         model = FrozenEstimator(given) if _is_fitted(given) and not is_frozen(given) else new
         if self.cutoff is None:
             return model

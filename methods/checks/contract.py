@@ -16,17 +16,18 @@ from sklearn.base import clone
 
 from evenhand.datasets.errors import listed
 from evenhand.methods.base import Method
-from evenhand.methods.checks.odd_tables import (
+from evenhand.methods.checks.randomness import different_seeds, global_state, same_seed
+from evenhand.methods.checks.subject import Subject, collect_outputs, expect, expect_equal, make_loans
+from evenhand.methods.checks.tables import (
+    batch_independence,
     check_training_table,
     constant_columns,
     missing_values,
     shuffled_index,
     three_groups,
     unseen_categories,
+    weights,
 )
-from evenhand.methods.checks.randomness import different_seeds, global_state, same_seed
-from evenhand.methods.checks.rows import batch_independence, weights
-from evenhand.methods.checks.subject import Subject, collect_outputs, expect, expect_equal, make_loans
 from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.parameters import check_parameters, offered_constraints
 

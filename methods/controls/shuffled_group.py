@@ -1,7 +1,6 @@
 """The trick that passes every test of a table's own fairness and changes no decision."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -20,10 +19,6 @@ class ShuffledGroup(Generator):
 
     control = True
     takes_weights = True
-
-    def __init__(self, *, classifier: Any = "logistic", random_state: int | None = None) -> None:
-        self.classifier = classifier
-        self.random_state = random_state
 
     def learn(self, train: Dataset) -> None:
         self.train_ = train

@@ -9,7 +9,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning
 from evenhand.datasets.sharing import shared
 from evenhand.methods.kinds import Generator
-from evenhand.methods.solvers.causal_graph import GROUP, CausalRepair, cell_counts, cell_numbers, learn_graph, refined
+from evenhand.methods.solvers.causal_graph import GROUP, CausalRepair, cell_counts, learn_graph, refined, strata_of
 
 
 class CausalMGraph(CausalRepair, Generator):
@@ -45,7 +45,7 @@ class CausalMGraph(CausalRepair, Generator):
     def learn(self, train: Dataset) -> None:
         self.nodes_, self.block_set_ = self.learn_block_set(train)
         self.graph_ = learn_graph(self.nodes_[:, :-1])
-        self.cells_ = cell_numbers(self.nodes_, self.block_set_)
+        self.cells_ = strata_of(self.nodes_, self.block_set_)
         self.chances_ = least_change(*cell_counts(train, self.cells_), self.tau)
         self.schema_ = train.take([])
 

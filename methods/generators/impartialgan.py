@@ -1,23 +1,28 @@
 """ImpartialGAN: a GAN whose rows hide the group from two further discriminators."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import even_draws
 from evenhand.methods.base import Strength
+from evenhand.methods.constraints import Constraint
 from evenhand.methods.kinds import Generator
+from evenhand.methods.parameters import Share, TwoOrMore
 from evenhand.methods.rows.weights import normalize_weights
-from evenhand.methods.solvers.teacher import GAP, Teacher, TeacherConstraint
+from evenhand.methods.solvers.teacher import GAP, Teacher
 
 STEPS = (400, 100, 550)
 LARGE = 10_000  # A table with fewer rows takes fewer steps.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ImpartialGAN(Generator):
     """Generate rows with a GAN, so that neither a whole row nor its features alone reveal its group.
 
@@ -71,42 +76,18 @@ class ImpartialGAN(Generator):
     takes_weights = True
     quick_params: ClassVar = {"steps": (10, 5, 5)}
 
-    def __init__(
-        self,
-        *,
-        lambda1: float = 1,
-        lambda2: float = 3,
-        phase_order: Literal["d2-d3", "d3-d2"] = "d2-d3",
-        steps: tuple[int, int, int] | None = None,
-        bins: int = 8,
-        label_scale: float = 1,
-        labels: Literal["generated", "teacher"] = "generated",
-        constraint: TeacherConstraint = "demographic-parity",
-        gap: float = GAP,
-        device: str = "cpu",
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.phase_order = phase_order
-        self.steps = steps
-        self.bins = bins
-        self.label_scale = label_scale
-        self.labels = labels
-        self.constraint = constraint
-        self.gap = gap
-        self.device = device
-        self.classifier = classifier
-        self.random_state = random_state
+    lambda1: NonNegativeFloat = 1
+    lambda2: NonNegativeFloat = 3
+    phase_order: Literal["d2-d3", "d3-d2"] = "d2-d3"
+    steps: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
+    bins: TwoOrMore = 8
+    label_scale: PositiveFloat = 1
+    labels: Literal["generated", "teacher"] = "generated"
+    constraint: Constraint = "demographic-parity"
+    gap: Share = GAP
+    device: str = "cpu"
 
     def check_params(self) -> None:
-        self.require("lambda1", self.lambda1 >= 0, "0 or more")
-        self.require("lambda2", self.lambda2 >= 0, "0 or more")
-        self.require("steps", self.steps is None or min(self.steps) >= 1, "three positive numbers")
-        self.require("bins", self.bins >= 2, "2 or more")
-        self.require("label_scale", self.label_scale > 0, "above 0")
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
         if (self.constraint, self.gap) != ("demographic-parity", GAP):
             self.require("labels", self.labels == "teacher", "'teacher' for a constraint or a gap to have an effect")
 
@@ -118,24 +99,24 @@ class ImpartialGAN(Generator):
     def prepare_splits(cls, batches: Iterable[tuple[Sequence[Self], Dataset]]) -> None:
         """Train each phase that settings have in common once, and on a GPU all models of a phase as one stack."""
         from evenhand.methods.generators.gan.rows import BinnedRows  # Loads torch.
-        from evenhand.methods.generators.gan.training import Plan, train_gans
+        from evenhand.methods.generators.gan.training import Schedule, train_gans
 
         binned, teacher = cache(BinnedRows), cache(Teacher)
-        alike: dict[tuple[tuple[int, ...], str], dict[Self, Plan]] = {}
+        alike: dict[tuple[tuple[int, ...], str], dict[Self, Schedule]] = {}
         for models, given in batches:
             train = normalize_weights(given)
             for model in models:
                 rows = binned(train, model.bins, model.label_scale)
                 steps = tuple(model.steps or _default_steps(len(train)))
-                alike.setdefault((steps, model.device), {})[model] = Plan(rows, model.seed_, model._lambdas())
+                alike.setdefault((steps, model.device), {})[model] = Schedule(rows, model.seed_, model._lambdas())
                 model.binning_, model.group_sizes_ = rows.binning, rows.group_sizes.numpy()
                 is_taught = model.labels == "teacher"
                 model.rule_ = teacher(train, model.seed_).rule(model.constraint, model.gap) if is_taught else None
-        for (steps, device), plans in alike.items():
+        for (steps, device), schedules in alike.items():
             on_gpu = device.startswith("cuda")
-            trained = train_gans(plans.values(), steps, device, stack=on_gpu, graph=on_gpu)
-            for model, plan in plans.items():
-                model.generator_, model.history_ = trained[plan]
+            trained = train_gans(schedules.values(), steps, device, stack=on_gpu, graph=on_gpu)
+            for model, schedule in schedules.items():
+                model.generator_, model.history_ = trained[schedule]
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
         groups = even_draws(self.group_sizes_, rows, rng)

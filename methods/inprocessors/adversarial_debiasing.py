@@ -1,9 +1,11 @@
 """Adversarial debiasing: a predictor whose output an adversary cannot trace to the group."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveInt
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 WARM_UP = 0.25  # The share of the steps in which the predictor ignores the adversary.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class AdversarialDebiasing(Inprocessor):
     """Train a model against an adversary that tries to guess the group from its output.
 
@@ -61,24 +64,13 @@ class AdversarialDebiasing(Inprocessor):
     quick_params: ClassVar = {"steps": 20}
     takes_weights = True
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        alpha: float = 0.3,
-        steps: int = 300,
-        classifier: Any = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.alpha = alpha
-        self.steps = steps
-        self.classifier = classifier
-        self.random_state = random_state
+    constraint: Constraint = "demographic-parity"
+    alpha: NonNegativeFloat = 0.3
+    steps: PositiveInt = 300
+    classifier: Any = None
+    random_state: int | None = None
 
     def check_params(self) -> None:
-        self.require("alpha", self.alpha >= 0, "0 or more")
-        self.require("steps", self.steps >= 1, "1 or more")
         is_network = self.classifier is None or isinstance(make_estimator(self.classifier), MLP)
         self.require("classifier", is_network, "mlp, or left out for logistic regression")
 

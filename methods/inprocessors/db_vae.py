@@ -1,10 +1,12 @@
 """DB-VAE: a classifier that learns which favorable rows are rare, and trains on those more often."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveFloat, PositiveInt
 from scipy.special import softmax
 
 from evenhand.datasets import Dataset
@@ -20,6 +22,7 @@ EPOCH = 50  # Steps from one estimate of the histograms to the next.
 VAE_WEIGHT = 0.1  # Of the reconstruction and the divergence, beside 1 for the classification.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DBVAE(Inprocessor):
     """Train a classifier that is also a variational autoencoder, drawing rare favorable rows more often.
 
@@ -61,18 +64,10 @@ class DBVAE(Inprocessor):
     takes_weights = True
     only_for_training = ("draws_",)
 
-    def __init__(
-        self, *, alpha: float = 1, latents: int = 4, steps: int = 500, random_state: int | None = None
-    ) -> None:
-        self.alpha = alpha
-        self.latents = latents
-        self.steps = steps
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("alpha", self.alpha > 0, "above 0")
-        self.require("latents", self.latents >= 1, "1 or more")
-        self.require("steps", self.steps >= 1, "1 or more")
+    alpha: PositiveFloat = 1
+    latents: PositiveInt = 4
+    steps: PositiveInt = 500
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> None:
         import torch

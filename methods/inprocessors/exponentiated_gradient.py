@@ -1,5 +1,6 @@
 """The exponentiated-gradient reduction."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.solvers.reductions import Oracle
 from evenhand.methods.solvers.saddle_point import best_mixture
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ExponentiatedGradient(Inprocessor):
     """A random mixture of classifiers, each trained on reweighted rows, that meets a constraint.
 
@@ -38,21 +41,10 @@ class ExponentiatedGradient(Inprocessor):
     takes_weights = True
     follows_objective = True
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        bound: float = 0.01,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.bound = bound
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("bound", 0 <= self.bound <= 1, "from 0 to 1")
+    constraint: Constraint = "demographic-parity"
+    bound: Share = 0.01
+    classifier: Any = "logistic"
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> None:
         self.classifier_ = Classifier.of(self)

@@ -1,9 +1,11 @@
 """A decision tree whose leaves are relabeled to remove discrimination."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveInt
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand.datasets import Dataset
@@ -11,9 +13,11 @@ from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import group_contrast, row_weights
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FairTree(Inprocessor):
     """Grow a decision tree, then relabel the leaves that remove the most discrimination per unit of accuracy lost.
 
@@ -40,14 +44,9 @@ class FairTree(Inprocessor):
     max_groups = 2
     takes_weights = True
 
-    def __init__(self, *, gap: float = 0.01, leaf_size: int | None = None, random_state: int | None = None) -> None:
-        self.gap = gap
-        self.leaf_size = leaf_size
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
-        self.require("leaf_size", self.leaf_size is None or self.leaf_size >= 1, "1 or more")
+    gap: Share = 0.01
+    leaf_size: PositiveInt | None = None
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X, for_trees=True)

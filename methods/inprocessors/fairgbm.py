@@ -1,20 +1,22 @@
 """FairGBM: gradient boosting under constraints, on LightGBM's custom objectives."""
 
+from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, NonNegativeFloat, PositiveInt
 from scipy.special import expit, logit
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OrdinalEncoding
 from evenhand.methods.base import Strength
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import cell_weights, row_weights
-from evenhand.methods.solvers.rates import cell_numbers, rate_members
 
 LIGHTGBM = {
     "objective": "none",
@@ -29,6 +31,7 @@ LIGHTGBM = {
 }
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FairGBM(Inprocessor):
     """Train boosted trees with a penalty on the gap, which grows for as long as the gap is too wide.
 
@@ -69,28 +72,12 @@ class FairGBM(Inprocessor):
     takes_weights = True
     quick_params: ClassVar = {"trees": 10}
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        gap: float = 0.01,
-        multiplier_rate: float = 1,
-        trees: int = 250,
-        leaves: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.gap = gap
-        self.multiplier_rate = multiplier_rate
-        self.trees = trees
-        self.leaves = leaves
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
-        self.require("multiplier_rate", self.multiplier_rate >= 0, "0 or more")
-        self.require("trees", self.trees >= 1, "1 or more")
-        self.require("leaves", self.leaves is None or 2 <= self.leaves <= 10_000, "from 2 to 10,000")
+    constraint: Constraint = "demographic-parity"
+    gap: Share = 0.01
+    multiplier_rate: NonNegativeFloat = 1
+    trees: PositiveInt = 250
+    leaves: Annotated[int, Field(ge=2, le=10_000)] | None = None
+    random_state: int | None = None
 
     def begin(self, train: Dataset) -> None:
         if find_spec("lightgbm") is None:

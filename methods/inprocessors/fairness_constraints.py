@@ -1,9 +1,11 @@
 """Logistic regression with a bound on the covariance of the group and the distance to the boundary."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveFloat
 from scipy import linalg, sparse
 from scipy.optimize import nnls
 from scipy.special import expit
@@ -13,11 +15,13 @@ from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import row_weights, weighted_gram
 
 MOST_STEPS = 100
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FairnessConstraints(Inprocessor):
     """Train logistic regression whose scores may hardly correlate with the group.
 
@@ -42,13 +46,8 @@ class FairnessConstraints(Inprocessor):
     own_model = "logistic"
     takes_weights = True
 
-    def __init__(self, *, covariance: float = 0, l2: float = 1) -> None:
-        self.covariance = covariance
-        self.l2 = l2
-
-    def check_params(self) -> None:
-        self.require("covariance", 0 <= self.covariance <= 1, "from 0 to 1")
-        self.require("l2", self.l2 > 0, "above 0")
+    covariance: Share = 0
+    l2: PositiveFloat = 1
 
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X)

@@ -1,9 +1,11 @@
 """GerryFair: fictitious play between a learner and an auditor of subgroups."""
 
+from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveFloat, PositiveInt
 from scipy import sparse
 
 from evenhand.datasets import Dataset
@@ -12,9 +14,11 @@ from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import row_weights, weighted_gram
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GerryFair(Inprocessor):
     """A random mixture of linear classifiers, trained against an auditor who finds the worst-treated subgroup.
 
@@ -53,25 +57,11 @@ class GerryFair(Inprocessor):
     takes_weights = True
     follows_objective = True
 
-    def __init__(
-        self,
-        *,
-        gamma: float = 0.002,
-        error: Literal["false-positive", "false-negative"] = "false-positive",
-        penalty: float = 10,
-        rounds: int = 1000,
-        random_state: int | None = None,
-    ) -> None:
-        self.gamma = gamma
-        self.error = error
-        self.penalty = penalty
-        self.rounds = rounds
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gamma", 0 <= self.gamma <= 1, "from 0 to 1")
-        self.require("penalty", self.penalty > 0, "above 0")
-        self.require("rounds", self.rounds >= 1, "1 or more")
+    gamma: Share = 0.002
+    error: Literal["false-positive", "false-negative"] = "false-positive"
+    penalty: PositiveFloat = 10
+    rounds: PositiveInt = 1000
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> None:
         require_both_labels(train, "its error rates cannot be audited")

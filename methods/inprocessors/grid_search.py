@@ -1,19 +1,23 @@
 """The grid-search reduction."""
 
+from dataclasses import dataclass
 from itertools import product
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, PositiveFloat
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.solvers.reductions import Oracle, Response
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GridSearch(Inprocessor):
     """Train one classifier for each point of a grid of Lagrange multipliers, and keep the best single one.
 
@@ -43,27 +47,12 @@ class GridSearch(Inprocessor):
     max_groups = 2
     takes_weights = True
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        constraint_weight: float = 0.5,
-        grid_size: int = 13,
-        grid_limit: float = 1,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.constraint_weight = constraint_weight
-        self.grid_size = grid_size
-        self.grid_limit = grid_limit
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("constraint_weight", 0 <= self.constraint_weight <= 1, "from 0 to 1")
-        self.require("grid_size", self.grid_size >= 5, "5 or more")
-        self.require("grid_limit", self.grid_limit > 0, "above 0")
+    constraint: Constraint = "demographic-parity"
+    constraint_weight: Share = 0.5
+    grid_size: Annotated[int, Field(ge=5)] = 13
+    grid_limit: PositiveFloat = 1
+    classifier: Any = "logistic"
+    random_state: int | None = None
 
     def learn(self, train: Dataset) -> None:
         self.classifier_ = Classifier.of(self)

@@ -1,9 +1,11 @@
 """The prejudice remover: logistic regression with a penalty on what its decisions say about the group."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveFloat
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, logit, xlogy
@@ -15,6 +17,7 @@ from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.rows.weights import row_weights, weighted_gram
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PrejudiceRemover(Inprocessor):
     """Train logistic regression with a penalty on what its output tells about the group.
 
@@ -37,13 +40,8 @@ class PrejudiceRemover(Inprocessor):
     needs_group = True
     takes_weights = True
 
-    def __init__(self, *, eta: float = 30, l2: float = 1) -> None:
-        self.eta = eta
-        self.l2 = l2
-
-    def check_params(self) -> None:
-        self.require("eta", self.eta >= 0, "0 or more")
-        self.require("l2", self.l2 > 0, "above 0")
+    eta: NonNegativeFloat = 30
+    l2: PositiveFloat = 1
 
     def learn(self, train: Dataset) -> None:
         self.encoding_ = OneHotEncoding(train.X)

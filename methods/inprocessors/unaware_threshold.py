@@ -1,6 +1,7 @@
 """The fair teacher itself as the classifier."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,14 @@ from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.solvers.teacher import GAP, GAPS, Teacher
 
 UNDECIDED = 0.001
 """The width of the band of scores, around one half, of the rows that are decided by lot."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class UnawareThreshold(Inprocessor):
     """Boosting with a threshold that moves with the group that the features suggest. It never sees a new row's group.
 
@@ -48,23 +51,11 @@ class UnawareThreshold(Inprocessor):
     follows_objective = True
     labels_by_rule = True
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        gap: float = GAP,
-        randomize: bool = True,
-        classifier: Any = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.gap = gap
-        self.randomize = randomize
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
+    constraint: Constraint = "demographic-parity"
+    gap: Share = GAP
+    randomize: bool = True
+    classifier: Any = None
+    random_state: int | None = None
 
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:

@@ -1,9 +1,11 @@
 """The classifier ``mlp``. torch is imported only when one is fitted."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import Field, NonNegativeFloat, PositiveInt
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -11,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evenhand.datasets import InputError
 from evenhand.methods.inputs import checked_weights
+from evenhand.methods.parameters import check_parameters
 
 HIDDEN = 64
 L2 = 10.0
 STOPPING_SHARE = 0.1
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MLP(ClassifierMixin, BaseEstimator):
     """A perceptron with two hidden layers, for two classes. The neural methods train the same network.
 
@@ -40,36 +44,20 @@ class MLP(ClassifierMixin, BaseEstimator):
     array([0, 1, 1, 0])
     """
 
-    def __init__(
-        self,
-        *,
-        hidden: int = HIDDEN,
-        l2: float = L2,
-        steps: int | None = None,
-        early_stopping: bool = True,
-        validation_fraction: float = STOPPING_SHARE,
-        random_state: int | None = None,
-    ) -> None:
-        self.hidden = hidden
-        self.l2 = l2
-        self.steps = steps
-        self.early_stopping = early_stopping
-        self.validation_fraction = validation_fraction
-        self.random_state = random_state
+    id = "mlp"
+
+    hidden: PositiveInt = HIDDEN
+    l2: NonNegativeFloat = L2
+    steps: PositiveInt | None = None
+    early_stopping: bool = True
+    validation_fraction: Annotated[float, Field(gt=0, lt=1)] = STOPPING_SHARE
+    random_state: int | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = True
         return tags
-
-    def check_params(self) -> None:
-        """Raise InputError for a setting that makes no sense."""
-        check_network(self, "mlp")
-        if not (isinstance(self.validation_fraction, float) and 0 < self.validation_fraction < 1):
-            raise InputError(f"mlp: validation_fraction must be between 0 and 1, not {self.validation_fraction!r}.")
-        if not isinstance(self.early_stopping, bool):
-            raise InputError(f"mlp: early_stopping must be true or false, not {self.early_stopping!r}.")
 
     def fit(
         self,
@@ -86,7 +74,7 @@ class MLP(ClassifierMixin, BaseEstimator):
 
         from evenhand.methods.networks.mlp import Network
 
-        self.check_params()
+        check_parameters(self)
         matrix, labels = validate_data(self, X, y, accept_sparse="csr")
         self.classes_ = np.unique(labels)
         if len(self.classes_) != 2:
@@ -122,16 +110,6 @@ class MLP(ClassifierMixin, BaseEstimator):
         """Return the likelier class of each row."""
         likelier = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likelier])
-
-
-def check_network(model: Any, name: str) -> None:
-    """Raise InputError unless ``hidden``, ``l2`` and ``steps`` describe a network."""
-    for setting in ("hidden", "steps"):
-        value = getattr(model, setting)
-        if (setting, value) != ("steps", None) and not (isinstance(value, int | np.integer) and value >= 1):
-            raise InputError(f"{name}: {setting} must be a whole number, 1 or more, not {value!r}.")
-    if not (isinstance(model.l2, int | float | np.number) and 0 <= model.l2 < np.inf):
-        raise InputError(f"{name}: l2 must be a number, 0 or more, not {model.l2!r}.")
 
 
 def _weights(given: ArrayLike | None, rows: int) -> np.ndarray:

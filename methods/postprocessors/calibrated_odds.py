@@ -1,7 +1,8 @@
 """Calibrated equalized odds: equal error costs without giving up calibration."""
 
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from evenhand.methods.solvers.quiet_aif360 import quiet_aif360
 _COSTS = {"false-negative": "fnr", "false-positive": "fpr", "weighted": "weighted"}
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CalibratedOdds(Postprocessor):
     """Replace a random share of a group's scores by its base rate, until its errors cost as much as any other group's.
 
@@ -42,16 +44,7 @@ class CalibratedOdds(Postprocessor):
     takes_weights = True
     follows_cutoff = True
 
-    def __init__(
-        self,
-        *,
-        error: Literal["false-negative", "false-positive", "weighted"] = "false-negative",
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.error = error
-        self.classifier = classifier
-        self.random_state = random_state
+    error: Literal["false-negative", "false-positive", "weighted"] = "false-negative"
 
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         require_both_labels(held_out, "its errors cannot be measured", among="held-out")

@@ -1,7 +1,6 @@
 """LinearPost: a linear program over the predicted chances of each group and label."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,17 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.base import Method, Strength
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import Constraint, rate_members
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import HELD_OUT, Postprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import normalize_weights, row_weights
-from evenhand.methods.solvers.rates import rate_members
 
 NOISE = 1e-4  # The most that is added to or taken from a margin, to break ties.
 MOST_ROWS = 20_000  # Held out for the linear program.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LinearPost(Postprocessor):
     """Decide by a linear rule on each row's predicted chances of every group and label. It never sees the group.
 
@@ -51,21 +51,8 @@ class LinearPost(Postprocessor):
     retrains = True
     follows_objective = True
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        gap: float = 0.01,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.gap = gap
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
+    constraint: Constraint = "demographic-parity"
+    gap: Share = 0.01
 
     def finish(self, train: Dataset) -> None:
         train = normalize_weights(train)

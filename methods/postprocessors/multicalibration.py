@@ -1,9 +1,11 @@
 """Multicalibration: scores that mean the same in every group."""
 
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning
@@ -17,6 +19,7 @@ CHANCE_ERROR = 1.5  # Three times the largest standard deviation of a label.
 FEWEST_ROWS = 20  # A category with fewer is left alone.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Multicalibration(Postprocessor):
     """Adjust the scores until they are calibrated within every group.
 
@@ -47,24 +50,9 @@ class Multicalibration(Postprocessor):
     takes_weights = True
     follows_cutoff = True
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 0.025,
-        bins: int = 10,
-        with_features: bool = False,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.alpha = alpha
-        self.bins = bins
-        self.with_features = with_features
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("alpha", 0 < self.alpha <= 1, "above 0 and at most 1")
-        self.require("bins", 1 <= self.bins <= 1000, "from 1 to 1,000")
+    alpha: Annotated[float, Field(gt=0, le=1)] = 0.025
+    bins: Annotated[int, Field(ge=1, le=1000)] = 10
+    with_features: bool = False
 
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         self.binning_ = Binning(held_out.X, bins=RANGES) if self.with_features else None

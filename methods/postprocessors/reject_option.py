@@ -1,17 +1,21 @@
 """Reject option classification: doubtful cases go to the worse-off group."""
 
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Postprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import cell_weights, row_weights
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RejectOption(Postprocessor):
     """Within a margin of the threshold, give the worse-off group the favorable decision and the other group not.
 
@@ -40,24 +44,9 @@ class RejectOption(Postprocessor):
     takes_weights = True
     follows_cutoff = True
 
-    def __init__(
-        self,
-        *,
-        constraint: Literal["demographic-parity", "equal-opportunity"] = "demographic-parity",
-        gap: float = 0.05,
-        threshold: float | None = None,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.gap = gap
-        self.threshold = threshold
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
-        self.require("threshold", self.threshold is None or 0 < self.threshold < 1, "between 0 and 1")
+    constraint: Literal["demographic-parity", "equal-opportunity"] = "demographic-parity"
+    gap: Share = 0.05
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
 
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         require_both_labels(held_out, "its margin cannot be set", among="held-out")

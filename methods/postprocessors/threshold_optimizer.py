@@ -1,6 +1,6 @@
 """A threshold for each group."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,12 @@ from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Postprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import row_weights
 from evenhand.methods.solvers.thresholds import best_thresholds
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ThresholdOptimizer(Postprocessor):
     """The most accurate thresholds per group that meet a constraint, randomized where needed.
 
@@ -34,21 +36,8 @@ class ThresholdOptimizer(Postprocessor):
     takes_weights = True
     follows_cutoff = True
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        gap: float = 0,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.gap = gap
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
+    constraint: Constraint = "demographic-parity"
+    gap: Share = 0
 
     def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
         require_both_labels(held_out, "its threshold cannot be set", among="held-out")

@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.datasets import Dataset
 from evenhand.methods.kinds import Preprocessor
-from evenhand.methods.solvers.causal_graph import CausalRepair, cell_counts, cell_numbers
+from evenhand.methods.solvers.causal_graph import CausalRepair, cell_counts, strata_of
 
 
 class CausalMData(CausalRepair, Preprocessor):
@@ -39,7 +39,7 @@ class CausalMData(CausalRepair, Preprocessor):
     max_groups = 2
 
     def repair(self, train: Dataset) -> Dataset:
-        cells = cell_numbers(*self.learn_block_set(train))
+        cells = strata_of(*self.learn_block_set(train))
         sizes, favorable = cell_counts(train, cells)
         protected = np.argmin(favorable.sum(axis=0) / sizes.sum(axis=0))
         rng = np.random.default_rng(self.seed_)

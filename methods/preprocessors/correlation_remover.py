@@ -1,7 +1,6 @@
 """The correlation remover."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,13 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import row_weights
 
 MOST_CATEGORIES = 100
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CorrelationRemover(Preprocessor):
     """Subtract from each one-hot encoded feature its linear regression on the group.
 
@@ -39,13 +40,7 @@ class CorrelationRemover(Preprocessor):
     needs_group = True
     takes_weights = True
 
-    def __init__(self, *, alpha: float = 1, classifier: Any = "logistic", random_state: int | None = None) -> None:
-        self.alpha = alpha
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("alpha", 0 <= self.alpha <= 1, "from 0 to 1")
+    alpha: Share = 1
 
     def repair(self, train: Dataset) -> Dataset:
         self.encoding_ = OneHotEncoding(train.X, most_categories=MOST_CATEGORIES)

@@ -1,7 +1,7 @@
 """The disparate impact remover: the same distribution of each numeric feature in every group."""
 
-from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,11 @@ from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import row_weights
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DisparateImpactRemover(Preprocessor):
     """Move each number toward the median, over the groups, of the values at its own quantile within its group.
 
@@ -42,21 +44,8 @@ class DisparateImpactRemover(Preprocessor):
     takes_weights = True
     keeps = "each group's sorted values of each numeric feature, not linked into rows"
 
-    def __init__(
-        self,
-        *,
-        level: float = 1,
-        drop_categories: bool = False,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.level = level
-        self.drop_categories = drop_categories
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("level", 0 <= self.level <= 1, "from 0 to 1")
+    level: Share = 1
+    drop_categories: bool = False
 
     def repair(self, train: Dataset) -> Dataset:
         numeric = train.X.select_dtypes("number")

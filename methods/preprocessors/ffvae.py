@@ -1,9 +1,10 @@
 """FFVAE: a representation with the group in dimensions of its own, which the classifier does not get."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveInt
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
@@ -17,6 +18,7 @@ BETA = 0.05  # The weight of the divergence from the prior.
 RATE = 0.006
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FFVAE(Preprocessor):
     """Encode each row in two parts, one that holds the group and one free of it, and classify from the second.
 
@@ -56,28 +58,10 @@ class FFVAE(Preprocessor):
     quick_params: ClassVar = {"steps": 10}
     takes_weights = True
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 10,
-        gamma: float = 3,
-        latents: int = 10,
-        steps: int = 500,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.alpha = alpha
-        self.gamma = gamma
-        self.latents = latents
-        self.steps = steps
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("alpha", self.alpha >= 0, "0 or more")
-        self.require("gamma", self.gamma >= 0, "0 or more")
-        self.require("latents", self.latents >= 1, "1 or more")
-        self.require("steps", self.steps >= 1, "1 or more")
+    alpha: NonNegativeFloat = 10
+    gamma: NonNegativeFloat = 3
+    latents: PositiveInt = 10
+    steps: PositiveInt = 500
 
     def repair(self, train: Dataset) -> Dataset:
         import torch

@@ -1,12 +1,13 @@
 """Latent debiasing: generated pairs of rows that share a label and differ in their group."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import PositiveFloat, PositiveInt
 from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets import Dataset
@@ -14,6 +15,7 @@ from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.parameters import TwoOrMore
 from evenhand.methods.rows.weights import normalize_weights, row_weights
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 HYPERPLANE_ROWS = 10_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LatentDebiasing(Preprocessor):
     """Add pairs of generated rows that have the same score for the label and opposite scores for the group.
 
@@ -58,25 +61,9 @@ class LatentDebiasing(Preprocessor):
     quick_params: ClassVar = {"steps": 10}
     takes_weights = True
 
-    def __init__(
-        self,
-        *,
-        pairs: float = 1,
-        latents: int = 10,
-        steps: int = 500,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.pairs = pairs
-        self.latents = latents
-        self.steps = steps
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("pairs", self.pairs > 0, "above 0")
-        self.require("latents", self.latents >= 2, "2 or more")
-        self.require("steps", self.steps >= 1, "1 or more")
+    pairs: PositiveFloat = 1
+    latents: TwoOrMore = 10
+    steps: PositiveInt = 500
 
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:

@@ -1,10 +1,11 @@
 """Learning fair representations: rows as mixtures of prototypes."""
 
-from dataclasses import replace
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveInt
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import softmax
@@ -15,11 +16,13 @@ from evenhand.datasets.encoding import OneHotEncoding, for_training
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.base import Strength
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.parameters import TwoOrMore
 from evenhand.methods.rows.weights import group_contrast, normalize_weights, row_weights
 
 MOST_ROWS = 10_000  # About so many place the prototypes.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LFR(Preprocessor):
     """Replace each row by a mixture of a few prototypes that both groups use equally and that still predict the label.
 
@@ -55,28 +58,10 @@ class LFR(Preprocessor):
     max_groups = 2
     takes_weights = True
 
-    def __init__(
-        self,
-        *,
-        fairness_weight: float = 3,
-        reconstruction_weight: float = 0.01,
-        prototypes: int = 5,
-        iterations: int = 200,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.fairness_weight = fairness_weight
-        self.reconstruction_weight = reconstruction_weight
-        self.prototypes = prototypes
-        self.iterations = iterations
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("fairness_weight", self.fairness_weight >= 0, "0 or more")
-        self.require("reconstruction_weight", self.reconstruction_weight >= 0, "0 or more")
-        self.require("prototypes", self.prototypes >= 2, "2 or more")
-        self.require("iterations", self.iterations >= 1, "1 or more")
+    fairness_weight: NonNegativeFloat = 3
+    reconstruction_weight: NonNegativeFloat = 0.01
+    prototypes: TwoOrMore = 5
+    iterations: PositiveInt = 200
 
     def repair(self, train: Dataset) -> Dataset:
         self.encoding_ = OneHotEncoding(train.X)

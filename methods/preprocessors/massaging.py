@@ -1,6 +1,6 @@
 """Massaging: the fewest label changes that give every group the same favorable rate."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,10 +9,10 @@ from evenhand.datasets import Dataset
 from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.kinds import Preprocessor
 from evenhand.methods.rows.weights import cell_weights, count_nearest, row_weights
-from evenhand.methods.solvers.borderline import borderline_first, rows_of_cell
-from evenhand.methods.solvers.parity_counts import parity_cell_sizes
+from evenhand.methods.solvers.balancing import borderline_first, parity_cell_sizes, rows_of_cell
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Massaging(Preprocessor):
     """Flip the labels nearest a ranker's boundary, as many up as down, until all groups have one favorable rate.
 
@@ -32,12 +32,7 @@ class Massaging(Preprocessor):
     tune: ClassVar = {"ranker": ("logistic", "boosting")}
     takes_weights = True
 
-    def __init__(
-        self, *, ranker: Any = "logistic", classifier: Any = "logistic", random_state: int | None = None
-    ) -> None:
-        self.ranker = ranker
-        self.classifier = classifier
-        self.random_state = random_state
+    ranker: Any = "logistic"
 
     def check_params(self) -> None:
         make_estimator(self.ranker)

@@ -1,11 +1,12 @@
 """Optimized pre-processing: a random map of coarse rows, from a linear program."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import permutations
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat
 from scipy import sparse
 from scipy.optimize import linprog
 
@@ -14,6 +15,7 @@ from evenhand.datasets.errors import unknown
 from evenhand.methods.base import Strength
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
+from evenhand.methods.parameters import TwoOrMore
 from evenhand.methods.rows.weights import row_weights
 from evenhand.methods.solvers.coarsening import Coarsening
 
@@ -21,6 +23,7 @@ MOST_CELLS = 256
 """The most combinations of levels. The map has a number for each group and each pair of them."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class OptimizedPreprocessing(Preprocessor):
     """Map coarse rows at random, keeping their distribution within bounds on discrimination and distortion.
 
@@ -56,28 +59,13 @@ class OptimizedPreprocessing(Preprocessor):
     needs_group = True
     takes_weights = True
 
-    def __init__(
-        self,
-        *,
-        epsilon: float = 0.05,
-        distortion: float = 0.5,
-        features: int | list[str] = 3,
-        levels: int = 4,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.epsilon = epsilon
-        self.distortion = distortion
-        self.features = features
-        self.levels = levels
-        self.classifier = classifier
-        self.random_state = random_state
+    epsilon: NonNegativeFloat = 0.05
+    distortion: NonNegativeFloat = 0.5
+    features: int | list[str] = 3
+    levels: TwoOrMore = 4
 
     def check_params(self) -> None:
         count = self.features if isinstance(self.features, int) else len(self.features)
-        self.require("epsilon", self.epsilon >= 0, "0 or more")
-        self.require("distortion", self.distortion >= 0, "0 or more")
-        self.require("levels", self.levels >= 2, "2 or more")
         self.require("features", count >= 1, "1 or more")
         self.require("features", self.levels**count <= MOST_CELLS, f"so few that levels^features ≤ {MOST_CELLS}")
 

@@ -1,5 +1,6 @@
 """Sampling: reweighing by repeating and dropping rows, for classifiers that take no weights."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -9,10 +10,10 @@ from evenhand.methods.classifiers import make_estimator
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Preprocessor
 from evenhand.methods.rows.weights import count_nearest, row_weights
-from evenhand.methods.solvers.borderline import borderline_first, rows_of_cell
-from evenhand.methods.solvers.parity_counts import parity_cell_sizes
+from evenhand.methods.solvers.balancing import borderline_first, parity_cell_sizes, rows_of_cell
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Resampling(Preprocessor):
     """Repeat and drop training rows until every group has the same share of favorable labels.
 
@@ -36,18 +37,8 @@ class Resampling(Preprocessor):
     tune: ClassVar = {"sampling": ("preferential", "uniform"), "ranker": ("logistic", "boosting")}
     takes_weights = True
 
-    def __init__(
-        self,
-        *,
-        sampling: Literal["preferential", "uniform"] = "preferential",
-        ranker: Any = "logistic",
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.sampling = sampling
-        self.ranker = ranker
-        self.classifier = classifier
-        self.random_state = random_state
+    sampling: Literal["preferential", "uniform"] = "preferential"
+    ranker: Any = "logistic"
 
     def check_params(self) -> None:
         make_estimator(self.ranker)

@@ -1,7 +1,6 @@
 """Reweighing: weights under which the label is independent of the group."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,10 +19,6 @@ class Reweighing(Preprocessor):
 
     citation = "Kamiran and Calders (2012), Knowledge and Information Systems"
     takes_weights = True
-
-    def __init__(self, *, classifier: Any = "logistic", random_state: int | None = None) -> None:
-        self.classifier = classifier
-        self.random_state = random_state
 
     def repair(self, train: Dataset) -> Dataset:
         require_both_labels(train, "no weights can balance it")

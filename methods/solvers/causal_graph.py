@@ -1,6 +1,7 @@
 """What the two causal repairs share: a table of bins, and each column's parents in a graph over it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from evenhand.datasets.binning import Binning
 from evenhand.datasets.errors import unknown
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method, Strength
+from evenhand.methods.parameters import Share, TwoOrMore
 
 GROUP = 0
 """The group's column in the table of nodes. The features follow, and the decision is last."""
@@ -21,6 +23,7 @@ ROWS_PER_CELL = 10
 """A node gets no further parent that would leave its table fewer rows per occupied cell than this, on average."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CausalRepair(Method):
     """The settings of Zhang, Wu and Wu's two repairs, and the graph that both start from."""
 
@@ -28,24 +31,11 @@ class CausalRepair(Method):
     strength = Strength("tau", grid=(0, 0.05, 0.1))
     tune: ClassVar = {"bins": (4, 2)}
 
-    def __init__(
-        self,
-        *,
-        tau: float = 0.05,
-        parents: list[str] | None = None,
-        bins: int = 4,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.tau = tau
-        self.parents = parents
-        self.bins = bins
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("tau", 0 <= self.tau <= 1, "from 0 to 1")
-        self.require("bins", self.bins >= 2, "2 or more")
+    tau: Share = 0.05
+    parents: list[str] | None = None
+    bins: TwoOrMore = 4
+    classifier: Any = "logistic"
+    random_state: int | None = None
 
     def learn_block_set(self, train: Dataset) -> tuple[np.ndarray, list[int]]:
         """Return the table of nodes, and the columns of Q: the decision's parents other than the group.
@@ -77,7 +67,7 @@ def learn_parents(nodes: np.ndarray, child: int, given: Sequence[int] = ()) -> l
     """
     parents: list[int] = []
     while True:
-        strata = cell_numbers(nodes, [*given, *parents])
+        strata = strata_of(nodes, [*given, *parents])
         candidates = [node for node in range(child) if node not in (*given, *parents)]
         evidence = [_dependence(nodes[:, child], nodes[:, node], strata) for node in candidates]
         if max(evidence, default=0) <= 0:
@@ -85,12 +75,12 @@ def learn_parents(nodes: np.ndarray, child: int, given: Sequence[int] = ()) -> l
         parents.append(candidates[np.argmax(evidence)])
     for node in parents[:-1]:
         others = [other for other in parents if other != node]
-        if _dependence(nodes[:, child], nodes[:, node], cell_numbers(nodes, [*given, *others])) <= 0:
+        if _dependence(nodes[:, child], nodes[:, node], strata_of(nodes, [*given, *others])) <= 0:
             parents = others
     return parents
 
 
-def cell_numbers(nodes: np.ndarray, columns: Iterable[int]) -> np.ndarray:
+def strata_of(nodes: np.ndarray, columns: Iterable[int]) -> np.ndarray:
     """Number the rows from 0, with the same number for rows that agree in these columns."""
     cells = np.zeros(len(nodes), dtype=np.intp)
     for column in columns:

@@ -13,10 +13,9 @@ from sklearn.dummy import DummyClassifier
 from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
 from evenhand.methods.estimators.training import Stopping, stopping_rows, train_estimator
 from evenhand.methods.rows.weights import cell_weights, row_weights
-from evenhand.methods.solvers.rates import cell_numbers, rate_members
 
 
 class Response(NamedTuple):

@@ -1,25 +1,22 @@
 """Support vector machines that give ``SVC``'s answers in a fraction of its time."""
 
-from numbers import Real
-from typing import Self
+from dataclasses import dataclass
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
-from evenhand.datasets import InputError
-
 EXACT_UP_TO = 5000
 """With more distinct rows, the linear SVM is liblinear's, whose penalty on the intercept then no longer shows."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _SVM(ClassifierMixin, BaseEstimator):
-    def check_params(self) -> None:
-        """Refuse a setting that ``SVC`` would refuse."""
-        if not (isinstance(self.C, Real) and float(self.C) > 0):
-            raise InputError(f"The 'C' parameter of {type(self).__name__} must be above 0, not {self.C!r}.")
+    C: PositiveFloat = 1.0
 
     def predict(self, X: sparse.csr_matrix) -> np.ndarray:
         return np.asarray(self.classes_[(self.decision_function(X) > 0).astype(int)])
@@ -28,8 +25,7 @@ class _SVM(ClassifierMixin, BaseEstimator):
 class LinearSVM(_SVM):
     """``SVC(kernel="linear")``."""
 
-    def __init__(self, *, C: float = 1.0) -> None:
-        self.C = C
+    id = "svm-linear"
 
     def fit(self, X: sparse.csr_matrix, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         rows, labels, weights = _merge_equal_rows(X, y, sample_weight)
@@ -45,19 +41,13 @@ class LinearSVM(_SVM):
         return np.asarray(X @ self.coef_ + self.intercept_)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RbfSVM(_SVM):
     """``SVC(kernel="rbf")``."""
 
-    def __init__(self, *, C: float = 1.0, gamma: float | str = "scale") -> None:
-        self.C = C
-        self.gamma = gamma
+    id = "svm-rbf"
 
-    def check_params(self) -> None:
-        super().check_params()
-        if not (self.gamma in ("scale", "auto") or (isinstance(self.gamma, Real) and self.gamma >= 0)):
-            raise InputError(
-                f"The 'gamma' parameter of RbfSVM must be 'scale', 'auto' or 0 or more, not {self.gamma!r}."
-            )
+    gamma: NonNegativeFloat | Literal["scale", "auto"] = "scale"
 
     def fit(self, X: sparse.csr_matrix, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         X = sparse.csr_matrix(X)

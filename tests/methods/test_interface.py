@@ -118,7 +118,7 @@ def test_a_classifier_that_ignores_weights_is_refused(method, make_loans, fit):
         fit(method(classifier=KNeighborsClassifier()), make_loans())
 
 
-@pytest.mark.parametrize(("eta", "message"), [("high", "eta cannot be 'high'"), (-1, "eta must be 0 or more")])
+@pytest.mark.parametrize(("eta", "message"), [("high", "eta cannot be 'high'"), (-1, "eta cannot be -1")])
 def test_a_bad_parameter_is_named(eta, message, make_loans, fit):
     with pytest.raises(InputError, match=message):
         fit(PrejudiceRemover(eta=eta), make_loans())

@@ -6,7 +6,7 @@ import torch
 from evenhand.datasets import load
 from evenhand.methods import ImpartialGAN
 from evenhand.methods.generators.gan.rows import BinnedRows
-from evenhand.methods.generators.gan.training import Plan, train_gans
+from evenhand.methods.generators.gan.training import Schedule, train_gans
 from evenhand.methods.generators.impartialgan import STEPS
 from evenhand.methods.networks.training import one_thread
 
@@ -66,7 +66,9 @@ def test_the_six_settings_give_the_same_rows(batches, benchmark, samples):
 @pytest.mark.parametrize("together", [True, False], ids=["30 models as one graph", "one of them, eagerly"])
 def test_the_thesis_models_on_a_gpu(together, benchmark, gap):
     rows = BinnedRows(load("adult-thesis"), bins=8, label_scale=1)
-    plans = [Plan(rows, seed, ((0, 0), (first, 0), (first, second))) for seed in range(5) for first, second in THESIS]
+    plans = [
+        Schedule(rows, seed, ((0, 0), (first, 0), (first, second))) for seed in range(5) for first, second in THESIS
+    ]
     plans = plans if together else plans[-1:]
     trained = benchmark.pedantic(lambda: train_gans(plans, STEPS, "cuda", stack=together, graph=together))
     groups = rows.groups.numpy()

@@ -26,32 +26,32 @@ AVERAGED = 0.16  # Rows are sampled from a moving average of the generator, over
 RECORD_EVERY = 20
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     """A model's training rows and seed, and its (λ1, λ2) in each phase."""
 
     rows: BinnedRows
     seed: int
     lambdas: tuple[tuple[float, float], ...]
 
-    def up_to(self, phases: int) -> "Plan":
+    def up_to(self, phases: int) -> "Schedule":
         return self._replace(lambdas=self.lambdas[:phases])
 
 
 @one_thread()
 def train_gans(
-    plans: Iterable[Plan], steps: Sequence[int], device: str, *, stack: bool, graph: bool
-) -> dict[Plan, tuple[RowGenerator, dict[str, np.ndarray]]]:
-    """Return each plan's averaged generator and its discriminators' loss curves. All rows come from one dataset.
+    schedules: Iterable[Schedule], steps: Sequence[int], device: str, *, stack: bool, graph: bool
+) -> dict[Schedule, tuple[RowGenerator, dict[str, np.ndarray]]]:
+    """Return each schedule's averaged generator and its discriminators' loss curves. All rows come from one dataset.
 
     With ``stack``, all models of a phase train as one, and with ``graph`` each step is replayed as a CUDA graph.
     A GPU needs both, because launching its kernels takes longer than running them. On a CPU a stack saves a sixth
     of the time but changes the rounding, which a GAN amplifies, so a result would depend on the rest of its batch.
     """
-    plans = list(plans)
-    players = {start: _pretrained(start) for start in dict.fromkeys(plan.up_to(0) for plan in plans)}
+    schedules = list(schedules)
+    players = {start: _pretrained(start) for start in dict.fromkeys(schedule.up_to(0) for schedule in schedules)}
     losses = {start: np.empty((0, 3)) for start in players}
     for phase in range(len(steps)):
-        branches = list(dict.fromkeys(plan.up_to(phase + 1) for plan in plans))
+        branches = list(dict.fromkeys(schedule.up_to(phase + 1) for schedule in schedules))
         for some in [branches] if stack else [[branch] for branch in branches]:
             before = [players[branch.up_to(phase)] for branch in some]
             joined = stacked(before).to(device)
@@ -59,15 +59,15 @@ def train_gans(
             for branch, single, curve in zip(some, unstacked(joined, before), recorded, strict=True):
                 players[branch], losses[branch] = single, np.vstack([losses[branch.up_to(phase)], curve])
     at = np.arange(0, sum(steps), RECORD_EVERY)
-    curves = {plan: dict(zip(("D1", "D2", "D3"), losses[plan].T, strict=True)) for plan in plans}
-    return {plan: (players[plan].average, {"step": at, **curves[plan]}) for plan in plans}
+    curves = {schedule: dict(zip(("D1", "D2", "D3"), losses[schedule].T, strict=True)) for schedule in schedules}
+    return {schedule: (players[schedule].average, {"step": at, **curves[schedule]}) for schedule in schedules}
 
 
-def _pretrained(plan: Plan) -> Players:
+def _pretrained(schedule: Schedule) -> Players:
     """Return new players whose decoder has learned to reconstruct rows, by their squared error."""
-    rng = torch.Generator().manual_seed(plan.seed)
-    blocks, codes = plan.rows.blocks, plan.rows.codes
-    players = Players(blocks, plan.rows.pairs, plan.rows.group_sizes.float(), rng)
+    rng = torch.Generator().manual_seed(schedule.seed)
+    blocks, codes = schedule.rows.blocks, schedule.rows.codes
+    players = Players(blocks, schedule.rows.pairs, schedule.rows.group_sizes.float(), rng)
     encoder, decoder = Dense(blocks.width, HIDDEN, rng), players.generator.decoder
 
     def error(rows: Tensor) -> Tensor:
@@ -75,18 +75,20 @@ def _pretrained(plan: Plan) -> Players:
         rebuilt = blocks.softmax(blocks.below_peak(decoder(encoder(real).tanh())))
         return (rebuilt - real).square().sum(dim=-1).mean()
 
-    batches = (plan.rows.draw(rng) for _ in range(AUTOENCODER_STEPS))
+    batches = (schedule.rows.draw(rng) for _ in range(AUTOENCODER_STEPS))
     descend([*encoder.parameters(), *decoder.parameters()], error, batches, rate=AUTOENCODER_RATE)
     return players
 
 
-def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: int, *, graph: bool) -> np.ndarray:
+def _play(
+    players: Players, schedules: Sequence[Schedule], steps: Sequence[int], phase: int, *, graph: bool
+) -> np.ndarray:
     """Train a stack through one phase, and return its losses: model × recorded step × discriminator."""
     device = players.balance.device
-    game = Game(players, [plan.lambdas[phase] for plan in plans])
+    game = Game(players, [schedule.lambdas[phase] for schedule in schedules])
 
     # All that changes from step to step is written into these tensors, so that a CUDA graph sees it.
-    feed = Feed([(plan.rows, plan.seed) for plan in plans], phase, device)
+    feed = Feed([(schedule.rows, schedule.seed) for schedule in schedules], phase, device)
     rate, half_rate, averaging = (torch.zeros((), device=device) for _ in range(3))
     discriminators = Adam([*players.d1.parameters(), *players.d2.parameters(), *players.d3.parameters()], BETAS)
     generator = Adam(players.generator.parameters(), BETAS)
@@ -106,7 +108,7 @@ def _play(players: Players, plans: Sequence[Plan], steps: Sequence[int], phase: 
         eager = partial(step, penalized, pulled)
         return as_cuda_graph(eager) if graph else eager
 
-    recorded = [torch.empty(0, 3, len(plans))]
+    recorded = [torch.empty(0, 3, len(schedules))]
     for done in range(sum(steps[:phase]), sum(steps[: phase + 1])):
         feed.advance()
         progress = done / sum(steps)

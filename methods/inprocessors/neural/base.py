@@ -1,19 +1,20 @@
 """What the methods on the ``mlp`` network share."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import NonNegativeFloat, PositiveInt
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.datasets.splits import hold_out
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.networks.classifier import L2, STOPPING_SHARE, check_network
+from evenhand.methods.networks.classifier import HIDDEN, L2, STOPPING_SHARE
 from evenhand.methods.networks.layers import Layers
 from evenhand.methods.rows.weights import cell_weights, row_weights
-from evenhand.methods.solvers.rates import cell_numbers, rate_members
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 MEASURED_ROWS = 4096  # The size of a sample that stands for all training rows.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NetworkMethod(Inprocessor):
     """A method that trains the network of the classifier ``mlp``. Write ``train_network``."""
 
@@ -31,14 +33,10 @@ class NetworkMethod(Inprocessor):
     tune: ClassVar = {"l2": (L2, 1)}
     quick_params: ClassVar = {"steps": 10}
 
-    def __init__(self, *, hidden: int, l2: float, steps: int | None, random_state: int | None) -> None:
-        self.hidden = hidden
-        self.l2 = l2
-        self.steps = steps
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        check_network(self, self.id)
+    hidden: PositiveInt = HIDDEN
+    l2: NonNegativeFloat = L2
+    steps: PositiveInt | None = None
+    random_state: int | None = None
 
     def train_network(self, network: "Network", train: Dataset) -> Layers:
         """Return what ``network.fit`` does."""
@@ -65,10 +63,6 @@ class PenalizedNetwork(NetworkMethod):
 
     constraint: Constraint
     lam: float
-
-    def check_params(self) -> None:
-        super().check_params()
-        self.require("lam", self.lam >= 0, "0 or more")
 
     def penalty(self, scores: "Tensor", members: "Tensor") -> "Tensor":
         """Return the fairness term. ``members`` holds each row's weight in each rate: (rows, kinds of rate, groups)."""

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import Constraint, cell_numbers
 from evenhand.methods.inprocessors.neural.base import NetworkMethod, chances_for_shares
 from evenhand.methods.inputs import require_both_labels
-from evenhand.methods.networks.classifier import HIDDEN, L2
 from evenhand.methods.networks.layers import Layers
+from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import cell_weights
-from evenhand.methods.solvers.rates import cell_numbers
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -25,6 +25,7 @@ ROUNDS = 100  # How often the shares move.
 MEASURED_ROWS = 1024  # The losses that decide a move are those of so many rows.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FairBatch(NetworkMethod):
     """Train a neural network on batches that hold more rows of whichever group the criterion finds worse off.
 
@@ -59,23 +60,8 @@ class FairBatch(NetworkMethod):
     citation = "Roh, Lee, Whang and Suh (2021), ICLR"
     strength = Strength("alpha", grid=(0.001, 0.002, 0.003, 0.005, 0.01))
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        alpha: float = 0.005,
-        hidden: int = HIDDEN,
-        l2: float = L2,
-        steps: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(hidden=hidden, l2=l2, steps=steps, random_state=random_state)
-        self.constraint = constraint
-        self.alpha = alpha
-
-    def check_params(self) -> None:
-        super().check_params()
-        self.require("alpha", 0 <= self.alpha <= 1, "from 0 to 1")
+    constraint: Constraint = "demographic-parity"
+    alpha: Share = 0.005
 
     def train_network(self, network: "Network", train: Dataset) -> Layers:
         import torch

@@ -1,16 +1,19 @@
 """The gap in mean scores as a penalty: DiffDP, DiffEopp and DiffEodd."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from pydantic import NonNegativeFloat
 
 from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inprocessors.neural.base import PenalizedNetwork
-from evenhand.methods.networks.classifier import HIDDEN, L2
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GapPenalty(PenalizedNetwork):
     """Train a neural network with a penalty on the gap between the groups' mean scores.
 
@@ -38,19 +41,8 @@ class GapPenalty(PenalizedNetwork):
     citation = "Han, Chi, Chen, Wang, Zhao, Zou and Hu (2024), ICLR"
     strength = Strength("lam", grid=(0.15, 0.3, 0.5, 1, 1.5))
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        lam: float = 0.5,
-        hidden: int = HIDDEN,
-        l2: float = L2,
-        steps: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(hidden=hidden, l2=l2, steps=steps, random_state=random_state)
-        self.constraint = constraint
-        self.lam = lam
+    constraint: Constraint = "demographic-parity"
+    lam: NonNegativeFloat = 0.5
 
     def penalty(self, scores: "Tensor", members: "Tensor") -> "Tensor":
         totals = members.sum(dim=0)

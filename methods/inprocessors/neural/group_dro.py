@@ -1,17 +1,18 @@
 """Group distributionally robust optimization."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from pydantic import NonNegativeFloat
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
+from evenhand.methods.constraints import cell_numbers
 from evenhand.methods.inprocessors.neural.base import NetworkMethod, chances_for_shares
 from evenhand.methods.inputs import require_both_labels
-from evenhand.methods.networks.classifier import HIDDEN, L2
 from evenhand.methods.networks.layers import Layers
 from evenhand.methods.rows.weights import cell_weights
-from evenhand.methods.solvers.rates import cell_numbers
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from evenhand.methods.networks.mlp import Network
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GroupDRO(NetworkMethod):
     """Train a neural network to do well on the combination of group and label on which it does worst.
 
@@ -55,26 +57,9 @@ class GroupDRO(NetworkMethod):
     tune: ClassVar = {"balance_labels": (True, False), "adjustment": (0, 2)}
     follows_objective = False  # Its own weights on the labels make its scores no chances.
 
-    def __init__(
-        self,
-        *,
-        eta: float = 0.01,
-        adjustment: float = 0,
-        balance_labels: bool = True,
-        hidden: int = HIDDEN,
-        l2: float = L2,
-        steps: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(hidden=hidden, l2=l2, steps=steps, random_state=random_state)
-        self.eta = eta
-        self.adjustment = adjustment
-        self.balance_labels = balance_labels
-
-    def check_params(self) -> None:
-        super().check_params()
-        self.require("eta", self.eta >= 0, "0 or more")
-        self.require("adjustment", self.adjustment >= 0, "0 or more")
+    eta: NonNegativeFloat = 0.01
+    adjustment: NonNegativeFloat = 0
+    balance_labels: bool = True
 
     def train_network(self, network: "Network", train: Dataset) -> Layers:
         import torch

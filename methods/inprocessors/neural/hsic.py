@@ -1,12 +1,14 @@
 """The Hilbert–Schmidt independence criterion as a penalty."""
 
 import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from pydantic import NonNegativeFloat
 
 from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inprocessors.neural.base import PenalizedNetwork
-from evenhand.methods.networks.classifier import HIDDEN, L2
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 TERMS = 8  # Of the kernel's power series. The rest adds less than 1e-7.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HSIC(PenalizedNetwork):
     """Train a neural network with a penalty on any dependence between its scores and the group.
 
@@ -44,19 +47,8 @@ class HSIC(PenalizedNetwork):
     citation = "Pérez-Suay, Laparra, Mateo-García, Muñoz-Marí, Gómez-Chova and Camps-Valls (2017), ECML PKDD"
     strength = Strength("lam", grid=(10, 30, 100, 300, 1000))
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        lam: float = 100,
-        hidden: int = HIDDEN,
-        l2: float = L2,
-        steps: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(hidden=hidden, l2=l2, steps=steps, random_state=random_state)
-        self.constraint = constraint
-        self.lam = lam
+    constraint: Constraint = "demographic-parity"
+    lam: NonNegativeFloat = 100
 
     def penalty(self, scores: "Tensor", members: "Tensor") -> "Tensor":
         """Return HSIC in time linear in the rows: with K = Φ·Φᵀ it is the squared covariance of Φ and the group."""

@@ -1,15 +1,16 @@
 """LAFTR: a representation that an adversary cannot trace to the group."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from pydantic import NonNegativeFloat
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
 from evenhand.methods.inprocessors.neural.base import NetworkMethod, small_cell_boosts
-from evenhand.methods.networks.classifier import HIDDEN, L2
 from evenhand.methods.networks.layers import Layers
 from evenhand.methods.rows.weights import row_weights
-from evenhand.methods.solvers.rates import cell_numbers, rate_members
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -20,6 +21,7 @@ ADVERSARY_WIDTH = 16
 RESTRAINT = 0.02  # The penalty on the adversary's squared logits. The L1 loss has no slope where they are large.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LAFTR(NetworkMethod):
     """Train a neural network whose last layer hides the group from an adversary.
 
@@ -50,23 +52,8 @@ class LAFTR(NetworkMethod):
     citation = "Madras, Creager, Pitassi and Zemel (2018), ICML"
     strength = Strength("gamma", grid=(0.2, 0.35, 0.6, 1, 3))
 
-    def __init__(
-        self,
-        *,
-        constraint: Constraint = "demographic-parity",
-        gamma: float = 1,
-        hidden: int = HIDDEN,
-        l2: float = L2,
-        steps: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(hidden=hidden, l2=l2, steps=steps, random_state=random_state)
-        self.constraint = constraint
-        self.gamma = gamma
-
-    def check_params(self) -> None:
-        super().check_params()
-        self.require("gamma", self.gamma >= 0, "0 or more")
+    constraint: Constraint = "demographic-parity"
+    gamma: NonNegativeFloat = 1
 
     def train_network(self, network: "Network", train: Dataset) -> Layers:
         import torch

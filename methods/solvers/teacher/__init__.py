@@ -9,7 +9,7 @@ event that a row counts toward that rate (Menon and Williamson 2018, here for an
 
 ``models`` estimates the chances on ``folds``, ``problem`` states what is asked, ``multipliers`` traces λ as the gap
 closes, ``search`` collects the rules along that path, ``candidates`` chooses among them, and ``rule`` applies the
-choice to new rows. ``ties`` orders rows that the models cannot tell apart.
+choice to new rows.
 """
 
 from evenhand.methods.constraints import Constraint as TeacherConstraint

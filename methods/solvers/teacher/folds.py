@@ -27,14 +27,14 @@ class MeanOf:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class CrossFit:
     """A model for new rows, and the training rows' estimates."""
 
     model: Predictor
     out_of_fold: np.ndarray
 
 
-class Folds:
+class TrainingFolds:
     """The training rows in folds that keep each person together.
 
     Rows with common features get the estimate that a new row would, on which no one person has much effect. Otherwise
@@ -50,11 +50,11 @@ class Folds:
         features = pd.util.hash_pandas_object(train.X, index=False).to_numpy()
         self.is_common = pd.Series(train.person_codes).groupby(features).transform("nunique").to_numpy() >= COMMON
 
-    def fit(self, fit_one: Callable[[Dataset], Predictor]) -> Estimate:
+    def fit(self, fit_one: Callable[[Dataset], Predictor]) -> CrossFit:
         """Train a model for each fold, on the other folds."""
         mean = MeanOf([fit_one(self.train.take(np.flatnonzero(~held))) for held in self.held])
         served = [np.flatnonzero(rows) for rows in (*(held & ~self.is_common for held in self.held), self.is_common)]
         models: list[Predictor] = [*mean.models, mean]
         pairs = zip(models, served, strict=True)
         estimates = [model(self.train.X.iloc[rows]) for model, rows in pairs if len(rows)]
-        return Estimate(mean, np.concatenate(estimates)[np.argsort(np.concatenate(served))])
+        return CrossFit(mean, np.concatenate(estimates)[np.argsort(np.concatenate(served))])

@@ -17,7 +17,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OrdinalEncoding
 from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.solvers.teacher.folds import Estimate, Folds, Predictor
+from evenhand.methods.solvers.teacher.folds import CrossFit, Predictor, TrainingFolds
 
 LABEL_BOOSTING = {"max_iter": 60, "learning_rate": 0.2, "min_samples_leaf": 5}
 GROUP_BOOSTING = {"max_iter": 14, "learning_rate": 0.45}  # A rough model will do: λ is solved against the true groups.
@@ -25,17 +25,17 @@ LEAST_CHANCE = 1e-4  # A classifier's 0 or 1 counts as this far from certain.
 
 
 @shared
-def estimate_labels(folds: Folds, seed: int, classifier: Classifier | None) -> Estimate:
+def estimate_labels(folds: TrainingFolds, seed: int, classifier: Classifier | None) -> CrossFit:
     """Estimate P(y=1 | x), by boosting if there is no classifier."""
     if classifier is None:
         return folds.fit(partial(_BoostedLabels, seed=seed))
     scores = folds.fit(lambda rows: _LogOdds(deepcopy(classifier).fit(rows)))
     sharpness = _best_sharpness(scores.out_of_fold, folds.train)
-    return Estimate(_Calibrated(scores.model, sharpness), expit(sharpness * scores.out_of_fold))
+    return CrossFit(_Calibrated(scores.model, sharpness), expit(sharpness * scores.out_of_fold))
 
 
 @shared
-def estimate_groups(folds: Folds, seed: int) -> Estimate:
+def estimate_groups(folds: TrainingFolds, seed: int) -> CrossFit:
     """Estimate P(s | x, y), in the shape (rows, groups, labels). One model serves every constraint."""
     return folds.fit(partial(_BoostedGroups, seed=seed))
 

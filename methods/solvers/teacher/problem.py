@@ -8,14 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import COUNTED_LABELS, Constraint
 
-COUNTED_LABELS = {
-    "demographic-parity": [[1, 1]],
-    "equal-opportunity": [[0, 1]],
-    "equalized-odds": [[1, 0], [0, 1]],
-}
-"""For each kind of rate that a constraint compares, whether it counts unfavorable and favorable rows."""
 LEAST_SPREAD = 1e-3
 ENOUGH_PEOPLE = 50  # A rate that rests on so many gets no leeway.
 

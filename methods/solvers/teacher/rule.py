@@ -6,7 +6,10 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Ridge
 
+from evenhand.datasets import Dataset
+from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.solvers.teacher.candidates import Candidates
 from evenhand.methods.solvers.teacher.folds import Predictor
 from evenhand.methods.solvers.teacher.models import predict_joint
@@ -17,6 +20,27 @@ LEAST_WORTH = 1 / 3  # A rule whose `worth` is lower counts as useless.
 LEAST_WORTH_AT_THE_SHARE = 1 / 2  # Its lead is then over a lottery, which is easier to beat than a constant.
 LEAST_SEPARATION = 0.05  # How far the TPR of a rule that keeps the share must be above its FPR.
 STANDARD_ERRORS = 1.64  # The separation must also be beyond chance, at one-sided 95%.
+KNOTS = 50  # The quantiles that stand for the training rows' ranks.
+PENALTY = 100  # Keeps a rare category from giving away its rows' labels.
+
+
+class TieBreaker:
+    """Nudges each row's margin by its rank on a linear score of the label, over a range of this width around 0.
+
+    Where many rows have nearly the same margin, a step through them would hang on how the folds' models differ. New
+    rows get the mean of those models, so its gap would not hold for them. A small nudge that is the same function for
+    every row puts them in an order that does carry over, and that a classifier can learn.
+    """
+
+    def __init__(self, train: Dataset, width: float) -> None:
+        self.width, self.encoding = width, OneHotEncoding(train.X)
+        matrix = self.encoding.sparse(train.X)
+        self.score = Ridge(PENALTY).fit(matrix, train.y, sample_weight=train.weights)
+        self.knots = np.unique(np.quantile(self.score.predict(matrix), np.linspace(0, 1, KNOTS)))
+
+    def __call__(self, X: pd.DataFrame) -> np.ndarray:
+        scores = self.score.predict(self.encoding.sparse(X))
+        return np.asarray(self.width * np.interp(scores, self.knots, np.linspace(-0.5, 0.5, len(self.knots))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,15 +9,14 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import COUNTED_LABELS, Constraint, cell_numbers
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.rows.weights import normalize_weights, row_weights
 from evenhand.methods.solvers.teacher.candidates import Candidates
-from evenhand.methods.solvers.teacher.folds import Estimate, Folds
+from evenhand.methods.solvers.teacher.folds import CrossFit, TrainingFolds
 from evenhand.methods.solvers.teacher.models import estimate_groups, estimate_labels, joint_chances
-from evenhand.methods.solvers.teacher.problem import COUNTED_LABELS, Goal, Problem, Rows, leeways_for
-from evenhand.methods.solvers.teacher.rule import Rule
-from evenhand.methods.solvers.teacher.ties import TieBreaker
+from evenhand.methods.solvers.teacher.problem import Goal, Problem, Rows, leeways_for
+from evenhand.methods.solvers.teacher.rule import Rule, TieBreaker
 
 GAP = 0.01
 """The gap that every user of the teacher allows by default."""
@@ -45,13 +44,13 @@ class Teacher:
         if train.weights is not None:  # The last bits depend on the weights' scale, and could change a tree.
             train = replace(train, weights=train.weights.astype("float32").astype("float64"))
         self.train, self.weights, self.seed = train, row_weights(train), seed
-        self.folds = Folds(self.train, seed)
+        self.folds = TrainingFolds(self.train, seed)
         self.groups = estimate_groups(self.folds, seed)
-        self._tie_breakers: dict[tuple[Estimate, Goal], TieBreaker] = {}
-        self._labels: dict[bytes, Estimate] = {}
-        self._candidates: dict[tuple[Estimate, Goal, TieBreaker | None], Candidates] = {}
+        self._tie_breakers: dict[tuple[CrossFit, Goal], TieBreaker] = {}
+        self._labels: dict[bytes, CrossFit] = {}
+        self._candidates: dict[tuple[CrossFit, Goal, TieBreaker | None], Candidates] = {}
 
-    def labels(self, classifier: Classifier | None = None) -> Estimate:
+    def labels(self, classifier: Classifier | None = None) -> CrossFit:
         """Return the estimate of P(y=1 | x) by this classifier, or by the teacher's own boosting."""
         key = cloudpickle.dumps(classifier)  # A study makes an equal estimator anew for each setting.
         if key not in self._labels:
@@ -101,14 +100,14 @@ class Teacher:
             draws_lots=draws_lots,
         )
 
-    def _candidates_for(self, labels: Estimate, goal: Goal, tie_breaker: TieBreaker | None) -> Candidates:
+    def _candidates_for(self, labels: CrossFit, goal: Goal, tie_breaker: TieBreaker | None) -> Candidates:
         key = labels, goal, tie_breaker
         if key not in self._candidates:
             leeways = leeways_for(self._people_behind_rates(goal.constraint))
             joint = joint_chances(labels.out_of_fold, self.groups.out_of_fold)
             rows = Rows(joint, tie_breaker(self.train.X) if tie_breaker else 0)
-            cells = 2 * self.train.group_codes + self.train.y.to_numpy()
-            self._candidates[key] = _find_candidates(Problem(goal, rows, cells, self.weights, leeways))
+            problem = Problem(goal, rows, cell_numbers(self.train), self.weights, leeways)
+            self._candidates[key] = _find_candidates(problem)
         return self._candidates[key]
 
     def _people_behind_rates(self, constraint: Constraint) -> np.ndarray:

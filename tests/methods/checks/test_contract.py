@@ -170,7 +170,7 @@ class OwnNamesForCriteria(Baseline):
         self.random_state = random_state
 
 
-@breaks("tune", "leaf_size must be 1 or more, not 0")
+@breaks("tune", "leaf_size cannot be 0. It should be greater than 0")
 class TunesToNonsense(methods.FairTree):
     tune: ClassVar = {"leaf_size": (5, 0)}
 
@@ -378,7 +378,7 @@ def test_a_class_of_no_kind_is_refused():
         (["idle", "--plugin", "idle.py"], 1, "not run   pickling"),
         (["idel", "--plugin", "idle.py"], 2, "Did you mean 'idle'"),
         (["baseline:eta=1"], 2, "no baseline parameter 'eta'"),
-        (["prejudice-remover:eta=-1"], 2, "eta must be 0 or more"),
+        (["prejudice-remover:eta=-1"], 2, "eta cannot be -1"),
     ],
 )
 def test_the_command_exits_with_what_it_found(args, status, message, cli):

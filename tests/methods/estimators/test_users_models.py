@@ -171,7 +171,7 @@ def test_a_frozen_model_with_other_classes_is_refused(data, fit):
 
 @pytest.mark.parametrize("name", ["logistic:C=-1", "boosting:max_iter=many", "svm-rbf:gamma=wide", "svm-linear:C=0"])
 def test_a_bad_setting_is_refused_before_any_training(name):
-    with pytest.raises(InputError, match="parameter of"):
+    with pytest.raises(InputError, match=r"parameter of|cannot be"):
         make_estimator(name)
 
 

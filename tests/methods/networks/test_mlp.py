@@ -70,7 +70,7 @@ def test_the_first_layer_and_the_trained_form_equal_plain_torch(width, form):
 
 @pytest.mark.parametrize("setting", ["hidden=0", "l2=-1", "steps=2.5", "validation_fraction=1", "early_stopping=soon"])
 def test_a_senseless_setting_is_refused_before_training(setting):
-    with pytest.raises(InputError, match=f"mlp: {setting.partition('=')[0]} must be"):
+    with pytest.raises(InputError, match=f"mlp: {setting.partition('=')[0]} cannot be"):
         make_estimator(f"mlp:{setting}")
 
 

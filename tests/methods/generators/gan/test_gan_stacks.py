@@ -19,7 +19,7 @@ from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.methods.generators.gan import game, training
 from evenhand.methods.generators.gan.rows import BinnedRows
 from evenhand.methods.generators.gan.stacking import tensors
-from evenhand.methods.generators.gan.training import Plan, train_gans
+from evenhand.methods.generators.gan.training import Schedule, train_gans
 
 SETTINGS = [((0.0, 0.0), (first, 0.0), (first, second)) for first, second in [(1.0, 0.0), (0.0, 2.0), (1.0, 3.0)]]
 
@@ -30,7 +30,7 @@ def plans(make_loans):
     wide = BinnedRows(make_loans(300, shares=(0.5, 0.3, 0.2)), bins=6, label_scale=6)
     narrow = BinnedRows(make_loans(200, shares=(0.2, 0.2, 0.6), seed=1), bins=3, label_scale=2)
     assert narrow.blocks.width < wide.blocks.width
-    return [Plan(*source, weights) for source in [(narrow, 0), (wide, 0), (wide, 1)] for weights in SETTINGS]
+    return [Schedule(*source, weights) for source in [(narrow, 0), (wide, 0), (wide, 1)] for weights in SETTINGS]
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ def test_a_stack_of_tables_seeds_and_settings_trains_each_as_it_would_alone(plan
 def test_a_job_of_several_seeds_gives_each_the_results_of_its_own_job(german, monkeypatch):
     study = Study.read("default").replace(datasets=[german], methods=["impartialgan:steps=[4,2,2]"], seeds=2)
     code = Fingerprints()
-    planned = planning.Plan(study, plan_pairings(study, {}, code, "cpu"), code)
+    planned = planning.Schedule(study, plan_pairings(study, {}, code, "cpu"), code)
     keys = {cell.key for cell in planned.cells if (cell.method, cell.contents) == ("impartialgan", "predictions")}
     first, second = planned.jobs(keys)
     cells = [*first.cells, *second.cells]

@@ -7,8 +7,8 @@ import torch
 
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods import GapPenalty
+from evenhand.methods.constraints import cell_numbers, rate_members
 from evenhand.methods.networks.classifier import MLP
-from evenhand.methods.solvers.rates import cell_numbers, rate_members
 
 CONSTRAINTS = ["demographic-parity", "equal-opportunity", "equalized-odds"]
 
