@@ -215,7 +215,7 @@ class Classifier:
         if others:
             self._try_encodings(X, lambda new, features: new.fit(features, np.arange(len(X)) % 2))
         if isinstance(self.encoding, OrdinalEncoding):
-            self.encoding = QuantileEncoding(X)
+            self.encoding = QuantileEncoding(X, most_categories=self.estimator.max_bins)
         return self._training_features(self.estimator, X)
 
     def encode(self, X: pd.DataFrame) -> Any:

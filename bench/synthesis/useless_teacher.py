@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.datasets import Dataset
 from evenhand.datasets.number_curve import count_holders
 from evenhand.methods import Generator
-from evenhand.methods.solvers.teacher import Rule
+from evenhand.methods.solvers.teacher import TeacherRule
 from evenhand.metrics import METRICS
 
 LOOSER_GAPS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3)
@@ -16,13 +16,13 @@ STANDARD_ERRORS = (0.5, 1, 1.5, 2)
 FEW_TRAINING_ROWS = 50
 
 
-def useless_rule(generator: Generator) -> Rule | None:
+def useless_rule(generator: Generator) -> TeacherRule | None:
     """Return a fitted generator's teacher's rule, if it has one and that is useless."""
     rule = getattr(generator, "rule_", None)
-    return rule if isinstance(rule, Rule) and rule.is_useless else None
+    return rule if isinstance(rule, TeacherRule) and rule.is_useless else None
 
 
-def gap_within_noise(rule: Rule, train: Dataset) -> float | None:
+def gap_within_noise(rule: TeacherRule, train: Dataset) -> float | None:
     """Return a wider gap that leaves a useful rule and that so few people could not tell from its own, if any.
 
     The noise is that between the two largest groups, so that a tiny group excuses no gap among the others.
@@ -33,7 +33,7 @@ def gap_within_noise(rule: Rule, train: Dataset) -> float | None:
     return next((gap for gap in gaps if not rule.with_gap(gap).is_useless), None)
 
 
-def why_useless(model: Generator, rule: Rule, defaults: Mapping[str, Any]) -> str:
+def why_useless(model: Generator, rule: TeacherRule, defaults: Mapping[str, Any]) -> str:
     """Say what accuracy each looser gap would give, on training rows that the teacher's models did not see."""
     parameters = model.get_params()
     lines, useful = [], []

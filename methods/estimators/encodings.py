@@ -89,7 +89,7 @@ def encodings_for(estimator: Any, X: pd.DataFrame, given_types: Mapping[str, Any
         imputes = any(type(part).__module__.startswith("sklearn.impute") for part in parts)
         yield TableEncoding(X, {}, fill=not imputes)
     if isinstance(estimator, HistGradientBoostingClassifier):
-        yield OrdinalEncoding(X)
+        yield OrdinalEncoding(X, most_categories=estimator.max_bins)
     else:
         yield OneHotEncoding(X, for_trees=hasattr(estimator, "max_leaf_nodes"))
 

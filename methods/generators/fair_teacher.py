@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,16 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.binning import even_draws
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
+from evenhand.methods.constraints import Constraint
 from evenhand.methods.generators.trees.model import BINS, ColumnTrees
 from evenhand.methods.kinds import Generator
-from evenhand.methods.solvers.teacher import GAP, GAPS, Rule, Teacher, TeacherConstraint
+from evenhand.methods.parameters import Share, TwoOrMore
+from evenhand.methods.solvers.teacher import GAP, GAPS, Teacher, TeacherRule
 
 ROWS_FOR_THE_SHARE = 10_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FairTeacher(Generator):
     """Generate rows like the real ones, and label them by the most accurate fair rule that does not see the group.
 
@@ -51,26 +54,10 @@ class FairTeacher(Generator):
     counts_people = True
     labels_by_rule = True
 
-    def __init__(
-        self,
-        *,
-        constraint: TeacherConstraint = "demographic-parity",
-        gap: float = GAP,
-        keep_share: bool = False,
-        bins: int = BINS,
-        classifier: Any = "logistic",
-        random_state: int | None = None,
-    ) -> None:
-        self.constraint = constraint
-        self.gap = gap
-        self.keep_share = keep_share
-        self.bins = bins
-        self.classifier = classifier
-        self.random_state = random_state
-
-    def check_params(self) -> None:
-        self.require("gap", 0 <= self.gap <= 1, "from 0 to 1")
-        self.require("bins", self.bins >= 2, "2 or more")
+    constraint: Constraint = "demographic-parity"
+    gap: Share = GAP
+    keep_share: bool = False
+    bins: TwoOrMore = BINS
 
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
@@ -101,7 +88,7 @@ def _draw_features(trees: ColumnTrees, groups: pd.Series, seed: int) -> pd.DataF
 
 
 @dataclass(frozen=True, eq=False)
-class _RuleAtShare(Rule):
+class _RuleAtShare(TeacherRule):
     """A rule that accepts as large a share of new rows as it did of the training rows.
 
     Those were scored by one fold's model each, and new rows are by the mean of all. That varies less, so on a small
@@ -111,12 +98,12 @@ class _RuleAtShare(Rule):
     cutoff: float
 
     @classmethod
-    def of(cls, rule: Rule, X: pd.DataFrame) -> Self:
+    def of(cls, rule: TeacherRule, X: pd.DataFrame) -> Self:
         margins, counts = np.unique(rule.margins(rule.read(X)), return_counts=True)
         cutoffs = np.append(0, (margins[:-1] + margins[1:]) / 2)
         accepted = np.append(counts[margins > 0].sum(), len(X) - counts.cumsum()[:-1]) / len(X)
         nearest = np.abs(accepted - rule.counts.pooled.selection_rate).argmin()
-        return cls(**{field.name: getattr(rule, field.name) for field in fields(Rule)}, cutoff=cutoffs[nearest])
+        return cls(**{field.name: getattr(rule, field.name) for field in fields(TeacherRule)}, cutoff=cutoffs[nearest])
 
     def labels(self, X: pd.DataFrame) -> pd.Series:
         return pd.Series(self.margins(self.read(X)) > self.cutoff, dtype="int64")

@@ -16,7 +16,7 @@ from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.rows.weights import row_weights
 from evenhand.methods.solvers.teacher import Teacher
 from evenhand.methods.solvers.teacher.models import joint_chances
-from evenhand.methods.solvers.teacher.problem import Rows
+from evenhand.methods.solvers.teacher.problem import RowChances
 from evenhand.methods.solvers.thresholds import best_thresholds
 from evenhand.metrics import Counts
 
@@ -53,7 +53,7 @@ def frontier_record(model: Method, data: Dataset, split: Split) -> Record:
     y, groups = test.y.to_numpy(), test.group_codes
     weights = row_weights(test)
     scores = labels.model(test.X)
-    rows = Rows(joint_chances(scores, teacher.groups.model(test.X)))  # Rules that may draw lots need no nudges.
+    rows = RowChances(joint_chances(scores, teacher.groups.model(test.X)))  # Rules that may draw lots need no nudges.
     known = labels.out_of_fold, train.y.to_numpy(), train.group_codes
     count = partial(Counts.of, y, groups=groups, names=train.group_names)
 

@@ -12,8 +12,7 @@ closes, ``search`` collects the rules along that path, ``candidates`` chooses am
 choice to new rows.
 """
 
-from evenhand.methods.constraints import Constraint as TeacherConstraint
-from evenhand.methods.solvers.teacher.rule import Rule
+from evenhand.methods.solvers.teacher.rule import TeacherRule
 from evenhand.methods.solvers.teacher.teacher import GAP, GAPS, Teacher
 
-__all__ = ["GAP", "GAPS", "Rule", "Teacher", "TeacherConstraint"]
+__all__ = ["GAP", "GAPS", "Teacher", "TeacherRule"]

@@ -24,7 +24,7 @@ class Goal:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class RowChances:
     """Rows as a rule sees them: each one's chances of being in each cell, and any nudge that breaks ties."""
 
     joint: np.ndarray
@@ -44,7 +44,7 @@ class Problem:
 
     Attributes
     ----------
-    rows : Rows
+    rows : RowChances
         Each row's chances are from models that did not see it.
     cells, shares : arrays
         Each row's true cell, and its share of the total weight.
@@ -62,7 +62,9 @@ class Problem:
         How much further than the gap each rate may lie from the others.
     """
 
-    def __init__(self, goal: Goal, rows: Rows, cells: np.ndarray, weights: np.ndarray, leeways: np.ndarray) -> None:
+    def __init__(
+        self, goal: Goal, rows: RowChances, cells: np.ndarray, weights: np.ndarray, leeways: np.ndarray
+    ) -> None:
         self.goal, self.rows, self.cells, self.shares = goal, rows, cells, weights / weights.sum()
         self.groups, self.leeways = rows.joint.shape[1] // 2, leeways
         self.cell_shares = self.by_cell(1)

@@ -13,7 +13,7 @@ from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.solvers.teacher.candidates import Candidates
 from evenhand.methods.solvers.teacher.folds import Predictor
 from evenhand.methods.solvers.teacher.models import predict_joint
-from evenhand.methods.solvers.teacher.problem import Rows, acceptance
+from evenhand.methods.solvers.teacher.problem import RowChances, acceptance
 from evenhand.metrics import Counts
 
 LEAST_WORTH = 1 / 3  # A rule whose `worth` is lower counts as useless.
@@ -44,7 +44,7 @@ class TieBreaker:
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class TeacherRule:
     """One of the candidates, or a mixture of them. It holds models and totals, and no training row."""
 
     label_model: Predictor
@@ -91,16 +91,16 @@ class Rule:
         costs = np.array([[goal.break_even], [1 - goal.break_even]])
         return bool(replace(counts, table=counts.table * costs).near_constant) or self.worth < LEAST_WORTH
 
-    def read(self, X: pd.DataFrame) -> Rows:
+    def read(self, X: pd.DataFrame) -> RowChances:
         """Pass new rows through the models. The result serves the same rule at every gap."""
         joint = predict_joint(self.label_model, self.group_model, X)
-        return Rows(joint, self.tie_breaker(X) if self.tie_breaker else 0)
+        return RowChances(joint, self.tie_breaker(X) if self.tie_breaker else 0)
 
-    def margins(self, rows: Rows) -> np.ndarray:
+    def margins(self, rows: RowChances) -> np.ndarray:
         """Return how far each row is on the favorable side of the rule."""
         return rows.margins(self.mixture @ self.candidates.payoffs)
 
-    def chances(self, rows: Rows) -> np.ndarray:
+    def chances(self, rows: RowChances) -> np.ndarray:
         """Return each row's chance of the favorable decision. It is 0 or 1 unless the rule draws lots."""
         used, payoffs, widths = np.flatnonzero(self.mixture), self.candidates.payoffs, self.candidates.widths
         each = [acceptance(rows.margins(payoffs[rule]), widths[rule]) for rule in used]

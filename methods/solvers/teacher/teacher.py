@@ -15,8 +15,8 @@ from evenhand.methods.rows.weights import normalize_weights, row_weights
 from evenhand.methods.solvers.teacher.candidates import Candidates
 from evenhand.methods.solvers.teacher.folds import CrossFit, TrainingFolds
 from evenhand.methods.solvers.teacher.models import estimate_groups, estimate_labels, joint_chances
-from evenhand.methods.solvers.teacher.problem import Goal, Problem, Rows, leeways_for
-from evenhand.methods.solvers.teacher.rule import Rule, TieBreaker
+from evenhand.methods.solvers.teacher.problem import Goal, Problem, RowChances, leeways_for
+from evenhand.methods.solvers.teacher.rule import TeacherRule, TieBreaker
 
 GAP = 0.01
 """The gap that every user of the teacher allows by default."""
@@ -66,7 +66,7 @@ class Teacher:
         break_even: float = 0.5,
         randomize: bool = False,
         classifier: Classifier | None = None,
-    ) -> Rule:
+    ) -> TeacherRule:
         """Return the best rule whose rates differ by at most ``gap`` between the true groups of the training rows.
 
         A third or further group of under 50 people may differ by more, as far as its rate could by chance.
@@ -89,7 +89,7 @@ class Teacher:
             if (labels, goal) not in self._tie_breakers:
                 self._tie_breakers[labels, goal] = TieBreaker(self.train, NUDGE * candidates.spread)
             tie_breaker = self._tie_breakers[labels, goal]
-        return Rule(
+        return TeacherRule(
             label_model=labels.model,
             group_model=self.groups.model,
             tie_breaker=tie_breaker,
@@ -105,7 +105,7 @@ class Teacher:
         if key not in self._candidates:
             leeways = leeways_for(self._people_behind_rates(goal.constraint))
             joint = joint_chances(labels.out_of_fold, self.groups.out_of_fold)
-            rows = Rows(joint, tie_breaker(self.train.X) if tie_breaker else 0)
+            rows = RowChances(joint, tie_breaker(self.train.X) if tie_breaker else 0)
             problem = Problem(goal, rows, cell_numbers(self.train), self.weights, leeways)
             self._candidates[key] = _find_candidates(problem)
         return self._candidates[key]

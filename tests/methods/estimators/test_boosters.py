@@ -4,6 +4,7 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -157,3 +158,9 @@ def test_aware_leaves_the_group_free_of_monotone_constraints(library, data, fit)
 def test_a_classifier_that_takes_no_weights_is_declined(method_id, data, fit):
     with pytest.raises(Unsupported, match="KNeighborsClassifier takes no sample_weight"):
         fit(get_method(method_id)(classifier=KNeighborsClassifier()), data)
+
+
+@pytest.mark.parametrize("method", [Baseline, methods.GridSearch])
+def test_boosting_takes_more_categories_than_it_has_bins(method, data, fit):
+    data = replace(data, X=data.X.assign(job=pd.Categorical(data.X.index % 100)))
+    assert fit(method(classifier="boosting:max_bins=64,max_iter=20"), data).score(data.X, data.y) > 0.6

@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 from scipy.stats import norm
 
 from evenhand.methods.solvers.teacher.candidates import Candidates
-from evenhand.methods.solvers.teacher.problem import Goal, Problem, Rows
+from evenhand.methods.solvers.teacher.problem import Goal, Problem, RowChances
 
 COUNTED_LABELS = {"demographic-parity": [[0, 1]], "equal-opportunity": [[1]], "equalized-odds": [[0], [1]]}
 
@@ -14,7 +14,7 @@ COUNTED_LABELS = {"demographic-parity": [[0, 1]], "equal-opportunity": [[1]], "e
 def exact_problem(goal, joint):
     """Give each row once for each cell, weighted by its chance of it, so that the chances are exactly right."""
     rows, cells = joint.shape
-    copies = Rows(joint.repeat(cells, axis=0))
+    copies = RowChances(joint.repeat(cells, axis=0))
     return Problem(goal, copies, np.tile(np.arange(cells), rows), joint.ravel(), no_leeways(goal.constraint, joint))
 
 
@@ -85,7 +85,7 @@ def test_every_gap_is_met_and_a_wider_one_never_does_worse(
     cells = rng.multinomial(1, joint).argmax(axis=1) if are_chances_right else rng.integers(2 * groups, size=300)
     cells[: 2 * groups] = np.arange(2 * groups)
     goal, weights = Goal(constraint, break_even=break_even), rng.uniform(0.5, 2, 300)
-    problem = Problem(goal, Rows(joint), cells, weights, no_leeways(constraint, joint))
+    problem = Problem(goal, RowChances(joint), cells, weights, no_leeways(constraint, joint))
     found, gaps = Candidates(problem), np.sort([0, *rng.random(6) ** 3, 1])
     for choose in (found.best_step, found.best_mixture):
         choices = np.array([choose(gap) for gap in gaps])
