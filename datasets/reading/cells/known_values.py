@@ -17,11 +17,11 @@ LOST_BY_PANDAS = ("NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "#N/
 
 
 def match_categories(
-    cells: pd.Series, trained: pd.CategoricalDtype, missing: Sequence[object], *, from_frame: bool
+    cells: pd.Series, trained: pd.CategoricalDtype, missing: Sequence[object], *, from_frame: bool, pool: bool = True
 ) -> pd.Series:
     """Return cells as a categorical that starts with the training categories. Values that are new follow those.
 
-    If training pooled its rare categories, a new value joins them.
+    If training pooled its rare categories, a new value joins them unless ``pool`` is off.
 
     Examples
     --------
@@ -42,7 +42,7 @@ def match_categories(
                 return lookup[key(value)]
         if are_numbers and fold(value) in MARKERS:
             return -1
-        if RARE in places:
+        if pool and RARE in places:
             return places[RARE]
         number = pd.to_numeric(str(value), errors="coerce") if are_numbers else np.nan
         text = value.strip() if isinstance(value, str) else value_key(value)
