@@ -164,6 +164,7 @@ _OF_ROWS = [
         _always(_ONE_LABEL),
         interval="pooled",
         on_request=False,
+        vectorized=True,
         influence=row_formulas.auc_influence,
     ),
     _of_scores(row_formulas.group_auc, "Group AUC", "higher", _why_no_group_auc, by_group=True),

@@ -42,7 +42,7 @@ class Traits:
     shuffle_within : {"rows", "labels", "decisions"}
         Among which rows groups are shuffled, to see what a fair rule scores.
     vectorized : bool
-        Whether its function takes many tables of counts at once, along leading axes.
+        Whether its function takes many tables of counts, or many sets of weights, at once along leading axes.
     influence : function of Rows, or None
         Gives each row's part in the error, which is quicker than resampling.
     why_undefined : function of Counts, or None
@@ -144,7 +144,7 @@ class Metric:
     def has_enough(self, predictions: Predictions) -> bool:
         """Whether it can be measured and has anyone to measure. A gap among one group must never read as 0."""
         groups_needed = 2 if self.compares_groups else 1
-        return self.can_measure(predictions) and np.count_nonzero(predictions.people_by_group) >= groups_needed
+        return self.can_measure(predictions) and int(np.count_nonzero(predictions.people_by_group)) >= groups_needed
 
     def on_counts(self, counts: Counts) -> np.ndarray:
         """Return the value on each table along the leading axes. Values by group add a last axis."""
@@ -250,7 +250,7 @@ def metric(
     def declare(function: Callable[..., Any]) -> Metric:
         name = function.__name__
         meaning = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
-        named = {"id": name, "title": title or name.replace("_", " ").capitalize(), "meaning": meaning}
+        named: dict[str, Any] = {"id": name, "title": title or name.replace("_", " ").capitalize(), "meaning": meaning}
         return Metric(better=better, reads=reads, function=function, traits=traits, **named | declared)
 
     return declare

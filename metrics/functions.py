@@ -1,8 +1,8 @@
 """The metrics as functions in the style of ``sklearn.metrics``."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
 
 from numpy.typing import ArrayLike
 
@@ -35,22 +35,7 @@ _SCORES = """y_true, y_pred : array-like
         Labels, and scores that rise with the chance of the favorable label. Rows are matched by position."""
 
 
-class MetricFunction(Protocol):
-    """What every function here takes and returns."""
-
-    def __call__(
-        self,
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        *,
-        sensitive_features: ArrayLike,
-        favorable: object = None,
-        privileged: object = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> float: ...
-
-
-def _function(name: str) -> MetricFunction:
+def _function(name: str) -> Callable[..., float]:
     """Return a built-in metric as a function with a docstring."""
     are_scores = METRICS[name].reads == "scores"
 

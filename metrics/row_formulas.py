@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evenhand.metrics.counts import ratio
 from evenhand.metrics.rows import Rows
@@ -10,26 +11,25 @@ from evenhand.metrics.rows import Rows
 CALIBRATION_BINS = 10
 
 
-def auc(rows: Rows) -> float:
+def auc(rows: Rows) -> np.ndarray:
     """The chance that a favorable row outscores an unfavorable one, ties counting half."""
-    return _auc(rows.labels, rows.scores, rows.weights)
+    return _auc(rows.labels, rows.levels, rows.weights)
 
 
 def auc_influence(rows: Rows) -> np.ndarray:
     """Return each row's part in the error of the AUC (DeLong, DeLong and Clarke-Pearson 1988)."""
-    levels, level = np.unique(rows.scores, return_inverse=True)
-    weights = np.bincount(2 * level + rows.labels, rows.weights, minlength=2 * len(levels)).reshape(-1, 2)
+    weights = _by_level(rows.labels, rows.levels, rows.weights)
     totals = weights.sum(axis=0)
     shares = ratio(weights, totals)
     below = shares.cumsum(axis=0) - shares / 2
     wins = np.column_stack([1 - below[:, 1], below[:, 0]])  # The share of its pairs that a row has in the right order.
     area = shares[:, 1] @ wins[:, 1]
-    return np.asarray(rows.weights * ratio(wins - area, totals)[level, rows.labels])
+    return np.asarray(rows.weights * ratio(wins - area, totals)[rows.levels, rows.labels])
 
 
 def group_auc(rows: Rows) -> np.ndarray:
     """Each group's AUC."""
-    return _by_group(_auc, rows)
+    return _by_group(lambda y, scores, weights: _auc(y, np.unique(scores, return_inverse=True)[1], weights), rows)
 
 
 def auc_gap(rows: Rows) -> float:
@@ -54,10 +54,10 @@ def calibration_gap(rows: Rows) -> float:
 
 def score_distance(rows: Rows) -> float:
     """The Kolmogorov–Smirnov distance between groups' scores: the largest risk difference that any cut-off gives."""
-    levels, level = np.unique(rows.scores, return_inverse=True)
-    lowest, highest = np.ones(len(levels)), np.zeros(len(levels))
+    size = rows.levels.max() + 1
+    lowest, highest = np.ones(size), np.zeros(size)
     for members in _members(rows):
-        weights = np.bincount(level[members], rows.weights[members], minlength=len(levels))
+        weights = np.bincount(rows.levels[members], rows.weights[members], minlength=size)
         share_below = ratio(weights.cumsum(), weights.sum())
         lowest, highest = np.minimum(lowest, share_below), np.maximum(highest, share_below)
     return float((highest - lowest).max())
@@ -72,11 +72,17 @@ def consistency(rows: Rows) -> float:
     return float(1 - np.average(np.abs(rows.decisions[counted] - nearby), weights=rows.weights[counted]))
 
 
-def _auc(y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    _, level = np.unique(scores, return_inverse=True)
-    favorable, unfavorable = np.bincount(level, weights * y), np.bincount(level, weights * (1 - y))
-    wins = favorable @ (unfavorable.cumsum() - unfavorable / 2)
-    return float(ratio(wins, favorable.sum() * unfavorable.sum()))
+def _auc(labels: np.ndarray, levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    unfavorable, favorable = np.moveaxis(_by_level(labels, levels, weights), -1, 0)
+    wins = np.vecdot(favorable, unfavorable.cumsum(axis=-1) - unfavorable / 2)
+    return ratio(wins, favorable.sum(axis=-1) * unfavorable.sum(axis=-1))
+
+
+def _by_level(labels: np.ndarray, levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the weight at each level of score with each label. Many draws of weights give a table for each."""
+    size, draws = 2 * (levels.max(initial=0) + 1), np.arange(len(np.atleast_2d(weights)))[:, np.newaxis]
+    cells = draws * size + 2 * levels + labels
+    return np.bincount(cells.ravel(), weights.ravel(), len(draws) * size).reshape(*weights.shape[:-1], -1, 2)
 
 
 def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
@@ -87,7 +93,7 @@ def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarr
     return float(ratio(np.abs(excess).sum(), weights.sum()))
 
 
-def _by_group(formula: Callable[[np.ndarray, np.ndarray, np.ndarray], float], rows: Rows) -> np.ndarray:
+def _by_group(formula: Callable[[np.ndarray, np.ndarray, np.ndarray], ArrayLike], rows: Rows) -> np.ndarray:
     return np.array([formula(rows.labels[own], rows.scores[own], rows.weights[own]) for own in _members(rows)])
 
 

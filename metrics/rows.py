@@ -54,6 +54,11 @@ class Rows:
         counts = Counts.of(self.labels, self.decisions, self.groups, self.group_names, weights=self.weights)
         return replace(counts, privileged=self.privileged)
 
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """Each row's place among the distinct scores, from the lowest up."""
+        return np.unique(self.scores, return_inverse=True)[1]
+
     def gap(self, values: Any) -> float:
         """Return the privileged group's value minus the other's, or the largest minus the smallest."""
         return float(self.counts.gap(np.asarray(values)))

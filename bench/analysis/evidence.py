@@ -26,10 +26,6 @@ class Evidence(NamedTuple):
     objective_errors: Errors
     unfairness_errors: Errors | None
 
-    @property
-    def accuracy(self) -> Estimate:  # OLD
-        return self.beside["accuracy"]
-
 
 def weigh_evidence(task: Task, chosen: Sequence[SettingResult], criterion: Criterion, split: str) -> Evidence:
     """Return the evidence on a split's rows."""
@@ -63,10 +59,8 @@ def lead(first: Errors, second: Errors) -> Estimate:
     return Spread.of([first, second]).differences([0], [1]).estimates()[0]
 
 
-def noise_floor(task: Task, chosen: Sequence[SettingResult], criterion: Criterion = None, split: str = "") -> float:
+def noise_floor(task: Task, chosen: Sequence[SettingResult], criterion: Criterion, split: str) -> float:
     """Return how far from fairness these decisions would look, on average, if groups were assigned at random."""
-    if criterion is None:  # OLD
-        return float(chosen.unfairness(Intervals(task).noise_floor(chosen.metric)))
     return float(criterion.unfairness(_intervals(task, chosen, criterion, split).noise_floor(criterion.metric)))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ class Point(NamedTuple):
     ``levels`` has, for each criterion, each group's value of what people want to be high, such as a selection rate.
     """
 
-    counts: Any  # OLD
     objective: float
     gaps: dict[str, float]
     near_constant: bool

@@ -1,8 +1,6 @@
-# ruff: noqa: ANN001, ANN201, ANN204, RUF100  # OLD
 """A value with its interval."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -32,18 +30,12 @@ class Estimate:
         low, high = max(self.low, -self.high, 0), max(abs(self.low), abs(self.high))
         return replace(self, value=abs(self.value), low=low, high=high)
 
-    @property
-    def mean(self) -> float:  # OLD
-        return self.value
-
-    def __iter__(self) -> Iterator[float]:  # OLD
-        return iter((self.value, self.low, self.high))
-
-    def __len__(self) -> int:  # OLD
-        return 3
-
-    def __getitem__(self, at):  # OLD
-        return (self.value, self.low, self.high)[at]
+    def minus(self, other: Self) -> Self:
+        """Return the difference from an estimate that rests on other rows (Newcombe 1998)."""
+        gap = self.value - other.value
+        down = math.hypot(self.value - self.low, other.high - other.value)
+        up = math.hypot(self.high - self.value, other.value - other.low)
+        return replace(self, value=gap, low=gap - down, high=gap + up, note=self.note or other.note)
 
 
 class Contrast(NamedTuple):

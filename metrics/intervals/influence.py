@@ -48,10 +48,10 @@ class Influence:
             by_seed, slopes = self._slopes([metric])
             unseen = np.square(self._unseen(slopes)).sum(axis=0)
             return list(map(self._errors_of_rows, by_seed.T, slopes.T[:, self._cells] * self._weights, unseen))
-        by_seed = np.array([metric.values(one) for one in self.predictions]).reshape(len(self.predictions), -1)
+        rows = [Rows.of(one, metric.reads) for one in self.predictions]
+        by_seed = np.array(list(map(metric.call, rows))).reshape(len(rows), -1)
         if influence := metric.traits.influence:
-            by_row = np.concatenate([influence(Rows.of(one, metric.reads)) for one in self.predictions])
-            return [self._errors_of_rows(by_seed[:, 0], np.nan_to_num(by_row))]
+            return [self._errors_of_rows(by_seed[:, 0], np.nan_to_num(np.concatenate(list(map(influence, rows)))))]
         return [
             Errors(values, self._scale * moved.sum(axis=0), list(moved))
             for values, moved in zip(by_seed.T, self._resampled(metric), strict=True)
@@ -92,7 +92,7 @@ class Influence:
 
     def _resampled(self, metric: Metric) -> np.ndarray:
         """Return how far each value moves in each seed when people are resampled, alike for every seed and method."""
-        block, factors = draw_factors(self._people, _DRAWS, np.random.default_rng(0))
+        block, factors = draw_factors(self._people, _DRAWS, 0)
         moved = []
         for one, own in zip(self.predictions, self._by_seed(block), strict=True):
             rows = Rows.of(one, metric.reads)

@@ -74,11 +74,10 @@ class OneSeed:
             half = stdtrit(_ROW_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
             return values - half, values + half
         source = self._pooled if interval == "pooled" else self
-        draws = pd.DataFrame(source._resampled(metric, values))  # pandas passes over undefined draws, even if all are.
-        tails = [(1 - self.level) / 2, (1 + self.level) / 2]
-        low, high = draws.quantile(tails, interpolation="nearest").to_numpy()
+        draws = source._resampled(metric, values).reshape(-1, values.size)
+        low, high = _percentiles(draws, [(1 - self.level) / 2, (1 + self.level) / 2])
         if interval == "distance":
-            rise = (draws.mean().to_numpy() - values).clip(min=0)
+            rise = (pd.DataFrame(draws).mean().to_numpy() - values).clip(min=0)
             low = (low - _BIAS_TO_NOISE * rise).clip(min=0)
         return self.widen_toward_fairness(metric, float(values), low, high) if unsigned else (low, high)
 
@@ -107,16 +106,16 @@ class OneSeed:
     def _draw(self, with_scores: bool, about_groups: bool) -> np.ndarray:
         if self._is_plain and not with_scores and (about_groups or len(self.counts.names) == 1):
             return bootstrap(self.counts, self.draws, self.seed).table[..., np.newaxis]
-        cells, rng = self._cells(with_scores), np.random.default_rng([self.seed, 1])
+        cells = self._cells(with_scores)
         draws = min(self.draws, _SCORE_DRAWS) if with_scores else self.draws
-        tables = resample_people(cells, self.predictions.row_weights, *draw_factors(self._people, draws, rng))
+        tables = resample_people(cells, self.predictions.row_weights, *draw_factors(self._people, draws, self.seed, 1))
         share = 1 if about_groups else 1 / len(self.counts.names)  # Many groups' half people would add up.
         person_weights = np.nan_to_num(ratio(self.counts.sizes, self._whole_people))
         return np.asarray(tables + unseen_people(cells, person_weights, share, draws, self.seed))
 
     def _reweighted(self, metric: Metric) -> np.ndarray:
-        rows, rng = Rows.of(self.predictions, metric.reads), np.random.default_rng(self.seed)
-        return reweight_rows(metric, rows, *draw_factors(self._people, _ROW_DRAWS, rng))
+        rows = Rows.of(self.predictions, metric.reads)
+        return reweight_rows(metric, rows, *draw_factors(self._people, _ROW_DRAWS, self.seed))
 
     def _values_if_fair(self, metric: Metric) -> np.ndarray:
         if not metric.merges_rows:
@@ -182,3 +181,9 @@ class OneSeed:
         groups, by_person = self._by_person
         squares = np.bincount(groups, by_person.sizes**2, minlength=len(self.counts.names))
         return np.asarray(np.nan_to_num(ratio(self.counts.sizes**2, squares)))
+
+
+def _percentiles(draws: np.ndarray, shares: list[float]) -> np.ndarray:
+    """Return the nearest draws in each column, passing over undefined ones, even if all are."""
+    places = np.round(np.outer(shares, np.count_nonzero(~np.isnan(draws), axis=0) - 1)).astype(np.intp)
+    return np.take_along_axis(np.sort(draws, axis=0), places, axis=0)

@@ -1,15 +1,15 @@
 """Intervals of rates, and of the gaps between them, that keep their level on few rows."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, ndtr, ndtri, stdtrit
+from scipy.special import betainc, betaincinv, expit, logit, ndtr, ndtri, stdtrit
 
 from evenhand.metrics.counts import ratio
 from evenhand.metrics.intervals.estimate import LEVEL, Contrast, Estimate  # noqa: F401 OLD
 
+_SECANT_STEPS = 6
 _EXACT_BELOW = 100
 """With so many rows expected in each cell, the normal approximation is as good as Fisher's exact test."""
 
@@ -83,13 +83,12 @@ def contrast_rates(fraction: Fraction, ends: tuple[np.ndarray, np.ndarray], firs
     pair = [first, second]
     rates = fraction.rates[pair]
     down, up = rates - ends[0][pair], ends[1][pair] - rates
-    gap = float(rates[0] - rates[1])
-    difference = Estimate(gap, gap - math.hypot(down[0], up[1]), gap + math.hypot(up[0], down[1]))
+    own, other = map(Estimate, rates.tolist(), ends[0][pair].tolist(), ends[1][pair].tolist())
     quotient = Estimate.undefined("the reference group's rate is 0")
     if rates[1] > 0:
         largest, largest_inverse = _largest_ratio(rates, up, rates[::-1], down[::-1]).tolist()
         quotient = Estimate(float(rates[0] / rates[1]), 1 / largest_inverse, largest)
-    return Contrast(difference, quotient, _p_value(fraction.hits[pair], fraction.rows[pair]))
+    return Contrast(own.minus(other), quotient, _p_value(fraction.hits[pair], fraction.rows[pair]))
 
 
 def level_of_each(level: float, groups: int, rates: int) -> float:
@@ -116,12 +115,19 @@ def _p_value(hits: np.ndarray, rows: np.ndarray) -> float:
 
 def _lower_end(hits: np.ndarray, rows: np.ndarray, tail: float) -> np.ndarray:
     """Return the rate at which P(X > hits) + P(X = hits) / 2 equals the tail, or 0 if there is none."""
-    from scipy.optimize.elementwise import find_root
+    misses = rows - hits
 
-    def excess(rate: np.ndarray, hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
-        at_least = np.where(hits > 0, betainc(hits, misses + 1, rate), 1)
+    def excess(rate: np.ndarray) -> np.ndarray:
         more = np.where(misses > 0, betainc(hits + 1, misses, rate), 0)
-        return np.asarray((at_least + more) / 2 - tail)
+        return np.asarray(ndtri((betainc(hits, misses + 1, rate) + more) / 2) - ndtri(tail))
 
-    found = find_root(excess, (0.0, 1.0), args=(hits.astype(float), rows - hits), tolerances={"xatol": 1e-13})
-    return np.where(hits > 0, found.x, 0)
+    # The secant method, on scales where the curve is nearly straight. It starts at Clopper and Pearson's end and at
+    # Jeffreys'. SciPy's root finders take fifty times as long, and a study of one seed needs thousands of ends.
+    old, new = (logit(betaincinv(hits + half, misses + 1 - half, tail).clip(min=1e-300)) for half in (0, 0.5))
+    with np.errstate(all="ignore"):
+        old_excess = excess(expit(old))
+        for _ in range(_SECANT_STEPS):
+            new_excess = excess(expit(new))
+            step = new_excess * (new - old) / (new_excess - old_excess)
+            old, old_excess, new = new, new_excess, np.where(np.isfinite(step), new - step, new)
+    return np.where(hits > 0, expit(new), 0)

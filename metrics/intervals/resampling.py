@@ -4,6 +4,7 @@ Whole tables are drawn, so the cost hardly depends on the number of rows.
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -48,6 +49,9 @@ class Cells:
         """Return a metric on each of some tables like ``table``."""
         if metric.follows_from_counts:
             return metric.on_counts(replace(self.counts, table=tables.sum(axis=-1)))
+        if metric.traits.vectorized:
+            rows = Rows.of_cells(np.ones_like(self.table), self.counts, self.scores)
+            return metric.call(replace(rows, weights=tables.reshape(len(tables), -1)))
         return np.array([metric.call(Rows.of_cells(table, self.counts, self.scores)) for table in tables])
 
 
@@ -62,13 +66,20 @@ def bootstrap(counts: Counts, draws: int, seed: int) -> Counts:
     return replace(counts, table=drawn.reshape(draws, -1, 2, 2))
 
 
-def draw_factors(people: np.ndarray, draws: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def draw_factors(people: np.ndarray, draws: int, *seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's block of people, and by how much each block counts in each draw (Rubin's Bayesian bootstrap).
 
     ``people`` numbers each row's person from 0.
     """
-    block = (rng.permutation(people.max() + 1) % _BLOCKS)[people]
-    return block, rng.standard_exponential((block.max() + 1, draws))
+    blocks, factors = _draw_blocks(int(people.max()) + 1, draws, seed)
+    return blocks[people], factors
+
+
+@lru_cache(maxsize=2)
+def _draw_blocks(people: int, draws: int, seed: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Every method of a study has the same validation rows and test rows, hence the cache."""
+    rng = np.random.default_rng(seed)
+    return rng.permutation(people) % _BLOCKS, rng.standard_exponential((min(people, _BLOCKS), draws))
 
 
 def resample_people(cells: Cells, weights: np.ndarray, block: np.ndarray, factors: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Intervals for means over seeds. They are symmetric, unless noise pushes a value the same way in every seed."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -20,12 +19,16 @@ class SeveralSeeds:
     def __init__(self, influence: Influence, first: OneSeed) -> None:
         self._influence, self._first, self._level = influence, first, first.level
         self._groups = len(first.predictions.group_names)
-        self._rates = cache(lambda rate: influence.spread_of_counts([RATES[rate]]))
+        self._rates: dict[str, Spread] = {}
 
     def measure(self, metrics: Sequence[Metric]) -> dict[Metric, list[Column]]:
         """Return each metric's value, or each group's. Those that follow from counts share their work."""
-        of_counts = [metric for metric in metrics if metric.follows_from_counts]
-        found = self._split(of_counts, self._influence.spread_of_counts(of_counts)) if of_counts else {}
+        found = {}
+        if of_counts := [metric for metric in metrics if metric.follows_from_counts]:
+            rates = list(dict.fromkeys(rate for metric in of_counts if metric.compares_groups for rate in metric.rates))
+            spread = self._influence.spread_of_counts([*(RATES[rate] for rate in rates), *of_counts])
+            self._rates = {rate: spread.part(at * self._groups, self._groups) for at, rate in enumerate(rates)}
+            found = self._split(of_counts, spread.part(len(rates) * self._groups, spread.by_seed.shape[1]))
         for metric in metrics:
             if metric not in found:
                 found |= self._split([metric], Spread.of(self._influence.errors(metric)))
@@ -48,7 +51,7 @@ class SeveralSeeds:
         if interval == "share":
             return max(low, 0), min(high, 1)
         if interval == "lowest rate":
-            each = self._rates(rates[0]).means()
+            each = self._rates[rates[0]].means()
             lows, _ = each.ends(self._level)
             _, highs = each.ends(self._level ** (1 / self._groups))
             return max(min(low, lows.min()), 0), min(max(high, highs.min()), 1)
@@ -61,14 +64,14 @@ class SeveralSeeds:
             # Seeds may favor different groups. Their mean gap is then less fair than the gap of their mean rates.
             level = level_of_each(self._level, self._groups, len(rates))
             if metric.better == "one":
-                lowest, highest = self._smallest_ratio(self._rates(rates[0]), level)
+                lowest, highest = self._smallest_ratio(self._rates[rates[0]], level)
                 return max(min(low, lowest), 0), min(highest, 1)
-            lowest, highest = np.max([self._largest_difference(self._rates(rate), level) for rate in rates], axis=0)
+            lowest, highest = np.max([self._largest_difference(self._rates[rate], level) for rate in rates], axis=0)
             return max(lowest, 0), min(max(high, highest), 1)
         if interval == "information" and mean > 0:  # Its root is the one with even errors.
             high = (np.sqrt(mean) + (high - mean) / (2 * np.sqrt(mean))) ** 2
-        lowest, highest = self._first.widen_toward_fairness(metric, mean, low, high)
-        return max(float(lowest), 0), float(highest)
+        low, high = map(float, self._first.widen_toward_fairness(metric, mean, low, high))
+        return max(low, 0), high
 
     def _largest_difference(self, rates: Spread, level: float) -> tuple[float, float]:
         """Bound it by intervals that hold for all pairs of groups at once."""

@@ -1,7 +1,7 @@
 """The uncertainty of several means over seeds, and of the differences between them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -124,11 +124,15 @@ class Spread:
         in_each_seed = np.stack([parts @ parts.T for parts in of_seeds])
         return cls(by_seed, of_mean @ of_mean.T, in_each_seed).with_unseen(np.diag([one.unseen for one in errors]))
 
-    def with_unseen(self, covariance: np.ndarray) -> "Spread":
+    def with_unseen(self, covariance: np.ndarray) -> Self:
         """Add the covariance from unseen people. One who is in a single seed moves it that much more than the mean."""
-        return Spread(
-            self.by_seed, self.from_rows + covariance, self.in_each_seed + len(self.by_seed) ** 2 * covariance
-        )
+        in_each_seed = self.in_each_seed + len(self.by_seed) ** 2 * covariance
+        return replace(self, from_rows=self.from_rows + covariance, in_each_seed=in_each_seed)
+
+    def part(self, start: int, size: int) -> "Spread":
+        """Return the spread of some neighboring values."""
+        own = slice(start, start + size)
+        return Spread(self.by_seed[:, own], self.from_rows[own, own], self.in_each_seed[:, own, own])
 
     def means(self) -> Means:
         return Means.of(self.by_seed, np.diag(self.from_rows), np.diagonal(self.in_each_seed, axis1=1, axis2=2))

@@ -72,7 +72,6 @@ class Decisions:
             gaps={criterion.id: self._gap(criterion, position) for criterion in self._wanted.criteria},
             near_constant=self._near_constant[position],
             levels={name: self._values(metric, position) for name, metric in self._wanted.levels.items()},
-            counts=self._predictions[position].counts,  # OLD
         )
 
     def _gap(self, criterion: Criterion, position: int) -> float:

@@ -40,7 +40,6 @@ def with_shipped(task: Task, shipped: CountTables) -> Task:
 
     def point(at: tuple[int, int, int]) -> Point:
         return Point(
-            counts=Counts(counts.table[at], counts.names, counts.privileged),  # OLD
             objective=float(values[objective][at]),
             gaps={criterion.id: float(values[criterion.metric][at]) for criterion in criteria},
             near_constant=bool(near_constant[at]),

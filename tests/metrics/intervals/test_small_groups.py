@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
-from scipy.stats import binom, fisher_exact
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import brentq
+from scipy.stats import beta, binom, fisher_exact
 
 from evenhand.metrics import METRICS
 from evenhand.metrics.intervals import Intervals
+from evenhand.metrics.intervals.rates import Fraction
 from evenhand.metrics.predictions import Predictions
 
 MANY = [200] * 3 + [12] * 17
@@ -30,6 +34,18 @@ def test_a_rates_ends_leave_a_mid_p_of_two_and_a_half_percent_on_each_side(rows_
     low, high = found.low, found.high
     assert binom.sf(3, 20, low) + binom.pmf(3, 20, low) / 2 == pytest.approx(0.025)
     assert binom.cdf(2, 20, high) + binom.pmf(3, 20, high) / 2 == pytest.approx(0.025)
+
+
+@given(st.floats(0.5, 1e8), st.floats(1e-4, 1), st.sampled_from([0.95, 0.9999, 1 - 1e-8]), st.booleans())
+def test_so_do_those_of_any_share_of_any_rows(rows, share, level, is_whole):
+    hits, rows = np.ceil([share * rows, rows]) if is_whole else (share * rows, rows)
+    (low,), _ = Fraction(np.array([hits]), np.array([rows])).ends(level)
+
+    def excess(rate):
+        more = beta.cdf(rate, hits + 1, rows - hits) if hits < rows else 0
+        return (beta.cdf(rate, hits, rows - hits + 1) + more) / 2 - (1 - level) / 2
+
+    assert low == pytest.approx(brentq(excess, 0, 1, xtol=1e-15), rel=1e-7, abs=1e-9)
 
 
 def test_on_many_rows_a_ratios_interval_is_katzs(rows_of):
