@@ -29,7 +29,7 @@ from evenhand.methods.parameters import check_parameters
 from evenhand.methods.rows.draws import RowDraws
 from evenhand.methods.rows.tables import as_table
 from evenhand.methods.rows.weights import cell_weights
-from evenhand.methods.traits import Traits
+from evenhand.methods.traits import MethodTraits
 from evenhand.metrics.objective import ACCURACY, Objective
 
 
@@ -41,7 +41,7 @@ class Strength:
     grid: tuple[float, ...]
 
 
-class Method(Traits, ClassifierMixin, BaseEstimator):
+class Method(MethodTraits, ClassifierMixin, BaseEstimator):
     """A fairness method, as a scikit-learn classifier. Plugins subclass one of the four kinds, not this.
 
     Fitting has two stages. ``prepare`` does the work that no downstream classifier affects, so a study does it once
@@ -64,7 +64,7 @@ class Method(Traits, ClassifierMixin, BaseEstimator):
 
     See Also
     --------
-    evenhand.methods.traits.Traits : Its names, and what else a study works out or few methods need.
+    evenhand.methods.traits.MethodTraits : Its names, and what else a study works out or few methods need.
     """
 
     citation: ClassVar[str] = ""

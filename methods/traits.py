@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 
-class Traits:
+class MethodTraits:
     """These follow from a method's class, or have a default that suits nearly all. A class may still set them.
 
     Attributes
@@ -53,7 +53,7 @@ class Traits:
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if Traits in cls.__bases__:  # The interface itself, whose hooks are the defaults.
+        if MethodTraits in cls.__bases__:  # The interface itself, whose hooks are the defaults.
             return
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cls.__name__)
         cls.id = vars(cls).get("id", words.lower().replace(" ", "-"))

@@ -141,7 +141,10 @@ class _XGBoost(Booster):
     thread_settings = ("n_jobs", "nthread")
 
     def own_categories(self, X: pd.DataFrame) -> dict[Hashable, Any]:
-        known = self.model.get_booster().get_categories(export_to_arrow=True).to_arrow() or []
+        booster = self.model.get_booster()
+        if "c" not in (booster.feature_types or ()) or not hasattr(booster, "get_categories"):  # New in XGBoost 3.1.
+            return {}
+        known = booster.get_categories(export_to_arrow=True).to_arrow()
         return {name: values.to_pylist() for name, values in known if values is not None and name in X}
 
     def _settings(self, given: dict[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from evenhand import methods
 from evenhand.bench import Study, run
+from evenhand.bench.study.incumbent_entry import IncumbentEntry
 from evenhand.methods import Baseline, Reweighing, Unsupported, get_method
 
 CLASSES = {"lightgbm": "LGBMClassifier", "xgboost": "XGBClassifier", "catboost": "CatBoostClassifier"}
@@ -120,6 +121,15 @@ def test_a_fitted_booster_scores_as_it_does_alone_and_takes_new_categories(libra
     np.testing.assert_allclose(chances(model, reordered), chances(theirs, rows.X), atol=1e-5)
     unseen, missing = (chances(model, rows.X.assign(district=value)) for value in ("zoo", None))
     np.testing.assert_array_equal(unseen, missing)
+
+
+@pytest.mark.parametrize("as_given", [pd.DataFrame, np.asarray])
+def test_a_booster_that_was_fitted_on_numbers_and_saved_scores_as_it_does_alone(as_given, library, data, fit):
+    rows = replace(data, X=data.X[["income", "skill"]])
+    quiet = {"silent": True, "allow_writing_files": False} if library == "catboost" else {}
+    theirs = pickle.loads(pickle.dumps(booster(library, **quiet).fit(as_given(rows.X), rows.y)))
+    model = fit(Baseline(classifier=IncumbentEntry(model=theirs).estimator()), replace(rows, y=1 - rows.y))
+    np.testing.assert_allclose(chances(model, rows.X), chances(theirs, as_given(rows.X)), atol=1e-5)
 
 
 @pytest.mark.parametrize("is_fitted", [False, True])
