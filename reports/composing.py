@@ -9,10 +9,9 @@ from evenhand.reports.labels import ACCESS, joined
 from evenhand.reports.own_method import own_method_claim
 from evenhand.reports.ranking import ranking_verdict
 from evenhand.reports.run_info import DatasetInfo
-from evenhand.reports.tables.answers import best_table, leaders_table
-from evenhand.reports.tables.leaderboard import leaderboard_table, own_method_table
+from evenhand.reports.tables.leaderboard import best_table, leaderboard_table, own_method_table
 from evenhand.reports.tables.placing import TablePlacer
-from evenhand.reports.tables.ranking import overall_table, score_tables
+from evenhand.reports.tables.ranking import leaders_table, overall_table, score_tables
 from evenhand.reports.verdict import caveats, verdicts, withheld_groups
 
 LIMITS = (

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from evenhand.metrics.criteria import Criterion
@@ -239,6 +240,33 @@ class Ranking:
         return [self.everyone, self.without_group] if differs else [self.everyone]
 
 
+class SettingPoint(NamedTuple):
+    """Where a setting lies on test rows. Its ``gap`` has no sign, and a ratio is at most 1."""
+
+    params: str
+    classifier: str
+    gap: Estimate
+    objective: Estimate
+
+
+class Curve(NamedTuple):
+    """A contender's settings by rising gap, but for the near-constant ones. All have its ``params`` in common."""
+
+    method: str
+    title: str
+    params: str
+    classifier: str
+    uses_group: bool
+    points: list[SettingPoint]
+
+
+class Curves(NamedTuple):
+    """A task's trade-offs for a criterion. A frontier is its rules' (gap, objective), by whether it uses the group."""
+
+    contenders: list[Curve]
+    frontiers: dict[bool, np.ndarray]
+
+
 @dataclass(frozen=True, kw_only=True)
 class TaskFindings:
     """What was found on a dataset with one protected attribute.
@@ -261,6 +289,7 @@ class TaskFindings:
     tidy: pd.DataFrame
     values: pd.DataFrame
     leaderboards: list[Leaderboard]
+    curves: Mapping[Criterion, Curves]
     anchor: str
     uncounted: Mapping[Criterion, str]
     seeds: int

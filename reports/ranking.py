@@ -36,7 +36,9 @@ def which_methods(subset: RankedMethods) -> tuple[str, str]:
 def _leaders(start: str, ranking: Ranking, context: Context) -> Iterator[str]:
     (first, *rivals), datasets = ranking.everyone.rows, len(ranking.datasets)
     over = f"over {datasets} datasets" if datasets > 1 else "on the one dataset that counts"
-    standing = "has the highest trade-off score" if rivals else "is the only method ranked, with this trade-off score"
+    standing = "is the only method ranked, with this trade-off score"
+    if lead := ranking.everyone.lead:
+        standing = f"{'has' if lead.value > 0 else 'shares'} the highest trade-off score"
     yield f"{start} {row_name(first, context)} {standing} {over}: {_score(first, ranking)}."
     if rivals:
         yield from _certainty(rivals, ranking, context)

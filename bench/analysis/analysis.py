@@ -7,11 +7,12 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from evenhand.bench.analysis.curves import trace_curves
 from evenhand.bench.analysis.framing import context_of
 from evenhand.bench.analysis.leaderboard import leaderboards
 from evenhand.bench.analysis.marking import marked_values, rare_label
 from evenhand.bench.analysis.ranking import rank_across_tasks
-from evenhand.bench.analysis.summary import ScoreId, summarize, summarize_choices, with_titles
+from evenhand.bench.analysis.summary import Contenders, ScoreId, summarize, summarize_choices, with_titles
 from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.tradeoff import TaskScores, score_task
 from evenhand.bench.analysis.values.settings import measure_task
@@ -109,7 +110,7 @@ class Analysis:
             every_setting=every_setting,
             chosen_settings=chosen_settings,
             contenders=contenders,
-            tasks={key: self._task_findings(task, every_setting) for key, task in self.tasks.items()},
+            tasks={key: self._task_findings(task, every_setting, contenders) for key, task in self.tasks.items()},
             rankings=self.rankings,
         )
 
@@ -120,18 +121,21 @@ class Analysis:
     def _scores_of(self, task: Task) -> list[TaskScores]:
         return [one for one in self.scores if one.dataset is task.dataset]
 
-    def _task_findings(self, task: Task, every_setting: pd.DataFrame) -> TaskFindings:
+    def _task_findings(self, task: Task, every_setting: pd.DataFrame, contenders: Contenders) -> TaskFindings:
         data, scores = task.dataset, self._scores_of(task)
         own = [one for one in self.leaderboards if one.dataset is data]
         tidy, values = (
             frame[(frame["dataset"] == data.name) & (frame["protected"] == data.protected)]
             for frame in (self.tidy, every_setting)
         )
+        values = values[values["setting"] != "syn-to-syn"]
+        criteria = self.context.measured_criteria if data.holds_out else []
         return TaskFindings(
             dataset=data,
             tidy=tidy,
-            values=values[values["setting"] != "syn-to-syn"],
+            values=values,
             leaderboards=own,
+            curves={one: trace_curves(values, one, contenders, self.context) for one in criteria},
             anchor=scores[0].anchor,
             uncounted={one.criterion: one.why_not_counted for one in scores if one.why_not_counted},
             seeds=len(task.seeds),

@@ -133,9 +133,11 @@ def _why_not_counted(task: Task, anchors: Sequence[SettingResult], criterion: Cr
         return "its gap is undefined in some splits"
     over_constant = lead(evidence.objective_errors, constant_errors(task, anchors, "validation"))
     if not over_constant.low > 0:
-        finding = "does worse than" if over_constant.high < 0 else "cannot be told from"
+        finding = "its plain classifier does worse than"
+        if not over_constant.high < 0:
+            finding = "the study cannot tell whether its plain classifier beats"
         return (
-            f"its plain classifier {finding} giving everyone the same decision: its lead in "
+            f"{finding} giving everyone the same decision: its lead in "
             f"{task.context.objective.title} on validation rows is {stated(over_constant)}"
         )
     gap = evidence.gap
@@ -144,7 +146,7 @@ def _why_not_counted(task: Task, anchors: Sequence[SettingResult], criterion: Cr
         return f"{shown} leaves no more than {SMALLEST_GAP} to close"
     floor = noise_floor(task, anchors, criterion, "validation")
     if gap.low <= criterion.fair <= gap.high or criterion.unfairness([gap.low, gap.high]).min() <= floor:
-        return f"{shown} cannot be told from chance, which alone puts a rule {floor:.3f} from fairness"
+        return f"the study cannot tell {shown} from chance, which alone puts a rule {floor:.3f} from fairness"
     return ""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -34,7 +34,6 @@ class Gallery:
     def __init__(self, findings: Findings, arrays: Arrays) -> None:
         self._findings, self._context, self._arrays = findings, findings.context, arrays
         self.marks = MethodMarks(findings.contenders, findings.context)
-        self._points = cache(self._task_points)
 
     def across_tasks(self) -> list[Chart]:
         """Return the overall ranking, the plots against a bias's rate, and each ranking's own diagrams.
@@ -85,20 +84,16 @@ class Gallery:
         task = dataset.name, dataset.protected
         return {setting: stored for setting, stored in self._arrays.items() if setting[:2] == task}
 
-    def _task_points(self, place: int, criterion: Criterion) -> TaskPoints:
-        return task_points(self._findings, self._context.datasets[place], criterion, self.marks)
+    def _points(self, dataset: DatasetInfo, criterion: Criterion) -> TaskPoints:
+        return task_points(self._findings.of(dataset), criterion, self.marks, self._context)
 
     def _tradeoffs(self, dataset: DatasetInfo, criteria: Iterable[Criterion]) -> list[Maker]:
-        def make(criterion: Criterion) -> Chart | None:
-            points = self._points(self._context.datasets.index(dataset), criterion)
-            return tradeoff_chart(points, dataset, self._findings)
-
-        return [partial(make, criterion) for criterion in criteria if dataset.holds_out]
+        points = [self._points(dataset, criterion) for criterion in criteria if dataset.holds_out]
+        return [partial(tradeoff_chart, one, dataset, self._findings) for one in points]
 
     def _side_by_side(self, ranking: Ranking) -> list[Chart]:
-        places = [place for place, dataset in enumerate(self._context.datasets) if dataset.holds_out]
-        by_task = {place: self._points(place, ranking.criterion) for place in places}
-        return shared_tradeoff_charts(by_task, ranking, self._findings)
+        tasks = [(data, self._points(data, ranking.criterion)) for data in self._context.datasets if data.holds_out]
+        return shared_tradeoff_charts(tasks, ranking, self._findings)
 
     def _of_decisions(self, dataset: DatasetInfo) -> list[Maker]:
         return [

@@ -26,9 +26,7 @@ def rates_chart(dataset: DatasetInfo, findings: Findings) -> Chart | None:
     classifier = next(filter(None, rows["classifier"]), "")
     rows = rows[rows["classifier"].isin([classifier, ""])]
     largest = sorted(dataset.groups, key=lambda group: -dataset.groups[group].rows)[:GROUPS_AT_MOST]
-    rates = (
-        rows.groupby(["method", "title", "params", "group"], sort=False)["mean"].mean(skipna=False).unstack(sort=False)
-    )
+    rates = rows.set_index(["method", "title", "params", "group"])["mean"].unstack(sort=False)
     labels, families = {}, {}
     for name, title, params in rates.index:
         method = context.method(name, title)

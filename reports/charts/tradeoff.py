@@ -1,7 +1,7 @@
 """The objective against the gap, with intervals and the frontiers."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -59,14 +59,16 @@ def tradeoff_chart(points: TaskPoints, dataset: DatasetInfo, findings: Findings)
     return _chart(name, f"Trade-off for {criterion.title}", caption, panels, criterion, context)
 
 
-def shared_tradeoff_charts(by_task: Mapping[int, TaskPoints], ranking: Ranking, findings: Findings) -> list[Chart]:
-    """Return a criterion's charts with a panel for each task. ``by_task`` goes by a task's place in the study."""
+def shared_tradeoff_charts(
+    tasks: Sequence[tuple[DatasetInfo, TaskPoints]], ranking: Ranking, findings: Findings
+) -> list[Chart]:
+    """Return a criterion's charts with a panel for each task."""
     context, criterion = findings.context, ranking.criterion
     best_first = [(row.method, row.title, row.uses_group) for row in ranking.everyone.rows]
-    is_crowded, leaders = _is_crowded(by_task.values()), _leaders(best_first, by_task.values(), context)
+    every = [points for _, points in tasks]
+    is_crowded, leaders = _is_crowded(every), _leaders(best_first, every, context)
     panels = []
-    for place, points in by_task.items():
-        dataset = context.datasets[place]
+    for dataset, points in tasks:
         classifier = _common_classifier(points, findings.of(dataset).anchor)
         series = [one for one in points.with_classifier(classifier, context) if one.entry in leaders or not is_crowded]
         if series:

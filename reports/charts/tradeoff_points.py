@@ -1,25 +1,22 @@
 """What a trade-off figure shows. Matplotlib draws it for papers, and a web page draws it so that points have names."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import Estimate
 from evenhand.reports.charts.marks import Mark, MethodMarks
 from evenhand.reports.context import Context
-from evenhand.reports.findings import Findings
+from evenhand.reports.findings import TaskFindings
 from evenhand.reports.labels import classifier_title, method_label
-from evenhand.reports.run_info import DatasetInfo, SettingId, parameters
+from evenhand.reports.run_info import parameters
 
 FRONTIERS = {True: "Frontier, with the group", False: "Frontier, group-blind"}
 Entry = tuple[str, str]
 """A method's id, and the title of its entry."""
-_SETTING = ["method", "title", "params", "classifier"]
 
 
 class Dot(NamedTuple):
@@ -39,7 +36,7 @@ class Series:
     classifier: str
     mark: Mark
     uses_group: bool
-    points: list[Dot] = field(default_factory=list)
+    points: list[Dot]
     is_featured: bool = True
 
 
@@ -116,53 +113,20 @@ class TaskPoints:
         return Limits(_padded(across, 0.03), _padded(up, 0.07))
 
 
-def task_points(findings: Findings, dataset: DatasetInfo, criterion: Criterion, marks: MethodMarks) -> TaskPoints:
-    """Return the settings that are not near-constant. Of a method that aims at this criterion, those that do."""
-    context, own = findings.context, findings.of(dataset).values
-    objectives, gaps = _estimates(own, context.objective.id), _estimates(own, criterion.metric.id)
-    flat = set(map(tuple, own.loc[own["near_constant"], _SETTING].to_numpy()))
-    settings = [setting for setting in objectives if setting in gaps]
-    aiming = {setting[:2] for setting in settings if _aim(setting[2]) == criterion.constraint}
-    of_contender = cache(marks.of_contender)
-    series: dict[tuple[object, ...], Series] = {}
-    frontiers: dict[bool, list[tuple[float, float]]] = {}
-    for setting in settings:
-        method, title, params, classifier = setting
-        x, y = _fold(gaps[setting], criterion), objectives[setting]
-        if context.methods[method].kind == "reference":
-            if _aim(params) == criterion.id:
-                frontiers.setdefault(parameters(params)["uses_group"], []).append((x.value, y.value))
-            continue
-        if setting in flat or ((method, title) in aiming and _aim(params) != criterion.constraint):
-            continue
-        shared, untuned = findings.contenders[SettingId(dataset.name, dataset.protected, method, *setting[2:]), title]
-        label, mark = of_contender(method, title, shared, untuned)
-        new = Series(label, (method, title), untuned, mark, context.uses_group(method, classifier, [dataset]))
-        name = method_label(context.method(method, title), params, without=["constraint"] * (setting[:2] in aiming))
-        name += "" if classifier == untuned else f" with {classifier_title(classifier, context)}"
-        series.setdefault((method, title, shared, untuned), new).points.append(Dot(name, x, y))
-    for one in series.values():
-        one.points.sort(key=lambda point: point.x.value)
-    return TaskPoints(criterion, list(series.values()), {key: np.array(rules) for key, rules in frontiers.items()})
-
-
-def _estimates(values: pd.DataFrame, metric: str) -> dict[tuple[str, str, str, str], Estimate]:
-    rows = values.loc[(values["metric"] == metric) & values["mean"].notna(), [*_SETTING, "mean", "low", "high"]]
-    return {tuple(row[:4]): Estimate(*row[4:]) for row in rows.to_numpy().tolist()}
-
-
-def _aim(params: str) -> object:
-    return parameters(params).get("constraint")
-
-
-def _fold(gap: Estimate, criterion: Criterion) -> Estimate:
-    """Return a gap without its sign, or a ratio that is at most 1."""
-    ends = gap.value, gap.low, gap.high
-    folded = [max(min(end, 1 / max(end, 1e-9)), 0) if criterion.is_ratio else abs(end) for end in ends]
-    if np.isnan(gap.low) or np.isnan(gap.high):
-        return Estimate(folded[0], np.nan, np.nan)
-    reached = [*folded, *[criterion.fair] * (gap.low <= criterion.fair <= gap.high)]
-    return Estimate(folded[0], min(reached), max(reached))
+def task_points(task: TaskFindings, criterion: Criterion, marks: MethodMarks, context: Context) -> TaskPoints:
+    """Return a task's curves with their marks, and a name for each point."""
+    curves, series = task.curves[criterion], []
+    for curve in curves.contenders:
+        method, dots = context.method(curve.method, curve.title), []
+        for point in curve.points:
+            aims_at_it = parameters(point.params).get("constraint") == criterion.constraint
+            name = method_label(method, point.params, without=["constraint"] if aims_at_it else [])
+            if point.classifier != curve.classifier:
+                name += f" with {classifier_title(point.classifier, context)}"
+            dots.append(Dot(name, point.gap, point.objective))
+        label, mark = marks.of_contender(curve.method, curve.title, curve.params, curve.classifier)
+        series.append(Series(label, (curve.method, curve.title), curve.classifier, mark, curve.uses_group, dots))
+    return TaskPoints(criterion, series, curves.frontiers)
 
 
 def _padded(values: list[float], share: float) -> tuple[float, float]:

@@ -11,10 +11,10 @@ import pandas as pd
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import Estimate
 from evenhand.reports.context import Context
-from evenhand.reports.findings import Leaderboard, LeaderboardRow, Outcome, PairedTest
+from evenhand.reports.findings import Leaderboard, LeaderboardRow, Outcome, PairedTest, Verdict
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.formats.plain import plain
-from evenhand.reports.labels import classifier_label, metric_cell, row_label, row_name, task_stem, title_column
+from evenhand.reports.labels import ACCESS, classifier_label, metric_cell, row_label, row_name, task_stem, title_column
 from evenhand.reports.run_info import parameters
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
@@ -22,7 +22,31 @@ from evenhand.reports.verdict import caveats
 
 _COULD_BE_BEST = "Could be the best: the test rows cannot tell these apart. That does not make them equal."
 _SECTIONS = ("Within the budget on validation rows", "Not within it, undefined or near-constant", "Controls")
+_TEST_COLUMNS = ["difference", "p_holm", "detectable", "difference_low", "difference_high"]
 _WHERE = ["dataset", "protected", "criterion", "budget"]
+
+
+def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
+    """Return for each of a task's budgets the best method with the group, the best without it, and no method."""
+    notes, sections = Notes(), []
+    for leaderboard in leaderboards:
+        rows = [
+            _best_cells(kind, row, leaderboard, context, notes) for kind, row in _choices(leaderboard.verdict).items()
+        ]
+        sections.append(Section(_best_title(leaderboard), rows))
+    dataset = leaderboards[0].dataset
+    gap = _gap_heading("Test", [leaderboard.criterion for leaderboard in leaderboards])
+    names = map(TableCell, ["Method", "Classifier", "Kind"])
+    return Table(
+        name=file_stem(f"best-{task_stem(dataset, context)}"),
+        caption=f"{dataset.label}. For each budget, the best in {context.objective.title} of the methods that meet it "
+        "on validation rows. Values are on test rows, with 95% intervals. Others may be as good: see the findings.",
+        header=[[*names, metric_cell(context.objective_metric), gap, _budget_heading()]],
+        sections=sections,
+        stub=3,
+        title="The best method for each budget",
+        notes=list(notes),
+    )
 
 
 def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
@@ -36,8 +60,14 @@ def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
         sections[section].append([*cells, TableCell(number(row.regret, 3))] if has_regret else cells)
 
     measure, mean = ("ratio", "mean ratio") if leaderboard.criterion.is_ratio else ("gap", "mean absolute gap")
-    gaps = [gap_heading(rows, [leaderboard.criterion]) for rows in ("Validation", "Test")]
-    headings = [TableCell("Method"), TableCell("Classifier"), objective_heading(context), *gaps, budget_heading()]
+    gaps = [_gap_heading(rows, [leaderboard.criterion]) for rows in ("Validation", "Test")]
+    headings = [
+        TableCell("Method"),
+        TableCell("Classifier"),
+        metric_cell(context.objective_metric),
+        *gaps,
+        _budget_heading(),
+    ]
     remarks = list(caveats(leaderboard))
     if leaderboard.verdict.why_too_small:
         remarks.append(f"The data is too small to rank: {leaderboard.verdict.why_too_small}.")
@@ -74,7 +104,7 @@ def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
     own = row_name(leaderboard.own_comparisons[0].first, context)
     own_is = TableCell("Own is", meaning="Better or worse if that is significant. Undecided does not mean equal.")
     names = map(TableCell, ["Against", "Classifier"])
-    headings = [*names, objective_heading(context), own_is, TableCell("Unfairness ↓"), own_is]
+    headings = [*names, metric_cell(context.objective_metric), own_is, TableCell("Unfairness ↓"), own_is]
     return Table(
         name=_name("own-method", leaderboard, context),
         caption=f"{leaderboard.dataset.label}. {own} minus each other method, at their settings for "
@@ -87,33 +117,6 @@ def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
         title=f"Own method: {leaderboard.title}",
         notes=list(notes),
     )
-
-
-def objective_heading(context: Context) -> TableCell:
-    return metric_cell(context.objective_metric)
-
-
-def gap_heading(rows: str, criteria: Sequence[Criterion]) -> TableCell:
-    """Return the heading of some criteria's values, on ``Test`` or on ``Validation`` rows."""
-    kinds = {"ratio →1" if criterion.is_ratio else "gap →0" for criterion in criteria}
-    meaning = f"The criterion's value on {rows.lower()} rows, such as the demographic parity gap."
-    return TableCell(f"{rows} {kinds.pop() if len(kinds) == 1 else 'gap or ratio'}", meaning=meaning)
-
-
-def budget_heading() -> TableCell:
-    meaning = (
-        "The limit on the gap. It held if the whole 95% interval on test rows is within it, and broke if all is "
-        "outside. Otherwise it is undecided: the test rows are too few to tell."
-    )
-    return TableCell("Budget", meaning=meaning)
-
-
-def classifier_cell(row: LeaderboardRow, context: Context) -> TableCell:
-    return TableCell(classifier_label(row.classifier, context.methods[row.method], context))
-
-
-def outcome_cell(row: LeaderboardRow) -> TableCell:
-    return TableCell(row.outcome, rank=get_args(Outcome).index(row.outcome))
 
 
 def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> pd.DataFrame:
@@ -164,9 +167,6 @@ def own_method_frame(leaderboards: Sequence[Leaderboard], context: Context) -> p
     return pd.DataFrame(rows, columns=[*_WHERE, "own", "other", "measure", *_TEST_COLUMNS])
 
 
-_TEST_COLUMNS = ["difference", "p_holm", "detectable", "difference_low", "difference_high"]
-
-
 def _test_values(pair: PairedTest) -> tuple[float, ...]:
     return pair.difference.value, pair.p_value, pair.detectable, pair.difference.low, pair.difference.high
 
@@ -177,7 +177,37 @@ def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, note
     is_close = row.could_be_best and sum(one.could_be_best for one in leaderboard.rows) > 1
     objective = replace(interval_cell(row.objective, 3), marks=notes.marks({_COULD_BE_BEST: is_close}), bold=is_best)
     gaps = [TableCell(number(_validation_gap(row, leaderboard), 3)), interval_cell(row.gap, 3)]
-    return [*names, objective, *gaps, outcome_cell(row)]
+    return [*names, objective, *gaps, _outcome_cell(row)]
+
+
+def _best_title(leaderboard: Leaderboard) -> str:
+    title = leaderboard.title[0].upper() + leaderboard.title[1:]
+    if leaderboard.verdict.why_none == "too small":
+        return f"{title}: too few rows to recommend anything"
+    if leaderboard.verdict.plain_within:
+        return f"{title}: met with no method on validation rows"
+    return title if leaderboard.best else f"{title}: nothing is recommended"
+
+
+def _choices(verdict: Verdict) -> dict[str, LeaderboardRow]:
+    """Where nothing is recommended, only the plain classifier is left."""
+    plain = verdict.plain_within or verdict.plain
+    return {ACCESS[row.uses_group]: row for row in verdict.leaders} | ({"No method": plain} if plain else {})
+
+
+def _best_cells(
+    kind: str, row: LeaderboardRow, leaderboard: Leaderboard, context: Context, notes: Notes
+) -> list[TableCell]:
+    marks = notes.marks({NEAR_CONSTANT: row.near_constant, LEVELS_DOWN: row.levels_down})
+    label = row_label(row, context, without=[] if row.other_aim else ["constraint"])  # The section names that.
+    return [
+        TableCell(label, marks=marks, bold=row is leaderboard.best, method=row.method),
+        _classifier_cell(row, context),
+        TableCell(kind),
+        interval_cell(row.objective, 3),
+        interval_cell(row.gap, 3),
+        _outcome_cell(row),
+    ]
 
 
 def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bool = False) -> list[TableCell]:
@@ -189,7 +219,7 @@ def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bo
     if row.other_aim:
         flags[f"Aims at {row.other_aim.replace('-', ' ')}: the study has no setting of it for this criterion."] = True
     label = TableCell(row_label(row, context), bold=bold, marks=notes.marks(flags), method=row.method)
-    return [label, classifier_cell(row, context)]
+    return [label, _classifier_cell(row, context)]
 
 
 def _name(kind: str, leaderboard: Leaderboard, context: Context) -> str:
@@ -211,3 +241,26 @@ def _columns(estimates: Mapping[str, Estimate]) -> dict[str, float]:
     for name, estimate in estimates.items():
         columns |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
     return columns
+
+
+def _gap_heading(rows: str, criteria: Sequence[Criterion]) -> TableCell:
+    """Return the heading of some criteria's values, on ``Test`` or on ``Validation`` rows."""
+    kinds = {"ratio →1" if criterion.is_ratio else "gap →0" for criterion in criteria}
+    meaning = f"The criterion's value on {rows.lower()} rows, such as the demographic parity gap."
+    return TableCell(f"{rows} {kinds.pop() if len(kinds) == 1 else 'gap or ratio'}", meaning=meaning)
+
+
+def _budget_heading() -> TableCell:
+    meaning = (
+        "The limit on the gap. It held if the whole 95% interval on test rows is within it, and broke if all is "
+        "outside. Otherwise it is undecided: the test rows are too few to tell."
+    )
+    return TableCell("Budget", meaning=meaning)
+
+
+def _classifier_cell(row: LeaderboardRow, context: Context) -> TableCell:
+    return TableCell(classifier_label(row.classifier, context.methods[row.method], context))
+
+
+def _outcome_cell(row: LeaderboardRow) -> TableCell:
+    return TableCell(row.outcome, rank=get_args(Outcome).index(row.outcome))

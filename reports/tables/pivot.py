@@ -1,4 +1,4 @@
-"""Laying values out as a table's declaration asks."""
+"""Picking values and laying them out, as a table's declaration asks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,29 +11,32 @@ import pandas as pd
 
 from evenhand.reports.context import Context
 from evenhand.reports.formats.files import file_stem
+from evenhand.reports.formats.markup import as_typed
 from evenhand.reports.formats.plain import plain
 from evenhand.reports.labels import (
     classifier_label,
     classifier_title,
+    merge_classifiers,
     method_label,
     metric_label,
     parameter_label,
     symbol,
     task_stem,
 )
-from evenhand.reports.run_info import parameters
+from evenhand.reports.run_info import SETTING_ID, parameters
 from evenhand.reports.tables.annotations import caption, general_notes, row_marks
 from evenhand.reports.tables.spec import DIMENSIONS, VARIANTS, TableSpec
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
-from evenhand.reports.tables.values import beside_published, select_values
 
 Key = tuple[str, ...]
+_WHOSE = ["title", *SETTING_ID, "setting"]
+_WITHOUT_CLASSIFIER = [name for name in _WHOSE if name not in ("classifier", "setting")]
 _COMPARED = "Published against measured."
 
 
 def pivot(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[tuple[pd.DataFrame, Table]]:
     """Yield each table of a declaration, with the values that it shows, from those of ``Findings``."""
-    values = select_values(spec, values, context)
+    values = _select_values(spec, values, context)
     if values.empty:
         return
     labels = _labels(values, spec, context)
@@ -44,7 +47,7 @@ def pivot(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[t
         named = spec.model_copy(update={"caption": spec.caption.replace("{name}", name)})
         title = _title(named, [part[dimension].iloc[0] for dimension in each if dimension != "dataset"], context)
         yield shown, replace(_table(named, name, shown, context), title=title)
-        if spec.compare and not (compared := beside_published(shown)).empty:
+        if spec.compare and not (compared := _beside_published(shown)).empty:
             along = {spec.compare: [*getattr(spec, spec.compare), "source"], "caption": f"{named.caption} {_COMPARED}"}
             table = _table(spec.model_copy(update=along), f"{name}-published", compared, context)
             yield shown, replace(table, title=f"{title}, published against measured")
@@ -209,3 +212,62 @@ def _cell(value: Any, spec: TableSpec, notes: Notes, context: Context) -> TableC
     caution = value.note if context.registry[value.metric].of_table else ""  # It is there if any seed has it.
     cell = notes.figure(value.mean, digits, caution)
     return replace(cell, spread=spread, bold=bool(value.best) and value.metric == context.objective.id)
+
+
+def _select_values(spec: TableSpec, values: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """Return the values that a declaration asks for, in the order of its metrics and of its methods."""
+    values = values[values["metric"].isin(spec.metrics) & values["setting"].isin(["data", *spec.settings])]
+    references = [name for name, method in context.methods.items() if method.kind == "reference"]
+    values = values[~values["method"].isin(references)].assign(source="")
+    if spec.datasets is not None:
+        names = [data.name for data in context.datasets if {data.name, data.id} & set(spec.datasets)]
+        values = values[values["dataset"].isin(names)]
+    if spec.classifiers is not None:
+        wanted = set(map(as_typed, spec.classifiers))
+        wanted |= {
+            name for name, known in context.classifiers.items() if known.title and as_typed(known.title) in wanted
+        }
+        wanted |= {name for name, known in context.classifiers.items() if known.untuned in wanted}
+        values = values[values["classifier"].isin(["", *wanted])]
+    values = _tables_beside_classifiers(values)
+    if context.entries:  # Two entries may share a setting, and each one's rows stay together.
+        values = values.iloc[np.argsort(values.groupby(["method", "title"], sort=False).ngroup(), kind="stable")]
+    if spec.methods is not None:
+        places = {as_typed(name): place for place, name in enumerate(spec.methods)}
+        by_title = values["title"].map({entry.title: places.get(as_typed(entry.title)) for entry in context.entries})
+        place = by_title.astype(float).fillna(values["method"].map(places))
+        values = values.loc[place.dropna().sort_values(kind="stable").index]
+    if spec.chosen:  # A title stands for whatever was chosen.
+        values = values.assign(params=values["params"].where(values["title"] == "", "{}"))
+        values = values if spec.is_by_task else _without_settings(values, context)
+    return values.sort_values("metric", key=lambda ids: ids.map(spec.metrics.index), kind="stable")
+
+
+def _beside_published(values: pd.DataFrame) -> pd.DataFrame:
+    """Return each value three times, by ``source``: as published, as measured, and their difference."""
+    theirs = values.dropna(subset="published").assign(sd=np.nan)
+    if theirs.empty:
+        return theirs
+    parts = [
+        theirs.assign(source="Published", mean=theirs["published"]),
+        values.assign(source="Measured"),
+        theirs.assign(source="Difference", mean=theirs["difference"]),
+    ]
+    placed = [part.assign(place=values.index.get_indexer(part.index)) for part in parts]
+    return pd.concat(placed).sort_values("place", kind="stable", ignore_index=True)
+
+
+def _without_settings(values: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """Each task chooses for itself, so in a table of several a method is named without what it chose."""
+    by_entry = values.groupby(["method", "title"])["classifier"]
+    return values.assign(params="{}", classifier=by_entry.transform(lambda names: merge_classifiers(names, context)))
+
+
+def _tables_beside_classifiers(values: pd.DataFrame) -> pd.DataFrame:
+    """A training table's values stand beside those of each classifier that was trained on it."""
+    of_table = values["setting"] == "data"
+    if of_table.all() or not of_table.any():
+        return values
+    trained = values.loc[~of_table, _WHOSE].drop_duplicates()
+    beside = values[of_table].drop(columns=["classifier", "setting"]).merge(trained, on=_WITHOUT_CLASSIFIER)
+    return pd.concat([beside, values[~of_table]], ignore_index=True)

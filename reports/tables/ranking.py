@@ -15,6 +15,7 @@ from evenhand.reports.ranking import omissions, which_methods
 from evenhand.reports.tables.annotations import NEEDS_GROUP, RAN_HERE
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
+LEADERS = 3
 TASKS_IN_A_TABLE = 20
 _COULD_BE_BEST = "Could be the best on datasets like these. The rows without this mark are ruled out."
 _SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
@@ -26,19 +27,53 @@ _COUNTS = (
 _RAN_ON = "Ran on counts tasks: where a method did not run, it scores 0."
 
 
+def leaders_table(rankings: Sequence[Ranking], context: Context) -> Table | None:
+    """Return each criterion's first few group-blind methods, and its first few that use the group."""
+    rankings, notes, sections = [ranking for ranking in rankings if ranking.subsets], Notes(), []
+    datasets = list(dict.fromkeys(title for ranking in rankings for title in _own_columns(ranking)))
+    for ranking in rankings:
+        for uses_group, kind in ACCESS.items():
+            highest: dict[tuple[str, str], RankingRow] = {}
+            for row in ranking.everyone.rows:
+                if row.uses_group == uses_group:
+                    highest.setdefault((row.method, row.title), row)
+            rows = [
+                [
+                    *_name_cells(row, context, notes, marks_group=False),
+                    interval_cell(row.score, 2),
+                    *_dataset_cells(row, ranking, datasets),
+                ]
+                for place, row in enumerate(highest.values())
+                if place < LEADERS or context.is_in_focus(row.method)
+            ]
+            sections += [Section(f"{kind}: {ranking.criterion.title}", rows)] if rows else []
+    if not sections:
+        return None
+    score = TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE)
+    return Table(
+        name="leaders",
+        caption=f"The leading methods, each with its highest-ranked classifier: {_describe_scores(rankings)}",
+        header=[[TableCell("Method"), TableCell("Classifier"), score, *map(TableCell, datasets)]],
+        sections=sections,
+        stub=2,
+        title="The leading methods",
+        notes=list(notes),
+    )
+
+
 def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> Table:
     """Return each method's mean score and mean rank, with its wins or, on too few datasets, its score on each."""
-    notes, datasets, (which, suffix) = Notes(), own_columns(ranking), which_methods(subset)
+    notes, datasets, (which, suffix) = Notes(), _own_columns(ranking), which_methods(subset)
     rules_out = not all(row.could_be_best for row in subset.rows)
     rows = []
     for row in subset.rows:
-        names = name_cells(row, context, notes)
+        names = _name_cells(row, context, notes)
         score = replace(
             interval_cell(row.score, 2), marks=notes.marks({_COULD_BE_BEST: row.could_be_best and rules_out})
         )
         wins = [] if ranking.too_few else [f"{row.won:.0%}" if len(subset.rows) > 1 else "–", str(row.beats)]
         counts = [number(row.mean_rank, 1), *wins, f"{row.tasks}/{len(ranking.tasks)}"]
-        rows.append([*names, score, *dataset_cells(row, ranking, datasets), *map(TableCell, counts)])
+        rows.append([*names, score, *_dataset_cells(row, ranking, datasets), *map(TableCell, counts)])
     header = [
         *map(TableCell, ["Method", "Classifier"]),
         TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE),
@@ -48,7 +83,7 @@ def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> 
     ]
     return Table(
         name=file_stem(f"ranking-{ranking.criterion.id}{suffix}"),
-        caption=f"Ranking for {ranking.criterion.title}, {which}: {describe_scores([ranking])} Tasks on one dataset "
+        caption=f"Ranking for {ranking.criterion.title}, {which}: {_describe_scores([ranking])} Tasks on one dataset "
         f"count as one. {_SCORE}",
         header=[header],
         sections=[Section("", rows)],
@@ -59,18 +94,18 @@ def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> 
     )
 
 
-def own_columns(ranking: Ranking) -> list[str]:
+def _own_columns(ranking: Ranking) -> list[str]:
     """Return the datasets whose scores stand beside their mean, in place of an interval."""
     return ranking.datasets if ranking.too_few and len(ranking.datasets) > 1 else []
 
 
-def dataset_cells(row: RankingRow, ranking: Ranking, datasets: Sequence[str]) -> list[TableCell]:
+def _dataset_cells(row: RankingRow, ranking: Ranking, datasets: Sequence[str]) -> list[TableCell]:
     """Return a row's score on each of some datasets. It has none on one that does not count."""
     scores = dict(zip(ranking.datasets, row.by_dataset, strict=True))
     return [TableCell(number(scores.get(title, np.nan), 2)) for title in datasets]
 
 
-def describe_scores(rankings: Sequence[Ranking]) -> str:
+def _describe_scores(rankings: Sequence[Ranking]) -> str:
     """Return the end of a caption that says what the scores are."""
     if all(ranking.too_few for ranking in rankings):
         return "the mean trade-off score over datasets. They are too few to give it an interval."
@@ -88,7 +123,11 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
         sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
         for row in ranking.everyone.rows:
             scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
-            cells = [*name_cells(row, context, notes, marks_group=False), *scores, _score_cell(row.score.value, np.nan)]
+            cells = [
+                *_name_cells(row, context, notes, marks_group=False),
+                *scores,
+                _score_cell(row.score.value, np.nan),
+            ]
             sections[row.uses_group].append(cells)
         yield Table(
             name=file_stem(f"scores-{ranking.criterion.id}" + (f"-{start // TASKS_IN_A_TABLE + 1}" if start else "")),
@@ -137,7 +176,7 @@ def wins_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*whose, "wins", "losses", "p_value", "p_holm", *titled])
 
 
-def name_cells(row: RankingRow, context: Context, notes: Notes, *, marks_group: bool = True) -> list[TableCell]:
+def _name_cells(row: RankingRow, context: Context, notes: Notes, *, marks_group: bool = True) -> list[TableCell]:
     """Return the cells of a row's method and classifier."""
     method = context.method(row.method, row.title)
     flags = {

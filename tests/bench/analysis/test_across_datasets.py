@@ -17,8 +17,7 @@ from evenhand.metrics import METRICS
 from evenhand.reports.charts.mean_ranks import mean_rank_chart
 from evenhand.reports.ranking import ranking_verdict
 from evenhand.reports.run_info import DatasetInfo, MethodInfo, RunInfo
-from evenhand.reports.tables.answers import leaders_table
-from evenhand.reports.tables.ranking import overall_table, ranking_frame, score_tables
+from evenhand.reports.tables.ranking import leaders_table, overall_table, ranking_frame, score_tables
 
 ANCHORS = [[0, 0.7], [0.2, 0.8]]
 PARITY = METRICS.criterion("demographic-parity")
@@ -118,6 +117,11 @@ def test_a_ranking_that_rules_nobody_out_gives_the_lead_and_says_that_it_cannot_
     assert lead == pytest.approx(np.subtract(*scores.T).mean(), abs=0.005)
 
 
+def test_a_tie_for_the_highest_score_is_no_lead():
+    (said,) = ranking_verdict(*ranking_of([[0, 0], [0, 0]]))
+    assert "shares the highest trade-off score" in said
+
+
 def test_a_rival_that_wins_almost_everywhere_is_not_counted_as_beaten_by_one_lucky_dataset():
     ranking, _ = ranking_of([[0.10, 0.11 + place / 1000] for place in range(14)] + [[1.0, 0.1]])
     assert [(row.method, row.beats) for row in ranking.everyone.rows] == [("m0", 0), ("m1", 1)]
@@ -179,7 +183,8 @@ def test_a_run_ranks_the_tasks_that_count_and_names_the_others(make_loans, tmp_p
     assert found["score"].to_dict() == pytest.approx(scores.drop("baseline").to_dict())
     assert scores["baseline"] == pytest.approx(0)
     assert found["tasks"].tolist() == [2, 2]
-    assert "Not counted: fair by group, because its plain classifier" in results.document.parts[0].findings[1]
+    assert "Not counted: fair by group, because" in results.document.parts[0].findings[1]
+    assert "95% interval" in results.document.parts[0].findings[1]
     assert {
         "ranking-demographic-parity",
         "ranking-demographic-parity-without-group",

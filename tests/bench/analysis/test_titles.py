@@ -102,7 +102,7 @@ def test_times_are_a_tables_columns_and_in_no_csv_file(small_run, make_loans):
     table = {"name": "times", "metrics": ["fit_seconds", "predict_seconds"], "digits": 6, "bare": True}
     results = small_run([make_loans(600)], ["baseline"], seeds=1, tables=[table])
     (key,) = (cell.key for cell in results.manifest.cells if cell.contents == "predictions")
-    record = results._records[key]
+    record = results.analysis.records[key]
     fragment = (results.folder / "tables" / "times-loans.tex").read_text()
     assert f"Baseline & {record.fit_seconds:.6f} & {record.predict_seconds:.6f}" in fragment
     assert r"\begin{tabular}" in fragment

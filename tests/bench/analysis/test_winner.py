@@ -84,7 +84,7 @@ def leaderboard_of(rows, difference):
 @settings(max_examples=300, deadline=None)
 def test_a_verdict_recommends_only_what_is_shown_and_has_an_interval_wherever_it_cannot_tell(rows, difference):
     leaderboard = leaderboard_of(rows, difference)
-    unused = dict.fromkeys(["dataset", "tidy", "values", "anchor", "uncounted", "withheld", "rare_label"])
+    unused = dict.fromkeys(["dataset", "tidy", "values", "curves", "anchor", "uncounted", "withheld", "rare_label"])
     text = " ".join(verdicts(TaskFindings(leaderboards=[leaderboard], seeds=3, **unused), CONTEXT))
     sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
     for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
