@@ -40,6 +40,8 @@ class ImpartialGAN(Generator):
     steps : three ints or None
         The steps of each phase: V1 alone, then with one fairness term, then with both. None means 400, 100 and
         550 from 10,000 rows up, and fewer for a smaller table, down to about half as many.
+    pull : float
+        The weight of the loss that Evenhand adds, which the notes describe. At 0 the game is the published one.
     bins : int
         How many quantile bins each numeric column gets.
     label_scale : float
@@ -80,6 +82,7 @@ class ImpartialGAN(Generator):
     lambda2: NonNegativeFloat = 3
     phase_order: Literal["d2-d3", "d3-d2"] = "d2-d3"
     steps: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
+    pull: NonNegativeFloat = 1
     bins: TwoOrMore = 8
     label_scale: PositiveFloat = 1
     labels: Literal["generated", "teacher"] = "generated"
@@ -102,19 +105,20 @@ class ImpartialGAN(Generator):
         from evenhand.methods.generators.gan.training import Schedule, train_gans
 
         binned, teacher = cache(BinnedRows), cache(Teacher)
-        alike: dict[tuple[tuple[int, ...], str], dict[Self, Schedule]] = {}
+        alike: dict[tuple[tuple[int, ...], float, str], dict[Self, Schedule]] = {}
         for models, given in batches:
             train = normalize_weights(given)
             for model in models:
                 rows = binned(train, model.bins, model.label_scale)
                 steps = tuple(model.steps or _default_steps(len(train)))
-                alike.setdefault((steps, model.device), {})[model] = Schedule(rows, model.seed_, model._lambdas())
+                schedule = Schedule(rows, model.seed_, model._lambdas())
+                alike.setdefault((steps, model.pull, model.device), {})[model] = schedule
                 model.binning_, model.group_sizes_ = rows.binning, rows.group_sizes.numpy()
                 is_taught = model.labels == "teacher"
                 model.rule_ = teacher(train, model.seed_).rule(model.constraint, model.gap) if is_taught else None
-        for (steps, device), schedules in alike.items():
+        for (steps, pull, device), schedules in alike.items():
             on_gpu = device.startswith("cuda")
-            trained = train_gans(schedules.values(), steps, device, stack=on_gpu, graph=on_gpu)
+            trained = train_gans(schedules.values(), steps, device, pull=pull, stack=on_gpu, graph=on_gpu)
             for model, schedule in schedules.items():
                 model.generator_, model.history_ = trained[schedule]
 

@@ -24,9 +24,9 @@ BINS_PER_PULL, RAREST_PULL = 200, 4
 class Game:
     """V1 + λ1·V2 + λ2·V3, with one (λ1, λ2) for each model. A discriminator whose λ is 0 does not learn."""
 
-    def __init__(self, players: Players, lambdas: Sequence[tuple[float, float]]) -> None:
+    def __init__(self, players: Players, lambdas: Sequence[tuple[float, float]], pull: float = 1) -> None:
         device = players.balance.device
-        self.players = players
+        self.players, self.pull = players, pull
         self.one_hot_groups = torch.eye(players.balance.shape[1], device=device)
         self.lambda1 = torch.tensor([lambda1 for lambda1, _ in lambdas], device=device)
         self.lambda2 = torch.tensor([lambda2 for _, lambda2 in lambdas], device=device)
@@ -59,7 +59,7 @@ class Game:
         objective = (fake * gradient).sum()  # Its gradient at the generated rows is that one.
         if pulled:
             chances = blocks.softmax(blocks.below_peak(logits / temperature))
-            objective = objective + self.pull_every * (chances * players.pairs.gradient(chances)).sum()
+            objective = objective + self.pull * self.pull_every * (chances * players.pairs.gradient(chances)).sum()
         objective.backward()
         return losses
 

@@ -39,7 +39,7 @@ class Schedule(NamedTuple):
 
 @one_thread()
 def train_gans(
-    schedules: Iterable[Schedule], steps: Sequence[int], device: str, *, stack: bool, graph: bool
+    schedules: Iterable[Schedule], steps: Sequence[int], device: str, *, pull: float = 1, stack: bool, graph: bool
 ) -> dict[Schedule, tuple[RowGenerator, dict[str, np.ndarray]]]:
     """Return each schedule's averaged generator and its discriminators' loss curves. All rows come from one dataset.
 
@@ -55,7 +55,7 @@ def train_gans(
         for some in [branches] if stack else [[branch] for branch in branches]:
             before = [players[branch.up_to(phase)] for branch in some]
             joined = stacked(before).to(device)
-            recorded = _play(joined, some, steps, phase, graph=graph)
+            recorded = _play(joined, some, steps, phase, pull=pull, graph=graph)
             for branch, single, curve in zip(some, unstacked(joined, before), recorded, strict=True):
                 players[branch], losses[branch] = single, np.vstack([losses[branch.up_to(phase)], curve])
     at = np.arange(0, sum(steps), RECORD_EVERY)
@@ -81,11 +81,11 @@ def _pretrained(schedule: Schedule) -> Players:
 
 
 def _play(
-    players: Players, schedules: Sequence[Schedule], steps: Sequence[int], phase: int, *, graph: bool
+    players: Players, schedules: Sequence[Schedule], steps: Sequence[int], phase: int, *, pull: float, graph: bool
 ) -> np.ndarray:
     """Train a stack through one phase, and return its losses: model × recorded step × discriminator."""
     device = players.balance.device
-    game = Game(players, [schedule.lambdas[phase] for schedule in schedules])
+    game = Game(players, [schedule.lambdas[phase] for schedule in schedules], pull)
 
     # All that changes from step to step is written into these tensors, so that a CUDA graph sees it.
     feed = Feed([(schedule.rows, schedule.seed) for schedule in schedules], phase, device)
@@ -116,7 +116,7 @@ def _play(
         rate.fill_(RATE * DECAY**progress)
         half_rate.copy_(rate / 2)
         averaging.fill_(1 / (1 + min(AVERAGED * steps[-1], done)))
-        losses = variant(penalized=done % PENALTY_EVERY == 0, pulled=done % game.pull_every == 0)()
+        losses = variant(penalized=done % PENALTY_EVERY == 0, pulled=pull > 0 and done % game.pull_every == 0)()
         if done % RECORD_EVERY == 0:
             recorded.append(losses[None].to("cpu", copy=True))
     return torch.cat(recorded).permute(2, 0, 1).numpy()
