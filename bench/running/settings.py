@@ -203,26 +203,27 @@ def _choose_trials(
 ) -> list[dict[str, Any]]:
     """Return at most so many different combinations of a strength and a point of the space, the same in every run.
 
-    Every strength is tried equally often, to within one. If there are too many, they are thinned out evenly. Each is
-    first tried with the first value of every parameter, so a small budget never leaves a method's defaults out.
+    Every strength is tried equally often, to within one. The trials that are left over are spread evenly over the
+    strengths, from end to end, and a single one goes to the middle. Each strength is first tried with the first value
+    of every parameter, so a small budget never leaves a method's defaults out.
 
     Examples
     --------
-    >>> tried = _choose_trials([{"eta": 1}, {"eta": 30}], {"l2": range(1000)}, trials=5)
+    >>> tried = _choose_trials([{"eta": 1}, {"eta": 5}, {"eta": 30}], {"l2": range(1000)}, trials=4)
     >>> [trial["eta"] for trial in tried]
-    [1, 1, 1, 30, 30]
+    [1, 5, 5, 30]
     >>> tried[0], tried[3]
     ({'eta': 1, 'l2': 0}, {'eta': 30, 'l2': 0})
     """
-    if len(strengths) > trials:
-        step = (len(strengths) - 1) / max(trials - 1, 1)
-        strengths = [strengths[round(step * position)] for position in range(trials)]
+    each, spare = divmod(trials, len(strengths))
+    last = len(strengths) - 1
+    with_spare = {round(last * number / (spare - 1)) if spare > 1 else last // 2 for number in range(spare)}
     size = math.prod(map(len, space.values()))
     rng = random.Random(0)
     chosen = []
     for position, strength in enumerate(strengths):
-        wanted = min(size, len(range(position, trials, len(strengths))))
-        numbers = {0}
+        wanted = min(size, each + (position in with_spare))
+        numbers = {0} if wanted else set()
         while len(numbers) < wanted:
             numbers.add(rng.randrange(size))
         chosen += [strength | _point(space, number) for number in sorted(numbers)]

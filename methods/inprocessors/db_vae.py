@@ -57,7 +57,7 @@ class DBVAE(Inprocessor):
     id = "db-vae"
     title = "DB-VAE"
     citation = "Amini, Soleimany, Schwarting, Bhatia and Rus (2019), AIES"
-    strength = Strength("alpha", grid=(0.1, 0.3, 1))
+    strength = Strength("alpha", grid=(0.03, 0.1, 0.3, 1))
     tune: ClassVar = {"latents": (4, 8)}
     own_model = "network"
     quick_params: ClassVar = {"steps": 10}

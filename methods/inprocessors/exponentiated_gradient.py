@@ -37,7 +37,7 @@ class ExponentiatedGradient(Inprocessor):
     """
 
     citation = "Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), ICML"
-    strength = Strength("bound", grid=(0.005, 0.01, 0.025, 0.05))
+    strength = Strength("bound", grid=(0.005, 0.01, 0.025, 0.05, 0.1))
     takes_weights = True
     follows_objective = True
 

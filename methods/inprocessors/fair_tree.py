@@ -38,7 +38,7 @@ class FairTree(Inprocessor):
     """
 
     citation = "Kamiran, Calders and Pechenizkiy (2010), ICDM"
-    strength = Strength("gap", grid=(0.01, 0.05, 0.1))
+    strength = Strength("gap", grid=(0.01, 0.05, 0.1, 0.2))
     tune: ClassVar = {"leaf_size": (None, 5, 20)}
     own_model = "tree"
     max_groups = 2

@@ -66,7 +66,7 @@ class FairGBM(Inprocessor):
     id = "fairgbm"
     title = "FairGBM"
     citation = "Cruz, Belém, Jesus, Bravo, Saleiro and Bizarro (2023), ICLR"
-    strength = Strength("gap", grid=(0, 0.01, 0.025, 0.05, 0.1))
+    strength = Strength("gap", grid=(0, 0.01, 0.025, 0.05, 0.1, 0.2))
     tune: ClassVar = {"leaves": (None, 6)}
     own_model = "boosting"
     takes_weights = True

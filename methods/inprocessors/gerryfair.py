@@ -50,7 +50,7 @@ class GerryFair(Inprocessor):
     id = "gerryfair"
     title = "GerryFair"
     citation = "Kearns, Neel, Roth and Wu (2018), ICML"
-    strength = Strength("gamma", grid=(0.001, 0.002, 0.005))
+    strength = Strength("gamma", grid=(0.0003, 0.001, 0.002, 0.005))
     tune: ClassVar = {"penalty": (10, 100)}
     own_model = "linear"
     needs_group = True

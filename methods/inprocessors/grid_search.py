@@ -42,7 +42,7 @@ class GridSearch(Inprocessor):
     """
 
     citation = "Agarwal, Beygelzimer, Dudík, Langford and Wallach (2018), ICML"
-    strength = Strength("constraint_weight", grid=(0.1, 0.25, 0.5))
+    strength = Strength("constraint_weight", grid=(0.1, 0.25, 0.5, 0.9))
     tune: ClassVar = {"grid_limit": (1, 2)}
     max_groups = 2
     takes_weights = True

@@ -54,7 +54,7 @@ class OptimizedPreprocessing(Preprocessor):
 
     title = "Optimized pre-processing"
     citation = "Calmon, Wei, Vinzamuri, Natesan Ramamurthy and Varshney (2017), NeurIPS"
-    strength = Strength("epsilon", grid=(0.05, 0.1, 0.5))
+    strength = Strength("epsilon", grid=(0.01, 0.05, 0.1, 0.5))
     tune: ClassVar = {"distortion": (0.5, 1, 3)}
     needs_group = True
     takes_weights = True

@@ -1,12 +1,20 @@
-"""What massaging and sampling share: how many rows each group and label should have, and which to take first."""
+"""What reweighing, massaging and sampling share: how many rows each group and label should have, and which go first."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from evenhand.datasets import Dataset
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.rows.weights import cell_weights
+
+Power = Annotated[float, Field(ge=0, le=20)]  # Far beyond any use, and far from an overflow.
+
+
+def raised(factors: np.ndarray, cells: np.ndarray, power: float) -> np.ndarray:
+    """Return the factors on the cells' sizes to a power, scaled so that the sizes reach the same total as before."""
+    return np.asarray(factors**power * ((cells * factors).sum() / (cells * factors**power).sum()))
 
 
 def parity_cell_sizes(train: Dataset) -> np.ndarray:

@@ -58,7 +58,7 @@ class FairBatch(NetworkMethod):
     id = "fairbatch"
     title = "FairBatch"
     citation = "Roh, Lee, Whang and Suh (2021), ICLR"
-    strength = Strength("alpha", grid=(0.001, 0.002, 0.003, 0.005, 0.01))
+    strength = Strength("alpha", grid=(0.001, 0.002, 0.003, 0.005, 0.01, 0.03))
 
     constraint: Constraint = "demographic-parity"
     alpha: Share = 0.005

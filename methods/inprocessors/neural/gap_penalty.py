@@ -39,7 +39,7 @@ class GapPenalty(PenalizedNetwork):
     """
 
     citation = "Han, Chi, Chen, Wang, Zhao, Zou and Hu (2024), ICLR"
-    strength = Strength("lam", grid=(0.15, 0.3, 0.5, 1, 1.5))
+    strength = Strength("lam", grid=(0.15, 0.3, 0.5, 1, 1.5, 4))
 
     constraint: Constraint = "demographic-parity"
     lam: NonNegativeFloat = 0.5

@@ -53,7 +53,7 @@ class GroupDRO(NetworkMethod):
     id = "group-dro"
     title = "Group DRO"
     citation = "Sagawa, Koh, Hashimoto and Liang (2020), ICLR"
-    strength = Strength("eta", grid=(0.01, 0.1))
+    strength = Strength("eta", grid=(0.01, 0.1, 1))
     tune: ClassVar = {"balance_labels": (True, False), "adjustment": (0, 2)}
     follows_objective = False  # Its own weights on the labels make its scores no chances.
 

@@ -50,7 +50,7 @@ class LAFTR(NetworkMethod):
     id = "laftr"
     title = "LAFTR"
     citation = "Madras, Creager, Pitassi and Zemel (2018), ICML"
-    strength = Strength("gamma", grid=(0.2, 0.35, 0.6, 1, 3))
+    strength = Strength("gamma", grid=(0.2, 0.35, 0.6, 1, 3, 10))
 
     constraint: Constraint = "demographic-parity"
     gamma: NonNegativeFloat = 1
