@@ -39,6 +39,7 @@ from evenhand.methods.networks.classifier import MLP
 from evenhand.methods.parameters import check_parameters
 from evenhand.methods.registry import get_method, method_ids
 from evenhand.methods.rows.weights import normalize_weights
+from evenhand.methods.solvers.blend import Blend
 from evenhand.methods.solvers.svm import LinearSVM, RbfSVM
 from evenhand.methods.spec import parse_spec
 
@@ -46,6 +47,7 @@ CLASSIFIERS = {
     # Newton's method reaches the optimum in under ten passes, where L-BFGS stops near it after a hundred.
     "logistic": partial(LogisticRegression, solver="newton-cholesky"),
     "boosting": partial(HistGradientBoostingClassifier),
+    "blend": partial(Blend),
     "mlp": partial(MLP),
     "svm-linear": partial(LinearSVM),
     "svm-rbf": partial(RbfSVM),

@@ -23,11 +23,11 @@ class Unsupported(InputError):
     """The method cannot work on this data. A study skips the pairing and shows the reason."""
 
 
-def require_both_labels(rows: Dataset, consequence: str, *, among: str = "training") -> None:
+def require_both_labels(rows: Dataset, consequence: str) -> None:
     """Raise Unsupported if a group lacks favorable or unfavorable rows."""
     for group, label in np.argwhere(rows.cell_sizes == 0):
         outcome = "favorable" if label else "unfavorable"
-        raise Unsupported(f"Group {rows.group_names[group]!r} has no {outcome} {among} row, so {consequence}.")
+        raise Unsupported(f"Group {rows.group_names[group]!r} has no {outcome} training row, so {consequence}.")
 
 
 def training_set(X: pd.DataFrame, y: ArrayLike, attributes: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:

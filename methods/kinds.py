@@ -1,5 +1,6 @@
 """The four kinds of method. Each base holds the common work, so that a plugin writes only its own step."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -8,15 +9,13 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand.datasets import Dataset, InputError
-from evenhand.datasets.splits import hold_out
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method
 from evenhand.methods.classifiers import Classifier, make_estimator
 from evenhand.methods.estimators.parts import has_constraints
 from evenhand.methods.inputs import Unsupported
+from evenhand.methods.rows.folds import MeanOf, TrainingFolds
 from evenhand.methods.rows.weights import normalize_weights
-
-HELD_OUT = 0.25
-"""The share of its training rows on which a post-processor adjusts the classifier."""
 
 
 class _Kind(Method):
@@ -144,9 +143,11 @@ class Inprocessor(_Kind):
 
 
 class Postprocessor(_TrainsClassifier):
-    """Changes how a classifier's scores become decisions, on rows that the classifier did not train on.
+    """Changes how a classifier's scores become decisions.
 
-    Write ``adjust`` and ``decide``. A frozen classifier trains on nothing, so all training rows adjust it.
+    Write ``adjust``, and ``decide`` or ``revise`` or both. The classifier is trained three times, each without a third
+    of the rows, so every training row has a score from a model that never saw it. New rows get the mean of the three.
+    A frozen classifier is not trained, and scores all rows itself.
 
     Attributes
     ----------
@@ -160,24 +161,51 @@ class Postprocessor(_TrainsClassifier):
     retrains = False
     follows_cutoff: ClassVar[bool] = False
 
-    def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
-        """Fit the decision rule to the classifier's scores of the held-out rows."""
-        raise NotImplementedError(f"{type(self).__name__} must define adjust(scores, held_out).")
+    def adjust(self, scores: np.ndarray, train: Dataset) -> None:
+        """Fit the decision rule to the training rows' out-of-fold scores."""
+        raise NotImplementedError(f"{type(self).__name__} must define adjust(scores, train).")
+
+    def revise(self, scores: np.ndarray, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+        """Return the scores that ``decide`` gets, from the classifier's and from new rows' features and groups."""
+        return scores
 
     def finish(self, train: Dataset) -> None:
-        train = held_out = normalize_weights(train)
-        self.classifier_ = Classifier.of(self)
-        if not self.classifier_.is_frozen:
-            train, held_out = (train.take(rows) for rows in hold_out(train, HELD_OUT, self.seed_))
-        if not len(held_out):
-            raise Unsupported(f"{len(train)} training rows are too few to hold any out.")
-        self.classifier_.fit(train)
-        self.cutoff_ = self.classifier_.cutoff if self.follows_cutoff else 0.5
-        self.adjust(self._classifier_scores(held_out.X, held_out.groups), held_out)
+        train = normalize_weights(train)
+        self.scorers_, scores = _cross_fit(Classifier.of(self), train, self.seed_, self.follows_cutoff)
+        self.cutoff_ = float(np.median([scorer.cutoff for scorer in self.scorers_]))
+        self.adjust(scores, train)
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return self._classifier_scores(X, groups)
+        return self.revise(MeanOf(self.scorers_)(X, groups), X, groups)
 
-    def _classifier_scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        needs_chances = self.classifier_.has_own_cutoff and self.cutoff_ != 0.5
-        return self.classifier_.chances(X) if needs_chances else self.classifier_.scores(X, groups)
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A trained classifier, as a post-processor that does or does not follow its cut-off reads it."""
+
+    classifier: Classifier
+    follows_cutoff: bool
+
+    @property
+    def cutoff(self) -> float:
+        return self.classifier.cutoff if self.follows_cutoff else 0.5
+
+    def __call__(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+        needs_chances = self.classifier.has_own_cutoff and self.cutoff != 0.5
+        return self.classifier.chances(X) if needs_chances else self.classifier.scores(X, groups)
+
+
+@shared
+def _cross_fit(
+    classifier: Classifier, train: Dataset, seed: int, follows_cutoff: bool
+) -> tuple[list[Scorer], np.ndarray]:
+    """Return the folds' models and the training rows' scores. The folds, and so the fits, are also the teacher's."""
+    scorers = []
+
+    def fit_one(rows: Dataset) -> Scorer:
+        scorers.append(Scorer(deepcopy(classifier).fit(rows), follows_cutoff))
+        return scorers[-1]
+
+    if classifier.is_frozen:
+        return scorers, fit_one(train)(train.X, train.groups)
+    return scorers, TrainingFolds(train, seed).fit(fit_one, train.groups).out_of_fold

@@ -21,6 +21,7 @@ from evenhand.methods.estimators.boosters import Booster
 from evenhand.methods.estimators.parts import all_parts, first_steps, is_from_scikit_learn
 from evenhand.methods.estimators.score_column import ScoreColumn
 from evenhand.methods.inputs import Unsupported
+from evenhand.methods.solvers.blend import Blend
 
 _READ_TABLES = (Booster, ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 _MILLISECONDS_A_DAY = 86_400_000
@@ -88,7 +89,7 @@ def encodings_for(estimator: Any, X: pd.DataFrame, given_types: Mapping[str, Any
     elif in_pipeline and not (X.dtypes == "category").any():
         imputes = any(type(part).__module__.startswith("sklearn.impute") for part in parts)
         yield TableEncoding(X, {}, fill=not imputes)
-    if isinstance(estimator, HistGradientBoostingClassifier):
+    if isinstance(estimator, HistGradientBoostingClassifier | Blend):
         yield OrdinalEncoding(X, most_categories=estimator.max_bins)
     else:
         yield OneHotEncoding(X, for_trees=hasattr(estimator, "max_leaf_nodes"))

@@ -16,6 +16,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.estimators.parts import all_parts
 from evenhand.methods.networks.classifier import MLP
+from evenhand.methods.solvers.blend import FOLDS, Blend
 
 STOPS_EARLY_ABOVE = 10_000
 """With more rows than this, scikit-learn's boosting holds some out by default."""
@@ -39,6 +40,8 @@ def unweighted_part(estimator: Any) -> Any:
 
 def stopping_rows(estimator: Any, train: Dataset, seed: int) -> Stopping | None:
     """Return a split by person where an estimator would otherwise draw its early-stopping rows one by one."""
+    if isinstance(estimator, Blend) and train.people is not None:
+        return hold_out(train, 1 / FOLDS, seed)
     stopper = _early_stopper(estimator)
     if stopper is None or train.people is None or not isinstance(stopper.validation_fraction, int | float):
         return None
@@ -54,7 +57,9 @@ def train_estimator(
 ) -> Any:
     """Fit an estimator and return it. Weights reach the classifiers in it, and not the steps that prepare features."""
     given = {} if weights is None else {"sample_weight": weights}
-    if stopping is not None:
+    if stopping is not None and isinstance(estimator, Blend):
+        given["held_out"] = stopping[1]
+    elif stopping is not None:
         kept, held = stopping
         given = {"X_val": _take(X, held), "y_val": y[held]}
         if weights is not None:

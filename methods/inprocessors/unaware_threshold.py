@@ -23,14 +23,12 @@ UNDECIDED = 0.001
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class UnawareThreshold(Inprocessor):
-    """Boosting with a threshold that moves with the group that the features suggest. It never sees a new row's group.
+    """A threshold that moves with the group that the features suggest. It never sees a new row's group.
+
+    Its models of the label and of the group are the classifier ``blend``.
 
     Scores rank rows by their distance from that threshold. They are not chances. Where no single threshold meets the
     constraint at a good accuracy, it mixes several, and the rows on which they disagree are decided by lot.
-
-    A third or further group of under 50 people may differ by more than the gap, as far as its rate could by chance.
-
-    Its settings were developed on validation rows of ``adult``, ``acs-public-coverage``, ``acs-excerpts`` and ``hmda``.
 
     Parameters
     ----------
@@ -40,12 +38,19 @@ class UnawareThreshold(Inprocessor):
     randomize : bool
         Whether it may decide by lot.
     classifier : str or estimator, optional
-        The model of the label, in place of its own boosting.
+        The model of the label, in place of ``blend``.
+
+    Notes
+    -----
+    A third or further group of under 50 people may differ by more than the gap, as far as its rate could by chance.
+
+    It was developed on ``adult``, ``acs-public-coverage``, ``acs-excerpts``, ``hmda``, ``communities``, ``drug`` and
+    ``student-dropout``.
     """
 
     citation = "After Menon and Williamson (2018), FAT*"
     strength = Strength("gap", grid=GAPS)
-    own_model = "boosting"
+    own_model = "blend"
     takes_weights = True
     retrains = False
     follows_objective = True
@@ -60,7 +65,7 @@ class UnawareThreshold(Inprocessor):
     @classmethod
     def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
         """Give all settings of a seed one teacher, so that each of its models is fitted once."""
-        teachers = {seed: Teacher(train, seed) for seed in {model.seed_ for model in models}}
+        teachers = {seed: Teacher(train, seed, blends=True) for seed in {model.seed_ for model in models}}
         for model in models:
             model.teacher_ = teachers[model.seed_]
 

@@ -46,19 +46,19 @@ class CalibratedOdds(Postprocessor):
 
     error: Literal["false-negative", "false-positive", "weighted"] = "false-negative"
 
-    def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
-        require_both_labels(held_out, "its errors cannot be measured", among="held-out")
+    def adjust(self, scores: np.ndarray, train: Dataset) -> None:
+        require_both_labels(train, "its errors cannot be measured")
         with quiet_aif360():
             from aif360.algorithms.postprocessing import CalibratedEqOddsPostprocessing
             from aif360.datasets import BinaryLabelDataset
 
-        table = pd.DataFrame({"group": held_out.group_codes, "y": held_out.y, "weight": row_weights(held_out)})
+        table = pd.DataFrame({"group": train.group_codes, "y": train.y, "weight": row_weights(train)})
         truth = BinaryLabelDataset(
             df=table, label_names=["y"], protected_attribute_names=["group"], instance_weights_name="weight"
         )
         scored = truth.copy()
         scored.scores = scores[:, np.newaxis]
-        cells = cell_weights(held_out)
+        cells = cell_weights(train)
         self.base_rates_ = cells[:, 1] / cells.sum(axis=1)
         self.shares_ = np.zeros(len(self.groups_))
         for pair in map(list, combinations(range(len(self.groups_)), 2)):

@@ -1,30 +1,37 @@
 """LinearPost: a linear program over the predicted chances of each group and label."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets import Dataset
-from evenhand.datasets.splits import hold_out
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method, Strength
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.constraints import Constraint, rate_members
+from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
 from evenhand.methods.inputs import Unsupported
-from evenhand.methods.kinds import HELD_OUT, Postprocessor
+from evenhand.methods.kinds import Postprocessor
 from evenhand.methods.parameters import Share
-from evenhand.methods.rows.weights import normalize_weights, row_weights
+from evenhand.methods.rows.folds import CrossFit, TrainingFolds
+from evenhand.methods.rows.weights import row_weights
+from evenhand.methods.solvers.teacher.models import joint_chances
 
 NOISE = 1e-4  # The most that is added to or taken from a margin, to break ties.
-MOST_ROWS = 20_000  # Held out for the linear program.
+MOST_ROWS = 20_000  # Drawn for the linear program.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LinearPost(Postprocessor):
     """Decide by a linear rule on each row's predicted chances of every group and label. It never sees the group.
 
-    A linear program finds the most accurate decisions on held-out rows whose *predicted* rates differ by at most the
+    A linear program finds the most accurate decisions on training rows whose *predicted* rates differ by at most the
     gap. Its dual gives each (group, label) cell a payoff, and a row is accepted if its expected payoff is positive.
 
     Parameters
@@ -32,76 +39,107 @@ class LinearPost(Postprocessor):
     constraint : {"demographic-parity", "equal-opportunity", "equalized-odds"}
     gap : float
         The paper's α.
+    calibrate : bool
+        Whether each cell's chance is first calibrated by a sigmoid, as in the authors' experiments on Adult and COMPAS.
     classifier : str or estimator
         The model of the label, and of the group given the label.
 
     Notes
     -----
-    The authors' code takes the chances as given. Here they are P(label | x) times P(group | x, label), each from the
-    classifier, one group against the rest, with no further calibration. The program sees no true group, so the true gap
-    is only as near the one asked for as those chances are calibrated. Scores are expected payoffs, scaled to the range
-    from 0 to 1. Row weights are added here.
+    The chances are P(label | x) times P(group | x, label), each out of fold from the classifier, one group against the
+    rest. The program sees no true group, so the true gap is only as near the one asked for as those chances are
+    calibrated. Scores are expected payoffs, scaled to the range from 0 to 1. Row weights are added here.
     """
 
     title = "LinearPost"
     citation = "Xian and Zhao (2024), arXiv"
-    strength = Strength("gap", grid=(0.001, 0.01, 0.025, 0.05, 0.1))
+    strength = Strength("gap", grid=(0.001, 0.01, 0.025, 0.05, 0.1, 0.2))
+    tune: ClassVar = {"calibrate": (True, False)}
     needs_group = False
     takes_weights = True
     retrains = True
-    follows_objective = True
+    follows_cutoff = True
 
     constraint: Constraint = "demographic-parity"
     gap: Share = 0.01
+    calibrate: bool = True
 
-    def finish(self, train: Dataset) -> None:
-        train = normalize_weights(train)
-        share = min(HELD_OUT, MOST_ROWS / len(train))
-        kept, held_out = (train.take(rows) for rows in hold_out(train, share, self.seed_))
-        if not len(held_out):
-            raise Unsupported(f"{len(train)} training rows are too few to hold any out.")
-        members = rate_members(self.constraint, kept)
-        self.chances_ = CellChances(self, kept)
-        cutoff = self.chances_.labels.cutoff
-        gains = np.tile([-2 * cutoff, 2 * (1 - cutoff)], len(self.groups_))
-        noise = np.random.default_rng(self.seed_).uniform(-NOISE, NOISE, len(held_out))
-        joint = self.chances_(held_out.X)
-        self.payoffs_ = fair_payoffs(joint, gains, members, self.gap, weights=row_weights(held_out), noise=noise)
+    def begin(self, train: Dataset) -> None:
+        super().begin(train)
+        if isinstance(Classifier.of(self).estimator, Method):
+            raise Unsupported("LinearPost trains its classifier to predict the group, so that cannot be a method.")
 
-    def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return np.asarray(0.5 + self.chances_(X) @ self.payoffs_ / self._span).clip(0, 1)
+    def adjust(self, scores: np.ndarray, train: Dataset) -> None:
+        members, weights = rate_members(self.constraint, train), row_weights(train)
+        groups = _estimate_groups(Classifier.of(self), train, self.seed_)
+        self.group_model_, joint = groups.model, joint_chances(scores, groups.out_of_fold)
+        self.calibration_ = _calibration(joint, cell_numbers(train), weights) if self.calibrate else None
+        rng = np.random.default_rng(self.seed_)
+        rows = np.sort(rng.permutation(len(train))[:MOST_ROWS])
+        noise = rng.uniform(-NOISE, NOISE, len(rows))
+        gains = np.tile([-2 * self.cutoff_, 2 * (1 - self.cutoff_)], len(self.groups_))
+        joint = self._calibrated(joint[rows])
+        self.payoffs_ = fair_payoffs(joint, gains, members, self.gap, weights=weights[rows], noise=noise)
+
+    def revise(self, scores: np.ndarray, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+        joint = self._calibrated(joint_chances(scores, self.group_model_(X)))
+        return np.asarray(0.5 + joint @ self.payoffs_ / self._span).clip(0, 1)
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         return np.asarray((scores - 0.5) * self._span + rng.uniform(-NOISE, NOISE, len(scores)) > 0)
+
+    def _calibrated(self, joint: np.ndarray) -> np.ndarray:
+        if self.calibration_ is None:
+            return joint
+        slopes, intercepts = self.calibration_
+        chances = expit(joint * slopes + intercepts)
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
     @property
     def _span(self) -> float:
         return float(2 * max(1, np.abs(self.payoffs_).max()))
 
 
-class CellChances:
-    """A model of P(group, label | x), with a column for each cell: 2·group + label."""
+@shared
+def _estimate_groups(classifier: Classifier, train: Dataset, seed: int) -> CrossFit:
+    return TrainingFolds(train, seed).fit(partial(_GroupsByLabel, classifier))
 
-    def __init__(self, method: LinearPost, train: Dataset) -> None:
-        self.labels = Classifier.of(method)
-        if isinstance(self.labels.estimator, Method):
-            raise Unsupported("LinearPost trains its classifier to predict the group, so that cannot be a method.")
-        self.labels.fit(train)
+
+class _GroupsByLabel:
+    """A model of P(group | x, label), in the shape (rows, groups, labels)."""
+
+    def __init__(self, classifier: Classifier, train: Dataset) -> None:
         count = len(train.group_names)
-        self.groups = []
+        self.models = []
         for label in (0, 1):
-            rows = train.take(np.flatnonzero(train.y == label))
+            rows = train.take(np.flatnonzero(train.y == label)) if (train.y == label).any() else train
             targets = [(rows.groups == name).astype("int64") for name in train.group_names[count == 2 :]]
-            self.groups.append([Classifier.of(method).fit(replace(rows, y=target)) for target in targets])
+            self.models.append([deepcopy(classifier).fit(replace(rows, y=target)) for target in targets])
 
     def __call__(self, X: pd.DataFrame) -> np.ndarray:
-        favorable = self.labels.chances(X)
         by_label = []
-        for models, of_label in zip(self.groups, (1 - favorable, favorable), strict=True):
+        for models in self.models:
             chances = [model.chances(X) for model in models]
             table = np.column_stack([1 - chances[0], *chances] if len(chances) == 1 else chances).clip(min=1e-9)
-            by_label.append(table * (of_label / table.sum(axis=1))[:, np.newaxis])
-        return np.stack(by_label, axis=2).reshape(len(X), -1)
+            by_label.append(table / table.sum(axis=1, keepdims=True))
+        return np.stack(by_label, axis=2)
+
+
+@shared
+def _calibration(joint: np.ndarray, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the slope and the intercept of a sigmoid for each cell, against the rest (Platt's scaling).
+
+    Each row counts as both in and out of the cell, with Platt's targets for weights, so no slope is infinite.
+    """
+    sigmoids = []
+    for cell, chances in enumerate(joint.T):
+        inside, outside = weights[cells == cell].sum(), weights[cells != cell].sum()
+        targets = np.where(cells == cell, (inside + 1) / (inside + 2), 1 / (outside + 2))
+        both_ways = np.concatenate([weights * (1 - targets), weights * targets])
+        model = LogisticRegression(C=1e6, solver="newton-cholesky")
+        model.fit(np.tile(chances, 2)[:, np.newaxis], np.repeat([0, 1], len(chances)), both_ways)
+        sigmoids.append([model.coef_.item(), model.intercept_.item()])
+    return np.transpose(sigmoids)
 
 
 def fair_payoffs(

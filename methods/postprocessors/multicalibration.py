@@ -38,7 +38,7 @@ class Multicalibration(Postprocessor):
 
     Notes
     -----
-    It aims at calibration and at no gap in decisions, which can stay or widen. It reads the held-out rows directly,
+    It aims at calibration and at no gap in decisions, which can stay or widen. It reads the training rows directly,
     without the paper's noisy oracle, and so leaves categories of under 20 rows alone. The sets by feature are so many
     that an error there must also exceed three standard errors. It stops after 20 rounds, and it omits the last step,
     which gives all rows of a bin one score and would lose their order.
@@ -54,10 +54,10 @@ class Multicalibration(Postprocessor):
     bins: Annotated[int, Field(ge=1, le=1000)] = 10
     with_features: bool = False
 
-    def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
-        self.binning_ = Binning(held_out.X, bins=RANGES) if self.with_features else None
-        partitions = self._partitions(held_out.X, held_out.groups)
-        y, weights = held_out.y.to_numpy(), row_weights(held_out)
+    def adjust(self, scores: np.ndarray, train: Dataset) -> None:
+        self.binning_ = Binning(train.X, bins=RANGES) if self.with_features else None
+        partitions = self._partitions(train.X, train.groups)
+        y, weights = train.y.to_numpy(), row_weights(train)
         self.patches_: list[tuple[int, pd.Series]] = []
         for _ in range(MOST_ROUNDS):
             patches_before = len(self.patches_)
@@ -75,9 +75,9 @@ class Multicalibration(Postprocessor):
             if len(self.patches_) == patches_before:
                 break
 
-    def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+    def revise(self, scores: np.ndarray, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         assert groups is not None
-        scores, partitions = super().scores(X, groups), self._partitions(X, groups)
+        partitions = self._partitions(X, groups)
         for position, shifts in self.patches_:
             scores = self._patch(scores, partitions[position], shifts)
         return scores

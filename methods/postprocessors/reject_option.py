@@ -23,7 +23,7 @@ class RejectOption(Postprocessor):
     ----------
     constraint : {"demographic-parity", "equal-opportunity"}
     gap : float
-        The gap allowed on the held-out rows.
+        The gap allowed on the training rows.
     threshold : float, optional
         The middle of the critical region. The paper has 0.5. By default it is searched, as in aif360, unless the
         classifier has a cut-off of its own. That is then the middle, and its costs of errors choose the margin.
@@ -38,7 +38,7 @@ class RejectOption(Postprocessor):
     """
 
     citation = "Kamiran, Karim and Zhang (2012), ICDM"
-    strength = Strength("gap", grid=(0.01, 0.05, 0.1))
+    strength = Strength("gap", grid=(0.01, 0.05, 0.1, 0.2))
     tune: ClassVar = {"threshold": (None, 0.5)}
     max_groups = 2
     takes_weights = True
@@ -48,16 +48,16 @@ class RejectOption(Postprocessor):
     gap: Share = 0.05
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
 
-    def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
-        require_both_labels(held_out, "its margin cannot be set", among="held-out")
-        sizes, weights = cell_weights(held_out), row_weights(held_out)
+    def adjust(self, scores: np.ndarray, train: Dataset) -> None:
+        require_both_labels(train, "its margin cannot be set")
+        sizes, weights = cell_weights(train), row_weights(train)
         labels = [0, 1] if self.constraint == "demographic-parity" else [1]
 
         def accepted_at(cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             """Return the rows accepted by candidate, group and label, and the constraint's rates."""
             accepted = np.empty((len(cuts), 2, 2))
             for group, label in np.ndindex(2, 2):
-                cell = np.flatnonzero((held_out.group_codes == group) & (held_out.y == label))
+                cell = np.flatnonzero((train.group_codes == group) & (train.y == label))
                 cell = cell[np.argsort(scores[cell])]
                 rejected = np.append(0, weights[cell].cumsum())
                 below = np.searchsorted(scores[cell], cuts[:, group], side="right")

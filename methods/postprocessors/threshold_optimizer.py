@@ -32,22 +32,22 @@ class ThresholdOptimizer(Postprocessor):
     """
 
     citation = "Hardt, Price and Srebro (2016), NeurIPS"
-    strength = Strength("gap", grid=(0, 0.01, 0.02, 0.04, 0.1))
+    strength = Strength("gap", grid=(0, 0.01, 0.02, 0.04, 0.1, 0.2))
     takes_weights = True
     follows_cutoff = True
 
     constraint: Constraint = "demographic-parity"
     gap: Share = 0
 
-    def adjust(self, scores: np.ndarray, held_out: Dataset) -> None:
-        require_both_labels(held_out, "its threshold cannot be set", among="held-out")
+    def adjust(self, scores: np.ndarray, train: Dataset) -> None:
+        require_both_labels(train, "its threshold cannot be set")
         self.thresholds_ = best_thresholds(
             scores,
-            held_out.y.to_numpy(),
-            held_out.group_codes,
+            train.y.to_numpy(),
+            train.group_codes,
             constraint=self.constraint,
             gaps=[self.gap],
-            weights=row_weights(held_out),
+            weights=row_weights(train),
             break_even=self.cutoff_,
         )
 

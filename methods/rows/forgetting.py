@@ -1,6 +1,7 @@
 """A fitted method without the training rows that it kept for a study to measure."""
 
 from copy import copy
+from dataclasses import replace
 
 from sklearn.impute import KNNImputer
 from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
@@ -10,7 +11,7 @@ from evenhand.datasets import Dataset
 from evenhand.methods.base import Method
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.estimators.parts import all_parts
-from evenhand.methods.kinds import Generator
+from evenhand.methods.kinds import Generator, Postprocessor
 from evenhand.methods.solvers.svm import RbfSVM
 
 _FOR_DECIDING = {
@@ -32,12 +33,15 @@ def without_rows(fitted: Method) -> Method:
             delattr(model, name)
         elif isinstance(value, Classifier):
             setattr(model, name, _classifier_without_rows(value))
+    if isinstance(model, Postprocessor) and hasattr(model, "scorers_"):
+        model.scorers_ = [replace(one, classifier=_classifier_without_rows(one.classifier)) for one in model.scorers_]
     return model
 
 
 def what_remains(fitted: Method) -> str:
     """Return what a method cannot forget of the training rows, because it decides by that. Mostly it is nothing."""
-    estimator = getattr(getattr(fitted, "classifier_", None), "estimator", None)
+    classifier = fitted.scorers_[0].classifier if hasattr(fitted, "scorers_") else getattr(fitted, "classifier_", None)
+    estimator = getattr(classifier, "estimator", None)
     if isinstance(estimator, Method):
         return what_remains(estimator) or fitted.keeps
     for part in [] if estimator is None else all_parts(estimator):

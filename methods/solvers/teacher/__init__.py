@@ -7,7 +7,7 @@ With η(x) = P(y=1 | x), that rule gives the favorable decision where
 There is one multiplier λ_r for each rate that the constraint compares, and w_r(x) = P(r | x) / P(r), where r is the
 event that a row counts toward that rate (Menon and Williamson 2018, here for any number of groups and rates).
 
-``models`` estimates the chances on ``folds``, ``problem`` states what is asked, ``multipliers`` traces λ as the gap
+``models`` estimates the chances out of fold, ``problem`` states what is asked, ``multipliers`` traces λ as the gap
 closes, ``search`` collects the rules along that path, ``candidates`` chooses among them, and ``rule`` applies the
 choice to new rows.
 """

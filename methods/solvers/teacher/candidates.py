@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from evenhand.methods.solvers.teacher.problem import Problem, largest_gap
-from evenhand.methods.solvers.teacher.search import Search
+from evenhand.methods.solvers.teacher.search import RuleSearch
 
 SHARE_TOLERANCE = 0.002  # How far a step may miss the share for free.
 PRICE_OF_MISSING = 2  # What a step pays for missing the gap or the share. Accepting a row never gains as much.
@@ -35,7 +35,7 @@ class Candidates:
         self.goal, self.leeways, self.slack, self.spread = problem.goal, problem.leeways, problem.slack, problem.spread
         self.cell_shares, self.favorable_share = problem.cell_shares, problem.favorable_share
         self.effective_rows = float(problem.effective_rows[-1])
-        search = Search(problem)
+        search = RuleSearch(problem)
         mixable = [search.nobody, search.everybody, search.unconstrained, *search.ramps]
         rules = [*mixable, *search.steps]
         self.mixable, self.is_crowded = len(mixable), search.is_crowded

@@ -1,25 +1,22 @@
 """The teacher's models of the label and of the group."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OrdinalEncoding
 from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.solvers.teacher.folds import CrossFit, Predictor, TrainingFolds
+from evenhand.methods.estimators.training import stopping_rows, train_estimator
+from evenhand.methods.rows.folds import CrossFit, Predictor, TrainingFolds
+from evenhand.methods.solvers.blend import BOOSTING, Blend, fit_boosting
 
-LABEL_BOOSTING = {"max_iter": 60, "learning_rate": 0.2, "min_samples_leaf": 5}
 GROUP_BOOSTING = {"max_iter": 14, "learning_rate": 0.45}  # A rough model will do: λ is solved against the true groups.
 LEAST_CHANCE = 1e-4  # A classifier's 0 or 1 counts as this far from certain.
 
@@ -35,9 +32,9 @@ def estimate_labels(folds: TrainingFolds, seed: int, classifier: Classifier | No
 
 
 @shared
-def estimate_groups(folds: TrainingFolds, seed: int) -> CrossFit:
+def estimate_groups(folds: TrainingFolds, seed: int, blends: bool) -> CrossFit:
     """Estimate P(s | x, y), in the shape (rows, groups, labels). One model serves every constraint."""
-    return folds.fit(partial(_BoostedGroups, seed=seed))
+    return folds.fit(partial(_GroupModel, seed=seed, blends=blends))
 
 
 @shared
@@ -56,20 +53,25 @@ class _BoostedLabels:
     def __init__(self, train: Dataset, seed: int) -> None:
         self.encoding = OrdinalEncoding(train.X)
         matrix, is_category = self.encoding.dense(train.X), self.encoding.is_category
-        self.model = _boost(matrix, is_category, train.y.to_numpy(), train.weights, LABEL_BOOSTING, seed)
+        self.model = fit_boosting(matrix, is_category, train.y.to_numpy(), train.weights, seed, BOOSTING)
 
     def __call__(self, X: pd.DataFrame) -> np.ndarray:
         return np.asarray(self.model.predict_proba(self.encoding.dense(X)) @ self.model.classes_)
 
 
-class _BoostedGroups:
+class _GroupModel:
     """The label is its last feature, so a small cell borrows from the same group's other label."""
 
-    def __init__(self, train: Dataset, seed: int) -> None:
+    def __init__(self, train: Dataset, seed: int, blends: bool) -> None:
         self.encoding, self.groups = OrdinalEncoding(train.X), len(train.group_names)
         matrix = np.column_stack([self.encoding.dense(train.X), train.y])
         is_category = np.array([*self.encoding.is_category, False])
-        self.model = _boost(matrix, is_category, train.group_codes, train.weights, GROUP_BOOSTING, seed)
+        if blends:
+            blend = Blend(categorical_features=is_category, random_state=seed)
+            weights = None if train.weights is None else train.weights.to_numpy()
+            self.model = train_estimator(blend, matrix, train.group_codes, weights, stopping_rows(blend, train, seed))
+        else:
+            self.model = fit_boosting(matrix, is_category, train.group_codes, train.weights, seed, GROUP_BOOSTING)
 
     def __call__(self, X: pd.DataFrame) -> np.ndarray:
         matrix = np.column_stack([self.encoding.dense(X), np.empty(len(X))])
@@ -78,26 +80,6 @@ class _BoostedGroups:
             matrix[:, -1] = label
             chances[:, self.model.classes_, label] = self.model.predict_proba(matrix)
         return chances
-
-
-def _boost(
-    matrix: np.ndarray,
-    is_category: np.ndarray,
-    target: np.ndarray,
-    weights: pd.Series | None,
-    settings: Mapping[str, float],
-    seed: int,
-) -> Any:
-    model = HistGradientBoostingClassifier(
-        **settings,
-        max_leaf_nodes=int(np.clip(np.sqrt(len(target)) / 8, 3, 31)),
-        l2_regularization=5,
-        early_stopping=False,
-        categorical_features=is_category,
-        random_state=seed,
-    )
-    can_learn = np.ptp(target) > 0 and matrix.size > 0
-    return (model if can_learn else DummyClassifier()).fit(matrix, target, sample_weight=weights)
 
 
 @dataclass(frozen=True, eq=False)

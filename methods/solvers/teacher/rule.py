@@ -10,8 +10,8 @@ from sklearn.linear_model import Ridge
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
+from evenhand.methods.rows.folds import Predictor
 from evenhand.methods.solvers.teacher.candidates import Candidates
-from evenhand.methods.solvers.teacher.folds import Predictor
 from evenhand.methods.solvers.teacher.models import predict_joint
 from evenhand.methods.solvers.teacher.problem import RowChances, acceptance
 from evenhand.metrics import Counts

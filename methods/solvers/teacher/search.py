@@ -28,7 +28,7 @@ class Candidate:
     gain: float
 
 
-class Search:
+class RuleSearch:
     """The rules found for one problem.
 
     Attributes

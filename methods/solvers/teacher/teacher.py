@@ -11,16 +11,16 @@ from evenhand.datasets.sharing import shared
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.constraints import COUNTED_LABELS, Constraint, cell_numbers
 from evenhand.methods.inputs import Unsupported
+from evenhand.methods.rows.folds import CrossFit, TrainingFolds
 from evenhand.methods.rows.weights import normalize_weights, row_weights
 from evenhand.methods.solvers.teacher.candidates import Candidates
-from evenhand.methods.solvers.teacher.folds import CrossFit, TrainingFolds
 from evenhand.methods.solvers.teacher.models import estimate_groups, estimate_labels, joint_chances
 from evenhand.methods.solvers.teacher.problem import Goal, Problem, RowChances, leeways_for
 from evenhand.methods.solvers.teacher.rule import TeacherRule, TieBreaker
 
 GAP = 0.01
 """The gap that every user of the teacher allows by default."""
-GAPS = (0.0, 0.01, 0.025, 0.05, 0.1)
+GAPS = (0.0, 0.01, 0.025, 0.05, 0.1, 0.2)
 """The gaps that a sweep tries."""
 NUDGE = 0.3  # The range of the nudges that break ties, in units of the spread of the margins.
 
@@ -29,6 +29,7 @@ class Teacher:
     """The source of fair rules that do not see the group. It holds the training rows, and its rules do not.
 
     Folds keep a person's rows together. Row weights count in the models and the rates, and their scale does not.
+    With ``blends``, its own models are the classifier ``blend``. Otherwise they are boosting alone, which is faster.
 
     Examples
     --------
@@ -39,19 +40,21 @@ class Teacher:
     (5,)
     """
 
-    def __init__(self, train: Dataset, seed: int) -> None:
+    def __init__(self, train: Dataset, seed: int, *, blends: bool = False) -> None:
         train = normalize_weights(train)
         if train.weights is not None:  # The last bits depend on the weights' scale, and could change a tree.
             train = replace(train, weights=train.weights.astype("float32").astype("float64"))
         self.train, self.weights, self.seed = train, row_weights(train), seed
-        self.folds = TrainingFolds(self.train, seed)
-        self.groups = estimate_groups(self.folds, seed)
+        self.folds, self.blends = TrainingFolds(self.train, seed), blends
+        self.groups = estimate_groups(self.folds, seed, blends)
         self._tie_breakers: dict[tuple[CrossFit, Goal], TieBreaker] = {}
         self._labels: dict[bytes, CrossFit] = {}
         self._candidates: dict[tuple[CrossFit, Goal, TieBreaker | None], Candidates] = {}
 
     def labels(self, classifier: Classifier | None = None) -> CrossFit:
-        """Return the estimate of P(y=1 | x) by this classifier, or by the teacher's own boosting."""
+        """Return the estimate of P(y=1 | x) by this classifier, or by the teacher's own."""
+        if classifier is None and self.blends:
+            classifier = Classifier("blend", self.seed)
         key = cloudpickle.dumps(classifier)  # A study makes an equal estimator anew for each setting.
         if key not in self._labels:
             self._labels[key] = estimate_labels(self.folds, self.seed, classifier)
@@ -80,7 +83,7 @@ class Teacher:
         randomize : bool
             Whether it may draw lots. It then does so, at every gap, only if rules that draw none fall short.
         classifier : Classifier, optional
-            The model of the label, not yet trained. The model of the group is always boosting.
+            The model of the label, not yet trained. The model of the group is always its own.
         """
         labels, goal = self.labels(classifier), Goal(constraint, keep_share, break_even)
         candidates, tie_breaker = self._candidates_for(labels, goal, None), None
