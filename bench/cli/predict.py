@@ -25,6 +25,9 @@ def predict_command(
     missing: Annotated[list[str] | None, Option(metavar="VALUE", help="What else stands for a missing value.")] = None,
     decimal: Annotated[str | None, Option(metavar="MARK", help="The new file's decimal mark.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="The new file's encoding, such as cp1252.")] = None,
+    no_header: Annotated[
+        bool | None, Option("--no-header/--header", help="Whether it lacks a header. Default: as in training.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace a file that holds something else, but no input.")] = False,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines methods.")] = None,
 ) -> None:
@@ -47,6 +50,7 @@ def predict_command(
             missing=missing,
             decimal=decimal,
             encoding=encoding,
+            no_header=no_header,
             force=force,
             plugins=plugin or (),
             method=method,

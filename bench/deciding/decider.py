@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from evenhand.bench.deciding.drift import Profile
+from evenhand.bench.deciding.new_rows import NewRows, RowReader
 from evenhand.datasets import Dataset, InputError
-from evenhand.datasets.reading.new_rows import NewRows, RowReader
 from evenhand.datasets.reading.spelling import fold
 from evenhand.datasets.reading.table import RawTable
 from evenhand.methods import Method
@@ -102,13 +102,13 @@ class Decider(ClassifierMixin, BaseEstimator):
         table = reader.open(X)
         asked, own = list(map(table.find, [id] if isinstance(id, str) else id)), self._identifiers(table)
         rows = reader.read(table, with_groups=self.method_.uses_group)
-        keys = {f"{name} (given)" if name in _ADDED else name: table.given(name) for name in asked or own}
+        keys = {f"{name} (given)" if name in _ADDED else name: _as_written(table, name) for name in asked or own}
         found = pd.DataFrame(keys or {"row": range(len(table.cells))})
         decisions, scores = self._predict(rows, table, own or asked) if len(rows.features) else ([], [])
         found["score"] = pd.Series(scores, index=rows.features.index, dtype="float64")
         found["decision"] = pd.Series(decisions, index=rows.features.index, dtype="Int64")
         found["reason"] = rows.reasons
-        found = found.drop(table.empty_among(rows.reasons.index))
+        found = found.drop(table.empty_among(rows.reasons.index.difference(table.not_people.index)))
         if found.empty:
             raise InputError("The new table has no rows.")
         if found["reason"].isna().all():
@@ -130,6 +130,11 @@ class Decider(ClassifierMixin, BaseEstimator):
         """With the key, a lottery draws apart for people with the same features, and alike for one person."""
         with telling_rows_apart(cache(lambda: _hash_key(table, key)[rows.features.index])):
             return self.method_.predict_with_scores(rows.features, sensitive_features=rows.groups)
+
+
+def _as_written(table: RawTable, name: str) -> pd.Series:
+    """Return a column with its cells in rows that are no person too, which a reader must be able to find."""
+    return table.cells.iloc[:, table.places[name][0]].reset_index(drop=True)
 
 
 def _hash_key(table: RawTable, key: list[str]) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.deciding.choice import Wish, choose
 from evenhand.bench.deciding.decider import Decider
+from evenhand.bench.deciding.new_rows import RowReader
 from evenhand.bench.running.incumbent import as_read_by
 from evenhand.bench.running.jobs import Setting, SplitData
 from evenhand.bench.running.rows import study_rows
@@ -22,7 +23,6 @@ from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.bench.study.parsing import parse_entry
 from evenhand.datasets import Dataset, InputError, dataset_ids
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT
-from evenhand.datasets.reading.new_rows import RowReader
 from evenhand.methods import get_method
 from evenhand.methods.estimators.parts import is_frozen
 from evenhand.methods.parameters import check_parameters

@@ -25,6 +25,7 @@ def predict(
     missing: Any = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    no_header: bool | None = None,
     force: bool = False,
     plugins: Sequence[str | Path] = (),
     quiet: bool = False,
@@ -44,7 +45,7 @@ def predict(
         A CSV file to write. One that holds something else already is replaced only with ``force``.
     id : str or list of str
         The key's columns. By default it is the training table's identifier, or else ``row``, the position from 0.
-    missing, decimal, encoding : optional
+    missing, decimal, encoding, no_header : optional
         As for ``from_file``. ``missing`` adds to the training table's, and the others take the place of its.
     quiet : bool
         Whether to keep the notes off standard error. They are in ``attrs["notes"]`` of the result too.
@@ -57,7 +58,7 @@ def predict(
         raise InputError(f"There is no file {new}.")
     target = None if out is None else _target(Path(out).expanduser(), results, [new, data])
     decider = results.refit(data=data, plugins=plugins, **choice)
-    found = decider.decide(new, id=id, missing=missing, decimal=decimal, encoding=encoding)
+    found = decider.decide(new, id=id, missing=missing, decimal=decimal, encoding=encoding, no_header=no_header)
     if target is not None:
         _write(target, spreadsheet_csv(found), force)
     found.attrs["notes"] = [*decider.notes_, *found.attrs["notes"]]

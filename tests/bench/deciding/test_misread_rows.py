@@ -54,7 +54,10 @@ def test_a_total_and_an_empty_row_get_a_reason_and_no_decision(predict, model):
     assert (done.exit_code, list(found)) == (3, ["id", "score", "decision", "reason"])
     assert found["decision"].head(5).tolist() == model.predict(BOOK.head(5)).tolist()
     assert found[["score", "decision"]].tail(2).isna().all(axis=None)
-    assert found["reason"].notna().tolist() == [False] * 5 + [True] * 2
+    assert found.set_index("id")["reason"].dropna().to_dict() == {
+        "Total": "it is a total",
+        "9999": "it has no features",
+    }
     assert "No decision for" in done.stderr
     with pytest.raises(InputError, match=r"2 of 7 rows can get no decision\. The first is row 5"):
         model.predict(INPUTS / "new-total-row.csv")
@@ -101,3 +104,11 @@ def test_a_row_needs_most_of_its_features(model, blanked):
     found = model.decide(new)
     assert found["decision"].notna().tolist() == [True, len(blanked) <= 3, True]
     np.testing.assert_allclose(found["score"][[0, 2]], model.predict_proba(BOOK.iloc[[0, 2]])[:, 1])
+
+
+def test_a_file_without_a_header_needs_the_columns_of_training(predict, model):
+    BOOK.head(3).assign(repaid=None).to_csv("new.csv", index=False, header=False)
+    assert predict("new.csv", "--no-header").exit_code == 0
+    np.testing.assert_allclose(pd.read_csv("o.csv")["score"], model.predict_proba(BOOK.head(3))[:, 1])
+    BOOK.head(3).drop(columns="repaid").to_csv("new.csv", index=False, header=False)
+    assert "has 9 columns, and the training table had 10" in predict("new.csv", "--no-header").stderr

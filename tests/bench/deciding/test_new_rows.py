@@ -3,11 +3,11 @@ from itertools import product
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evenhand.bench.deciding.new_rows import RowReader
 from evenhand.datasets import InputError, from_frame
-from evenhand.datasets.reading.new_rows import RowReader
 from evenhand.datasets.reading.table import RawTable
 
 
@@ -68,6 +68,7 @@ def read(reader, *cells):
     return reader.read(RawTable(pd.DataFrame({"x": cells}, dtype="str"), declares_types=False), with_groups=False)
 
 
+@settings(deadline=None)
 @given(
     st.sampled_from(NOTATIONS),
     st.lists(st.tuples(st.sampled_from(NOTATIONS), st.integers(20, 80)), min_size=1, max_size=3),
@@ -83,6 +84,7 @@ def test_a_number_is_read_only_in_the_notation_of_training(trained, cells):
         assert "--type" not in str(refusal.value)
 
 
+@settings(deadline=None)
 @given(st.lists(st.integers(-200, 200), min_size=1, max_size=5))
 def test_a_number_is_far_whatever_the_other_rows_hold(numbers):
     rows = read(reader_of(*AMOUNTS), *map(str, numbers))
@@ -111,3 +113,10 @@ def test_a_category_in_another_coding_is_refused(trained, cell):
 def test_a_mark_that_training_lacked_is_not_read_by_trainings_decimal_mark():
     with pytest.raises(InputError, match="--decimal"):
         read(reader_of("20.5", "1.25", "900.5", "7"), "1,250")
+
+
+def test_another_coding_does_not_pass_for_a_rare_category():
+    table = pd.DataFrame([*product(["yes", "no"], "fm", [0, 1], range(5)), ("maybe", "f", 0, 0)])
+    table.columns = ["x", "sex", "loan", "copy"]
+    data = from_frame(table, label="loan", favorable=1, protected="sex", drop="copy", person="none")
+    assert read(RowReader.of(data), "1", "Yes").reasons.index.tolist() == [0]

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
-from evenhand.datasets.dataset import Dataset, as_days, as_features
+from evenhand.datasets.dataset import RARE, Dataset, as_days, as_features
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Form, Notation
 from evenhand.datasets.layout import Layout
@@ -39,26 +39,23 @@ class CategoryReader:
 
     categories: pd.CategoricalDtype
 
-    def read(self, table: RawTable, name: str, options: Options) -> pd.Series:
-        """Return a categorical that starts with the training categories. Values that are new follow those."""
+    def read(self, table: RawTable, name: str, options: Options, *, pool: bool = True) -> pd.Series:
+        """Return a categorical that starts with the training categories. New values are rare ones, or follow those."""
         cells = table.given(name) if len(table.places[name]) == 1 else table.column(name)
-        return match_categories(cells, self.categories, options.missing, from_frame=table.declares_types)
+        return match_categories(cells, self.categories, options.missing, from_frame=table.declares_types, pool=pool)
 
-    def is_known(self, values: pd.Series) -> pd.Series:
+    def has_value(self, values: pd.Series) -> pd.Series:
         """Whether each row has a category that training had."""
         return values.cat.codes.between(0, len(self.categories.categories) - 1)
 
-    def check_notation(self, values: pd.Series) -> None:
-        """Refuse a new value that is no new category: a third of two, a number among words or a word among numbers."""
-        texts = pd.Series(values.cat.categories).astype("str")
-        is_number = pd.to_numeric(texts, errors="coerce").notna()
+    def is_foreign(self, unpooled: pd.Series) -> pd.Series:
+        """Whether each value is in another coding: a third of two, a number among words or a word among numbers."""
+        texts = pd.Series(unpooled.cat.categories).astype("str")
         is_new = texts.index >= len(self.categories.categories)
-        is_foreign = (~is_number.isin(is_number[~is_new])) | ((~is_new).sum() == 2)
-        if len(strangers := texts[is_new & is_foreign & ~is_marker(texts)]):
-            raise InputError(
-                f"Column {values.name!r} holds {listed(strangers)}, where training had {listed(texts[~is_new])}. "
-                "Write them as training did, or name them with --missing."
-            )
+        is_common = ~is_new & (texts != RARE)
+        is_number = pd.to_numeric(texts, errors="coerce").notna()
+        is_unlike = ~is_number.isin(is_number[is_common]) | (is_common.sum() == 2)
+        return unpooled.cat.codes.isin(texts.index[is_new & is_unlike & ~is_marker(texts) & is_common.any()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +109,10 @@ class NumberReader:
         placeholders = self.form.placeholders
         return typed.values.mask(typed.values.isin(placeholders)) if placeholders else typed.values
 
+    def has_value(self, values: pd.Series) -> pd.Series:
+        """Whether each row has one."""
+        return values.notna()
+
     def is_far(self, values: pd.Series) -> pd.Series:
         """Whether each value is far from training's. So is a share where that had whole numbers, as 0.06 for 6 is."""
         numbers = _as_numbers(values)
@@ -119,7 +120,8 @@ class NumberReader:
 
     def _type(self, table: RawTable, name: str, options: Options) -> TypedColumn:
         def read(kind: str, decimal: str | None) -> TypedColumn:
-            return type_column(table, name, replace(options, decimal=decimal), table.column(name).index, kind=kind)
+            said = replace(options, decimal=decimal, missing=[*options.missing, ""])  # Guess at no placeholders.
+            return type_column(table, name, said, table.column(name).index, kind=kind)
 
         kind = self.kind
         if kind.startswith("date:") and not kind.startswith("date:%Y-%d"):
@@ -179,10 +181,8 @@ class RowReader:
         For each protected column that is not cut, what training called each of its categories.
     attributes : list of str
         What makes the groups, as in ``race=White``.
-    identifiers : list of str
-        The columns that said which row of the training table was which.
-    width : int
-        How many columns the training table had.
+    names, identifiers : list of str
+        All columns of the training table, and those that said which row was which.
     most_missing : int
         The most features that a row may lack: half of them, or as many as some training row did, but never all.
     """
@@ -191,8 +191,8 @@ class RowReader:
     sources: Mapping[str, ColumnReader] = field(default_factory=dict)
     value_names: Mapping[str, list[str]] = field(default_factory=dict)
     attributes: Sequence[str] = ()
+    names: Sequence[str] = ()
     identifiers: Sequence[str] = ()
-    width: int = 0
     most_missing: int = 0
     options: Options = field(default_factory=Options)
 
@@ -224,7 +224,7 @@ class RowReader:
             value_names=value_names,
             attributes=attributes,
             identifiers=layout.identifiers,
-            width=len(layout.names),
+            names=layout.names,
             options=Options(**layout.reading),
         )
 
@@ -241,13 +241,21 @@ class RowReader:
         """Return the reader with more ``missing`` values, and with other reading options in place of training's."""
         if options.get("decimal") not in (None, ".", ","):
             raise InputError(f"--decimal takes '.' or ',', not {options['decimal']!r}.")
-        given = {name: value for name, value in options.items() if value}
+        given = {name: value for name, value in options.items() if value is not None}
         return replace(self, options=replace(self.options, missing=[*self.options.missing, *as_list(missing)], **given))
 
     def open(self, X: Any) -> RawTable:
         """Return the table in a frame or a file."""
+        options = self.options
         if isinstance(X, str | PathLike):
-            table = read_table(Path(X), list(map(str, self.features)), self.options.encoding)
+            table = read_table(Path(X), list(map(str, self.features)), options.encoding, options.no_header)
+            if options.no_header and len(table.names) != len(self.names):
+                raise InputError(
+                    f"{X} has {len(table.names)} columns, and the training table had {len(self.names)}. With no "
+                    "header they go by position, so give it the same columns. The label's may be empty."
+                )
+            if options.no_header:
+                table = replace(table, cells=table.cells.set_axis(self.names, axis="columns"))
         else:
             table = X if isinstance(X, RawTable) else RawTable.of(X)
         if not len(table.cells):
@@ -257,21 +265,20 @@ class RowReader:
     def read(self, table: RawTable, *, with_groups: bool) -> NewRows:
         """Return the features as methods take them, and the groups if they are wanted."""
         features = self.read_features(table)
-        for name, column in self.features.items():
-            if isinstance(column, CategoryReader):
-                column.check_notation(features[name])
-        lacking = sum(~_has_value(features[name], column) for name, column in self.features.items())
+        lacking = sum(~column.has_value(features[name]) for name, column in self.features.items())
         doubts = {
             "it has no features": lacking == len(self.features),
             "it lacks most features": lacking > self.most_missing,
-            **_far_values(features, self.features),
+            **self._far_values(table, features, self.features),
         }
+        self._check_codings(features)
         if with_groups:
             sources = self._read_sources(table)
-            doubts |= _far_values(sources, self.sources)
+            doubts |= self._far_values(table, sources, self.sources)
             for name, column in self.sources.items():
-                doubts[f"its {name!r} is missing, or none that training saw"] = ~_has_value(sources[name], column)
-        reasons = pd.concat([pd.Series(why, index=features.index[holds], dtype="str") for why, holds in doubts.items()])
+                doubts[f"its {name!r} is missing, or none that training saw"] = ~column.has_value(sources[name])
+        found = [pd.Series(why, index=features.index[holds], dtype="str") for why, holds in doubts.items()]
+        reasons = pd.concat([table.not_people, *found])
         reasons = reasons[~reasons.index.duplicated()].sort_index()
         rows = features.index.difference(reasons.index)
         groups = self._groups(sources.loc[rows]).set_axis(rows) if with_groups and len(rows) else None
@@ -285,9 +292,30 @@ class RowReader:
         """Return the group of every row."""
         sources = self._read_sources(table)
         for name, column in self.sources.items():
-            if lacking := (~_has_value(sources[name], column)).sum():
+            if lacking := (~column.has_value(sources[name])).sum():
                 raise InputError(f"In {lacking:,} rows, {name!r} is missing or none that the study saw. Fill it in.")
         return self._groups(sources)
+
+    def _check_codings(self, features: pd.DataFrame) -> None:
+        """Refuse a category in another coding. Those that joined the rare ones cost only their own rows."""
+        for name, column in self.features.items():
+            if isinstance(column, CategoryReader) and (is_foreign := column.is_foreign(features[name])).any():
+                raise InputError(
+                    f"Column {name!r} holds {listed(features[name][is_foreign].unique())}, where training had "
+                    f"{listed(column.categories.categories)}. Write them as training did, or name them with --missing."
+                )
+
+    def _far_values(
+        self, table: RawTable, values: pd.DataFrame, columns: Mapping[Any, ColumnReader]
+    ) -> dict[str, pd.Series]:
+        """Return for each column a reason, and the rows for which it holds."""
+        is_far = {}
+        for name, column in columns.items():
+            if isinstance(column, NumberReader):
+                is_far[name] = column.is_far(values[name])
+            elif RARE in column.categories.categories:
+                is_far[name] = column.is_foreign(column.read(table, table.find(name), self.options, pool=False))
+        return {f"its {name!r} is far outside all that training saw": rows for name, rows in is_far.items()}
 
     def _read_sources(self, table: RawTable) -> pd.DataFrame:
         if not self.sources:
@@ -306,23 +334,11 @@ class RowReader:
         return pd.Series(pd.Categorical(names if sign else self.value_names[name]).take(sources[name].cat.codes))
 
     def _read(self, table: RawTable, columns: Mapping[Any, ColumnReader], purpose: str) -> pd.DataFrame:
-        spellings = {fold(name): name for name in table.names}
+        spellings = set(map(fold, table.names))
         if absent := [name for name in columns if fold(name) not in spellings]:
             raise InputError(f"The new rows lack the columns {listed(absent)}, {purpose}.")
-        read = {name: column.read(table, spellings[fold(name)], self.options) for name, column in columns.items()}
+        read = {name: column.read(table, table.find(name), self.options) for name, column in columns.items()}
         return pd.DataFrame(read, copy=False)
-
-
-def _has_value(values: pd.Series, column: ColumnReader) -> pd.Series:
-    return column.is_known(values) if isinstance(column, CategoryReader) else values.notna()
-
-
-def _far_values(table: pd.DataFrame, columns: Mapping[Any, ColumnReader]) -> dict[str, pd.Series]:
-    return {
-        f"its {name!r} is far outside all that training saw": column.is_far(table[name])
-        for name, column in columns.items()
-        if isinstance(column, NumberReader)
-    }
 
 
 def _as_numbers(values: pd.Series) -> pd.Series:
