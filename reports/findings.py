@@ -1,6 +1,6 @@
 """All that a report may say about a study. ``bench/analysis`` works it out once, and nothing changes it after."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -280,7 +280,7 @@ class TaskFindings:
     uncounted : dict
         For each criterion whose trade-off scores mean little here, the reason.
     withheld : dict
-        By split, the groups that are too few to show, each with the most people that it has in any seed.
+        By split, the groups that are too few to show.
     rare_label : float or None
         The share of favorable labels, if it is so far from half that the objective leaves little to compare.
     """
@@ -293,7 +293,7 @@ class TaskFindings:
     anchor: str
     uncounted: Mapping[Criterion, str]
     seeds: int
-    withheld: Mapping[str, Mapping[str, int]]
+    withheld: Mapping[str, Collection[str]]
     rare_label: float | None
 
 

@@ -43,14 +43,16 @@ def caveats(leaderboard: Leaderboard) -> Iterator[str]:
 
 
 def withheld_groups(task: TaskFindings) -> Iterator[str]:
-    """Yield a warning for each set of rows whose values leave a group out."""
-    for split, groups in task.withheld.items():
-        sizes = [
-            f"{name} ({people} {'person' if people == 1 else 'people'} at most)" for name, people in groups.items()
-        ]
+    """Yield a warning on the groups that values leave out, with their sizes in the whole table."""
+    splits_of: dict[str, list[str]] = {}
+    for split, names in task.withheld.items():
+        sizes = {name: task.dataset.groups[name].people for name in names}
+        groups = [f"{name} ({people:,} {'person' if people == 1 else 'people'})" for name, people in sizes.items()]
+        splits_of.setdefault(joined(groups, "and"), []).append(split)
+    for which, splits in splits_of.items():
         yield (
-            f"The values on {split} rows say nothing about {joined(sizes, 'or')}. A group with fewer than "
-            f"{FEWEST_PEOPLE} people among those rows in any seed is left out, and the true gaps may be wider."
+            f"Every value on {joined(splits, 'and')} rows leaves out {which}, so the true gaps may be wider. A group "
+            f"is left out if any seed has fewer than {FEWEST_PEOPLE} of its people among those rows."
         )
 
 

@@ -5,6 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from evenhand.datasets import from_frame
 from evenhand.methods import Baseline, Strength
@@ -18,14 +21,13 @@ def paragraph(results, start):
     return next(text for text in results.document.parts[0].findings if text.startswith(start))
 
 
-def book(rows, bonus):
+def book_table(rows, bonus):
     """Today's score gives men a bonus that has nothing to do with repaying."""
     rng = np.random.default_rng(0)
     is_male, merit = rng.random(rows) < 0.5, rng.normal(size=rows)
     good = (2 * merit + rng.logistic(size=rows) > 0).astype(int)
     score = (merit + bonus * is_male + rng.normal(0, 0.5, rows)).round(1)
-    table = pd.DataFrame({"sex": is_male, "merit": merit.round(2), "score": score, "good": good})
-    return from_frame(table, label="good", favorable=1, protected="sex", keep=["score"])
+    return pd.DataFrame({"sex": is_male, "merit": merit.round(2), "score": score, "good": good})
 
 
 class Plain(Baseline):
@@ -48,10 +50,6 @@ class Lift(Baseline):
 @pytest.fixture
 def with_incumbent(make_loans):
     """The loans, and a model that was fitted to others like them."""
-    from sklearn.compose import make_column_transformer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-
     past = make_loans(3000, seed=1)
     model = make_pipeline(make_column_transformer(("passthrough", ["income", "skill"])), LogisticRegression())
     return {"datasets": [make_loans(3000)], "incumbent": model.fit(past.X, past.y), "seeds": 1}
@@ -63,7 +61,8 @@ def test_a_wide_budget_does_not_hide_a_setting_that_is_fairer_than_the_incumbent
 
 
 def test_a_plain_classifier_that_is_fairer_than_the_incumbent_is_named(small_run):
-    results = small_run([book(3000, bonus=1)], ["baseline"], incumbent="score>=0.5", seeds=1)
+    data = from_frame(book_table(3000, bonus=1), label="good", favorable=1, protected="sex")
+    results = small_run([data], ["baseline"], incumbent="score>=0.5", seeds=1)
     assert "Baseline with logistic is significantly fairer" in said(results)
 
 
@@ -119,5 +118,16 @@ def test_no_method_is_group_blind_where_a_feature_gives_the_group_away(small_run
 
 
 def test_a_group_that_is_too_few_to_show_leads_the_report(small_run, make_loans):
-    results = small_run([make_loans(900, shares=(0.5, 0.492, 0.008))], ["baseline"], seeds=1)
-    assert any("test rows say nothing about c (" in warning for warning in results.document.warnings)
+    data = make_loans(900, shares=(0.5, 0.492, 0.008))
+    results = small_run([data], ["baseline"], seeds=1)
+    (warning,) = results.document.warnings
+    assert f"rows leaves out c ({(data.groups == 'c').sum()} people)" in warning
+    assert "true gaps may be wider" in results.document.to_html()
+
+
+def test_rows_without_a_label_lead_the_report_where_they_could_change_it(small_run):
+    table = book_table(2000, bonus=0)
+    table["good"] = table["good"].mask(~table["sex"] & (table["merit"] < -0.5))
+    data = from_frame(table.drop(columns="score"), label="good", favorable=1, protected="sex")
+    (warning,) = small_run([data], ["baseline"], seeds=1).document.warnings
+    assert f"{table['good'].isna().sum()} of 'False' without 'good'" in warning
