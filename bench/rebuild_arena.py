@@ -118,7 +118,7 @@ class _TaskCounts:
                 useless_tables.add((cell.method, cell.params, cell.seed))
             elif record.predictions:
                 at = self.rows[_name(cell)], self.seeds.index(cell.seed)
-                places = [Place(self.info.methods[cell.method].real_setting, split) for split in SPLITS]
+                places = [Place(self.info.methods[cell.method].real_scenario, split) for split in SPLITS]
                 self.arrays["counts"][at] = [record.predictions[place].counts.table for place in places]
                 has_useless_table = (cell.method, cell.params, cell.seed) in useless_tables
                 self.arrays["useless"][at] = has_useless_table or _is_useless(record)

@@ -161,8 +161,8 @@ class MethodInfo(BaseModel):
         return self.control and self.kind == "preprocessor" and not self.needs_group
 
     @property
-    def real_setting(self) -> str:
-        """The setting of its decisions about real rows."""
+    def real_scenario(self) -> str:
+        """The scenario of its decisions about real rows."""
         return "syn-to-real" if self.kind == "generator" else "real-to-real"
 
 

@@ -29,7 +29,7 @@ def prediction_rows(
     for cell in cells:
         whose = {name: getattr(cell, name) for name in _NAMES}
         for place, predictions in records[cell.key].predictions.items():
-            if place.setting.endswith("-to-real") and split in (None, place.split):
+            if place.scenario.endswith("-to-real") and split in (None, place.split):
                 parts.append(pd.DataFrame({**whose, "seed": cell.seed, "split": place.split, **_columns(predictions)}))
     if not parts:
         raise InputError(f"These results hold no such predictions on {split or 'real'} rows.")

@@ -89,7 +89,7 @@ class Task:
 
     def read(self, results: Sequence[SettingResult], split: str) -> list[Predictions]:
         """Return the predictions behind one method's results, one for each seed."""
-        place = Place(self.method(results[0]).real_setting, split)
+        place = Place(self.method(results[0]).real_scenario, split)
         return self.predictions({one.cell.seed: self.records[one.cell.key] for one in results}, place)
 
     def predictions(self, by_seed: Mapping[int, Record], place: Place) -> list[Predictions]:
@@ -102,7 +102,7 @@ class Task:
         return [one.without_small_groups(also=small) for one in stored]
 
     def _with_neighbors(self, predictions: Predictions, place: Place, seed: int) -> Predictions:
-        key = self._neighbor_keys.get(seed) if place.setting.endswith("-to-real") else None
+        key = self._neighbor_keys.get(seed) if place.scenario.endswith("-to-real") else None
         if key is None:
             return predictions
         return replace(predictions, neighbors=self.records[key].arrays.get(f"neighbors/{place.split}"))

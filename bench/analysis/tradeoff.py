@@ -167,4 +167,4 @@ def _add_scores(task: Task, setting: SettingId, values: Sequence[float], criteri
     for seed, value in zip(task.seeds, values, strict=True):
         note = "the plain classifier has no defined gap, or no lead, on these rows" if np.isnan(value) else ""
         measurement = Measurement(criterion.tradeoff_score, value, note)
-        tidy.add(setting, Place(task.context.methods[setting.method].real_setting, "test"), seed, [measurement])
+        tidy.add(setting, Place(task.context.methods[setting.method].real_scenario, "test"), seed, [measurement])

@@ -71,7 +71,7 @@ def refit(
 
 def _changes_since(analysis: Analysis, cell: CellInfo, decider: Decider, validation: Dataset) -> list[str]:
     """Say so if the model is not the one that the study measured."""
-    place = Place(analysis.context.methods[cell.method].real_setting, "validation")
+    place = Place(analysis.context.methods[cell.method].real_scenario, "validation")
     stored = analysis.records[cell.key].predictions.get(place)
     if stored is None or len(stored) != len(validation):
         return []

@@ -164,14 +164,14 @@ def _join_cells(parts: Sequence[Analysis]) -> list[_Found]:
 
 
 def _check_held_out_rows(found: _Found, known: dict[tuple[object, ...], tuple[dict[str, bytes], Path]]) -> None:
-    """Refuse test or validation rows other than those that were seen for the same dataset, seed and setting."""
+    """Refuse test or validation rows other than those that were seen for the same dataset, seed and scenario."""
     cell = found.cell
-    by_setting: dict[str, dict[str, bytes]] = {}
+    by_scenario: dict[str, dict[str, bytes]] = {}
     for place, predictions in found.record.predictions.items():
         if predictions.positions is not None:
-            by_setting.setdefault(place.setting, {})[place.split] = np.sort(predictions.positions).tobytes()
-    for setting, rows in by_setting.items():
-        other, folder = known.setdefault((cell.dataset, cell.protected, cell.seed, setting), (rows, found.part.folder))
+            by_scenario.setdefault(place.scenario, {})[place.split] = np.sort(predictions.positions).tobytes()
+    for scenario, rows in by_scenario.items():
+        other, folder = known.setdefault((cell.dataset, cell.protected, cell.seed, scenario), (rows, found.part.folder))
         if rows != other:
             raise InputError(f"{folder} and {found.part.folder} split {cell.dataset!r} in different ways.")
 

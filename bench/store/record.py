@@ -19,9 +19,12 @@ class Measurement(NamedTuple):
 
 
 class Place(NamedTuple):
-    """Which rows were decided on: a setting such as ``syn-to-real``, and ``test`` or ``validation``."""
+    """Which rows were decided on: a scenario such as ``syn-to-real``, and ``test`` or ``validation``.
 
-    setting: str
+    Result files and studies call the scenario ``setting``.
+    """
+
+    scenario: str
     split: str
 
 

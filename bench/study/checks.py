@@ -19,7 +19,7 @@ from evenhand.reports.context import Context
 from evenhand.reports.formats.escape import one_line
 from evenhand.reports.formats.markup import as_typed
 from evenhand.reports.formats.plain import plain
-from evenhand.reports.tables.spec import DIMENSIONS, Setting
+from evenhand.reports.tables.spec import DIMENSIONS, Scenario
 
 
 def check_declarations(written: Study, running: Study, plugins: Plugins) -> None:
@@ -68,7 +68,7 @@ def check_published(context: Context, classifiers: Collection[str]) -> None:
         "dataset": [*(data.name for data in context.datasets), *dataset_ids()],
         "method": [*context.methods, *method_ids()],
         "classifier": [*classifiers, *CLASSIFIERS],
-        "setting": ["data", *get_args(Setting)],
+        "setting": ["data", *get_args(Scenario)],
         "metric": list(context.registry),
     }
     for kind, names in known.items():

@@ -15,7 +15,7 @@ class Strict(BaseModel):
 
 VARIANTS = ("tested_on", "bias_rate")
 DIMENSIONS = ("dataset", *VARIANTS, "method", "classifier", "metric", "group", "feature", "setting", "source")
-Setting = Literal["real-to-real", "syn-to-real", "syn-to-syn"]
+Scenario = Literal["real-to-real", "syn-to-real", "syn-to-syn"]
 
 
 class TableSpec(Strict):
@@ -37,7 +37,7 @@ class TableSpec(Strict):
     rows: list[str] = Field(default=["method"], min_length=1)
     columns: list[str] = Field(default=["metric"], min_length=1)
     each: list[str] = ["dataset"]
-    settings: list[Setting] = ["real-to-real", "syn-to-real"]
+    settings: list[Scenario] = ["real-to-real", "syn-to-real"]
     datasets: list[str] | None = None
     methods: list[Wording] | None = None
     classifiers: list[Wording] | None = None

@@ -102,7 +102,7 @@ class _Measurer:
         predictions = {place: self.task.predictions(decided, place) for place in places}
         points = {place: self._add_place(cell.setting_id, place, list(decided), predictions[place]) for place in places}
         for at, seed in enumerate(decided):
-            real = {place.split: place for place in places if place.setting.endswith("-to-real")}
+            real = {place.split: place for place in places if place.scenario.endswith("-to-real")}
             self._add_result(cells[seed], {split: points[place][at] for split, place in real.items()})
             if "validation" in real and seed not in self.constants:
                 self._add_constant(seed, predictions[real["validation"]][at], predictions[real["test"]][at])
@@ -116,7 +116,7 @@ class _Measurer:
         return [one._replace(value=np.nan, note=note) if one.metric in gaps else one for one in record.measurements]
 
     def _add_times(self, cell: CellInfo, record: Record, lost: str) -> None:
-        place = Place(self.context.methods[cell.method].real_setting, "test")
+        place = Place(self.context.methods[cell.method].real_scenario, "test")
         for metric in self.times:
             seconds = np.nan if lost else getattr(record, metric.id)
             note = (lost or "the stored result has no time") if np.isnan(seconds) else ""
@@ -127,8 +127,8 @@ class _Measurer:
         method = self.context.methods[cell.method]
         if cell.contents == "predictions":
             self.without_results |= dict.fromkeys(own.title or method.title for own in cell.contenders)
-            settings = [method.real_setting, *(["syn-to-syn"] if method.kind == "generator" else [])]
-            places = [Place(setting, "test") for setting in settings]
+            scenarios = [method.real_scenario, *(["syn-to-syn"] if method.kind == "generator" else [])]
+            places = [Place(scenario, "test") for scenario in scenarios]
             lost = [metric for metric in self.wanted.metrics if not metric.by_group]
         else:
             places, lost = [Place("data", "")], self._recorded_in(cell.contents)
@@ -146,7 +146,7 @@ class _Measurer:
     def _add_place(
         self, setting: SettingId, place: Place, seeds: list[int], predictions: list[Predictions]
     ) -> list[Point]:
-        if predictions[0].too_few and place.setting.endswith("-to-real"):
+        if predictions[0].too_few and place.scenario.endswith("-to-real"):
             most = {name: max(one.too_few[name] for one in predictions) for name in predictions[0].too_few}
             self.withheld.setdefault(place.split, {}).update(most)
         decisions = Decisions(predictions, seeds, self.wanted)
@@ -164,7 +164,7 @@ class _Measurer:
         if cell.seed in self.frontier_cells:
             uses_group = self.context.uses_group(cell.method, cell.classifier)
             regrets = list(self.frontiers(cell.seed).regrets(points["test"], uses_group))
-            on_test = Place(self.context.methods[cell.method].real_setting, "test")
+            on_test = Place(self.context.methods[cell.method].real_scenario, "test")
             self.tidy.add(cell.setting_id, on_test, cell.seed, regrets)
         if "validation" in points:
             # A generator's verdict on its table, which has no classifier, comes first and holds for every classifier.

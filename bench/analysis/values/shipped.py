@@ -63,7 +63,7 @@ def with_shipped(task: Task, shipped: CountTables) -> Task:
         cell = _cell(task, setting, seed, contents="counts")
         validation, test = (point((row, column, split)) for split in range(len(SPLITS)))
         results.append(SettingResult(cell, validation, test, regrets={}, is_useless=is_useless[row, column]))
-        place = Place(context.methods[setting.method].real_setting, "test")
+        place = Place(context.methods[setting.method].real_scenario, "test")
         tidy.add(cell.setting_id, place, seed, measurements((row, column, _TEST)))
     return replace(
         task,

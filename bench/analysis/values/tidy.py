@@ -30,11 +30,11 @@ class TidyRows:
         return whole
 
     def add(self, setting: SettingId, place: Place, seed: int, measurements: Iterable[Measurement]) -> None:
-        whose = (*setting, place.setting, seed, place.split)
+        whose = (*setting, place.scenario, seed, place.split)
         self._values += [(*whose, one.metric, one.group, one.feature, one.value, one.note) for one in measurements]
 
     def add_time(self, setting: SettingId, place: Place, seed: int, time: Measurement) -> None:
-        self._times.append((*setting, place.setting, seed, place.split, time.metric, "", "", time.value, time.note))
+        self._times.append((*setting, place.scenario, seed, place.split, time.metric, "", "", time.value, time.note))
 
     def add_interval(self, setting: SettingId, place: Place, metric: str, group: str, estimate: Estimate) -> None:
         self._intervals.append((*setting, *place, metric, group, estimate.low, estimate.high))

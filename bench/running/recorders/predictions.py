@@ -30,12 +30,12 @@ def predictions_record(models: Sequence[Method], splits: Sequence[tuple[Dataset,
     parts: dict[Place, list[Predictions]] = {}
     predict_seconds = 0.0
     for model, (data, split) in zip(models, splits, strict=True):
-        setting = "syn-to-real" if isinstance(model, Generator) else "real-to-real"
+        scenario = "syn-to-real" if isinstance(model, Generator) else "real-to-real"
         started = charged_time()
-        found = {Place(setting, "test"): _predict(model, data.take(split.test))}
+        found = {Place(scenario, "test"): _predict(model, data.take(split.test))}
         predict_seconds += charged_time() - started
         if len(split.validation):
-            found[Place(setting, "validation")] = _predict(model, data.take(split.validation))
+            found[Place(scenario, "validation")] = _predict(model, data.take(split.validation))
         if isinstance(model, Generator):
             found[Place("syn-to-syn", "test")] = _predict_synthetic(model, data, len(split.train))
         for place, predictions in found.items():
