@@ -8,7 +8,6 @@ import numpy as np
 
 from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, MetricError
 from evenhand.metrics.predictions import Predictions
-from evenhand.metrics.rows import Rows
 
 _ROWS = 240
 
@@ -75,4 +74,4 @@ def _fault_in_function(metric: Metric) -> str:
 
 
 def _on_every_row(metric: Metric, predictions: Predictions) -> np.ndarray:
-    return metric.call(predictions.counts if metric.reads == "counts" else Rows.of(predictions, metric.reads))
+    return metric.call(predictions.counts if metric.reads == "counts" else predictions.rows(metric.reads))

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
@@ -137,9 +137,7 @@ class Metric:
 
     def can_measure(self, predictions: Predictions) -> bool:
         """Whether the predictions hold what it reads."""
-        if self.function is None or self.reads not in get_args(FromPredictions):
-            return False
-        return self.follows_from_counts or getattr(predictions, self.reads) is not None
+        return self.function is not None and predictions.offers(self.reads)
 
     def has_enough(self, predictions: Predictions) -> bool:
         """Whether it can be measured and has anyone to measure. A gap among one group must never read as 0."""
@@ -179,7 +177,7 @@ class Metric:
             raise ValueError(f"{self.id} cannot be measured on these predictions: it reads {self.reads}.")
         if not self.has_enough(data):
             return self._undefined(data)
-        return self.on_counts(data.counts) if self.follows_from_counts else self.call(Rows.of(data, self.reads))
+        return self.on_counts(data.counts) if self.follows_from_counts else self.call(data.rows(self.reads))
 
     def measure(self, data: Counts | Predictions) -> tuple[float, str]:
         """Return the one value and, if that is NaN, the reason."""

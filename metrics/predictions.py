@@ -11,16 +11,19 @@ import numpy as np
 from evenhand.metrics.counts import Counts
 from evenhand.metrics.groups import count_people, is_too_few
 from evenhand.metrics.objective import Objective
+from evenhand.metrics.rows import Rows
 
 BY_ROW = ("labels", "decisions", "groups", "scores", "weights", "positions", "people")
 """The fields that have one value for each row."""
+_FURTHER = ("scores", "neighbors")
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """One array entry for each row. 1 is the favorable label or decision.
 
-    Analysis reads no label. Another kind of outcome needs its own ``constant`` and ``is_near_constant``, and metrics.
+    Analysis reads no label and no count. Another kind of outcome is a subclass with its own ``offers``, ``rows``,
+    ``constant`` and ``is_near_constant``, and some metrics that read it.
 
     Attributes
     ----------
@@ -127,6 +130,22 @@ class Predictions:
             places, neighbors = rows.cumsum() - 1, self.neighbors[rows]
             taken["neighbors"] = np.where(rows[neighbors], places[neighbors], places[rows, np.newaxis])
         return replace(self, **taken)
+
+    def offers(self, reads: str) -> bool:
+        """Return whether these predictions have what a metric ``reads``."""
+        return getattr(self, reads) is not None if reads in _FURTHER else reads in ("counts", "rows")
+
+    def rows(self, reads: str) -> Rows:
+        """Return what a metric that ``reads`` so much may see."""
+        return Rows(
+            labels=self.labels.astype(np.intp),
+            decisions=self.decisions.astype(np.intp),
+            groups=self.groups,
+            weights=self.row_weights,
+            group_names=self.group_names,
+            privileged=self.counts.privileged,
+            **{reads: getattr(self, reads)} if reads in _FURTHER else {},
+        )
 
     def constant(self, objective: Objective, chosen_on: Self) -> Self:
         """Return these rows with one decision for everyone: the one that does best on the rows ``chosen_on``."""

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from evenhand.metrics.counts import Counts
-from evenhand.metrics.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +25,6 @@ class Rows:
     privileged: int | None = None
     scores: np.ndarray = field(default_factory=lambda: np.empty(0))
     neighbors: np.ndarray = field(default_factory=lambda: np.empty((0, 0), dtype=int))
-
-    @classmethod
-    def of(cls, predictions: Predictions, reads: str) -> Self:
-        """Return what a metric that ``reads`` so much may see."""
-        further = {reads: getattr(predictions, reads)} if reads in ("scores", "neighbors") else {}
-        return cls(
-            labels=predictions.labels.astype(np.intp),
-            decisions=predictions.decisions.astype(np.intp),
-            groups=predictions.groups,
-            weights=predictions.row_weights,
-            group_names=predictions.group_names,
-            privileged=predictions.counts.privileged,
-            **further,
-        )
 
     @classmethod
     def of_cells(cls, table: np.ndarray, like: Counts, scores: np.ndarray | None = None) -> Self:

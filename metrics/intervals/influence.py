@@ -17,7 +17,6 @@ from evenhand.metrics.declaration import Metric
 from evenhand.metrics.intervals.resampling import Cells, draw_factors, resample_people, reweight_rows
 from evenhand.metrics.intervals.spread import Errors, Spread
 from evenhand.metrics.predictions import Predictions
-from evenhand.metrics.rows import Rows
 
 _STEP = 1e-6
 _CELLS_AT_ONCE = 2_000_000
@@ -48,7 +47,7 @@ class Influence:
             by_seed, slopes = self._slopes([metric])
             unseen = np.square(self._unseen(slopes)).sum(axis=0)
             return list(map(self._errors_of_rows, by_seed.T, slopes.T[:, self._cells] * self._weights, unseen))
-        rows = [Rows.of(one, metric.reads) for one in self.predictions]
+        rows = [one.rows(metric.reads) for one in self.predictions]
         by_seed = np.array(list(map(metric.call, rows))).reshape(len(rows), -1)
         if influence := metric.traits.influence:
             return [self._errors_of_rows(by_seed[:, 0], np.nan_to_num(np.concatenate(list(map(influence, rows)))))]
@@ -95,7 +94,7 @@ class Influence:
         block, factors = draw_factors(self._people, _DRAWS, 0)
         moved = []
         for one, own in zip(self.predictions, self._by_seed(block), strict=True):
-            rows = Rows.of(one, metric.reads)
+            rows = one.rows(metric.reads)
             if metric.merges_rows:
                 cells = Cells.of(one, with_scores=True)
                 drawn = cells.values(metric, resample_people(cells, rows.weights, own, factors))

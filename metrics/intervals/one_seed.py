@@ -20,7 +20,6 @@ from evenhand.metrics.intervals.resampling import (
     unseen_people,
 )
 from evenhand.metrics.predictions import Predictions
-from evenhand.metrics.rows import Rows
 
 Column = tuple[np.ndarray, float, float]
 """A value in each seed, and the ends of the interval of its mean."""
@@ -114,7 +113,7 @@ class OneSeed:
         return np.asarray(tables + unseen_people(cells, person_weights, share, draws, self.seed))
 
     def _reweighted(self, metric: Metric) -> np.ndarray:
-        rows = Rows.of(self.predictions, metric.reads)
+        rows = self.predictions.rows(metric.reads)
         return reweight_rows(metric, rows, *draw_factors(self._people, _ROW_DRAWS, self.seed))
 
     def _values_if_fair(self, metric: Metric) -> np.ndarray:

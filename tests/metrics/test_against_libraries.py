@@ -7,7 +7,7 @@ from scipy.stats import ks_2samp
 from sklearn.calibration import calibration_curve
 
 from evenhand import metrics
-from evenhand.metrics import METRICS, Rows
+from evenhand.metrics import METRICS
 from evenhand.metrics.predictions import Predictions
 
 RNG = np.random.default_rng(0)
@@ -82,7 +82,7 @@ def test_a_weight_counts_as_so_many_rows(name):
 
 
 def test_a_rows_influence_on_the_auc_is_the_change_that_more_of_it_makes():
-    influence = METRICS["auc"].traits.influence(Rows.of(predictions(weights=REPEATS), "scores"))
+    influence = METRICS["auc"].traits.influence(predictions(weights=REPEATS).rows("scores"))
     before = sk.roc_auc_score(Y, SCORES, sample_weight=REPEATS)
     for row in range(6):
         after = sk.roc_auc_score(Y, SCORES, sample_weight=REPEATS * (1 + 1e-4 * (np.arange(900) == row)))

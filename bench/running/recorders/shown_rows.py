@@ -1,13 +1,14 @@
 """A record that is measured in the job keeps out the groups that analysis keeps out of the predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
+from evenhand.bench.store.record import Measurement
 from evenhand.datasets import Dataset
-from evenhand.metrics.groups import count_people, is_too_few
+from evenhand.metrics.groups import FEWEST_PEOPLE, count_people, is_too_few
 
 
 def shown_groups(data: Dataset, *parts: np.ndarray) -> list[str]:
@@ -27,3 +28,10 @@ def only_groups(rows: Dataset, names: Sequence[str]) -> Dataset:
         return rows
     kept = rows.take(np.flatnonzero(rows.groups.isin(names)))
     return replace(kept, groups=kept.groups.cat.set_categories(names), privileged=None)
+
+
+def too_few_to_compare(metrics: Iterable[str], data: Dataset, shown: Sequence[str]) -> list[Measurement]:
+    """Return empty values that say why, for a table of which under two groups can be shown."""
+    small = next(name for name in data.group_names if name not in shown)
+    reason = f"group {small} has fewer than {FEWEST_PEOPLE} people in a part of the split"
+    return [Measurement(metric, np.nan, reason) for metric in metrics]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.bench.running.recorders.shown_rows import only_groups, shown_groups
+from evenhand.bench.running.recorders.shown_rows import only_groups, shown_groups, too_few_to_compare
 from evenhand.bench.store.record import Measurement, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning, even_draws
@@ -15,7 +15,6 @@ from evenhand.methods.rows.weights import row_weights
 from evenhand.metrics import Counts
 from evenhand.metrics.attacker import attacker_ber
 from evenhand.metrics.fidelity import COMMON, LOST_BELOW, detection_auc, least_kept_shares, marginal_distance, shares
-from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
 
 SAMPLED_ROWS = 50_000
@@ -56,9 +55,7 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
 
 def _fairness(table: Dataset, data: Dataset, shown: list[str], seed: int) -> list[Measurement]:
     if len(shown) < 2:
-        small = next(name for name in data.group_names if name not in shown)
-        reason = f"group {small} has fewer than {FEWEST_PEOPLE} people in a part of the split"
-        return [Measurement(metric, np.nan, reason) for metric in ("dataset_risk_difference", "attacker_ber")]
+        return too_few_to_compare(["dataset_risk_difference", "attacker_ber"], data, shown)
     table = only_groups(table, shown)
     y = table.y.to_numpy()
     weights = None if table.weights is None else table.weights.to_numpy()

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from evenhand.bench import Study, audit, run
+from evenhand.bench import Results, Study, audit, run
 from evenhand.datasets import from_frame
 from evenhand.methods import Baseline
 
@@ -119,6 +119,17 @@ def test_no_value_changes_with_the_labels_of_a_tiny_group(small_run):
     assert values[0].query("method == 'frontier'")["value"].notna().all()
     assert values[0].query("metric == 'dataset_risk_difference'")["value"].notna().all()
     pd.testing.assert_frame_equal(*values)
+
+
+def test_a_stored_label_gap_that_rests_on_a_tiny_group_is_not_shown(small_run):
+    results = small_run([table_of([(100, 100), (100, 50), (1, 2)])], ["baseline"], seeds=1)
+    assert results.tidy.query("metric == 'dataset_risk_difference'")["value"].notna().all()
+    for path in (results.folder / "store").glob("*.npz"):  # Release 0.2 measured every group, and named none.
+        with np.load(path) as archive:
+            arrays = {name: archive[name] for name in archive if name != "groups"}
+        np.savez(path, **arrays)
+    gaps = Results.read(results.folder).tidy.query("metric == 'dataset_risk_difference'")
+    assert (gaps["value"].count(), set(gaps["note"])) == (0, {"group g2 has fewer than 5 people"})
 
 
 def test_a_table_of_nothing_but_tiny_groups_has_no_value(small_run):
