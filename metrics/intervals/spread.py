@@ -13,13 +13,11 @@ from evenhand.metrics.intervals.estimate import LEVEL, Estimate
 
 _DRAWS = 4000
 _POWER = 0.8
-_HIDDEN_LUCK = {2: 0.55, 3: 0.25}
-"""So few seeds may agree by chance. Degrees of freedom allow that they hide this share of the variance from rows.
+_TO_SPARE = {2: 1.5, 3: 0.4}
+"""So few seeds may agree by chance, so their tests must be passed with so many of the rows' standard errors to spare.
 
 With less, intervals hold the truth under 93 times in 100 where training is noisy.
 """
-_TO_SPARE = {2: 1.5, 3: 0.5}
-"""For the same reason, each of so few seeds must pass its own test by so many standard errors to show it clearly."""
 
 
 class Errors(NamedTuple):
@@ -45,43 +43,53 @@ class Errors(NamedTuple):
 class Means(NamedTuple):
     """Means over seeds, with two ways to tell each from 0.
 
-    Student's t takes the mean's standard ``error`` and Satterthwaite's degrees of ``freedom``. With few seeds it needs
-    a huge difference, so it is also enough that every seed shows the difference clearly by itself. ``weakest`` is the
-    size of the value in the seed that shows it least clearly, or 0 if seeds disagree on its sign. That seed's own
-    error is ``weakest_error``, and it must pass its test by ``to_spare``.
+    Student's t takes the mean's standard ``error`` and Satterthwaite's degrees of ``freedom``. With few seeds it can
+    need a huge value, so it is also enough that every seed shows the value clearly by itself.
+
+    Attributes
+    ----------
+    weakest, weakest_error : array
+        The size of the value in the seed that shows it least clearly, and its error. It is 0 if seeds differ in sign.
+    to_spare, weakest_to_spare : array
+        By how much each of the two tests must be passed.
     """
 
     mean: np.ndarray
     error: np.ndarray
     freedom: np.ndarray
+    to_spare: np.ndarray
     weakest: np.ndarray
     weakest_error: np.ndarray
-    to_spare: np.ndarray
+    weakest_to_spare: np.ndarray
 
     @classmethod
     def of(cls, by_seed: np.ndarray, from_rows: np.ndarray, in_each_seed: np.ndarray) -> Self:
         """Add the variance between seeds, which is a rough estimate, to that ``from_rows``."""
         seeds, size = by_seed.shape
-        mean, from_rows = by_seed.mean(axis=0), from_rows.clip(min=0)
-        if seeds == 1:
-            error = np.sqrt(from_rows)
-            return cls(mean, error, np.full(size, 1e6), np.abs(mean), error, np.zeros(size))
-        from_seeds = by_seed.var(axis=0, ddof=1) / seeds
+        mean, from_rows, to_spare = by_seed.mean(axis=0), from_rows.clip(min=0), _TO_SPARE.get(seeds, 0)
+        from_seeds = by_seed.var(axis=0, ddof=1) / seeds if seeds > 1 else np.zeros(size)
         variance = from_rows + from_seeds
-        rough = from_seeds + from_rows * _HIDDEN_LUCK.get(seeds, 0)
-        freedom = np.nan_to_num((seeds - 1) * ratio(variance, rough).clip(max=1e3) ** 2, nan=1e6)
+        freedom = np.nan_to_num((seeds - 1) * ratio(variance, from_seeds).clip(max=1e3) ** 2, nan=1e6)
         sizes, errors = (by_seed * np.sign(mean)).clip(min=0), np.sqrt(in_each_seed.clip(min=0))
-        at = ratio(sizes, errors).argmin(axis=0), np.arange(size)
-        return cls(mean, np.sqrt(variance), freedom, sizes[at], errors[at], errors[at] * _TO_SPARE.get(seeds, 0))
+        weakest = ratio(sizes, errors).argmin(axis=0), np.arange(size)
+        return cls(
+            mean=mean,
+            error=np.sqrt(variance),
+            freedom=freedom,
+            to_spare=to_spare * np.sqrt(from_rows),
+            weakest=sizes[weakest],
+            weakest_error=errors[weakest],
+            weakest_to_spare=to_spare * errors[weakest],
+        )
 
     def margins(self, level: float = LEVEL) -> np.ndarray:
         """Return half the width of each of Student's intervals."""
-        return np.asarray(stdtrit(self.freedom, (1 + level) / 2) * self.error)
+        return np.asarray(stdtrit(self.freedom, (1 + level) / 2) * self.error + self.to_spare)
 
     def ends(self, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends of each interval. Where every seed rules out 0, it ends where the weakest seed's does."""
         size, margins = np.abs(self.mean), self.margins(level)
-        at_least = self.weakest - self.to_spare - ndtri((1 + level) / 2) * self.weakest_error
+        at_least = self.weakest - self._weakest_margins(level)
         is_cut = (size <= margins) & (at_least > 0) & (self.weakest_error > 0)
         near, far = np.where(is_cut, np.minimum(at_least, size), size - margins), size + margins
         return np.where(self.mean < 0, -far, near), np.where(self.mean < 0, -near, far)
@@ -91,17 +99,20 @@ class Means(NamedTuple):
 
     def p_values(self) -> np.ndarray:
         """Return the two-sided p-value of each mean against 0."""
-        of_mean = stdtr(self.freedom, -np.nan_to_num(ratio(np.abs(self.mean), self.error)))
-        of_weakest = ndtr(-np.nan_to_num(ratio(self.weakest - self.to_spare, self.weakest_error)))
-        return np.where(np.isnan(self.mean), np.nan, 2 * np.minimum(of_mean, of_weakest))
+        of_mean = stdtr(self.freedom, -np.nan_to_num(ratio(np.abs(self.mean) - self.to_spare, self.error)))
+        of_weakest = ndtr(-np.nan_to_num(ratio(self.weakest - self.weakest_to_spare, self.weakest_error)))
+        return np.where(np.isnan(self.mean), np.nan, 2 * np.minimum(of_mean, of_weakest).clip(max=0.5))
 
     def detectable(self, tests: int) -> np.ndarray:
         """Return the smallest true value that one of so many tests would find about four times in five."""
         level = 1 - (1 - LEVEL) / max(tests, 1)
         by_mean = self.margins(level) + stdtrit(self.freedom, _POWER) * self.error
         # The weakest of a few seeds lies about one standard error of the mean below it.
-        by_weakest = self.to_spare + ndtri((1 + level) / 2) * self.weakest_error + (1 + ndtri(_POWER)) * self.error
+        by_weakest = self._weakest_margins(level) + (1 + ndtri(_POWER)) * self.error
         return np.asarray(np.minimum(by_mean, by_weakest))
+
+    def _weakest_margins(self, level: float) -> np.ndarray:
+        return np.asarray(ndtri((1 + level) / 2) * self.weakest_error + self.weakest_to_spare)
 
 
 @dataclass(frozen=True)

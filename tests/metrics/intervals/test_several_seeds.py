@@ -9,7 +9,7 @@ from scipy import stats
 from evenhand.metrics import METRICS
 from evenhand.metrics.declaration import Traits
 from evenhand.metrics.intervals import Intervals
-from evenhand.metrics.intervals.spread import Spread, holm
+from evenhand.metrics.intervals.spread import Means, Spread, holm
 from evenhand.metrics.predictions import Predictions
 
 ROWS = np.arange(4000)
@@ -59,6 +59,16 @@ def test_an_interval_leaves_out_0_exactly_when_the_test_finds_something(scores):
     (found,) = means.estimates()
     assert found.low <= found.value <= found.high
     assert (found.size.low > 0) == (means.p_values()[0] < 0.05)
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+@pytest.mark.parametrize("luck", [0, 1, 2, 3])
+def test_no_difference_is_found_93_times_in_100_however_lucky_training_is(seeds, luck):
+    """Each seed's rows have an error of 1, and any two seeds share three tenths of them."""
+    rng, studies = np.random.default_rng(0), 20_000
+    by_seed = rng.normal(0, np.sqrt(0.3), studies) + rng.normal(0, np.sqrt(0.7 + luck**2), (seeds, studies))
+    low, high = Means.of(by_seed, np.full(studies, 0.3 + 0.7 / seeds), np.ones_like(by_seed)).ends()
+    assert np.mean((low <= 0) & (high >= 0)) >= 0.93
 
 
 def test_seeds_that_clearly_disagree_show_nothing():
