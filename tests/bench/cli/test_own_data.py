@@ -3,6 +3,7 @@ from contextlib import chdir
 from dataclasses import fields
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -81,3 +82,31 @@ def test_a_table_comes_through_standard_input(tmp_path):
         done = CliRunner().invoke(app, args, input=AWKWARD.read_bytes())
     assert done.exit_code == 0
     assert "'children' (5 categories)" in " ".join(done.stderr.split())
+
+
+@pytest.mark.usefixtures("no_charts")
+def test_all_commands_take_a_label_cut_in_a_file_without_a_header(cli):
+    rng = np.random.default_rng(0)
+    skill = rng.normal(size=400).round(2)
+    salary = (50_000 + 8000 * (skill + rng.normal(size=400))).astype(int)
+    table = pd.DataFrame({"sex": rng.choice(["f", "m"], 400), "skill": skill, "salary": salary})
+    table.assign(hired=rng.choice(["yes", "no"], 400)).to_csv("raw.csv", header=False, index=False)
+    columns = ["--no-header", "--label", "3>50000", "--protected", "1"]
+    Path("s.toml").write_text(
+        'methods = ["baseline"]\n[[datasets]]\nfile = "raw.csv"\nno_header = true\nlabel = "3>50000"\nprotected = 1'
+    )
+    calls = [
+        ["run", "s.toml", *SMALL, "--out", "study"],
+        ["run", "s.toml", "--data", "raw.csv", *columns, *SMALL, "--out", "options"],
+        ["predict", "options", "raw.csv", "--data", "raw.csv", "--method", "baseline", "--out", "decided.csv"],
+        ["audit", "raw.csv", *columns, "--prediction", "4", "--selected", "yes"],
+        ["generate", "--data", "raw.csv", *columns, "--out", "made.csv"],
+    ]
+    for call in calls:
+        done = cli(*call)
+        assert done.exit_code == 0, done.stderr
+    assert Path("study/results.csv").read_text() == Path("options/results.csv").read_text()
+    assert len(pd.read_csv("decided.csv")) == 400
+    made = pd.read_csv("made.csv")["3"]
+    assert (made > 50_000).mean() == pytest.approx((salary > 50_000).mean(), abs=0.1)
+    assert made.isin(salary).mean() < 0.1
