@@ -70,16 +70,23 @@ def _attribute(table: pd.DataFrame, attribute: str) -> pd.Series:
         return _cut(column, sign, value)
     codes, values = pd.factorize(column)
     if not sign and len(values) > _CODES_AT_MOST and (is_any_real_numeric_dtype(column) or _are_decimals(values)):
-        middle = column.astype("str").str.replace(",", ".").astype(float).median()
-        raise InputError(
-            f"Column {name!r} holds {len(values):,} different numbers. Cut it in two, as in "
-            f"--protected '{name}>{middle:g}', or make each number a group with --protected '{name}=*'."
-        )
+        raise _too_many_numbers(name, column.astype("str").str.replace(",", ".").astype(float))
     names = name_values(values)
     if (sign, value) in (("", ""), ("=", "*")):
         return _named(codes, names, table.index, name)
     value = find(f"{name!r} value", value, names)
     return _named((names != value)[codes].astype(int), [value, f"not {value}"], table.index, f"{name}={value}")
+
+
+def _too_many_numbers(name: str, numbers: pd.Series) -> InputError:
+    found = f"Column {name!r} holds {numbers.nunique():,} different numbers."
+    known = "Groups must be known: a guess at them, such as the chance of a race, hides their gaps."
+    if numbers.between(0, 1).all():
+        return InputError(f"{found} They look like chances. {known} Name a column with each person's own group.")
+    return InputError(
+        f"{found} If it is a known trait, cut it in two, as in --protected '{name}>{numbers.median():g}', or make each "
+        f"number a group with --protected '{name}=*'. {known}"
+    )
 
 
 def _are_decimals(values: pd.Index) -> bool:

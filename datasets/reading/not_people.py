@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.datasets.reading.spelling import fold
+from evenhand.datasets.reading.spelling import fold_all
 
 _TOTAL = r"\s*(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|gesamt|razem|итого|合計|合计)([ :].*)?"
 
@@ -24,13 +24,13 @@ def find_not_people(cells: pd.DataFrame) -> pd.Series:
 
 def _repeated_headers(cells: pd.DataFrame) -> pd.Index:
     """Return the rows that hold each column's name, as when files are joined. Names that are numbers prove nothing."""
-    names = {place: fold(name) for place, name in enumerate(cells.columns) if fold(name)}
-    if all(name.isdigit() for name in names.values()):
+    names = fold_all(pd.Series(list(map(str, cells.columns)), dtype="str")).loc[lambda names: names != ""]
+    if names.str.isdigit().all():
         return cells.index[:0]
     rows = cells.index
-    for place, name in reversed(names.items()):  # The first may start with a byte order mark.
-        texts = _texts(cells.iloc[rows, place])
-        rows = texts.index[texts.isin([text for text in texts.unique() if fold(text).lstrip("\ufeff") == name])]
+    for place, name in names.items():
+        texts = _texts(cells.iloc[:, place].loc[rows]).str.lstrip("\ufeff")  # Each joined file may start with this.
+        rows = texts.index[fold_all(texts) == name]
     return rows
 
 

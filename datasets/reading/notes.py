@@ -93,8 +93,8 @@ def tabulate_columns(data: Dataset, dropped: Mapping[str, str]) -> Iterator[str]
     """Yield the lines of a table of each column's role and type, and the reason. In a long one, like columns join."""
     assert data.layout is not None
     is_long = len(data.X.columns) > LISTED_AT_MOST
-    rows: list[tuple[list[str], str, str, str]] = [([data.layout.label], "label", "", "")]
-    rows.append((list(data.layout.originals.columns[:-1]), "protected", "", ""))
+    rows: list[tuple[list[str], str, str, str]] = [([data.layout.label], "label", "yes or no", "as asked")]
+    rows.append((list(data.layout.originals.columns[:-1]), "protected", f"{len(data.group_names)} groups", "as asked"))
     alike: dict[object, list[str]] = {}
     for name, column in data.X.items():
         kind, _, remark = _kind(column, name in data.layout.steps).partition(", ")

@@ -51,7 +51,7 @@ def value_codes(column: pd.Series, *, keep_markers: bool = False) -> np.ndarray:
     """Number a column's values, however they are spelled. Numbers keep their order. Missing values get -1."""
     if _is_ordered(column):
         return np.asarray(pd.factorize(column, sort=True)[0])
-    codes, texts = pd.factorize(column.astype("str"))
+    codes, texts = pd.factorize(_as_text(column))
     keys = fold_all(pd.Series(texts))
     is_unknown = (keys == "") if keep_markers else (keys == "") | is_marker(pd.Series(texts))
     return np.asarray(np.append(pd.factorize(keys.mask(is_unknown))[0], -1)[codes])
@@ -62,19 +62,19 @@ def _unnamed_people(
 ) -> pd.Series | None:
     protected = {column_of(attribute, table.names) for attribute in options.protected}
     names = [name for name in table.names if name not in used or name in protected]
-    columns = {name: _as_well_as_possible(table, name, options, groups.index) for name in names}
-    codes = {name: value_codes(column) for name, column in columns.items()}
+    codes = {name: value_codes(take_rows(table.given(name), groups.index)) for name in names}
     suspects = {name: few for name in names if name not in used and _are_many(few := _of_few_rows(codes[name]))}
     copies = _copies(codes.values(), len(y))
     if not (suspects or _are_many(copies)) or np.bincount(y, minlength=2).min() < _FOLDS:
         return None
+    columns = {name: _as_well_as_possible(table, name, options, groups.index) for name in names}
     dropped = set(map(table.find, options.drop))
     residuals = _residuals([groups, *(column for name, column in columns.items() if name not in dropped)], y)
     harm_of_copies = _harm(copies, residuals)
     harms = {
         name: _harm(few, residuals)
         for name, few in suspects.items()
-        if not (_is_ordered(columns[name]) and _neighbors_agree(codes[name], y - y.mean()))
+        if not (_is_ordered(columns[name]) and _neighbors_agree(value_codes(columns[name]), y - y.mean()))
     }
     worst = max([harm_of_copies, *harms.values()])
     if worst < _HARM:
@@ -104,7 +104,13 @@ def _as_well_as_possible(table: RawTable, name: str, options: Options, rows: pd.
     try:
         return type_column(table, name, options, rows).values
     except InputError:
-        return take_rows(table.given(name), rows).map(ascii, na_action="ignore").astype("str")
+        return _as_text(take_rows(table.given(name), rows))
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """Return any column as text, even one of lists or of bytes in no encoding."""
+    is_odd = column.dtype == object or isinstance(column.dtype, pd.ArrowDtype)
+    return (column.map(lambda cell: ascii(cell).strip("'"), na_action="ignore") if is_odd else column).astype("str")
 
 
 def _is_ordered(column: pd.Series) -> bool:

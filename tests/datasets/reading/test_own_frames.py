@@ -87,7 +87,7 @@ def test_each_of_many_label_values_is_named_and_comes_back(table):
 @pytest.mark.parametrize(
     ("roles", "message"),
     [
-        ({"protected": "age"}, "Cut it in two, as in --protected 'age>"),
+        ({"protected": "age"}, "cut it in two, as in --protected 'age>"),
         ({"protected": "age>old"}, "needs a plain number"),
         ({"protected": "age>100"}, "only one group"),
         ({"protected": "sex>1"}, "needs numbers"),
@@ -253,3 +253,9 @@ def test_counts_subjects_and_large_quantities_are_no_identifiers(table):
     columns |= {"created": 16 * 10**8 - 10**6 * table["age"] + rng.integers(10**7, size=200)}
     columns |= {"turnover": rng.lognormal(17, 0.5, 200).astype(int)}
     assert list(from_frame(table.assign(**columns), **ROLES).X) == ["age", "salary", *columns]
+
+
+def test_nobody_is_advised_to_cut_a_column_of_chances_into_groups(table):
+    with pytest.raises(InputError, match="Groups must be known") as stop:
+        from_frame(table.assign(sex=np.linspace(0, 1, 200)), **ROLES)
+    assert "sex>" not in str(stop.value)
