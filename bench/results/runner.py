@@ -121,8 +121,9 @@ def run(
         manifest.against = shipped.file_name
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
     with claim_folder(folder) as earlier:
-        for note in dict.fromkeys(note for data in plan.datasets for note in [*data.warnings, *data.notes]):
-            console.print(printable(note))
+        for summary in dict.fromkeys(plan.summaries):
+            for line in summary:
+                console.print(*map(printable, line.split(" ")))  # Word by word, so that columns stay in line.
         if earlier is None:
             if (folder / FILE_NAME).exists():
                 console.print(printable(f"{folder / FILE_NAME} is damaged, and is written anew. The store is kept."))

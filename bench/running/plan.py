@@ -1,7 +1,7 @@
 """From a study to its cells and jobs. Nothing trains before the whole plan stands."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Self
@@ -57,6 +57,8 @@ class Plan:
     Attributes
     ----------
     datasets : list of DatasetInfo
+    summaries : list of tuple of str
+        For each dataset, the lines that a user should read before any training.
     cells : list of CellInfo
         In the order in which results list them.
     classifiers : dict
@@ -73,6 +75,7 @@ class Plan:
         self._needs_neighbors = any(metric and metric.reads == "neighbors" for metric in [*named, *metrics.added])
         self._added = {metric.id: metric.function for metric in metrics.added if metric.of_table and metric.function}
         self.datasets: list[DatasetInfo] = []
+        self.summaries: list[tuple[str, ...]] = []
         self.cells: list[CellInfo] = []
         self.methods: dict[type[Method], None] = {}
         self.classifiers: dict[str, ClassifierInfo] = {}
@@ -129,6 +132,7 @@ class Plan:
             self.datasets.append(dataset)
         for test_set, dataset in datasets.items():
             dataset.warnings += self._check_incumbents(rows, test_set)
+            self.summaries.append(tuple(replace(rows.data, warnings=tuple(dataset.warnings)).summary()))
 
         hash_of_rows = lru_cache(maxsize=None)(lambda *which: digest(data_hash, rows_hash(rows, self.code, *which)))
         for test_set, dataset in datasets.items():

@@ -131,3 +131,13 @@ def test_rows_without_a_label_lead_the_report_where_they_could_change_it(small_r
     data = from_frame(table.drop(columns="score"), label="good", favorable=1, protected="sex")
     (warning,) = small_run([data], ["baseline"], seeds=1).document.warnings
     assert f"{table['good'].isna().sum()} of 'False' without 'good'" in warning
+
+
+def test_a_run_shows_its_table_of_columns_before_it_trains(cli):
+    book_table(400, bonus=0).to_csv("book.csv", index=False)
+    roles = ["--label", "good", "--favorable", "1", "--protected", "sex"]
+    shown = cli("run", "--data", "book.csv", *roles, "--method", "baseline", "--seeds", "1", "--jobs", "1").stderr
+    heading, merit = (
+        next(line for line in shown.splitlines() if line.startswith(word)) for word in ("column", "merit")
+    )
+    assert heading.index("role") == merit.index("feature")
