@@ -1,22 +1,42 @@
 """Auditing decisions that a user already has. Nothing here trains, so it needs neither torch nor scikit-learn."""
 
+import hashlib
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import version
 from itertools import product
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from evenhand.bench.auditing.breakdown import measure_breakdown
-from evenhand.bench.auditing.gate import check_requirement, parse_requirement
-from evenhand.bench.auditing.reading.label_checks import warn_of_constant_decisions, warn_of_one_sided_outcomes
-from evenhand.bench.auditing.reading.request import Request
-from evenhand.bench.auditing.reading.table import Reading, read_audit
-from evenhand.bench.auditing.sample import UNKNOWN
+from evenhand.bench.auditing.disclosure import ShownGroups
+from evenhand.bench.auditing.gate import Bound, check_bound, judge, parse_requirement
+from evenhand.bench.auditing.label_checks import warn_of_constant_decisions, warn_of_one_sided_outcomes
+from evenhand.bench.auditing.left_out import warn_of_left_out, with_left_out
+from evenhand.bench.auditing.reading import Reading, read_audit
+from evenhand.bench.auditing.request import Request
+from evenhand.bench.auditing.sample import UNKNOWN, Sample
 from evenhand.bench.auditing.scan.subgroups import scan_for_subgroups
-from evenhand.bench.auditing.score_curves import trace_scores
-from evenhand.bench.auditing.source import describe_source
+from evenhand.bench.auditing.scores import Selection, trace_scores
+from evenhand.datasets.reading.files.formats import STANDARD_INPUT
+from evenhand.datasets.reading.left_out import describe_left_out
+from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.questions import ask_once
 from evenhand.datasets.reading.rows import open_table
-from evenhand.metrics import Metric
-from evenhand.reports.pages.audit import Audit, Breakdown
+from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.reports.pages.audit.page import Audit
+from evenhand.reports.pages.audit.values import Breakdown, Check, Scan, Source
+
+_NOTHING_WITHHELD = (
+    f"This audit was made with --show-small-groups, so it withholds no group's rates. Those of under {FEWEST_PEOPLE} "
+    "people can give away each one's decision."
+)
 
 
 def audit(
@@ -29,6 +49,7 @@ def audit(
     threshold: float | str | Sequence[float | str] | None = None,
     reference: str | Sequence[str] | Mapping[str, object] | None = None,
     min_share: float | None = None,
+    show_small_groups: bool = False,
     scan: bool = False,
     require: str | Sequence[str] | None = None,
     plugin: Any = None,
@@ -50,6 +71,8 @@ def audit(
         The group that the others are compared with. The default is the one that is selected most.
     min_share : float
         A group with a smaller share of the rows is listed, but left out of ratios and gaps.
+    show_small_groups : bool
+        Whether to show the rates of groups of under five people too, as Local Law 144 asks.
     scan : bool
         Whether to search the other columns for the subgroups that are treated worst.
     require : texts such as ``"four_fifths>=0.8"``
@@ -69,50 +92,89 @@ def audit(
     """
     given = {"prediction": prediction, "score": score, "selected": selected, "threshold": threshold}
     given |= {"protected": protected, "reference": reference, "min_share": min_share, "require": require}
-    request = Request.of(**given, plugin=plugin, **keywords)
-    requirements = [parse_requirement(text, request) for text in request.require]
+    given |= {"show_small_groups": show_small_groups, "plugin": plugin, **keywords}
+    request = Request.of(**given)
+    bounds = [parse_requirement(text, request) for text in request.require]
     cells = open_table(table, request.options, request.outcome_columns)
-    reading = read_audit(cells, request)
-    breakdowns = list(_measure(reading, request, {bound.metric for bound in requirements}))
+
+    def read(options: Options) -> tuple[Reading, Scan | None]:
+        reading = read_audit(cells, replace(request, options=options))
+        return reading, scan_for_subgroups(cells, options, reading) if scan else None
+
+    reading, scanned = ask_once(read, request.options)
+    breakdowns: list[Breakdown] = []
+    checks: list[list[Check]] = [[] for _ in bounds]
     warnings = warn_of_one_sided_outcomes(reading.sample, reading.shown[0].decided.codes != UNKNOWN)
-    for rule in reading.rules:
-        warnings += warn_of_constant_decisions(replace(reading.sample, decisions=rule.decisions), rule.words)
+    for selection, shown in product(reading.selections, reading.shown):
+        sample = replace(reading.sample, decisions=selection.decisions, is_borderline=selection.is_borderline)
+        left_out = reading.left_out[shown.listed.title]
+        breakdown = with_left_out(_measure(sample, selection, shown, reading, request, bounds), sample, shown, left_out)
+        breakdowns.append(breakdown)
+        for bound, own in zip(bounds, checks, strict=True):
+            own += check_bound(bound, breakdown, sample, shown)
+        here = [check for own in checks for check in own if check.where == breakdown.label]
+        warnings += filter(None, [warn_of_left_out(breakdown, here, sample, shown, left_out)])
+    for selection in reading.selections:
+        warnings += warn_of_constant_decisions(replace(reading.sample, decisions=selection.decisions), selection.words)
     return Audit(
         breakdowns=breakdowns,
-        rows_without_decision=reading.rows_without_decision,
-        requirements=[check_requirement(requirement, breakdowns, request.min_share) for requirement in requirements],
-        scan=scan_for_subgroups(cells, request, reading) if scan else None,
-        warnings=warnings,
-        left_out=reading.left_out,
+        rows_without_decision=int((~reading.sample.has_decision).sum()),
+        requirements=list(map(judge, bounds, checks)),
+        scan=scanned,
+        warnings=[*warnings, _NOTHING_WITHHELD] if show_small_groups else warnings,
+        left_out=[f"Rows left out by {by}: {describe_left_out(own)}." for by, own in reading.left_out.items() if own],
         reading=reading.notes,
-        definitions={metric.id: _without_functions(metric) for metric in request.registry.declared},
-        source=describe_source(table, cells, {**given, **keywords, "scan": scan, "plugin": plugin}),
+        definitions={one.id: replace(one, function=None) for one in request.registry.declared},  # So that it pickles.
+        source=_describe_source(table, cells.cells, given | {"scan": scan}),
     )
 
 
-def _without_functions(metric: Metric) -> Metric:
-    """Return what tables need of a metric, so that a result can be pickled."""
-    return replace(metric, function=None, why_undefined=None, influence=None)
+def _measure(
+    sample: Sample, selection: Selection, shown: ShownGroups, reading: Reading, request: Request, bounds: list[Bound]
+) -> Breakdown:
+    """Return the breakdown of one selection by one grouping.
 
-
-def _measure(reading: Reading, request: Request, required: set[str]) -> Iterator[Breakdown]:
-    """Yield a breakdown for each rule and grouping.
-
-    Metrics of scores are slow and ignore the threshold. So they come with the first rule alone: those about groups
+    Metrics of scores are slow and ignore the threshold. So they come with the first selection alone: those about groups
     for each attribute, and the others once. One that a requirement names comes for every grouping.
     """
+    grouping, is_first = shown.listed, selection is reading.selections[0]
     available = [metric for metric in request.registry.declared if not request.unmet_need(metric)]
-    for rule, groups in product(reading.rules, reading.shown):
-        sample = replace(reading.sample, decisions=rule.decisions)
-        grouping, is_first = groups.listed, rule is reading.rules[0]
-        metrics = [metric for metric in available if metric.reads != "scores"]
-        for metric in available if is_first else ():
-            is_at_home = grouping.is_attribute if metric.gap or metric.by_group else groups is reading.shown[-1]
-            if metric.reads == "scores" and (is_at_home or metric.id in required):
-                metrics.append(metric)
-        reference = reading.references.get(grouping.title)
-        breakdown = measure_breakdown(sample, groups, metrics, reference, request.min_share)
-        if is_first and grouping.is_attribute and reading.scores is not None:
-            breakdown = replace(breakdown, curves=trace_scores(sample, reading.scores, groups, breakdown.compared))
-        label = f"{grouping.title}, selecting {rule.words}" if len(reading.rules) > 1 else grouping.title
-        yield replace(breakdown, label=label, threshold=rule.threshold, rule=rule.words)
+    metrics = [metric for metric in available if metric.reads != "scores"]
+    for metric in available if is_first else ():
+        is_at_home = grouping.is_attribute if metric.gap or metric.by_group else shown is reading.shown[-1]
+        if metric.reads == "scores" and (is_at_home or any(bound.name == metric.id for bound in bounds)):
+            metrics.append(metric)
+    breakdown = measure_breakdown(sample, shown, metrics, reading.references.get(grouping.title))
+    if is_first and grouping.is_attribute and reading.scores is not None:
+        breakdown = replace(breakdown, curves=trace_scores(sample, reading.scores, shown))
+    label = f"{grouping.title}, selecting {selection.words}" if len(reading.selections) > 1 else grouping.title
+    return replace(breakdown, label=label, threshold=selection.threshold, rule=selection.words)
+
+
+def _describe_source(given: Any, cells: pd.DataFrame, keywords: Mapping[str, Any]) -> Source:
+    """Return the file's hash, the date, and the command that the ``keywords`` of ``audit`` amount to."""
+    is_path = isinstance(given, str | PathLike)
+    if is_path and str(given) != STANDARD_INPUT and (path := Path(given).expanduser()).is_file():
+        with path.open("rb") as stream:
+            name, hashed = path.name, "the file"
+            digest = partial(str, hashlib.file_digest(stream, "sha256").hexdigest())
+    else:  # There are no bytes to go back to. Writing the table out is slow, so it waits until the hash is shown.
+        name, hashed = "a table", "the table, written as CSV"
+        digest = partial(_hash_cells, cells.copy(deep=False))
+    command = shlex.join(["evenhand", "audit", str(given) if is_path else "FILE", *_arguments(keywords)])
+    return Source(name, hashed, digest, f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", command, version("evenhand"))
+
+
+def _hash_cells(cells: pd.DataFrame) -> str:
+    return hashlib.sha256(cells.to_csv(index=False, lineterminator="\n").encode(errors="replace")).hexdigest()
+
+
+def _arguments(keywords: Mapping[str, Any]) -> Iterator[str]:
+    for name, given in keywords.items():
+        option = f"--{name.replace('_', '-')}"
+        if name in ("scan", "show_small_groups", "no_header"):
+            yield from [option] if given else []
+            continue
+        values = [f"{key}={value}" for key, value in given.items()] if isinstance(given, Mapping) else as_list(given)
+        for value in values:
+            yield from (option, str(value))

@@ -1,20 +1,23 @@
 """Everything that an audit measures for the groups of one attribute, or of an intersection."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.bench.auditing.comparisons import compare, four_fifths_ratio, large_enough, p_value
 from evenhand.bench.auditing.disclosure import ShownGroups
-from evenhand.bench.auditing.estimates import NOTHING_TO_COMPARE, Estimator, compares_groups
-from evenhand.bench.auditing.reading.label_checks import why_errors_are_unknown
+from evenhand.bench.auditing.estimates import Estimator
+from evenhand.bench.auditing.four_fifths import apply_four_fifths_rule
+from evenhand.bench.auditing.label_checks import why_errors_are_unknown
 from evenhand.bench.auditing.sample import UNKNOWN, Sample
 from evenhand.datasets.errors import InputError
 from evenhand.metrics import Metric
-from evenhand.metrics.counts import ratio
-from evenhand.metrics.intervals.spread import holm
-from evenhand.reports.pages.audit import COMPARED_RATES, RATES, Breakdown, Comparison, Estimate, GroupRates
+from evenhand.metrics.catalog import RATES
+from evenhand.metrics.intervals import LEVEL, Contrast, Estimate, holm
+from evenhand.reports.pages.audit.values import RATE_TITLES, Breakdown, GroupRates
+
+_COMPARED_RATES = ("selection_rate", "tpr", "fpr", "precision")
 
 
 @dataclass(frozen=True)
@@ -36,36 +39,15 @@ class _Estimators:
             Estimator(sample.predictions(labeled, privileged), shown.outcomes_withheld, one_sided),
         )
 
-    def of_rate(self, rate: str) -> Estimator:
-        return self.decided if rate == "selection_rate" else self.labeled
-
     def of_metric(self, metric: Metric) -> Estimator:
         return self.labeled if metric.uses_labels else self.decided
 
 
-@dataclass(frozen=True)
-class _Contrast:
-    """How the groups stand against the most selected one and, in each rate, against the reference."""
-
-    highest: str | None
-    four_fifths: Estimate
-    impact_ratios: dict[str, float]
-    comparisons: dict[str, dict[str, Comparison]]
-
-
-def measure_breakdown(
-    sample: Sample, shown: ShownGroups, metrics: list[Metric], reference: str | None, min_share: float | None
-) -> Breakdown:
+def measure_breakdown(sample: Sample, shown: ShownGroups, metrics: list[Metric], reference: str | None) -> Breakdown:
     """Return the groups' rates, the metrics, and each group against the ``reference`` or else the most selected."""
-    listed = shown.listed
-    weights = listed.total(sample.weights)
-    shares = dict(zip(listed.names, (weights / weights.sum()).tolist(), strict=True))
-    people = dict(zip(listed.names, sample.count_people(listed).tolist(), strict=True))
-    too_small = [name for name, share in shares.items() if round(share, 12) < (min_share or 0)]
-    left_out = dict.fromkeys(too_small, f"it has under {100 * (min_share or 0):g}% of the rows") | shown.withheld
-    compared = [name for name in listed.names if name not in left_out]
-    if reference in left_out and listed.is_attribute and len(compared) > 1:
-        raise InputError(f"{reference!r} cannot be the reference: {left_out[reference]}. See --reference.")
+    listed, compared = shown.listed, shown.compared
+    if reference in shown.not_compared and listed.is_attribute and len(compared) > 1:
+        raise InputError(f"{reference!r} cannot be the reference: {shown.not_compared[reference]}. See --reference.")
     reference = reference if reference in compared else None
 
     if not any(metric.reads == "scores" for metric in metrics):
@@ -73,36 +55,22 @@ def measure_breakdown(
     visible = _Estimators.of(sample, shown, list(shown.decided.names), reference)
     compares_all = len(compared) == len(shown.decided.names)
     comparable = visible if compares_all else _Estimators.of(sample, shown, compared, reference)
-    rates = ["selection_rate"] if sample.labels is None else list(RATES)
-    by_group = {rate: visible.of_rate(rate).rate_by_group(rate) for rate in rates}
-    for metric in metrics:
-        if metric.by_group and metric.id not in RATES:
-            by_group[metric.id] = visible.of_metric(metric).metric_by_group(metric)
+    rates = [RATES[rate] for rate in (["selection_rate"] if sample.labels is None else RATE_TITLES)]
+    of_groups = [*rates, *(metric for metric in metrics if metric.by_group and metric.id not in RATE_TITLES)]
+    by_group = {metric.id: visible.of_metric(metric).by_group(metric) for metric in of_groups}
     values, noise_floors = _measure_metrics([metric for metric in metrics if not metric.by_group], visible, comparable)
+    impact = apply_four_fifths_rule(comparable.decided.predictions, any_may_lead=shown.min_share is not None)
+    comparisons = {
+        rate: _compare(comparable.of_metric(RATES[rate]), rate, by_group[rate], reference, impact.highest)
+        for rate in _COMPARED_RATES
+        if rate in by_group
+    }
 
-    if len(compared) > 1:
-        may_lead = large_enough(np.array([people[name] for name in compared])) | (min_share is not None)
-        contrast = _contrast_groups(comparable, by_group, may_lead, reference)
-    else:
-        contrast = _Contrast(None, Estimate.undefined(NOTHING_TO_COMPARE), {}, {})
-
-    groups = {}
-    counted = dict(zip(shown.decided.names, shown.decided.total().tolist(), strict=True))
-    outcomes = dict(zip(shown.decided.names, shown.decided.among(sample.has_outcome).total().tolist(), strict=True))
-    for name, rows in zip(listed.names, listed.total(), strict=True):
-        hidden = Estimate.undefined(f"withheld: {shown.withheld.get(name)}")
-        groups[name] = GroupRates(
-            rows=int(rows),
-            rates={rate: own.get(name, hidden) for rate, own in by_group.items()},
-            impact_ratio=contrast.impact_ratios.get(name, math.nan),
-            rows_with_outcome=outcomes.get(name),
-            rows_not_counted=int(rows) - counted.get(name, 0),
-            people=people[name],
-            share=shares[name],
-            left_out=left_out.get(name, ""),
-            comparisons={rate: own[name] for rate, own in contrast.comparisons.items() if name in own},
-        )
-    is_unknown = listed.codes == UNKNOWN
+    groups = dict(_list_groups(sample, shown, by_group))
+    for name in compared:
+        own = {rate: others[name] for rate, others in comparisons.items() if name in others}
+        groups[name] = replace(groups[name], impact_ratio=impact.ratios.get(name, math.nan), comparisons=own)
+    is_unknown = (listed.codes == UNKNOWN) & sample.has_decision
     return Breakdown(
         title=listed.title,
         label=listed.title,
@@ -110,19 +78,45 @@ def measure_breakdown(
         groups=groups,
         overall=GroupRates(
             rows=len(visible.decided.predictions),
-            rates={rate: visible.of_rate(rate).rate_overall(rate) for rate in rates},
+            rates={rate.id: visible.of_metric(rate).estimate(rate) for rate in rates},
             rows_with_outcome=len(visible.labeled.predictions),
             people=sample.count_people_among(shown.decided.codes != UNKNOWN),
         ),
         metrics=values,
-        four_fifths=contrast.four_fifths,
+        impact=impact,
         noise_floors=noise_floors,
-        highest=contrast.highest,
-        reference=reference or contrast.highest,
+        reference=reference or impact.highest,
         privileged=reference if len(compared) == 2 else None,
         unknown_rows=int(is_unknown.sum()),
         unknown_people=sample.count_people_among(is_unknown),
+        furthest={rate: _furthest(others) for rate, others in comparisons.items() if others},
+        auc_extremes=_auc_extremes(values.get("auc_gap"), by_group.get("group_auc", {}), compared),
     )
+
+
+def _list_groups(
+    sample: Sample, shown: ShownGroups, by_group: dict[str, dict[str, Estimate]]
+) -> Iterator[tuple[str, GroupRates]]:
+    """Yield every group with its counts and its own values, which it lacks if it is withheld."""
+    with_decision = shown.listed.among(sample.has_decision)
+    rows, people, shares = with_decision.total(), sample.count_people(with_decision), sample.shares(with_decision)
+    counted = dict(zip(shown.decided.names, shown.decided.total().tolist(), strict=True))
+    outcomes = dict(zip(shown.decided.names, shown.decided.among(sample.has_outcome).total().tolist(), strict=True))
+    for place, name in enumerate(with_decision.names):
+        why = shown.not_compared.get(name, "")
+        hidden = Estimate.undefined(f"withheld: {why}" if rows[place] else why)
+        yield (
+            name,
+            GroupRates(
+                rows=int(rows[place]),
+                rates={rate: own.get(name, hidden) for rate, own in by_group.items()},
+                rows_with_outcome=outcomes.get(name),
+                rows_not_counted=int(rows[place]) - counted.get(name, 0),
+                people=int(people[place]),
+                share=float(shares[place]),
+                left_out=why,
+            ),
+        )
 
 
 def _measure_metrics(
@@ -132,49 +126,44 @@ def _measure_metrics(
     values: dict[str, Estimate] = {}
     noise_floors: dict[str, float] = {}
     for metric in metrics:
-        estimator = (comparable if compares_groups(metric) else visible).of_metric(metric)
-        measured = estimator.with_cached_value(metric)
-        values[metric.id] = estimator.metric(measured)
-        if values[metric.id].is_defined and measured.is_unsigned(estimator.intervals.counts):
-            floor = estimator.intervals.noise_floor(measured)
+        estimator = (comparable if metric.compares_groups else visible).of_metric(metric)
+        values[metric.id] = estimator.estimate(metric)
+        if values[metric.id].is_defined and metric.is_unsigned(estimator.predictions.counts):
+            floor = estimator.intervals.noise_floor(metric)
             if not np.isnan(floor):
-                noise_floors[measured.id] = floor
+                noise_floors[metric.id] = floor
     return values, noise_floors
 
 
-def _contrast_groups(
-    comparable: _Estimators, by_group: dict[str, dict[str, Estimate]], may_lead: np.ndarray, reference: str | None
-) -> _Contrast:
-    """Compare two or more groups. ``may_lead`` says which of them can count as the most selected."""
-    names = comparable.decided.predictions.group_names
-    selection = comparable.decided.intervals.fraction("selection_rate")
-    may_lead = may_lead | (not selection.rates[may_lead].any())
-    place = int(np.where(may_lead, selection.rates, -1).argmax())
-    caution = next(filter(None, (by_group["selection_rate"][name].note for name in names)), "")
-    comparisons = {
-        rate: _compare_all(comparable.of_rate(rate), rate, estimates, reference or names[place], reference is None)
-        for rate, estimates in by_group.items()
-        if rate in COMPARED_RATES
-    }
-    return _Contrast(
-        highest=names[place],
-        four_fifths=four_fifths_ratio(selection, names, place, caution),
-        impact_ratios=dict(zip(names, ratio(selection.rates, selection.rates[place]).tolist(), strict=True)),
-        comparisons=comparisons,
-    )
-
-
-def _compare_all(
-    estimator: Estimator, rate: str, estimates: dict[str, Estimate], reference: str, is_picked_by_rate: bool
-) -> dict[str, Comparison]:
-    """Return each other group against the reference, where both have the rate."""
-    names = estimator.predictions.group_names
-    others = [name for name in names if name != reference and estimates[name].is_defined]
-    if not others or not estimates[reference].is_defined:
+def _compare(
+    estimator: Estimator, rate: str, estimates: dict[str, Estimate], named: str | None, highest: str | None
+) -> dict[str, Contrast]:
+    """Return each other group against the ``named`` one or else the ``highest``, where both have the rate."""
+    reference = named or highest
+    others = [name for name in estimator.predictions.group_names if name != reference and estimates[name].is_defined]
+    if reference is None or not others or not estimates[reference].is_defined:
         return {}
-    fraction = estimator.intervals.fraction(rate)
-    p_values = [p_value(fraction, names.index(name), names.index(reference)) for name in others]
+    contrasts = [estimator.intervals.contrast(rate, name, reference) for name in others]
     # A reference that won by its rate could have been any group, so every pair counts as a test.
-    tests = math.comb(len(others) + 1, 2) if is_picked_by_rate else len(others)
-    corrected = zip(others, holm(p_values, tests).tolist(), strict=True)
-    return {name: compare(estimates[name], estimates[reference], chance) for name, chance in corrected}
+    tests = len(others) if named else math.comb(len(others) + 1, 2)
+    p_values = holm([contrast.p_value for contrast in contrasts], tests).tolist()
+    found = {}
+    for name, contrast, p_value in zip(others, contrasts, p_values, strict=True):
+        caution = estimates[name].note or estimates[reference].note
+        difference, ratio = (replace(one, note=one.note or caution) for one in (contrast.difference, contrast.ratio))
+        found[name] = Contrast(difference, ratio, p_value)
+    return found
+
+
+def _furthest(others: dict[str, Contrast]) -> tuple[str, bool]:
+    """Return the group that is furthest from the reference beyond doubt, if any is, and else the one that seems so."""
+    if clear := [name for name, one in others.items() if one.p_value < 1 - LEVEL]:
+        return max(clear, key=lambda name: others[name].difference.size.low), True
+    return max(others, key=lambda name: others[name].difference.size.value), False
+
+
+def _auc_extremes(gap: Estimate | None, areas: dict[str, Estimate], compared: list[str]) -> tuple[str, str] | None:
+    if gap is None or not gap.is_defined or gap.low <= 0 <= gap.high:
+        return None
+    in_order = sorted(compared, key=lambda name: areas[name].value)
+    return in_order[0], in_order[-1]

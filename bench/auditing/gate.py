@@ -1,4 +1,4 @@
-"""``--require``: whether a whole interval meets a bound, for every attribute and threshold."""
+"""``--require``: whether a whole interval meets a bound, however the rows that were left out had fallen."""
 
 import math
 import operator
@@ -6,11 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evenhand.bench.auditing.reading.request import Request
+from evenhand.bench.auditing.disclosure import ShownGroups
+from evenhand.bench.auditing.request import Request
+from evenhand.bench.auditing.sample import Sample
+from evenhand.bench.auditing.worst_cases import span, worst_cases
 from evenhand.datasets.errors import InputError, unknown
-from evenhand.metrics import METRICS
-from evenhand.metrics.groups import FEWEST_PEOPLE
-from evenhand.reports.pages.audit import Breakdown, Check, Estimate, Requirement, Verdict
+from evenhand.metrics import METRICS, Metric
+from evenhand.metrics.intervals import Estimate
+from evenhand.reports.pages.audit.values import Breakdown, Check, Requirement, Verdict
 
 _FOUR_FIFTHS = "four_fifths"
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -19,13 +22,12 @@ _FORM = re.compile(r"\s*([^\s<>=]+)\s*(>=|<=|>|<)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:
 
 @dataclass(frozen=True)
 class Bound:
-    """A parsed requirement, with what its metric declares: where the best value lies, and what it compares."""
+    """A parsed requirement. The four-fifths ratio is no metric of the registry, so its ``metric`` is None."""
 
-    metric: str
+    name: str
     sign: str
     limit: float
-    better: str | None = None
-    is_gap_in_decisions: bool = False
+    metric: Metric | None = None
 
 
 def parse_requirement(text: str, request: Request) -> Bound:
@@ -45,35 +47,44 @@ def parse_requirement(text: str, request: Request) -> Bound:
     metric = metrics[name]
     if need := request.unmet_need(metric):
         raise InputError(f"--require {text!r} cannot be checked: {name} needs {need}.")
-    return Bound(name, sign, limit, metric.better, metric.gap and metric.reads != "scores" and not metric.of_table)
+    return Bound(name, sign, limit, metric)
 
 
-def check_requirement(bound: Bound, breakdowns: list[Breakdown], min_share: float | None) -> Requirement:
-    """Return the requirement with a check for each place where its metric is measured."""
-    checks = []
-    for breakdown in breakdowns:
-        for group, estimate in _estimates(bound, breakdown):
-            verdict = _verdict(bound, estimate, has_sides=breakdown.privileged is not None)
-            checks.append(Check(breakdown.label, group, estimate, verdict))
-        for name, rates in breakdown.groups.items():
-            # A group that only covers for a tiny one must not pass unseen.
-            if rates.left_out and rates.people >= FEWEST_PEOPLE and round(rates.share, 12) >= (min_share or 0):
-                hidden = Estimate.undefined("the group is withheld, and --min-share does not leave it out")
-                checks.append(Check(breakdown.label, name, hidden, "undecided"))
-    return Requirement(f"{bound.metric}{bound.sign}{bound.limit:.12g}", checks)
+def check_bound(bound: Bound, breakdown: Breakdown, sample: Sample, shown: ShownGroups) -> Iterator[Check]:
+    """Yield a check for each value that a breakdown has of the bound's metric."""
+    found = _estimates(bound, breakdown, shown.judged)
+    cases = []
+    if bound.metric is None:
+        cases = [{"": case} for case in breakdown.impact.cases]
+    elif any(estimate.is_defined for estimate in found.values()):
+        cases = worst_cases(sample, shown, bound.metric, breakdown.privileged)
+    has_sides = breakdown.privileged is not None and len(shown.judged) == 2
+    for group, estimate in found.items():
+        widest = span([estimate, *(case[group] for case in cases if estimate.is_defined)])
+        verdict, as_it_stands = (_verdict(bound, one, has_sides=has_sides) for one in (widest, estimate))
+        yield Check(breakdown.label, group, estimate, verdict, widest if cases else None, verdict != as_it_stands)
 
 
-def _estimates(bound: Bound, breakdown: Breakdown) -> Iterator[tuple[str, Estimate]]:
+def judge(bound: Bound, checks: list[Check]) -> Requirement:
+    """Return a requirement, which is as good as its worst check."""
+    verdicts = {check.verdict for check in checks}
+    verdict: Verdict = "failed" if "failed" in verdicts else "passed" if verdicts == {"passed"} else "undecided"
+    return Requirement(f"{bound.name}{bound.sign}{bound.limit:.12g}", verdict, checks)
+
+
+def _estimates(bound: Bound, breakdown: Breakdown, judged: list[str]) -> dict[str, Estimate]:
     metric = bound.metric
-    if metric == _FOUR_FIFTHS:
-        yield "", breakdown.four_fifths
-    elif bound.is_gap_in_decisions and breakdown.overall.rates["selection_rate"].value == 0:
-        yield "", Estimate.undefined("nobody gets the favorable decision, which closes any gap")
-    elif metric in breakdown.metrics:
-        yield "", breakdown.metrics[metric]
-    elif any(metric in group.rates for group in breakdown.groups.values()):
-        found = [(name, breakdown.groups[name].rates[metric]) for name in breakdown.compared]
-        yield from found or [("", Estimate.undefined("no group is large enough to show"))]
+    if metric is None:
+        return {"": breakdown.four_fifths}
+    is_gap_in_decisions = metric.gap and metric.reads != "scores" and not metric.of_table
+    if is_gap_in_decisions and breakdown.overall.rates["selection_rate"].value == 0:
+        return {"": Estimate.undefined("nobody gets the favorable decision, which closes any gap")}
+    if metric.id in breakdown.metrics:
+        return {"": breakdown.metrics[metric.id]}
+    if any(metric.id in group.rates for group in breakdown.groups.values()):
+        found = {name: breakdown.groups[name].rates[metric.id] for name in judged}
+        return found or {"": Estimate.undefined("no group is large enough to show")}
+    return {}
 
 
 def _verdict(bound: Bound, estimate: Estimate, *, has_sides: bool) -> Verdict:
@@ -81,13 +92,13 @@ def _verdict(bound: Bound, estimate: Estimate, *, has_sides: bool) -> Verdict:
     low, high = estimate.low, estimate.high
     if not low <= high:
         return "undecided"
-    is_upper = bound.sign in ("<=", "<")
+    better, is_upper = bound.metric and bound.metric.better, bound.sign in ("<=", "<")
     smallest, largest = max(low, -high, 0), max(-low, high)
-    if bound.better == "zero" and is_upper and bound.limit >= 0:
+    if better == "zero" and is_upper and bound.limit >= 0:
         low, high = smallest, largest
-    elif bound.better == "zero" and not has_sides and not is_upper and bound.limit <= 0:
+    elif better == "zero" and not has_sides and not is_upper and bound.limit <= 0:
         low, high = -largest, -smallest
-    elif bound.better == "one" and not has_sides and is_upper and bound.limit >= 1:
+    elif better == "one" and not has_sides and is_upper and bound.limit >= 1:
         low, high = (max(end, 1 / end) if end else math.inf for end in (high, low))
     holds = [_SIGNS[bound.sign](end, bound.limit) for end in (low, high)]
     return "passed" if all(holds) else "undecided" if any(holds) else "failed"

@@ -1,16 +1,17 @@
 """The rows that an audit measures, and the ways to group them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from evenhand.metrics.groups import count_people
 from evenhand.metrics.predictions import Predictions
 
 UNKNOWN = -1
-"""The code of a label or a group that a row lacks."""
+"""The code of a decision, a label or a group that a row lacks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +47,10 @@ class Grouping:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One array entry for each row with a decision, as in ``Predictions``. A label may be ``UNKNOWN``.
+    """One array entry for each row, as in ``Predictions``. A decision or a label may be ``UNKNOWN``, and a score NaN.
 
     ``by_score`` lists the rows in order of score. Metrics sort them again and again, which is quick in that order.
+    A decision ``is_borderline`` if the missing scores could move the median past its row's score.
     """
 
     decisions: np.ndarray
@@ -57,27 +59,42 @@ class Sample:
     weights: np.ndarray | None = None
     people: np.ndarray | None = None
     by_score: np.ndarray | None = None
+    is_borderline: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.decisions)
 
     @property
+    def row_weights(self) -> np.ndarray:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def has_decision(self) -> np.ndarray:
+        return np.asarray(self.decisions != UNKNOWN)
+
+    @property
     def has_outcome(self) -> np.ndarray:
-        """Whether each row has a label."""
-        return np.zeros(len(self), dtype=bool) if self.labels is None else np.asarray(self.labels != UNKNOWN)
+        """Whether each row has a label as well as a decision."""
+        return np.asarray(self.has_decision & (self.labels is not None and self.labels != UNKNOWN))
 
     @property
     def everyone(self) -> Grouping:
         """All rows as one group."""
         return Grouping("", ("all",), np.zeros(len(self), dtype=np.intp))
 
+    def take(self, rows: np.ndarray) -> "Sample":
+        """Return the rows at some positions."""
+        columns = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "by_score"}
+        return replace(self, by_score=None, **{name: own[rows] for name, own in columns.items() if own is not None})
+
+    def shares(self, grouping: Grouping) -> np.ndarray:
+        """Return each group's share of the weight of all groups."""
+        weights = grouping.total(self.weights)
+        return np.asarray(weights / weights.sum())
+
     def count_people(self, grouping: Grouping) -> np.ndarray:
         """Return how many people have a row in each group."""
-        if self.people is None:
-            return grouping.total()
-        width = len(grouping.names) + 1
-        members = pd.unique(self.people * width + grouping.codes + 1)
-        return np.bincount(members % width, minlength=width)[1:]
+        return count_people(grouping.codes + 1, len(grouping.names) + 1, self.people, self.weights)[1:]
 
     def count_people_among(self, rows: np.ndarray) -> int:
         """Return how many people have a row in a mask."""

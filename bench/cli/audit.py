@@ -44,6 +44,9 @@ def audit_command(
     min_share: Annotated[
         float | None, Option(metavar="X", help="Leave groups under this share out of ratios and gaps, as in 0.02.")
     ] = None,
+    show_small_groups: Annotated[
+        bool, Option("--show-small-groups", help="Show the rates of groups of under five people, for Local Law 144.")
+    ] = False,
     scan: Annotated[bool, Option("--scan", help="Search all columns for the subgroups treated worst.")] = False,
     require: Annotated[
         _Many, Option(metavar="'METRIC>=X'", help="A bound for the whole interval, such as 'four_fifths>=0.8'.")
@@ -57,7 +60,7 @@ def audit_command(
     It needs --protected, and --prediction or --score. With --label and --favorable it also measures errors. Several
     protected attributes are audited each alone and together.
 
-    The exit status is 1 if a requirement fails or cannot be decided, and 2 for bad input.
+    The exit status is 1 if a requirement fails, 2 for bad input, and 3 if a requirement is undecided and none fails.
     """
     from evenhand.bench.auditing.audit import audit
     from evenhand.reports.formats.terminal import printable
@@ -71,6 +74,7 @@ def audit_command(
             threshold=threshold,
             reference=reference,
             min_share=min_share,
+            show_small_groups=show_small_groups,
             scan=scan,
             require=require,
             plugin=plugin,
@@ -83,4 +87,5 @@ def audit_command(
         echo(writers[output]().rstrip().encode())  # As UTF-8, whatever the console's encoding.
     for requirement in found.requirements:
         echo(printable(f"Requirement {requirement.text}: {requirement.verdict_in_words}."), err=True)
-    raise Exit(0 if found.passed else 1)
+    verdicts = {requirement.verdict for requirement in found.requirements}
+    raise Exit(1 if "failed" in verdicts else 3 if "undecided" in verdicts else 0)

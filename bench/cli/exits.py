@@ -1,4 +1,4 @@
-"""Exit statuses: 0 when done, 1 when some job failed, 2 for bad input."""
+"""Exit statuses: 0 when done, 1 when a job or a requirement failed, 2 for bad input, 3 for undecided."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +24,9 @@ def refusing_bad_input() -> Iterator[None]:
 
 def show_and_exit(results: "Results") -> None:
     """Print a run's main tables, say where its files are, and exit with 1 if a job failed."""
-    from evenhand.reports.formats.terminal import print_document, printable
+    from evenhand.reports.formats.terminal import printable
 
-    print_document(results.document)
+    results.document.print()
     typer.echo(f"Tables and the report are in {results.folder}", err=True)
     for failure in results.failures:
         typer.echo(printable(f"Failed: {failure}"), err=True)

@@ -15,6 +15,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.special import gammaln, rel_entr
 
+from evenhand.bench.auditing.sample import Sample
 from evenhand.bench.auditing.scan.columns import LeveledColumn
 
 MOST_CONDITIONS = 4
@@ -22,6 +23,10 @@ _STARTS = 16
 _FEWEST_ROWS = 15
 _COST = 0.7
 """A condition costs this part of the logarithm of the number of conditions that are as simple."""
+
+_GUESSES = 3
+_STRONG = 10
+"""Noise hardly ever scores this much. Such a subgroup is set aside, and the search is run again without it."""
 
 
 class Condition(NamedTuple):
@@ -87,7 +92,38 @@ def _conditions(column: LeveledColumn) -> Iterator[tuple[np.ndarray, float, bool
             yield (low <= levels) & (levels <= high), 2 * last + 2 if is_one_sided else (last + 2) ** 2, is_simple
 
 
-class Search:
+def guess_subgroups(menu: Menu, sample: Sample, rows: np.ndarray, is_harmed: np.ndarray) -> list[Conditions]:
+    """Return a few subgroups that hardly overlap, from the ``rows`` at these positions alone."""
+    guesses: list[Conditions] = []
+    while len(guesses) < _GUESSES and 0 < is_harmed[rows].sum() < len(rows):
+        found = _Search(menu, rows, is_harmed[rows], _worth(sample, rows, is_harmed[rows])).subgroups()
+        if found and found[0][0] >= _STRONG:
+            guesses.append(found[0][1])
+            rows = rows[~menu.members(found[0][1])[rows]]
+            continue
+        taken: list[np.ndarray] = []
+        for _, conditions in found:
+            members = menu.members(conditions)[rows]
+            overlaps = any((members & other).sum() > min(members.sum(), other.sum()) / 2 for other in taken)
+            if len(guesses) < _GUESSES and not overlaps:
+                guesses.append(conditions)
+                taken.append(members)
+        break
+    return guesses
+
+
+def _worth(sample: Sample, rows: np.ndarray, is_harmed: np.ndarray) -> np.ndarray:
+    """Return weights that add up to the number of independent rows. The heaviest are capped, or they would be all."""
+    weights = sample.row_weights[rows]
+    weights = weights.clip(max=np.quantile(weights, 0.98)) / weights.mean()
+    rate = np.average(is_harmed, weights=weights)
+    errors = weights * (is_harmed - rate)
+    by_person = errors if sample.people is None else np.bincount(sample.people[rows], errors)
+    variance = max((errors**2).sum(), (by_person**2).sum())
+    return np.asarray(weights * weights.sum() * rate * (1 - rate) / variance)
+
+
+class _Search:
     """Looks among some ``rows`` for subgroups in which ``is_harmed`` is common. Weights are in independent rows."""
 
     def __init__(self, menu: Menu, rows: np.ndarray, is_harmed: np.ndarray, weights: np.ndarray) -> None:

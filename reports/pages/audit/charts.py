@@ -10,7 +10,7 @@ from evenhand.reports.charts.chart import COLUMN, Chart, short
 from evenhand.reports.charts.layout import add_panels, add_rows
 from evenhand.reports.charts.marks import GRAY, looks
 from evenhand.reports.charts.names import Legend
-from evenhand.reports.pages.audit.values import FOUR_FIFTHS, RATES, Breakdown, ScoreCurves
+from evenhand.reports.pages.audit.values import FOUR_FIFTHS, RATE_TITLES, Breakdown, ScoreCurves
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,19 +29,33 @@ def breakdown_charts(breakdown: Breakdown) -> list[Chart]:
     which = f" for the {len(names)} largest groups" if len(names) < len(largest) else ""
     size = COLUMN, 0.7 + 0.2 * max(len(names), 4)
     caption = f"Selection rates{which}, with 95% intervals. The dotted line is four fifths of the highest."
-    charts = [Chart("audit-selection", caption, size, partial(_rates, breakdown, names, "selection_rate"))]
+    charts = [
+        Chart("audit-selection", caption, size, partial(_rates, breakdown, names, "selection_rate"), "Selection rates")
+    ]
     for rate, title in _PANELS.items() if breakdown.is_attribute else ():
         if any(rate in groups[name].rates and groups[name].rates[rate].is_defined for name in names):
             paint = partial(_rates, breakdown, names, rate)
-            charts.append(Chart(f"audit-{rate}", f"{title} by group{which}, with 95% intervals.", size, paint))
+            charts.append(Chart(f"audit-{rate}", f"{title} by group{which}, with 95% intervals.", size, paint, title))
     if curves is not None and curves.calibration:
         shown = largest[:_MOST_CURVES]
         which = f" for the {len(shown)} largest groups" if len(shown) < len(largest) else ""
         caption = f"Calibration{which}, with 95% intervals. Where lines agree, a score means the same for each group."
-        charts.append(Chart("audit-calibration-curves", caption, (COLUMN, 2.8), partial(_calibration, curves, shown)))
+        charts.append(
+            Chart(
+                "audit-calibration-curves", caption, (COLUMN, 2.8), partial(_calibration, curves, shown), "Calibration"
+            )
+        )
     if curves is not None and curves.gaps:
         caption = "The gap between the highest and the lowest group at every threshold. The dotted line is this one."
-        charts.append(Chart("audit-thresholds", caption, (COLUMN, 2.8), partial(_gaps, curves, breakdown.threshold)))
+        charts.append(
+            Chart(
+                "audit-thresholds",
+                caption,
+                (COLUMN, 2.8),
+                partial(_gaps, curves, breakdown.threshold),
+                "Gaps by threshold",
+            )
+        )
     return charts
 
 
@@ -51,9 +65,11 @@ def _rates(breakdown: Breakdown, names: list[str], rate: str, figure: "Figure") 
     places, look = range(len(names)), next(looks())
     axes.hlines(places, [one.low for one in estimates], [one.high for one in estimates], color=look["color"])
     axes.plot([one.value for one in estimates], places, linestyle="none", clip_on=False, **look)
-    if rate == "selection_rate" and breakdown.highest is not None:
-        axes.axvline(FOUR_FIFTHS * breakdown.groups[breakdown.highest].rates[rate].value, color=GRAY, linestyle=":")
-    axes.set(xlabel=(RATES | _PANELS)[rate], xlim=(0, None))
+    if rate == "selection_rate" and breakdown.impact.highest is not None:
+        axes.axvline(
+            FOUR_FIFTHS * breakdown.groups[breakdown.impact.highest].rates[rate].value, color=GRAY, linestyle=":"
+        )
+    axes.set(xlabel=_PANELS.get(rate, "Selection rate"), xlim=(0, None))
     axes.set_xlim(0, min(axes.get_xlim()[1] * 1.05, 1))
 
 
@@ -75,12 +91,14 @@ def _calibration(curves: ScoreCurves, names: list[str], figure: "Figure") -> Non
 
 
 def _gaps(curves: ScoreCurves, threshold: float | None, figure: "Figure") -> None:
-    rates = [rate for rate in curves.gaps if rate in RATES and np.isfinite(curves.gaps[rate]).any()]
-    legend, handles = Legend([RATES[rate] for rate in rates], COLUMN), {}
+    rates = [rate for rate in curves.gaps if rate in RATE_TITLES and np.isfinite(curves.gaps[rate]).any()]
+    legend, handles = Legend([RATE_TITLES[rate] for rate in rates], COLUMN), {}
     (axes,) = add_panels(figure, legend=legend.height)
     every = max(1, len(curves.thresholds) // 10)
     for rate, look in zip(rates, looks(), strict=False):
-        (handles[RATES[rate]],) = axes.plot(curves.thresholds, curves.gaps[rate], markevery=every, markersize=3, **look)
+        (handles[RATE_TITLES[rate]],) = axes.plot(
+            curves.thresholds, curves.gaps[rate], markevery=every, markersize=3, **look
+        )
     if threshold is not None:
         axes.axvline(threshold, color=GRAY, linestyle=":")
     axes.set(xlabel=f"Threshold on {short(curves.score)}", ylabel="Gap", ylim=(0, None))

@@ -3,15 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from evenhand.reports.pages.audit.values import (
-    FOUR_FIFTHS,
-    SIGNIFICANCE,
-    Breakdown,
-    Estimate,
-    Harm,
-    Requirement,
-    Scan,
-)
+from evenhand.metrics.intervals import Estimate
+from evenhand.reports.document import Banner
+from evenhand.reports.pages.audit.values import FOUR_FIFTHS, Breakdown, Harm, Requirement, Scan, Subgroup
 from evenhand.reports.tables.table import number
 
 AT_RISK: dict[Harm, str] = {
@@ -24,129 +18,129 @@ _ERRORS: dict[str, Harm] = {"tpr": "wrongly refused", "fpr": "wrongly selected"}
 _NAMED_AT_MOST = 4
 
 
-def state_findings(breakdowns: list[Breakdown], requirements: list[Requirement], scan: Scan | None) -> list[str]:
-    """Return the verdicts on the requirements, and then each breakdown's findings and the scan's."""
-    findings = list(map(_requirement, requirements))
+def state_findings(breakdowns: list[Breakdown], scan: Scan | None) -> list[str]:
+    """Return who is selected least, the lowest ratio first, and then the findings about errors."""
+    worst: dict[Harm, Subgroup] = {}
+    for subgroup in sorted(scan.subgroups if scan else [], key=lambda one: one.ratio.value):
+        worst.setdefault(subgroup.harm, subgroup)
+    selections = [(one.four_fifths, f"By {one.label}: {' '.join(_selection(one))}") for one in breakdowns]
+    if refused := worst.pop("refused", None):
+        selections.append((refused.ratio, _subgroup(refused)))
+    findings = [text for _, text in sorted(selections, key=lambda pair: pair[0].value if pair[0].is_defined else 2)]
     if breakdowns[0].rule and breakdowns[0].rule == breakdowns[-1].rule:
         findings.append(f"Selected: Everyone with {breakdowns[0].rule}.")
     for breakdown in breakdowns:
-        findings.append(f"By {breakdown.label}: {' '.join(_selection(breakdown))}")
         if breakdown.is_attribute and (sentences := [*_errors(breakdown), *_ranking(breakdown)]):
             findings.append(f"Errors by {breakdown.label}: {' '.join(sentences)}")
-    return findings + ([] if scan is None else list(_subgroups(scan)))
+    if scan is not None and not scan.subgroups:
+        findings.append("Scan: No subgroup was confirmed to be treated worse. The audit cannot tell that none is.")
+    return findings + list(map(_subgroup, worst.values()))
+
+
+def state_requirement(requirement: Requirement) -> str:
+    return f"The requirement {requirement.text} {requirement.verdict_in_words}: {_evidence(requirement)}"
+
+
+def banner(requirement: Requirement) -> Banner:
+    answer, evidence = "Passed" if requirement.verdict == "passed" else "Not passed", _evidence(requirement)
+    headline = f"{answer}: the requirement {requirement.text} {requirement.verdict_in_words}."
+    return Banner(requirement.verdict, headline, evidence[0].upper() + evidence[1:])
 
 
 def describe_omissions(breakdowns: list[Breakdown], scan: Scan | None) -> Iterator[str]:
-    """Yield the unknown people and the groups that each table leaves out, and the columns that a scan does."""
+    """Yield the groups that each table leaves out of its ratios and gaps, and the columns that a scan leaves out."""
     for breakdown in {breakdown.title: breakdown for breakdown in breakdowns}.values():
-        if breakdown.unknown_rows:
-            rows = "" if breakdown.unknown_rows == breakdown.unknown_people else f" ({breakdown.unknown_rows:,} rows)"
-            yield (
-                f"People whose {breakdown.title} is unknown, and who are left out of that table: "
-                f"{breakdown.unknown_people:,}{rows}."
-            )
-        by_reason: dict[tuple[bool, str], list[str]] = {}
+        by_reason: dict[str, list[str]] = {}
         for name, group in breakdown.groups.items():
-            if group.left_out:
-                key = group.rates["selection_rate"].is_defined, group.left_out
-                by_reason.setdefault(key, []).append(f"{name} ({group.rows:,})")
-        for (is_shown, reason), names in by_reason.items():
-            how = (
-                "shown but left out of ratios and gaps"
-                if is_shown
-                else "withheld, and left out of the overall row and gaps,"
-            )
-            yield f"By {breakdown.title}, a group is {how} if {reason}. These are, with their rows: {', '.join(names)}."
+            by_reason.setdefault(group.left_out, []).append(name)
+        for reason, names in by_reason.items():
+            if reason:
+                yield f"By {breakdown.title}, a group is in no ratio or gap if {reason}: {', '.join(names)}."
     if scan is not None and scan.columns_left_out:
         yield f"Not scanned: {', '.join(f'{name!r} ({why})' for name, why in scan.columns_left_out.items())}."
 
 
-def _requirement(requirement: Requirement) -> str:
-    opening = f"The requirement {requirement.text} {requirement.verdict_in_words}"
+def _evidence(requirement: Requirement) -> str:
     if requirement.verdict == "passed":
-        return f"{opening}: every 95% interval meets it."
+        has_left_out = any(check.with_left_out for check in requirement.checks)
+        return f"every 95% interval meets it{', however the left-out rows had fallen' * has_left_out}."
     first, *others = (check for check in requirement.checks if check.verdict == requirement.verdict)
     where = f"by {first.where}" + (f", for {first.group}" if first.group else "")
     more = f" The same holds in {len(others)} more of the {len(requirement.checks)} checks." if others else ""
     if not first.estimate.is_defined:
-        return f"{opening}: {where}, there is no value ({first.estimate.note}).{more}"
-    why = "misses the bound throughout" if first.verdict == "failed" else "lies on both sides of the bound"
-    return f"{opening}: {where}, the value is {_with_interval(first.estimate, 3)}, and that interval {why}.{more}"
+        return f"{where}, there is no value ({first.estimate.note}).{more}"
+    if first.hangs_on_left_out:
+        why = "but the rows that were left out could put it on either side of the bound"
+    elif first.verdict == "failed":
+        why = "and that interval misses the bound throughout"
+    else:
+        why = "and that interval lies on both sides of the bound"
+    return f"{where}, the value is {_with_interval(first.estimate, 3)}, {why}.{more}"
 
 
 def _selection(breakdown: Breakdown) -> Iterator[str]:
-    ratio = breakdown.four_fifths
-    if not ratio.is_defined or breakdown.highest is None:
+    impact, ratio = breakdown.impact, breakdown.four_fifths
+    if impact.lowest is None or impact.highest is None:
         yield f"Selection rates cannot be compared: {ratio.note}."
         return
-    impact = {name: round(breakdown.groups[name].impact_ratio, 12) for name in breakdown.compared}
-    lowest, *others = sorted(impact, key=impact.__getitem__)
-    own, top = (breakdown.groups[name].rates["selection_rate"].value for name in (lowest, breakdown.highest))
-    if impact[lowest] == 1:
-        yield f"No group is selected less often than {breakdown.highest}, at {top:.1%}."
+    own, top = (breakdown.groups[name].rates["selection_rate"].value for name in (impact.lowest, impact.highest))
+    if own == top:
+        yield f"No group is selected less often than {impact.highest}, at {top:.1%}."
     else:
-        yield f"The group {lowest} is selected least, at {own:.1%} against {top:.1%} for {breakdown.highest}."
-    if ratio.high < FOUR_FIFTHS:
-        verdict = "clearly under four fifths"
-    elif ratio.low >= FOUR_FIFTHS:
-        verdict = "clearly at least four fifths"
-    else:
-        side = "under" if impact[lowest] < FOUR_FIFTHS else "at least"
-        verdict = f"{side} four fifths, but these rows do not settle it"
-    digits = 3 if abs(ratio.value - FOUR_FIFTHS) < 0.01 else 2
-    yield f"The ratio is {_with_interval(ratio, digits)}, which is {verdict}."
-    if below := [name for name in others if impact[name] < FOUR_FIFTHS]:
-        yield f"Also under four fifths: {_some(below)}."
-    if above := [name for name in others if impact[name] > 1]:
-        yield f"Selected more often, but too small to be the measure for the others: {_some(above)}."
-    if left_out := [name for name in breakdown.groups if name not in impact]:
-        yield f"Too small to show or to compare, and so not judged: {_some(left_out)}."
+        yield f"The group {impact.lowest} is selected least, at {own:.1%} against {top:.1%} for {impact.highest}."
+    side = "under" if impact.below else "at least"
+    verdict = f", which is {'' if impact.reach else 'clearly '}{side} four fifths"
+    if impact.verdict == "undecided":
+        verdict = ", so the audit cannot tell whether it is under four fifths"
+    yield f"The ratio is {_with_interval(ratio, 3 if abs(ratio.value - FOUR_FIFTHS) < 0.01 else 2)}{verdict}."
+    if impact.reach:
+        yield f"With the rows that were left out, it could be from {impact.reach[0]:.2f} to {impact.reach[1]:.2f}."
+    if impact.below[1:]:
+        yield f"Also under four fifths: {_some(impact.below[1:])}."
+    if impact.above:
+        yield f"The ratio passes over small groups that are selected still more often: {_some(impact.above)}."
+    if left_out := [name for name, group in breakdown.groups.items() if group.left_out]:
+        yield f"Not compared, for too few people with a decision: {_some(left_out)}."
 
 
 def _errors(breakdown: Breakdown) -> Iterator[str]:
-    """Yield, for each kind of error, the group that is furthest from the reference beyond doubt."""
-    groups, reference = breakdown.groups, breakdown.reference
-    if reference is None:
-        return
-    unclear = []
+    """Yield, for each kind of error, the group that is furthest from the reference."""
+    groups, reference = breakdown.groups, str(breakdown.reference)
     for rate, harm in _ERRORS.items():
-        compared = {name: group.comparisons[rate] for name, group in groups.items() if rate in group.comparisons}
-        clear = {name: one.difference for name, one in compared.items() if one.p_value < SIGNIFICANCE}
-        if clear:
-            name = max(clear, key=lambda name: min(abs(clear[name].low), abs(clear[name].high)))
-            own, other = (groups[group].rates[rate].value for group in (name, reference))
-            own, other = (1 - own, 1 - other) if rate == "tpr" else (own, other)
-            yield f"The group {name} is {harm} in {own:.1%} of {AT_RISK[harm]}, against {other:.1%} for {reference}."
-        elif compared:
-            unclear.append(harm)
-    if unclear:
-        yield f"No group differs clearly from {reference} in how often it is {' or '.join(unclear)}."
+        if rate not in breakdown.furthest:
+            continue
+        name, is_significant = breakdown.furthest[rate]
+        own, other = (groups[group].rates[rate].value for group in (name, reference))
+        own, other = (1 - own, 1 - other) if rate == "tpr" else (own, other)
+        yield f"The group {name} is {harm} in {own:.1%} of {AT_RISK[harm]}, against {other:.1%} for {reference}."
+        if not is_significant:
+            stated = (
+                f"The difference in {rate.upper()} is {_with_interval(groups[name].comparisons[rate].difference, 3)}"
+            )
+            allowing = " Allowing for the number of groups, the" if len(breakdown.compared) > 2 else " The"
+            yield f"{stated}.{allowing} audit cannot tell it from chance."
 
 
 def _ranking(breakdown: Breakdown) -> Iterator[str]:
-    gap = breakdown.metrics.get("auc_gap")
-    if gap is None or not gap.is_defined:
-        return
-    if gap.low <= 0 <= gap.high:
-        yield "The groups do not differ clearly in how well the score ranks their people."
-        return
-    areas = {name: breakdown.groups[name].rates["group_auc"].value for name in breakdown.compared}
-    worst, best = (
-        f"{name} (AUC {areas[name]:.2f})" for name in (pick(areas, key=areas.__getitem__) for pick in (min, max))
-    )
-    yield f"The score ranks people worst in the group {worst} and best in {best}."
-
-
-def _subgroups(scan: Scan) -> Iterator[str]:
-    if not scan.subgroups:
-        yield "Scan: No subgroup was confirmed to be treated worse than the rest. A small one could go unseen."
-    for harm in dict.fromkeys(one.harm for one in scan.subgroups):
-        first, *others = (one for one in scan.subgroups if one.harm == harm)
-        more = f" The table of subgroups has {len(others)} more of this kind." if others else ""
-        yield (
-            f"Scan: P{first.description[1:]} ({first.share:.1%} of the rows) are {harm} in {first.rate.value:.1%} of "
-            f"{AT_RISK[harm]}, against {first.rest.value:.1%} for everyone else.{more}"
+    if breakdown.auc_extremes:
+        worst, best = (
+            f"{name} (AUC {breakdown.groups[name].rates['group_auc'].value:.2f})" for name in breakdown.auc_extremes
         )
+        yield f"The score ranks people worst in the group {worst} and best in {best}."
+    elif (gap := breakdown.metrics.get("auc_gap")) and gap.is_defined:
+        yield (
+            f"The gap in AUC is {_with_interval(gap, 3)}, so the audit cannot tell whether the score ranks one group's "
+            "people better."
+        )
+
+
+def _subgroup(one: Subgroup) -> str:
+    spared = "selected" if one.harm == "refused" else "judged rightly"
+    return (
+        f"Scan: P{one.description[1:]} ({one.share:.1%} of the rows) are {one.harm} in {one.rate_in_all:.1%} of "
+        f"{AT_RISK[one.harm]}, against {one.rest_in_all:.1%} for everyone else. In the rows that the search did not "
+        f"see, the ratio of how often they are {spared} is {_with_interval(one.ratio, 2)}."
+    )
 
 
 def _with_interval(estimate: Estimate, digits: int) -> str:

@@ -1,31 +1,22 @@
 """An audit's result, in every format."""
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
-
-from rich.console import Console
-from rich.text import Text
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from evenhand.metrics import Metric
+from evenhand.metrics.intervals import Estimate
 from evenhand.reports.charts.chart import Chart
-from evenhand.reports.formats.templating import render
-from evenhand.reports.formats.terminal import print_table, printable
-from evenhand.reports.glossary import glossary
+from evenhand.reports.document import Document, Part
 from evenhand.reports.pages.audit.charts import breakdown_charts
-from evenhand.reports.pages.audit.findings import describe_omissions, state_findings
-from evenhand.reports.pages.audit.keys import write_json
+from evenhand.reports.pages.audit.findings import banner, describe_omissions, state_findings, state_requirement
 from evenhand.reports.pages.audit.tables import breakdown_tables, overview_table, requirement_table, scan_table
-from evenhand.reports.pages.audit.values import Breakdown, Estimate, GroupRates, Requirement, Scan, Source
-from evenhand.reports.pages.web import data_address, render_page
-from evenhand.reports.tables.table import Table
+from evenhand.reports.pages.audit.values import Breakdown, GroupRates, Requirement, Scan, Source
 
-
-class Part(NamedTuple):
-    """What stands under one heading."""
-
-    heading: str
-    tables: list[Table]
-    charts: list[Chart]
+_SMALL_PRINT = (
+    "To be selected is to get the decision that is good for the person. These findings describe the rows: they show no "
+    "cause, and are no legal opinion."
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +35,7 @@ class Audit:
     warnings : list of str
         What a reader must know before any value.
     left_out : list of str
-        The rows that are in no table.
+        The rows that each table leaves out, by group and reason.
     reading : list of str
         How the table was understood.
     """
@@ -101,7 +92,7 @@ class Audit:
     @property
     def findings(self) -> list[str]:
         """What the audit shows, in plain words."""
-        return state_findings(self.breakdowns, self.requirements, self.scan)
+        return [*map(state_requirement, self.requirements), *state_findings(self.breakdowns, self.scan)]
 
     @property
     def omissions(self) -> list[str]:
@@ -114,66 +105,99 @@ class Audit:
         return [*self.warnings, *self.reading, *self.omissions]
 
     @property
-    def parts(self) -> list[Part]:
-        """The tables and figures, under their headings."""
-        parts = [Part("Requirements", [requirement_table(self.requirements)], [])] if self.requirements else []
+    def document(self) -> Document:
+        """The report, which opens with the warnings, the verdicts and the worst finding."""
+        opening = Part("Findings", overview_table(self.breakdowns), state_findings(self.breakdowns, self.scan))
+        opening.notes.append(_SMALL_PRINT)
+        parts = [opening]
+        if self.requirements:
+            parts.append(Part("Requirements", tables=[requirement_table(self.requirements)]))
         for place, breakdown in enumerate(self.breakdowns, start=1):
             suffix = "" if breakdown is self.by() else f"-{place}"
             tables = breakdown_tables(breakdown, self.definitions, with_quality=breakdown.title == self.by().title)
             tables = [replace(table, name=table.name + suffix) for table in tables]
             charts = [replace(chart, name=chart.name + suffix) for chart in breakdown_charts(breakdown)]
-            parts.append(Part(f"By {breakdown.label}", tables, charts))
+            if breakdown is self.by():
+                opening.charts, charts = charts[:1], charts[1:]
+            parts.append(Part(f"By {breakdown.label}", tables=tables, charts=charts, shown=len(tables)))
         if self.scan is not None and self.scan.subgroups:
-            parts.append(Part("Subgroups", [scan_table(self.scan)], []))
-        return parts
-
-    @property
-    def tables(self) -> list[Table]:
-        return [table for part in self.parts for table in part.tables]
+            parts.append(Part("Subgroups", tables=[scan_table(self.scan)]))
+        parts.append(Part("What was left out", notes=self.omissions or ["No row and no group was left out."]))
+        parts.append(Part("How the table was read", notes=self.reading))
+        banners = list(map(banner, self.requirements))
+        return Document(title=f"Audit of {self.source.name}", warnings=self.warnings, banners=banners, parts=parts)
 
     @property
     def plots(self) -> dict[str, Chart]:
         """The figures by name. ``draw()`` gives one as a matplotlib figure."""
-        return {chart.name: chart for part in self.parts for chart in part.charts}
+        return {chart.name: chart for chart in self.document.charts}
 
     def print(self) -> None:
         """Print the warnings, the findings, the tables and the notes."""
-        console = Console(highlight=False)
-        for warning in self.warnings:
-            console.print(Text(printable(f"Warning. {warning}"), style="bold"), end="\n\n", soft_wrap=True)
-        for finding in self.findings:
-            console.print(Text(printable(finding.replace("−", "-"))), end="\n\n", soft_wrap=True)
-        for table in self.tables:
-            print_table(table)
-        for note in [*self.reading, *self.omissions]:
-            console.print(Text(printable(note), style="dim"), soft_wrap=True)
-
-    def to_json(self) -> str:
-        """Return JSON with ``null`` for what is undefined, withheld or unbounded."""
-        return write_json(self)
+        self.document.print()
 
     def to_latex(self) -> str:
         """Return a fragment to ``\\input``. It needs the packages booktabs and graphicx."""
-        return render("audit.tex", audit=self)
+        return self.document.to_latex()
 
     def to_markdown(self) -> str:
-        return render("audit.md", audit=self)
+        return self.document.to_markdown()
 
     def to_html(self) -> str:
-        """Return one page that needs no other file and no network."""
-        parts, overview = self.parts, overview_table(self.breakdowns)
-        tables = [overview, *(table for part in parts for table in part.tables)]
-        charts = [chart for part in parts for chart in part.charts]
-        return render_page(
-            "audit.html",
-            tables=tables,
-            terms=glossary([*self.findings, *(chart.caption for chart in charts)], tables),
-            audit=self,
-            parts=parts,
-            overview=overview,
-            lead=next((chart for chart in charts if chart.name == "audit-selection"), None),
-            image=lambda chart: data_address(chart.to_png(), "png"),
-        )
+        """Return one page that needs no other file and no network, and says how to repeat the audit."""
+        source = self.source
+        closing = [
+            f"SHA-256 of {source.hashed}: {source.sha256()}",
+            f"Date: {source.date}, with Evenhand {source.version}",
+            f"Command: {source.command} --format html",
+        ]
+        return replace(self.document, closing=closing).to_html()
+
+    def to_json(self) -> str:
+        """Return the keys that the manual lists, with ``null`` for what is undefined, withheld or unbounded."""
+        main = _breakdown_keys(self.by())
+        of_main = "rows", "rows_with_outcome", "threshold", "reference", "groups", "overall", "metrics", "four_fifths"
+        keys = {
+            "warnings": self.warnings,
+            "findings": self.findings,
+            "dropped_rows": self.dropped_rows,
+            **{name: main[name] for name in (*of_main, "noise_floors")},
+            "breakdowns": list(map(_breakdown_keys, self.breakdowns)),
+            "requirements": list(map(asdict, self.requirements)),
+            "passed": self.passed,
+            "scan": None if self.scan is None else _scan_keys(self.scan),
+            "notes": self.notes,
+        }
+        return json.dumps(json.loads(json.dumps(keys), parse_constant=lambda _: None), indent=1)
 
     def _repr_markdown_(self) -> str:
         return self.to_markdown()
+
+
+def _breakdown_keys(breakdown: Breakdown) -> dict[str, Any]:
+    keys = {
+        name: value for name, value in asdict(breakdown).items() if name not in ("impact", "furthest", "auc_extremes")
+    }
+    return keys | {
+        "rows": sum(group.rows for group in breakdown.groups.values()),
+        "rows_with_outcome": sum(group.rows_with_outcome or 0 for group in breakdown.groups.values()),
+        "groups": {name: _group_keys(group) for name, group in breakdown.groups.items()},
+        "overall": _group_keys(breakdown.overall),
+        "four_fifths": asdict(breakdown.four_fifths),
+        "highest": breakdown.impact.highest,
+    }
+
+
+def _group_keys(group: GroupRates) -> dict[str, Any]:
+    keys = asdict(group)
+    return {
+        **{name: value for name, value in keys.items() if name != "rates"},
+        "comparisons": {rate: contrast._asdict() for rate, contrast in keys["comparisons"].items()},
+        **{rate: estimate.value for rate, estimate in group.rates.items()},
+        "intervals": {rate: [estimate.low, estimate.high] for rate, estimate in group.rates.items()},
+        "notes": {rate: estimate.note for rate, estimate in group.rates.items() if estimate.note},
+    }
+
+
+def _scan_keys(scan: Scan) -> dict[str, Any]:
+    return asdict(scan) | {"subgroups": [{"description": one.description, **asdict(one)} for one in scan.subgroups]}

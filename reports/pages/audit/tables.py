@@ -2,31 +2,27 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from evenhand.metrics import METRICS, Metric
+from evenhand.metrics.intervals import Estimate
 from evenhand.reports.labels import metric_cell
 from evenhand.reports.pages.audit.findings import AT_RISK
-from evenhand.reports.pages.audit.values import (
-    COMPARED_RATES,
-    RATES,
-    Band,
-    Breakdown,
-    Estimate,
-    GroupRates,
-    Requirement,
-    Scan,
-    ScoreCurves,
-)
+from evenhand.reports.pages.audit.values import RATE_TITLES, Band, Breakdown, GroupRates, Requirement, Scan, ScoreCurves
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
 _GROUPS_ACROSS = 6
 _MEANINGS = {
     "Base rate": "The share with the favorable outcome.",
-    **{RATES[rate]: METRICS[rate].meaning for rate in RATES if rate != "base_rate"},
+    **{title: METRICS[rate].meaning for rate, title in RATE_TITLES.items() if rate != "base_rate"},
     "With outcome": "The rows whose real outcome is known.",
     "Impact ratio": "A group's selection rate over the highest group's.",
-    "Four-fifths ratio": "The lowest selection rate over the highest. The four-fifths rule asks for 0.8 or more.",
-    "Verdict": "Passed if the whole 95% interval meets the requirement, failed if none of it does, else undecided.",
+    "Four-fifths ratio": (
+        "The lowest impact ratio. The four-fifths rule asks for 0.8 or more. Unlike disparate impact, it has no "
+        "privileged group, and by default it does not measure the others by a small group."
+    ),
+    "With left-out rows": "The 95% interval, widened to hold however the rows that were left out had fallen.",
+    "Verdict": "Passed if the whole interval meets the requirement, failed if none of it does, else undecided.",
     "p": "How often chance alone would give so large a difference. Under 0.05 is called significant.",
 }
 
@@ -35,14 +31,12 @@ def overview_table(breakdowns: list[Breakdown]) -> Table:
     """Return for each breakdown the groups that are selected least and most."""
     notes, rows = Notes(), []
     for breakdown in breakdowns:
-        ratio = breakdown.four_fifths
-        cells = [TableCell("–"), TableCell("–")]
-        if ratio.is_defined and breakdown.highest is not None:
-            rates = {name: breakdown.groups[name].rates["selection_rate"].value for name in breakdown.compared}
-            names = min(rates, key=rates.__getitem__), breakdown.highest
-            cells = [TableCell(f"{name}: {rates[name]:.1%}") for name in names]
-        value = TableCell(number(ratio.value, 3), aside=_ends(ratio).text) if ratio.is_defined else _value(notes, ratio)
-        rows.append([TableCell(breakdown.label), *cells, value])
+        rates = {name: group.rates["selection_rate"].value for name, group in breakdown.groups.items()}
+        ends = [
+            f"{name}: {rates[name]:.1%}" if name else "–"
+            for name in (breakdown.impact.lowest, breakdown.impact.highest)
+        ]
+        rows.append([*_cells(breakdown.label, *ends), _bare(notes, breakdown.four_fifths)])
     header = _header("By", "Selected least", "Selected most", "Four-fifths ratio")
     caption = "The lowest and the highest selection rate, and their ratio with its 95% interval."
     return Table("audit-overview", caption, header, [Section("", rows)], stub=3, notes=[*notes])
@@ -57,49 +51,47 @@ def breakdown_tables(breakdown: Breakdown, definitions: Mapping[str, Metric], *,
         *([] if breakdown.curves is None else _calibration_tables(breakdown, breakdown.curves)),
         _metric_table(breakdown, definitions, with_quality),
     ]
-    return [table for table in tables if any(section.rows for section in table.sections)]
+    return [table for table in tables if table.row_count]
 
 
 def requirement_table(requirements: list[Requirement]) -> Table:
-    notes = Notes()
-    sections = []
+    notes, sections = Notes(), []
+    has_left_out = any(check.with_left_out for requirement in requirements for check in requirement.checks)
     for requirement in requirements:
         rows = []
         for check in requirement.checks:
-            estimate = check.estimate
-            value = TableCell(number(estimate.value, 3)) if estimate.is_defined else _value(notes, estimate)
-            where = f"{check.where}: {check.group}" if check.group else check.where
-            rows.append(
-                [TableCell(where), value, _ends(estimate), TableCell(check.verdict, bold=check.verdict != "passed")]
-            )
+            where = TableCell(f"{check.where}: {check.group}" if check.group else check.where)
+            widest = [TableCell(_ends(check.with_left_out or check.estimate))] * has_left_out
+            verdict = TableCell(check.verdict, bold=check.verdict != "passed")
+            rows.append([where, _bare(notes, check.estimate), *widest, verdict])
         sections.append(Section(f"{requirement.text}: {requirement.verdict_in_words}", rows))
-    caption = "A requirement passes only if each whole interval meets it."
-    return Table(
-        "audit-requirements", caption, _header("By", "Value", "95% interval", "Verdict"), sections, notes=[*notes]
-    )
+    caption = "A requirement passes only if each whole 95% interval meets it."
+    header = _header("By", "Value", *["With left-out rows"] * has_left_out, "Verdict")
+    return Table("audit-requirements", caption, header, sections, notes=[*notes])
 
 
 def scan_table(scan: Scan) -> Table:
-    sections = []
-    for harm in dict.fromkeys(one.harm for one in scan.subgroups):
-        rows = [
-            [
-                *_cells(
-                    ", ".join(one.conditions), f"{one.rows:,}", number(one.rate.value, 3), number(one.rest.value, 3)
-                ),
-                *(TableCell(number(one.difference.value, 3)), _ends(one.difference), _p_value(one.p_value)),
-            ]
-            for one in scan.subgroups
-            if one.harm == harm
-        ]
-        sections.append(Section(f"{harm.capitalize()}, among {AT_RISK[harm]}", rows))
+    notes = Notes()
+    rows: dict[str, list[list[TableCell]]] = {}
+    for one in scan.subgroups:
+        in_all = _cells(
+            ", ".join(one.conditions), f"{one.rows:,}", number(one.rate_in_all, 3), number(one.rest_in_all, 3)
+        )
+        tested = [_value(notes, one.difference), _value(notes, one.ratio), _p_value(one.p_value)]
+        rows.setdefault(f"{one.harm.capitalize()}, among {AT_RISK[one.harm]}", []).append(in_all + tested)
     how = (
-        f"The search saw {scan.rows_searched:,} rows. The rates come from the other {scan.rows_confirming:,}, and the "
-        f"p-values allow for the {scan.guesses} subgroups tested. A difference may have a legitimate cause."
+        f"The search saw {scan.rows_searched:,} rows, and the test the other {scan.rows_confirming:,}. The ratio is "
+        f"that of being spared the harm. The p-values allow for the {scan.guesses} subgroups tested. A difference may "
+        "have a legitimate cause."
     )
-    header = _header("Subgroup", "Rows", "Rate", "The rest", "Difference", "95% interval", "p")
-    notes = [Note(how), Note(f"Columns searched: {', '.join(scan.columns)}.")]
-    return Table("audit-subgroups", "The subgroups that are treated worst.", header, sections, notes=notes)
+    over = [TableCell(), TableCell("All rows", span=3), TableCell("Rows of the test", span=3)]
+    return Table(
+        name="audit-subgroups",
+        caption="The subgroups that are treated worst, with 95% intervals.",
+        header=[over, *_header("Subgroup", "Rows", "Rate", "The rest", "Difference", "Ratio", "p")],
+        sections=[Section(title, own) for title, own in rows.items()],
+        notes=[*notes, Note(how), Note(f"Columns searched: {', '.join(scan.columns)}.")],
+    )
 
 
 def _group_table(breakdown: Breakdown) -> Table:
@@ -107,49 +99,48 @@ def _group_table(breakdown: Breakdown) -> Table:
     rates = list(breakdown.overall.rates)
     has_labels = len(rates) > 1
 
-    def rows(name: str, group: GroupRates) -> list[list[TableCell]]:
-        outcomes = "–" if group.rows_with_outcome is None else f"{group.rows_with_outcome:,}"
-        counts = [f"{group.rows:,}", *[outcomes] * has_labels]
-        values, ends = _two_rows(notes, [name, *counts], [group.rates[rate] for rate in rates])
-        if 0 < group.rows_not_counted < group.rows:
-            why = f"The rates leave out {group.rows_not_counted} of these rows, or a tiny group's could be worked out."
-            values[1] = TableCell(counts[0], marks=notes.mark(why))
-        is_set_aside = group.left_out and group.rates["selection_rate"].is_defined
-        marks = notes.mark(f"Left out of ratios and gaps: {group.left_out}.") if is_set_aside else ""
-        impact = "" if group is breakdown.overall else number(group.impact_ratio, 3)
-        return [[*values, TableCell(impact, marks=marks)], [*ends, TableCell()]]
+    def row(name: str, group: GroupRates) -> list[TableCell]:
+        why = f"The rates leave out {group.rows_not_counted} of these rows, or a tiny group's could be worked out."
+        count = TableCell(f"{group.rows:,}", marks=notes.marks({why: 0 < group.rows_not_counted < group.rows}))
+        outcomes = TableCell("–" if group.rows_with_outcome is None else f"{group.rows_with_outcome:,}")
+        values = [_value(notes, group.rates[rate]) for rate in rates]
+        is_set_aside = bool(group.left_out) and group.rates["selection_rate"].is_defined
+        marks = notes.marks({f"Left out of ratios and gaps: {group.left_out}.": is_set_aside})
+        impact = TableCell("" if group is breakdown.overall else number(group.impact_ratio, 3), marks=marks)
+        return [TableCell(name), count, *[outcomes] * has_labels, *values, impact]
 
-    groups = [row for name, group in breakdown.groups.items() for row in rows(name, group)]
-    sections = [Section("", groups), Section("", rows("Overall", breakdown.overall))]
+    groups = [row(name, group) for name, group in breakdown.groups.items()]
+    sections = [Section("", groups), Section("", [row("Overall", breakdown.overall)])]
     below = [" ".join(f"{term}: {_MEANINGS[term]}" for term in ("Base rate", "TPR", "FPR", "Precision"))] * has_labels
-    if breakdown.highest is not None:
-        below.append(f"The impact ratio is a group's selection rate over that of {breakdown.highest}.")
+    if breakdown.impact.highest is not None:
+        below.append(f"The impact ratio is a group's selection rate over that of {breakdown.impact.highest}.")
     below.append(f"People whose {breakdown.title} is unknown: {breakdown.unknown_people:,}.")
+    titles = [RATE_TITLES[rate] for rate in rates]
     return Table(
         name="audit-groups",
-        caption=f"Rates by {breakdown.label}, with their 95% intervals below.",
-        header=_header("Group", "Rows", *["With outcome"] * has_labels, *map(RATES.__getitem__, rates), "Impact ratio"),
+        title="Rates",
+        caption=f"Rates by {breakdown.label} among the rows with a decision, with 95% intervals.",
+        header=_header("Group", "Rows", *["With outcome"] * has_labels, *titles, "Impact ratio"),
         sections=sections,
         notes=[*notes, *map(Note, below)],
-        has_interval_rows=True,
     )
 
 
 def _comparison_table(breakdown: Breakdown) -> Table:
-    notes = Notes()
-    sections = []
-    for rate in COMPARED_RATES if breakdown.is_attribute else COMPARED_RATES[:1]:
-        rows = []
-        for name, group in breakdown.groups.items():
-            if one := group.comparisons.get(rate):
-                values = [cell for part in (one.difference, one.ratio) for cell in (_value(notes, part), _ends(part))]
-                rows.append([TableCell(name), *values, _p_value(one.p_value)])
-        sections += [Section(RATES[rate], rows)] if rows else []
+    notes, sections = Notes(), []
+    for rate in RATE_TITLES if breakdown.is_attribute else ["selection_rate"]:
+        rows = [
+            [TableCell(name), _value(notes, one.difference), _value(notes, one.ratio), _p_value(one.p_value)]
+            for name, group in breakdown.groups.items()
+            if (one := group.comparisons.get(rate))
+        ]
+        sections += [Section(RATE_TITLES[rate], rows)] if rows else []
     how = "Each p-value allows for the number of groups, by Holm's method. Each interval is for its own comparison."
     return Table(
         name="audit-comparisons",
-        caption=f"Each group against {breakdown.reference}, by {breakdown.label}.",
-        header=_header("Group", "Difference", "95% interval", "Ratio", "95% interval", "p"),
+        title="Against the reference group",
+        caption=f"Each group against {breakdown.reference}, by {breakdown.label}, with 95% intervals.",
+        header=_header("Group", "Difference", "Ratio", "p"),
         sections=sections,
         notes=[*notes, Note(how)],
     )
@@ -157,18 +148,18 @@ def _comparison_table(breakdown: Breakdown) -> Table:
 
 def _group_metric_table(breakdown: Breakdown, definitions: Mapping[str, Metric]) -> Table:
     notes, groups = Notes(), breakdown.groups
-    names = [name for name in next(iter(groups.values())).rates if name not in RATES]
+    names = [name for name in next(iter(groups.values())).rates if name not in RATE_TITLES]
     names = [name for name in names if any(group.rates[name].is_defined for group in groups.values())]
-    rows = []
-    for title, group in groups.items() if names else ():
-        rows += _two_rows(notes, [title], [group.rates[name] for name in names])
+    rows = [
+        [TableCell(title), *(_value(notes, group.rates[name]) for name in names)] for title, group in groups.items()
+    ]
     return Table(
         name="audit-groups-more",
-        caption=f"Further metrics by {breakdown.label}, with their 95% intervals below.",
+        title="Further metrics",
+        caption=f"Further metrics by {breakdown.label}, with 95% intervals.",
         header=[[TableCell("Group"), *(metric_cell(definitions[name]) for name in names)]],
-        sections=[Section("", rows)],
+        sections=[Section("", rows if names else [])],
         notes=[*notes],
-        has_interval_rows=True,
     )
 
 
@@ -181,13 +172,14 @@ def _calibration_tables(breakdown: Breakdown, curves: ScoreCurves) -> list[Table
     for start in range(0, len(names), _GROUPS_ACROSS):
         notes, across = Notes(), names[start : start + _GROUPS_ACROSS]
         no_rows = Estimate.undefined("the group has no outcome at these scores")
-        rows = []
-        for band in bands:
-            rows += _two_rows(notes, [_range(band)], [band.favorable.get(name, no_rows) for name in across])
+        rows = [
+            [TableCell(_range(band)), *(_value(notes, band.favorable.get(name, no_rows)) for name in across)]
+            for band in bands
+        ]
         caption = f"Calibration by {breakdown.title}: the share with the favorable outcome at each score."
         name = f"audit-calibration-{start // _GROUPS_ACROSS + 1}"
         header = [_cells(curves.score, *across)]
-        tables.append(Table(name, caption, header, [Section("", rows)], notes=[*notes], has_interval_rows=True))
+        tables.append(Table(name, caption, header, [Section("", rows)], notes=[*notes], title="Calibration"))
     return tables
 
 
@@ -195,13 +187,12 @@ def _metric_table(breakdown: Breakdown, definitions: Mapping[str, Metric], with_
     notes = Notes()
 
     def row(name: TableCell, estimate: Estimate, digits: int, floor: float | None = None) -> list[TableCell]:
-        floor_cell = TableCell("" if floor is None else number(floor, digits))
-        return [name, _value(notes, estimate, digits), _ends(estimate, digits), floor_cell]
+        return [name, _value(notes, estimate, digits), TableCell("" if floor is None else number(floor, digits))]
 
     rows = [
         row(metric_cell(definitions[name]), estimate, definitions[name].digits, breakdown.noise_floors.get(name))
         for name, estimate in breakdown.metrics.items()
-        if with_quality or definitions[name].gap or definitions[name].interval == "lowest rate"
+        if with_quality or definitions[name].compares_groups
     ]
     sections = [Section("", rows), Section("", [row(_term("Four-fifths ratio"), breakdown.four_fifths, 3)])]
     gaps = "Gaps are the highest value of any group minus the lowest."
@@ -210,32 +201,32 @@ def _metric_table(breakdown: Breakdown, definitions: Mapping[str, Metric], with_
     floor = "The noise floor is what these decisions would score on average if the groups were shuffled."
     return Table(
         name="audit-metrics",
-        caption=f"{'Quality and fairness' if with_quality else 'Fairness'} by {breakdown.label}.",
-        header=_header("Metric", "Value", "95% interval", "Noise floor"),
+        title="Metrics",
+        caption=f"{'Quality and fairness' if with_quality else 'Fairness'} by {breakdown.label}, with 95% intervals.",
+        header=_header("Metric", "Value", "Noise floor"),
         sections=sections,
         notes=[*notes, Note(f"{gaps} {floor}")],
     )
 
 
-def _two_rows(notes: Notes, stub: list[str], estimates: list[Estimate]) -> list[list[TableCell]]:
-    """Return a row of values and a row of their intervals."""
-    values = [_value(notes, estimate) for estimate in estimates]
-    return [[*_cells(*stub), *values], [*_cells(*[""] * len(stub)), *map(_ends, estimates)]]
-
-
 def _value(notes: Notes, estimate: Estimate, digits: int = 3) -> TableCell:
     if estimate.note.startswith("withheld"):
         return TableCell("–", marks=notes.mark(f"W{estimate.note[1:]}."))
-    return notes.figure(estimate.value, digits, estimate.note)
+    return replace(notes.figure(estimate.value, digits, estimate.note), aside=_ends(estimate, digits))
 
 
-def _ends(estimate: Estimate, digits: int = 3) -> TableCell:
+def _bare(notes: Notes, estimate: Estimate) -> TableCell:
+    """Return a value that another table repeats, with a note only if it is undefined."""
+    return _value(notes, replace(estimate, note="") if estimate.is_defined else estimate)
+
+
+def _ends(estimate: Estimate, digits: int = 3) -> str:
     low, high = ("unbounded" if math.isinf(end) else number(end, digits) for end in (estimate.low, estimate.high))
-    return TableCell(f"[{low}, {high}]" if estimate.is_defined else "")
+    return f"[{low}, {high}]" if estimate.is_defined else ""
 
 
 def _p_value(value: float) -> TableCell:
-    return TableCell("<0.001" if value < 0.001 else number(value, 3))
+    return TableCell("<0.001" if value < 0.001 else number(value, 3), rank=value)
 
 
 def _range(band: Band) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-RATES = {
+from evenhand.metrics.intervals import Contrast, Estimate
+
+RATE_TITLES = {
     "base_rate": "Base rate",
     "selection_rate": "Selection rate",
     "tpr": "TPR",
@@ -13,50 +15,23 @@ RATES = {
     "precision": "Precision",
     "accuracy": "Accuracy",
 }
-"""The rates that an audit gives for each group, with their titles. All but the selection rate need labels."""
+"""The rates that an audit gives for each group. All but the selection rate need labels."""
 
-COMPARED_RATES = ("selection_rate", "tpr", "fpr", "precision")
 FOUR_FIFTHS = 0.8
-SIGNIFICANCE = 0.05
 
 Verdict = Literal["passed", "undecided", "failed"]
 Harm = Literal["refused", "wrongly refused", "wrongly selected", "misjudged"]
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval. Where it is undefined or withheld all three are NaN, and ``note`` says why."""
-
-    value: float
-    low: float
-    high: float
-    note: str = ""
-
-    @classmethod
-    def undefined(cls, reason: str) -> "Estimate":
-        return cls(math.nan, math.nan, math.nan, reason)
-
-    @property
-    def is_defined(self) -> bool:
-        return not math.isnan(self.value)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """A group's rate minus and over the reference group's. ``p_value`` is corrected for the number of groups."""
-
-    difference: Estimate
-    ratio: Estimate
-    p_value: float
-
-
-@dataclass(frozen=True)
 class GroupRates:
-    """A group's ``RATES``, and its value of each metric that has one for each group.
+    """A group's rates, and its value of each metric that has one for each group. ``rows`` are those with a decision.
 
     ``impact_ratio`` is its selection rate over the highest one. ``left_out`` says why it is in no ratio or gap.
     A withheld group has no ``rows_with_outcome``, which for a lender would be its number of loans.
     ``rows_not_counted`` are those of its ``rows`` that would give away a tiny group's rates.
+    ``rows_left_out`` counts by reason all its rows that some rate lacks.
+    The p-values of its ``comparisons`` with the reference group are corrected for the number of groups.
     """
 
     rows: int
@@ -64,10 +39,38 @@ class GroupRates:
     impact_ratio: float = math.nan
     rows_with_outcome: int | None = None
     rows_not_counted: int = 0
+    rows_left_out: dict[str, int] = field(default_factory=dict)
     people: int = 0
     share: float = math.nan
     left_out: str = ""
-    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    comparisons: dict[str, Contrast] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Impact:
+    """What the four-fifths rule finds: the ``ratio`` of the ``lowest`` group's selection rate to the ``highest``'s.
+
+    Attributes
+    ----------
+    ratios : dict
+        That ratio for each group that is compared.
+    below, above : list of str
+        The groups under four fifths, the lowest first, and the small ones that are selected more than the highest.
+    cases : list of Estimate
+        The ratio's extremes, had the rows that were left out fallen one way or another.
+    reach : pair of float, or None
+        The lowest and the highest of those, where they would change the finding.
+    """
+
+    ratio: Estimate
+    highest: str | None = None
+    lowest: str | None = None
+    ratios: dict[str, float] = field(default_factory=dict)
+    below: list[str] = field(default_factory=list)
+    above: list[str] = field(default_factory=list)
+    verdict: Verdict = "undecided"
+    cases: list[Estimate] = field(default_factory=list)
+    reach: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -102,14 +105,16 @@ class Breakdown:
         The title, and the rule too if the audit has several.
     overall : GroupRates
         Over the groups that are not withheld.
-    four_fifths : Estimate
-        The lowest selection rate over that of the group ``highest``.
     noise_floors : dict
         What each unsigned metric averages when the groups are shuffled.
     reference : str or None
         The group in each comparison. There is none if fewer than two can be compared.
     privileged : str or None
         The group that comes first in signed gaps.
+    furthest : dict
+        For each rate, the group that differs most from the reference, and whether that is significant.
+    auc_extremes : pair of str, or None
+        The groups with the lowest and the highest AUC, if they clearly differ.
     rule : str
         Which scores are selected, in words.
     """
@@ -120,16 +125,21 @@ class Breakdown:
     groups: dict[str, GroupRates]
     overall: GroupRates
     metrics: dict[str, Estimate]
-    four_fifths: Estimate
+    impact: Impact
     noise_floors: dict[str, float]
-    highest: str | None
     reference: str | None
     privileged: str | None
     unknown_rows: int
     unknown_people: int
+    furthest: dict[str, tuple[str, bool]]
+    auc_extremes: tuple[str, str] | None
     threshold: float | None = None
     rule: str = ""
     curves: ScoreCurves | None = None
+
+    @property
+    def four_fifths(self) -> Estimate:
+        return self.impact.ratio
 
     @property
     def compared(self) -> list[str]:
@@ -139,25 +149,27 @@ class Breakdown:
 
 @dataclass(frozen=True)
 class Check:
-    """A requirement in one breakdown, and in one group if its metric has a value for each."""
+    """A requirement in one breakdown, and in one group if its metric has a value for each.
+
+    The interval of ``with_left_out`` holds however the rows that were left out had fallen, and gives the ``verdict``.
+    It is None if there are no such rows. The verdict ``hangs_on_left_out`` if it would be another without them.
+    """
 
     where: str
     group: str
     estimate: Estimate
     verdict: Verdict
+    with_left_out: Estimate | None
+    hangs_on_left_out: bool
 
 
 @dataclass(frozen=True)
 class Requirement:
-    """A bound such as ``four_fifths>=0.8``. It is as good as its worst check."""
+    """A bound such as ``four_fifths>=0.8``, with the verdict of its worst check."""
 
     text: str
+    verdict: Verdict
     checks: list[Check]
-
-    @property
-    def verdict(self) -> Verdict:
-        verdicts = {check.verdict for check in self.checks}
-        return "failed" if "failed" in verdicts else "passed" if verdicts == {"passed"} else "undecided"
 
     @property
     def verdict_in_words(self) -> str:
@@ -168,16 +180,20 @@ class Requirement:
 class Subgroup:
     """People who meet some ``conditions`` and suffer a harm more often than the ``rest``.
 
-    ``rows`` and ``share`` are of the whole table. The rates come only from the rows that the search did not see.
+    The values up to ``rest_in_all`` are of the whole table. The others come only from the rows that the search did not
+    see. ``ratio`` is the share of the subgroup that is spared the harm over that of the rest.
     """
 
     harm: Harm
     conditions: list[str]
     rows: int
     share: float
+    rate_in_all: float
+    rest_in_all: float
     rate: Estimate
     rest: Estimate
     difference: Estimate
+    ratio: Estimate
     p_value: float
 
     @property

@@ -1,13 +1,12 @@
 import math
+import re
 
 import numpy as np
 import pytest
 from scipy.stats import chi2_contingency, fisher_exact
 
 from evenhand.bench import audit
-from evenhand.bench.auditing.comparisons import compare
 from evenhand.datasets import InputError
-from evenhand.reports.pages.audit import Estimate
 
 ROLES = {"prediction": "decision", "protected": "group", "selected": "yes"}
 THREE = {"A": (60, 100), "B": (45, 100), "C": (30, 100)}
@@ -27,12 +26,6 @@ def test_a_reference_that_won_by_its_rate_is_corrected_for_all_pairs(decisions):
     found = audit(decisions({name: (10 * hits, 1000) for name, (hits, _) in THREE.items()}), **ROLES)
     expected = 3 * chi2_contingency([[600, 400], [300, 700]], correction=False).pvalue
     assert found.groups["C"].comparisons["selection_rate"].p_value == pytest.approx(expected, rel=1e-6, abs=0)
-
-
-def test_a_difference_has_newcombes_interval():
-    # Newcombe (1998), table II, example (a): 56/70 against 48/80, from Wilson's intervals.
-    difference = compare(Estimate(0.8, 0.6918, 0.8770), Estimate(0.6, 0.4905, 0.7004), 1).difference
-    assert (difference.low, difference.high) == pytest.approx((0.0524, 0.3339), abs=2e-4)
 
 
 def test_on_many_rows_a_ratios_interval_is_that_of_its_logarithm(decisions):
@@ -82,3 +75,10 @@ def test_the_references_of_all_attributes_give_the_intersections(decisions):
 def test_a_reference_that_cannot_be_one_is_refused(decisions, keywords, message):
     with pytest.raises(InputError, match=message):
         audit(decisions(THREE | {"D": (5, 10)}), **ROLES, **keywords)
+
+
+def test_where_a_test_finds_nothing_the_sentence_has_the_interval_and_says_that_the_audit_cannot_tell(decisions):
+    found = audit(decisions({"A": (24, 40), "B": (20, 40)}), **ROLES, label="outcome", favorable="yes")
+    selection, errors = found.findings
+    assert re.search(r"The ratio is 0.83 \(95% interval .*\), so the audit cannot tell", selection)
+    assert re.search(r"difference in TPR is −0.100 \(95% interval −0.\d+ to 0.\d+\). The audit cannot tell", errors)

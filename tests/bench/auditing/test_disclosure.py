@@ -1,10 +1,11 @@
 import json
 import math
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.bench import audit
+from evenhand.bench import Study, audit, run
 
 ROLES = {"label": "outcome", "prediction": "decision", "protected": "group", "favorable": "yes", "selected": "yes"}
 
@@ -64,7 +65,9 @@ def test_a_tiny_intersection_cannot_be_worked_out_by_subtraction(decisions, men_
 def test_a_group_that_is_withheld_as_a_cover_does_not_pass_a_requirement_unseen(decisions):
     cells = {f"{sex} × {race}": (1000, 2000) for sex in "fm" for race in "ab"}
     cells |= {"f × c": (1, 2), "m × c": (0, 20), "f × d": (1, 3), "m × d": (10, 20)}
-    found = audit(decisions(cells, ["sex", "race"]), **ROLES | {"protected": ["sex", "race"]}, require="accuracy>=0.4")
+    found = audit(
+        decisions(cells, ["sex", "race"]), **ROLES | {"protected": ["sex", "race"]}, require="selection_rate<=0.9"
+    )
     assert [check.group for check in found.requirements[0].checks if check.verdict != "passed"] == ["m × c", "m × d"]
 
 
@@ -84,3 +87,18 @@ def test_half_above_the_median_does_not_give_away_a_tiny_group():
         return found.by().threshold, found.overall.rates["selection_rate"].value
 
     assert rates([-1] * 4) == rates([99] * 4) == (19.5, 0.5)
+
+
+def test_a_study_and_an_audit_leave_out_the_same_people_and_agree(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"group": np.repeat([*"abc"], [200, 200, 9]), "x": rng.normal(size=409)})
+    table["paid"] = (table["x"] + (table["group"] == "a") + rng.normal(size=409) > 0).astype(int)
+    table.to_csv(tmp_path / "loans.csv", index=False)
+    entry = {"file": str(tmp_path / "loans.csv"), "label": "paid", "favorable": 1, "protected": "group"}
+    results = run(Study(name="s", datasets=[entry], methods=["baseline"], seeds=1, frontiers=False), jobs=1)
+    predictions = results.predictions("baseline")
+    assert 0 < (predictions["group"] == "c").sum() < 5
+    found = audit(predictions, label="label", favorable=1, prediction="decision", protected="group", person="none")
+    of_study = results.tidy.query("method == 'baseline' and split == 'test'").set_index("metric")["value"]
+    for name in ("accuracy", "precision", "recall", "risk_difference", "equalized_odds"):
+        assert found.metrics[name].value == pytest.approx(of_study[name])

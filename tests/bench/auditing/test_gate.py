@@ -9,19 +9,19 @@ ROLES = {"prediction": "decision", "protected": "group", "selected": "yes"}
 
 
 @pytest.mark.parametrize(
-    ("selected", "verdict", "words"),
+    ("selected", "verdict", "words", "status"),
     [
-        (480, "passed", "passed"),
-        (410, "undecided", "could not be decided"),
-        (390, "undecided", "could not be decided"),
-        (300, "failed", "failed"),
+        (480, "passed", "passed", 0),
+        (410, "undecided", "could not be decided", 3),
+        (390, "undecided", "could not be decided", 3),
+        (300, "failed", "failed", 1),
     ],
 )
-def test_only_an_interval_that_meets_the_bound_passes(cli, decisions, selected, verdict, words):
+def test_only_an_interval_that_meets_the_bound_passes(cli, decisions, selected, verdict, words, status):
     decisions({"A": (500, 1000), "B": (selected, 1000)}).to_csv("a.csv", index=False)
     args = ["audit", "a.csv", "--prediction", "decision", "--selected", "yes", "--protected", "group"]
     done = cli(*args, "--require", "four_fifths>=0.8", "--format", "json")
-    assert (done.exit_code, done.stderr) == (int(verdict != "passed"), f"Requirement four_fifths>=0.8: {words}.\n")
+    assert (done.exit_code, done.stderr) == (status, f"Requirement four_fifths>=0.8: {words}.\n")
     assert json.loads(done.stdout)["requirements"][0]["verdict"] == verdict
     assert cli(*args).exit_code == 0
 

@@ -1,5 +1,6 @@
 import base64
 import hashlib
+import io
 import json
 import shlex
 import subprocess
@@ -51,14 +52,14 @@ def test_nothing_is_fetched_and_every_figure_shows(page, found):
 def test_the_page_opens_with_findings_and_names_stay_text(page):
     assert page.find_element(By.TAG_NAME, "h2").text == "Findings"
     findings = page.find_element(By.CLASS_NAME, "findings").text
-    assert findings.startswith("The requirement four_fifths>=0.8 failed")
+    assert page.find_element(By.CLASS_NAME, "verdict").text.startswith("Not passed: the requirement four_fifths>=0.8")
     assert f"The group {HOSTILE[0]} is selected least" in findings
     assert (page.title, page.find_elements(By.TAG_NAME, "b")) == ("Audit of loans & co.csv", [])
 
 
 def test_the_page_says_what_was_left_out_and_how_to_repeat_it(page, found, file, cli):
-    assert "left out of that table: 7." in page.find_element(By.CSS_SELECTOR, "#left-out + ul").text
-    digest, date, command = (entry.text for entry in page.find_elements(By.CSS_SELECTOR, "#Source dd"))
+    assert "7 without '<b>R&D</b>'" in page.find_element(By.XPATH, "//section[h2='What was left out']").text
+    digest, date, command = (one.text.partition(": ")[2] for one in page.find_elements(By.CSS_SELECTOR, "#Run p"))
     assert digest == hashlib.sha256(file.read_bytes()).hexdigest()
     assert (datetime.now(UTC) - datetime.fromisoformat(f"{date[:16]}Z")).days == 0
     assert cli(*shlex.split(command)[1:-1], "json").stdout.strip() == found.to_json()
@@ -91,3 +92,10 @@ def test_the_same_names_compile_in_latex(found, file, compile_latex):
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     document.write_text(rf"{preamble}\begin{{document}}{found.to_latex()}\end{{document}}")
     assert "<b>R&D</b>" in compile_latex(document)
+
+
+def test_each_row_of_a_copied_table_names_its_group_and_has_its_intervals(found):
+    table = next(table for table in found.document.tables if table.name == "audit-groups")
+    copied = pd.read_csv(io.StringIO(table.to_csv()))
+    assert list(copied["Group"]) == [*sorted(HOSTILE), "Overall"]
+    assert copied["Selection rate, 95% interval"].notna().all()

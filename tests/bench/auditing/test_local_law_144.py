@@ -61,7 +61,11 @@ def test_the_scoring_example_as_one_command(decisions, audit_json):
         0.78,
     ]
     assert round(both["groups"]["Female × Asian"]["impact_ratio"], 2) == 0.33
-    assert both["groups"]["Male × Pacific Islander"]["selection_rate"] is None  # The rule shows these four people.
+    assert both["groups"]["Male × Pacific Islander"]["selection_rate"] is None
+    every = audit_json("scores.csv", *options.split(), "--show-small-groups")
+    four = every["groups"]["Male × Pacific Islander"]
+    assert (four["selection_rate"], four["impact_ratio"]) == (0.75, 1)
+    assert any("--show-small-groups" in warning for warning in every["warnings"])
 
 
 def test_someone_of_unknown_race_still_counts_by_sex(decisions):

@@ -75,3 +75,14 @@ def test_dates_and_missing_values_describe_subgroups():
 def test_a_value_that_few_people_have_is_never_named():
     who = np.arange(400) // 40
     assert cut_into_levels(pd.Series(np.where(who < 4, "rare", "usual"), name="job"), who).labels == ["usual"]
+
+
+def test_the_worst_finding_comes_first_with_a_ratio_and_the_rate_that_the_file_has():
+    rng = np.random.default_rng(4)
+    table = people(4000, rng)
+    is_planted = table["region"] == "North"
+    table["lent"] = (rng.random(4000) < np.where(is_planted, 0.3, 0.6)).astype(int)
+    found = audit(table, **ROLES)
+    assert f"are refused in {1 - table['lent'][is_planted].mean():.1%} of all cases" in found.findings[0]
+    assert "the ratio of how often they are selected is 0." in found.findings[0]
+    assert found.scan.subgroups[0].ratio.low < 0.5 < found.scan.subgroups[0].ratio.high

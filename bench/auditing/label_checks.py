@@ -5,6 +5,7 @@ import numpy as np
 from evenhand.bench.auditing.sample import Grouping, Sample
 from evenhand.datasets.errors import InputError
 from evenhand.metrics import METRICS
+from evenhand.metrics.catalog import RATES
 from evenhand.metrics.counts import NEAR_CONSTANT_SHARE
 from evenhand.metrics.intervals import Intervals
 
@@ -20,12 +21,12 @@ def check_decisions(sample: Sample, name: str, selected: str) -> None:
     if not sample.has_outcome.any():
         return
     found = Intervals(sample.predictions(sample.everyone.among(sample.has_outcome)), level=_CLEARLY)
+    tpr, fpr, accuracy = (found.by_group(RATES[rate])["all"] for rate in ("tpr", "fpr", "accuracy"))
     # Where one label is rare, reversed decisions can be right more than half the time.
-    favors_the_unfavorable = found.of_rate("tpr")[1] < found.of_rate("fpr")[0]
-    if found.of_rate("accuracy")[1] < 0.5 or favors_the_unfavorable:
+    if accuracy.high < 0.5 or tpr.high < fpr.low:
         raise InputError(
             f"With {selected} as favorable, the decisions in {name!r} go against the labels: they agree in "
-            f"{found.counts.accuracy[0]:.0%} of the rows. The two columns may be coded in opposite ways. Name the "
+            f"{accuracy.value:.0%} of the rows. The two columns may be coded in opposite ways. Name the "
             "decision that is good for the person with --selected VALUE."
         )
 
@@ -36,7 +37,7 @@ def check_scores(sample: Sample, name: str) -> None:
         return
     predictions, auc = sample.predictions(sample.everyone.among(sample.has_outcome)), METRICS["auc"]
     area = auc.measure(predictions)[0]
-    if area < 0.5 and Intervals(predictions, level=_CLEARLY).of(auc)[1] < 0.5:
+    if area < 0.5 and Intervals(predictions, level=_CLEARLY).estimate(auc).high < 0.5:
         raise InputError(
             f"High scores in {name!r} go with the unfavorable outcome (AUC {area:.2f}), as a risk score's do. Which "
             "scores are good for the person? Say --selected low or --selected high."
@@ -45,6 +46,7 @@ def check_scores(sample: Sample, name: str) -> None:
 
 def warn_of_constant_decisions(sample: Sample, rule: str) -> list[str]:
     """Return a warning if nearly everyone gets one decision. Without labels to compare with, it must be everyone."""
+    sample = sample.take(np.flatnonzero(sample.has_decision))
     selected = np.average(sample.decisions, weights=sample.weights)
     rarer_label = 0.0
     if sample.labels is not None and sample.has_outcome.all():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from evenhand.datasets.errors import InputError, listed
-from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.options import Options, as_list, needs_favorable
 from evenhand.datasets.reading.spelling import fold
 from evenhand.metrics import METRICS, Metric
 from evenhand.metrics.declaration import MetricError
@@ -26,6 +26,7 @@ class Request:
     thresholds: list[float | str]
     references: list[str]
     min_share: float | None
+    show_small_groups: bool
     require: list[str]
     registry: Registry
 
@@ -33,13 +34,13 @@ class Request:
     def of(cls, **keywords: Any) -> Self:
         """Return the request, where one value may stand for a list and None for the default."""
         prediction, score, min_share = (keywords.pop(name) for name in ("prediction", "score", "min_share"))
-        references = _reference_texts(keywords.pop("reference"))
+        references, show_small_groups = _reference_texts(keywords.pop("reference")), keywords.pop("show_small_groups")
         selected, thresholds, require, plugins = (
             as_list(keywords.pop(name)) for name in ("selected", "threshold", "require", "plugin")
         )
         if (prediction is None) == (score is None):
             raise InputError("Name the decisions with --prediction COL, or else the scores with --score COL.")
-        needed = ["favorable", "protected"] if keywords.get("label") is not None else ["protected"]
+        needed = ["favorable", "protected"] if needs_favorable(keywords.get("label")) else ["protected"]
         if lacking := [f"--{name}" for name in needed if not as_list(keywords.get(name))]:
             raise InputError(f"Say what the columns mean, with {' and '.join(lacking)}.")
         if score is None and thresholds:
@@ -59,6 +60,7 @@ class Request:
             thresholds=[] if score is None else list(dict.fromkeys(map(_threshold, thresholds or [MEDIAN]))),
             references=references,
             min_share=None if min_share is None else _number(min_share),
+            show_small_groups=bool(show_small_groups),
             require=list(map(str, require)),
             registry=_registry(plugins),
         )

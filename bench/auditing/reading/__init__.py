@@ -1,1 +1,0 @@
-"""From a user's table and options to the rows of an audit."""

@@ -1,0 +1,150 @@
+"""A column of scores: the decisions that a threshold makes of it, its calibration, and the gaps at every threshold."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenhand.bench.auditing.disclosure import ShownGroups
+from evenhand.bench.auditing.estimates import Estimator
+from evenhand.bench.auditing.label_checks import why_errors_are_unknown
+from evenhand.bench.auditing.request import MEDIAN
+from evenhand.bench.auditing.sample import UNKNOWN, Grouping, Sample
+from evenhand.datasets.reading.groups import CUTS
+from evenhand.metrics.catalog import RATES
+from evenhand.metrics.counts import ratio
+from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.metrics.intervals import Estimate
+from evenhand.reports.pages.audit.values import Band, ScoreCurves
+
+_BANDS, _MOST_LEVELS, _THRESHOLDS = 10, 12, 100
+_WITHHELD = Estimate.undefined(f"withheld: it would show, or give away, the outcomes of under {FEWEST_PEOPLE} people")
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Each row's decision. One that comes from a threshold has ``words`` such as ``'risk' below 5``.
+
+    ``is_borderline`` is as in ``Sample``.
+    """
+
+    decisions: np.ndarray
+    threshold: float | None = None
+    words: str = ""
+    is_borderline: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A column of scores, as the user wrote them. A missing one is NaN."""
+
+    name: str
+    values: np.ndarray
+    low_is_favorable: bool
+
+    @property
+    def are_chances(self) -> bool:
+        return bool(np.nanmin(self.values) >= 0 and np.nanmax(self.values) <= 1)
+
+    @property
+    def favorable_high(self) -> np.ndarray:
+        """The scores as metrics take them. Low ones are mirrored within their range, so only chances look like any."""
+        values = self.values.astype(float)
+        if not self.low_is_favorable:
+            return values
+        return np.asarray((1 if self.are_chances else np.nanmin(values) + np.nanmax(values)) - values)
+
+    def cut(self, threshold: float | str, weights: np.ndarray | None, rows: np.ndarray) -> Selection:
+        """Return whom a threshold selects, or the median of ``rows``. A number splits alike for either direction."""
+        is_missing = np.isnan(self.values)
+        if threshold != MEDIAN:
+            side, compare = ("below", CUTS["<"][0]) if self.low_is_favorable else ("at or above", CUTS[">="][0])
+            is_selected = compare(self.values, float(threshold))  # NumPy compares at the column's own precision.
+            decisions = np.where(is_missing, UNKNOWN, is_selected).astype(np.int8)
+            return Selection(decisions, float(threshold), f"{self.name!r} {side} {threshold:.12g}")
+        side, compare = ("below", CUTS["<"][0]) if self.low_is_favorable else ("above", CUTS[">"][0])
+        values = self.values.astype(float)
+        lowest = highest = median = _median(values, weights, rows & ~is_missing)
+        if is_missing.any():
+            ends = np.nanmin(values) - 1, np.nanmax(values) + 1
+            lowest, highest = (_median(np.where(is_missing, end, values), weights, rows | is_missing) for end in ends)
+        decisions = np.where(is_missing, UNKNOWN, compare(values, median)).astype(np.int8)
+        is_borderline = compare(values, lowest) != compare(values, highest)
+        return Selection(decisions, median, f"{self.name!r} {side} its median of {median:.6g}", is_borderline)
+
+
+def _median(values: np.ndarray, weights: np.ndarray | None, rows: np.ndarray) -> float:
+    if weights is None:
+        return float(np.median(values[rows]))
+    half = 0.5 - 1e-10  # Weights such as 0.1 add up to exactly a half only by luck.
+    lower, upper = (
+        sign * np.quantile(sign * values[rows], half, weights=weights[rows], method="inverted_cdf") for sign in (1, -1)
+    )
+    return float((lower + upper) / 2)
+
+
+def trace_scores(sample: Sample, scores: Scores, shown: ShownGroups) -> ScoreCurves:
+    """Return the calibration of the groups that are shown, and the gaps between those that are compared."""
+    sample, in_order = replace(sample, scores=None), np.sort(scores.values[sample.has_decision])
+    compared = shown.compared
+    cuts = _cut_points(in_order, _THRESHOLDS, _THRESHOLDS)
+    steps = np.searchsorted(cuts, scores.values, side="right")
+    gaps = {}
+    if len(compared) > 1 and len(cuts):
+        decided, labeled = shown.decided.only(compared), shown.labeled.only(compared)
+        populations = {"selection_rate": decided}
+        if sample.labels is not None and not why_errors_are_unknown(sample, decided):
+            populations |= {"tpr": labeled.among(sample.labels == 1), "fpr": labeled.among(sample.labels == 0)}
+        for rate, grouping in populations.items():
+            table = _split(grouping, steps, len(cuts) + 1).total(sample.weights).reshape(len(compared), -1)
+            below = ratio(table.cumsum(axis=1)[:, :-1], table.sum(axis=1, keepdims=True))
+            gaps[rate] = np.ptp(below, axis=0).tolist()
+            if rate == "selection_rate":
+                selected = 1 - below if not scores.low_is_favorable else below
+                gaps["four_fifths"] = ratio(selected.min(axis=0), selected.max(axis=0)).tolist()
+    edges = _cut_points(in_order, _BANDS, _MOST_LEVELS)
+    bands = [] if sample.labels is None else _calibrate(sample, scores, shown.labeled, in_order, edges)
+    return ScoreCurves(scores.name, scores.are_chances, scores.low_is_favorable, cuts.tolist(), gaps, bands)
+
+
+def _cut_points(in_order: np.ndarray, parts: int, most_levels: int) -> np.ndarray:
+    """Return scores that start a new part of the rows. With few distinct scores, each is a part."""
+    starts = np.flatnonzero(np.diff(in_order)) + 1
+    if len(starts) >= most_levels:
+        parts = min(parts, len(in_order) // FEWEST_PEOPLE)
+        starts = np.arange(1, parts) * len(in_order) // max(parts, 1)
+    cuts = np.unique(in_order[starts])
+    return np.asarray(cuts[cuts > in_order[0]])
+
+
+def _split(grouping: Grouping, parts: np.ndarray, count: int) -> Grouping:
+    """Return each group cut into so many parts, one group after the other."""
+    codes = np.where(grouping.codes == UNKNOWN, UNKNOWN, grouping.codes * count + parts)
+    return Grouping("", tuple(map(str, range(len(grouping.names) * count))), codes)
+
+
+def _calibrate(
+    sample: Sample, scores: Scores, labeled: Grouping, in_order: np.ndarray, edges: np.ndarray
+) -> list[Band]:
+    count = len(edges) + 1
+    cells = _split(labeled, np.searchsorted(edges, scores.values, side="right"), count)
+    weights = sample.row_weights
+    means = ratio(cells.total(weights * scores.values), cells.total(weights)).reshape(-1, count)
+    people = sample.count_people(cells).reshape(-1, count)
+    shares = list(Estimator(sample.predictions(cells)).by_group(RATES["base_rate"]).values())
+    starts = np.searchsorted(in_order, edges)
+    lowest, highest = in_order[[0, *starts]].tolist(), in_order[[*(starts - 1), -1]].tolist()
+    bands = [Band(low, high, {}, {}) for low, high in zip(lowest, highest, strict=True)]
+    for group, name in enumerate(labeled.names):
+        is_hidden = _hide_small(people[group])
+        for place in np.flatnonzero(people[group]):
+            bands[place].favorable[name] = _WITHHELD if is_hidden[place] else shares[group * count + place]
+            bands[place].mean_score[name] = np.nan if is_hidden[place] else float(means[group, place])
+    return bands
+
+
+def _hide_small(people: np.ndarray) -> np.ndarray:
+    """Return a group's bands to withhold. They hold enough people together, or its base rate would give them away."""
+    is_hidden = people < FEWEST_PEOPLE
+    if 0 < people[is_hidden].sum() < FEWEST_PEOPLE:
+        is_hidden[np.where(is_hidden, np.inf, people).argmin()] = True
+    return is_hidden
