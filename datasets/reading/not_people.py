@@ -5,7 +5,7 @@ import pandas as pd
 
 from evenhand.datasets.reading.spelling import fold_all
 
-_TOTAL = r"\s*(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|gesamt|razem|итого|合計|合计)([ :].*)?"
+_TOTAL = " *(grand |sub-?)?(totals?|totale|totaal|sum|summe|suma|gesamt|razem|итого|合計|合计)([ :].*)?"
 
 
 def find_not_people(cells: pd.DataFrame) -> pd.Series:

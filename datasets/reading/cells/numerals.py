@@ -77,9 +77,10 @@ class Numerals:
     def check_for_codes(self) -> None:
         """Ask about codes or months such as ``2021.1`` and ``2021.10``, which would be one number."""
         texts = self.written
-        tenths = texts[texts.str.fullmatch(r"\d+\.[1-9]0")]
-        twins = tenths[tenths.str.removesuffix("0").isin(texts)]
-        if len(twins) and texts.str.fullmatch(r"\d+\.[1-9]\d?").all():
+        if not texts.str.fullmatch(r"[0-9]+\.[1-9][0-9]?").all():
+            return
+        twins = texts[texts.str.removesuffix("0").duplicated(keep=False) & texts.str.endswith("0")]
+        if len(twins):
             kind = "date:%Y.%m" if texts.str.fullmatch(r"(19|20)\d\d\.([1-9]|1[0-2])").all() else "category"
             raise Question(
                 f"Column {self.name!r} holds {twins.iloc[0][:-1]!r} and {twins.iloc[0]!r}. If those differ, say "
