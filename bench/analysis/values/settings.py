@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -101,15 +102,16 @@ class _Measurer:
         places = next(iter(decided.values())).predictions if decided else ()
         predictions = {place: self.task.predictions(decided, place) for place in places}
         points = {place: self._add_place(cell.setting_id, place, list(decided), predictions[place]) for place in places}
+        real = {place.split: place for place in places if place.scenario.endswith("-to-real")}
         for at, seed in enumerate(decided):
-            real = {place.split: place for place in places if place.scenario.endswith("-to-real")}
             self._add_result(cells[seed], {split: points[place][at] for split, place in real.items()})
             if "validation" in real and seed not in self.constants:
                 self._add_constant(seed, predictions[real["validation"]][at], predictions[real["test"]][at])
 
     def _recorded(self, record: Record) -> list[Measurement]:
         """Return what the job measured. A gap may not be shown if it rests on a group that is too small."""
-        rests_on = record.arrays.get("groups", self.task.dataset.groups)
+        groups = self.task.dataset.groups
+        rests_on = list(compress(groups, record.arrays.get("groups", [True] * len(groups))))
         small = next((name for name in self.task.small_groups if name in rests_on), None)
         gaps = {metric.id for metric in self.context.registry.declared if metric.gap} if small else ()
         note = f"group {small} has fewer than {FEWEST_PEOPLE} people"

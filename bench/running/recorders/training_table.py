@@ -25,11 +25,11 @@ AUDIT_BINS = 10
 def table_record(model: Method, data: Dataset, split: Split) -> Record:
     """Return the measurements of a prepared method's training table. A generator adds its audit and its curves.
 
-    The array ``groups`` names those whose labels and membership are in the values. The audit looks at features alone,
+    The array ``groups`` marks those whose labels and membership are in the values. The audit looks at features alone,
     and counts everyone: a copy of a person from a small group must not be missed.
     """
     shown = shown_groups(data, split.train, split.validation, split.test)
-    groups = {"groups": np.array(shown, dtype=str)}
+    groups = {"groups": np.isin(data.group_names, shown)}
     if isinstance(model, Preprocessor):
         return Record(groups, _fairness(model.repaired_, data, shown, model.seed_))
     assert isinstance(model, Generator)

@@ -124,7 +124,7 @@ def test_no_value_changes_with_the_labels_of_a_tiny_group(small_run):
 def test_a_stored_label_gap_that_rests_on_a_tiny_group_is_not_shown(small_run):
     results = small_run([table_of([(100, 100), (100, 50), (1, 2)])], ["baseline"], seeds=1)
     assert results.tidy.query("metric == 'dataset_risk_difference'")["value"].notna().all()
-    for path in (results.folder / "store").glob("*.npz"):  # Release 0.2 measured every group, and named none.
+    for path in (results.folder / "store").glob("*.npz"):  # Release 0.2 measured every group, and marked none.
         with np.load(path) as archive:
             arrays = {name: archive[name] for name in archive if name != "groups"}
         np.savez(path, **arrays)
