@@ -7,14 +7,15 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from evenhand.bench.synthesis.originals import read_originals
+from evenhand.bench.synthesis.people import by_person
 from evenhand.bench.synthesis.quality import measure_quality
 from evenhand.bench.synthesis.rules.declared import DeclaredRule
 from evenhand.bench.synthesis.synthetic import Synthetic
 from evenhand.bench.synthesis.useless_teacher import gap_within_noise, useless_rule, why_useless
 from evenhand.bench.synthesis.whole_rows import WholeRows
 from evenhand.datasets import Dataset, InputError
+from evenhand.datasets.errors import LIMITS
 from evenhand.datasets.layout import Layout
-from evenhand.datasets.limits import LIMITS
 from evenhand.datasets.reading.options import as_list
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Generator, get_method
@@ -22,7 +23,6 @@ from evenhand.methods.parameters import check_parameters, require_known
 from evenhand.methods.spec import parse_spec
 
 HELD_OUT = 0.2
-FEWEST_TO_HIDE_IN = 50
 DEFAULTS = {"keep_share": True}
 """Where a generator has these parameters, a table to hand out wants other defaults than a study does."""
 
@@ -60,11 +60,13 @@ def generate(
     generator = _generator(method, seed)
     real = data.X.join(read_originals(data))
     declared = [DeclaredRule(str(text), real, layout.times) for text in as_list(rule)]
+    data, notes = by_person(data, np.random.default_rng(seed))
     model = WholeRows(generator, rules=declared, random_state=seed)
     split = three_way(data, test=HELD_OUT, validation=0, seed=seed)
     train = data.take(split.train)
     with threadpool_limits(1):  # The same bits on any number of cores.
         _fit(model, train, may_widen_gap="gap" not in parse_spec(method)[1])
+        model.notes_[:0] = notes
         synthetic = model.sample(rows)
         quality = measure_quality(model, synthetic, data, split, method)
     if quality.privacy.fails:
@@ -86,8 +88,6 @@ def _check_request(data: Dataset, seed: int) -> Layout:
         raise InputError("This is no Dataset with an original table. Use load(), from_file() or from_frame().")
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
         raise InputError(f"--seed takes a whole number from 0 to {2**32 - 1:,}, not {seed!r}.")
-    if (people := data.person_codes.max() + 1) < FEWEST_TO_HIDE_IN:
-        raise InputError(f"The table has {people} people. Hiding each among others takes {FEWEST_TO_HIDE_IN} or more.")
     if data.weights is not None:
         raise InputError(
             "A synthetic table cannot honor weights: a heavy row would come back often, and give its person away. "

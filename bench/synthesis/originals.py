@@ -11,9 +11,10 @@ from evenhand.metrics.groups import FEWEST_PEOPLE
 
 
 def read_originals(rows: Dataset) -> pd.DataFrame:
-    """Return the rows' protected columns and label as features would be, with the label as categories."""
+    """Return the rows' protected columns and label as features would be. A label that is no cut is categories."""
     assert rows.layout is not None
-    return as_features(rows.layout.originals.loc[rows.positions].astype({rows.layout.label: "category"}))
+    originals = rows.layout.originals.loc[rows.positions]
+    return as_features(originals if rows.layout.label_is_cut else originals.astype({rows.layout.label: "category"}))
 
 
 class OriginalValues:
@@ -57,7 +58,8 @@ def _without_rare(column: pd.Series, people: np.ndarray, name: object, rng: np.r
     """Return a class's values without rare categories. The trees see to rare numbers, if there are enough to blend."""
     rare = is_rare(column, people)
     is_label = not isinstance(name, str)
-    is_the_class = column.nunique() == 1 and (is_label or str(column.iloc[0]).removesuffix(".0") in str(name))
+    is_named = column.dtype == "category" if is_label else str(column.iloc[0]).removesuffix(".0") in str(name)
+    is_the_class = column.nunique() == 1 and is_named
     can_blend = column.dtype != "category" and len(np.unique(people)) >= FEWEST_PEOPLE
     if is_the_class or not rare.any():
         return column

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand.datasets import Dataset, InputError
+from evenhand.datasets import Dataset
 from evenhand.datasets.number_curve import SHARED_BY, count_holders
 from evenhand.metrics.groups import FEWEST_PEOPLE
 
@@ -20,16 +20,11 @@ def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Datas
         X[name] = cap_extremes(column, people)
         if capped := ((X[name] != column) & column.notna()).sum():
             notes.append(
-                f"In {name!r}, extreme numbers that fewer than {FEWEST_PEOPLE} training people reach are capped "
+                f"In {name!r}, extreme numbers that fewer than {SHARED_BY} training people reach are capped "
                 f"({capped:,} of {len(column):,} rows)."
             )
     for name, column in train.X.select_dtypes("category").items():
         rare = is_rare(column, people)
-        if rare.sum() > column.count() / 2:
-            raise InputError(
-                f"Most values of column {name!r} are held by fewer than {FEWEST_PEOPLE} people, like names, "
-                "so a synthetic table would give real people away. Leave it out with --drop, or join values."
-            )
         if rare.any():
             X[name] = replace_by_common(column, rare, rng)
             notes.append(
@@ -45,30 +40,24 @@ def without_rare_values(train: Dataset, rng: np.random.Generator) -> tuple[Datas
 
 
 def cap_extremes(column: pd.Series, people: np.ndarray) -> pd.Series:
-    """Return numbers that lie at most twice as far from the median as ``FEWEST_PEOPLE`` people reach on that side.
+    """Return numbers that lie at most twice as far from the median as ``SHARED_BY`` people reach on that side.
 
-    Rare numbers are drawn from means of ten, and a mean would show a far outlier at a tenth of its size.
+    Rare numbers are drawn from means of ten, and a mean would show even one far outlier at a tenth of its size.
 
     Examples
     --------
     >>> cap_extremes(pd.Series([*range(100), 10**9]), people=np.arange(101)).tail(2).tolist()
-    [99, 142]
+    [99, 132]
     """
     by_person = column.dropna().groupby(people[column.notna()])
     if by_person.ngroups < 2 * FEWEST_PEOPLE:
         return column
-    middle = by_person.median().median()
-    low, high = by_person.min().nsmallest(FEWEST_PEOPLE).max(), by_person.max().nlargest(FEWEST_PEOPLE).min()
+    middle, reach = by_person.median().median(), min(SHARED_BY, by_person.ngroups // 2)
+    low, high = by_person.min().nsmallest(reach).max(), by_person.max().nlargest(reach).min()
     lowest, highest = low - (middle - low), high + (high - middle)
     if (column.dropna() % 1 == 0).all():
         lowest, highest = np.ceil(lowest), np.floor(highest)
     return column.astype("float64").clip(lowest, highest).astype(column.dtype)
-
-
-def one_row_each(rows: Dataset, rng: np.random.Generator) -> Dataset:
-    """Return one row of each person, drawn at random."""
-    shuffled = rng.permutation(len(rows))
-    return rows.take(np.sort(shuffled[np.unique(rows.person_codes[shuffled], return_index=True)[1]]))
 
 
 def is_rare(column: pd.Series, people: np.ndarray) -> np.ndarray:
@@ -78,7 +67,9 @@ def is_rare(column: pd.Series, people: np.ndarray) -> np.ndarray:
 
 
 def replace_by_common(column: pd.Series, rare: np.ndarray, rng: np.random.Generator) -> pd.Series:
-    """Return a column with another cell's value in each rare cell."""
-    rows = np.arange(len(column))
-    rows[rare] = rng.choice(rows[~rare & column.notna()], rare.sum())
+    """Return a column with another cell's value in each rare cell, or with none if no value is common."""
+    rows, is_common = np.arange(len(column)), ~rare & column.notna()
+    if not is_common.any():
+        return column.mask(rare)
+    rows[rare] = rng.choice(rows[is_common], rare.sum())
     return column.iloc[rows].set_axis(column.index)

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evenhand.bench.synthesis.grids import find_grids
 from evenhand.bench.synthesis.originals import OriginalValues, read_originals
-from evenhand.bench.synthesis.rare_values import one_row_each, without_rare_values
+from evenhand.bench.synthesis.people import few_rows_each
+from evenhand.bench.synthesis.rare_values import without_rare_values
 from evenhand.bench.synthesis.rules.rule import Rule
 from evenhand.bench.synthesis.rules.rulebook import Rulebook
 from evenhand.bench.synthesis.shares import cells_at_share
@@ -52,13 +52,10 @@ class WholeRows(Generator):
         self.label_ = OriginalValues(safe, originals[[layout.label]], train.y, rng)
 
         table, people = train.X.join(protected), train.person_codes
-        grids = find_grids(table, people, layout)
-        self.rulebook_ = Rulebook(
-            table, people, declared=self.rules, features=list(train.X), grids=grids, times=layout.times
-        )
+        self.rulebook_ = Rulebook(table, people, layout, declared=self.rules, features=list(train.X))
 
         if people.max() + 1 < len(train) and not self.generator.counts_people:
-            safe = one_row_each(safe, rng)
+            safe = few_rows_each(safe, 1, rng)
             self.notes_.append(f"{self.generator.id} would take each row for a person, so it got one row of each.")
         self.generator.begin(safe)
         self.generator.prepare_many([self.generator], safe)

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evenhand.datasets.dataset import as_days
+from evenhand.datasets.forms import DAY, from_days
+from evenhand.datasets.layout import Layout
 from evenhand.datasets.number_curve import SHARED_BY
 
 FIRST_LOOK = 200  # So many rows rule out most pairs.
@@ -39,10 +42,59 @@ class Order:
         return swapped if self.is_telling else {}
 
 
-def find_orders(table: pd.DataFrame, one_each: pd.DataFrame, names: Sequence[str], *, times: bool) -> Iterator[Order]:
+@dataclass(frozen=True, eq=False)
+class OrderOfDays:
+    """An order between the days on which two times fall, as between a time of sending and a due date."""
+
+    order: Order
+    layout: Layout
+
+    def __str__(self) -> str:
+        return f"{self.order}, by the day"
+
+    def holds(self, table: pd.DataFrame) -> np.ndarray:
+        return self.order.holds(self._days(table))
+
+    def mend(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        """Swap the two days. Each column keeps its time of day."""
+        days = self._days(table)
+        return {name: table[name] + (swapped - days[name]) for name, swapped in self.order.mend(days).items()}
+
+    def _days(self, table: pd.DataFrame) -> pd.DataFrame:
+        return _local_days(table[[self.order.low, self.order.high]], self.layout)
+
+
+def find_orders(table: pd.DataFrame, one_each: pd.DataFrame, layout: Layout) -> list[Order | OrderOfDays]:
+    """Return the orders among a table's times, and those among its other numbers. ``one_each`` has a row a person."""
+    times = [name for name in table if name in layout.times]
+    numbers = [name for name in table.select_dtypes("number") if name not in times]
+    orders = [*_orders_among(times, table, one_each, times=True), *_orders_among(numbers, table, one_each, times=False)]
+    days = (_local_days(rows[times], layout) for rows in (table, one_each))
+    exact = {(order.low, order.high) for order in orders}
+    by_day = [  # A strict order of days says more than that of the times, unless those are whole days anyway.
+        order
+        for order in _orders_among(times, *days, times=True)
+        if (order.low, order.high) not in exact
+        or (order.is_strict and min(layout.steps[order.low], layout.steps[order.high]) < DAY)
+    ]
+    return [*orders, *(OrderOfDays(order, layout) for order in by_day)]
+
+
+def _local_days(times: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """Return the day that each time falls on in its own zone."""
+    days = times.copy()
+    for name, column in times.items():
+        dtype = layout.dtypes[name]
+        moments = from_days(column, dtype, layout.steps[name])
+        local = moments.dt.tz_convert(dtype.tz).dt.tz_localize(None) if moments.dt.tz else moments
+        days[name] = as_days(local.dt.normalize())
+    return days
+
+
+def _orders_among(names: Sequence[str], table: pd.DataFrame, one_each: pd.DataFrame, *, times: bool) -> Iterator[Order]:
     """Yield the orders that hold among these columns, unless their ranges alone ensure it.
 
-    ``one_each`` has one row of each person. Between ``times``, an order with no tie is always strict.
+    Between ``times``, an order with no tie is always strict.
     """
     numbers = table[list(names)].to_numpy(dtype=float)
     for position, low in enumerate(names):

@@ -1,17 +1,18 @@
 """All the rules of a table: finding them, and making rows keep them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
-from evenhand.bench.synthesis.grids import Grid
+from evenhand.bench.synthesis.grids import find_grids
 from evenhand.bench.synthesis.rare_values import is_rare
 from evenhand.bench.synthesis.rules.bands import Bands, find_bands
 from evenhand.bench.synthesis.rules.lookups import Lookup, find_lookups
 from evenhand.bench.synthesis.rules.orders import Order, find_orders
 from evenhand.bench.synthesis.rules.rule import Rule
 from evenhand.bench.synthesis.rules.sums import Sum, find_sums
+from evenhand.datasets.layout import Layout
 from evenhand.datasets.number_curve import NumberCurve
 
 PASSES = 3  # Mending one rule can break another.
@@ -26,10 +27,6 @@ class Rulebook:
         The training rows' features and protected columns. The label has no found rule: a fair table changes it.
     features : collection of str
         The columns that mending may change. A new protected value could put a row in another group.
-    grids : mapping
-        For each numeric column, the values that it can have.
-    times : collection of str
-        The columns that are points in time.
 
     Attributes
     ----------
@@ -40,23 +37,20 @@ class Rulebook:
         self,
         table: pd.DataFrame,
         people: np.ndarray,
+        layout: Layout,
         *,
         declared: Sequence[Rule],
         features: Collection[str],
-        grids: Mapping[str, Grid],
-        times: Collection[str],
     ) -> None:
-        self.declared, self.grids, self.features = list(declared), grids, features
+        self.declared, self.features = list(declared), features
+        self.grids = grids = find_grids(table, people, layout)
         self.ranges = {name: (table[name].min(), table[name].max()) for name in grids if name in features}
         one_each = table[~pd.Series(people).duplicated().to_numpy()]
 
         # The last column of a sum is computed, so it must be a feature, and fine enough to take any result.
         numbers = sorted(grids, key=lambda name: (name in features, -grids[name].size, table[name].abs().mean()))
         sums = find_sums(table, one_each, numbers)
-        orders = [
-            *find_orders(table, one_each, [name for name in grids if name in times], times=True),
-            *find_orders(table, one_each, [name for name in grids if name not in times], times=False),
-        ]
+        orders = find_orders(table, one_each, layout)
         safe = pd.DataFrame({name: self._without_rare(column, people) for name, column in table.items()})
         # Where a lookup and bands say the same, the lookup counts. It leaves no key between two bands.
         candidates: list[Bands | Lookup] = [*find_bands(table, one_each, safe), *find_lookups(table, one_each, safe)]

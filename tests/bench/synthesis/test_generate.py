@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from evenhand.bench.running.recorders import training_table
 from evenhand.bench.synthesis import generate as generation
 from evenhand.bench.synthesis.generate import generate
 from evenhand.datasets import Dataset, InputError, from_file, from_frame
@@ -22,11 +21,6 @@ TRAPS = AWKWARD.with_name("traps")
 REPAID = {"label": "repaid", "favorable": "yes", "protected": "sex"}
 PROMOTED = {"label": "promoted", "favorable": True, "protected": "origin=Peru"}
 LOOSE = "fair-teacher:gap=0.3"
-
-
-@pytest.fixture(autouse=True)
-def _small_audit(monkeypatch):
-    monkeypatch.setattr(training_table, "SAMPLED_ROWS", 2000)
 
 
 @pytest.fixture(scope="module")
@@ -179,6 +173,18 @@ def test_rare_categories_labels_and_protected_values_count_people(staff):
     assert set(made["origin"]) == {"Peru", "Chad", "Laos"}
     assert set(made["promoted"]) == {"yes", "no"}
     assert made["wealth"].isin(staff["wealth"]).mean() < 0.01
+
+
+def test_a_label_that_is_a_cut_comes_back_as_amounts_that_are_nobodys(staff):
+    data = from_frame(
+        staff.assign(wealth=staff["salary"] + staff["wealth"] // 3),
+        label="wealth>600000",
+        protected="origin=Peru",
+        drop="promoted",
+    )
+    made = generate(data, method=LOOSE).table["wealth"]
+    assert made.nunique() > 300
+    assert made.isin(data.layout.originals["wealth"]).mean() < 0.01
 
 
 def test_many_rows_of_five_people_are_too_few(staff):

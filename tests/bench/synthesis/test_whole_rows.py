@@ -3,25 +3,36 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from evenhand.bench import generate
-from evenhand.bench.running.recorders import training_table
+from evenhand.bench.synthesis.whole_rows import WholeRows
 from evenhand.datasets import from_file, from_frame
+from evenhand.methods import get_method
 
 LOAN_BOOK = Path(__file__).parents[2] / "inputs" / "traps" / "loan-book.csv"
 ROWS = 800
 
 
-@pytest.fixture(autouse=True)
-def _small_audit(monkeypatch):
-    monkeypatch.setattr(training_table, "SAMPLED_ROWS", 1000)
+def with_roles(columns, protected="sex"):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(columns).assign(sex=rng.choice(["f", "m"], ROWS), paid=rng.random(ROWS) < 0.5)
+    keep = [name for name, column in table.select_dtypes("number").items() if name not in protected]
+    return from_frame(table, label="paid", favorable=True, protected=protected, person="none", keep=keep)
 
 
 def generated(columns, protected="sex", **options):
-    rng = np.random.default_rng(1)
-    table = pd.DataFrame(columns).assign(sex=rng.choice(["f", "m"], ROWS), paid=rng.random(ROWS) < 0.5)
-    data = from_frame(table, label="paid", favorable=True, protected=protected, person="none")
-    return generate(data, method="causal-mgraph", **options)
+    return generate(with_roles(columns, protected), method="causal-mgraph", **options)
+
+
+def whole_rows(columns):
+    """The table without its report, which takes most of the time."""
+    data, model = with_roles(columns), WholeRows(get_method("causal-mgraph")(random_state=0))
+    model.begin(data)
+    model.prepare(data)
+    rows = model.sample(ROWS)
+    return data.layout.write(rows.X.join(rows.extras))
 
 
 @pytest.mark.parametrize("method", ["fair-teacher", "causal-mgraph"])
@@ -186,3 +197,45 @@ def test_a_csv_file_has_the_units_and_marks_of_the_real_table(tmp_path):
         assert written[name].dropna().str.fullmatch(pattern).all(), name
     read_back = from_file(file, label="paid", favorable=True, protected="sex", person="none").X
     pd.testing.assert_frame_equal(read_back, synthetic.table[list(patterns)], check_dtype=False)
+
+
+def test_a_flat_tax_keeps_its_rate_and_its_sum():
+    real = from_file(
+        LOAN_BOOK.parents[1] / "failing" / "flat-tax.csv", label="repaid", favorable="yes", protected="sex"
+    )
+    made = generate(real)
+    assert np.allclose(made.table["net"], made.table["income"] - made.table["tax"], rtol=1e-12)
+    assert "tax = 0.2 × income" in made.quality.rules
+
+
+@settings(max_examples=15, deadline=None)
+@given(
+    rate=st.sampled_from([0.2, 0.5, 0.07625, 1 / 3]),
+    places=st.sampled_from([0, 2, 12]),
+    allowance=st.sampled_from([0, 5000]),
+    order=st.permutations(["income", "tax", "net"]),
+)
+def test_a_sum_holds_though_its_parts_are_multiples_of_each_other(rate, places, allowance, order):
+    income = np.random.default_rng(0).integers(1000, 9000, ROWS) * 10
+    tax = (rate * (income - allowance)).round(places)
+    made = whole_rows(pd.DataFrame({"income": income, "tax": tax, "net": (income - tax).round(places)})[order])
+    assert np.allclose(made["net"], made["income"] - made["tax"], rtol=1e-9)
+
+
+@settings(max_examples=8, deadline=None)
+@given(zone=st.sampled_from([None, "Asia/Tokyo", "America/Denver"]), soonest=st.integers(0, 1), timed=st.booleans())
+def test_an_order_that_holds_by_the_day_is_kept(zone, soonest, timed):
+    rng = np.random.default_rng(0)
+    day = pd.Series(pd.Timestamp("2019-01-01") + pd.to_timedelta(rng.integers(1200, size=ROWS), "D"))
+    first, second = (pd.to_timedelta(rng.integers(8 * 60, 18 * 60, ROWS), "m") for _ in range(2))
+    due = day + pd.to_timedelta(rng.integers(soonest, 5, ROWS), "D") + int(timed) * second
+    made = whole_rows({"sent": (day + first).dt.tz_localize(zone), "due": due.dt.tz_localize(zone)})
+    sent, due = (made[name].dt.tz_localize(None).dt.normalize() for name in ("sent", "due"))
+    assert (due - sent).dt.days.min() == soonest
+
+
+@pytest.mark.parametrize("holders", [3, 7, 9])
+def test_a_far_number_that_too_few_hold_spreads_to_no_others(holders):
+    amount = np.random.default_rng(0).normal(1000, 100, ROWS).round(2)
+    amount[:holders] = 50_000 + np.arange(holders)
+    assert whole_rows({"amount": amount, "age": np.arange(ROWS) % 40})["amount"].max() < 2000
