@@ -9,6 +9,8 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
+from evenhand.metrics.predictions import Predictions
+
 DETECTED_ROWS = 10_000
 """The most rows of each kind that the detector gets."""
 COMMON = 0.01
@@ -83,18 +85,31 @@ def detection_auc(
     *,
     people: np.ndarray | None = None,
 ) -> float:
-    """Return the AUC at which boosting tells synthetic rows from as many real ones. At 0.5 it cannot.
+    """Return the AUC at which ``detect`` tells synthetic rows from real ones, or NaN. At 0.5 it cannot."""
+    guesses = detect(real, synthetic, fit_encoding, seed, people=people)
+    return np.nan if guesses is None else float(roc_auc_score(guesses.labels, guesses.scores))
 
-    It learns from two thirds of them and is scored on the rest. ``people`` says who the real rows are about, so that it
-    cannot know a person again. Under 60 of them it could learn nothing, which would read as a perfect score, so the
-    AUC is NaN.
+
+def detect(
+    real: pd.DataFrame,
+    synthetic: pd.DataFrame,
+    fit_encoding: Callable[[pd.DataFrame], Encoding],
+    seed: int,
+    *,
+    people: np.ndarray | None = None,
+) -> Predictions | None:
+    """Return boosting's guesses at which rows are synthetic, among as many real ones.
+
+    It learns from two thirds of them and guesses about the rest. ``people`` says who the real rows are about, so that
+    it cannot know a person again. From under 60 of them it could learn nothing, which would read as a perfect score,
+    so there are no guesses.
     """
     rng = np.random.default_rng(seed)
     rows = min(len(real), len(synthetic), DETECTED_ROWS)
     from_real, from_synthetic = (rng.choice(len(table), rows, replace=False) for table in (real, synthetic))
     owners = np.arange(rows) if people is None else pd.factorize(people[from_real])[0]
     if len(np.unique(owners)) < 60:
-        return np.nan
+        return None
     table = pd.concat([real.iloc[from_real], synthetic.iloc[from_synthetic]])
     table = table.astype(dict.fromkeys(real.select_dtypes("category"), "category"))
     is_synthetic, scored = np.repeat([0, 1], rows), np.tile(owners % 3 == 0, 2)
@@ -106,4 +121,11 @@ def detection_auc(
         categorical_features=encoding.is_category,
         random_state=seed,
     ).fit(encoding.dense(table[~scored]), is_synthetic[~scored])
-    return float(roc_auc_score(is_synthetic[scored], detector.decision_function(encoding.dense(table[scored]))))
+    scores = detector.decision_function(encoding.dense(table[scored]))
+    return as_guesses(is_synthetic[scored], scores, people=np.r_[owners, rows + np.arange(rows)][scored])
+
+
+def as_guesses(truth: np.ndarray, scores: np.ndarray, people: np.ndarray | None = None) -> Predictions:
+    """Return an attacker's scores as predictions about one group, whose AUC and its interval can be measured."""
+    zeros = np.zeros(len(truth), dtype=np.int64)
+    return Predictions(truth, zeros, zeros, ("all",), scores=scores, people=people)

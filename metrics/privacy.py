@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from evenhand.metrics.fidelity import as_guesses
+from evenhand.metrics.predictions import Predictions
+
 QUERIES = 2000
 """The most rows whose closest record is looked for, so that the cost grows only linearly with a table."""
 _ROWS_OF_A_PERSON = 5
@@ -91,14 +94,27 @@ def membership_auc(
     *,
     people: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> float:
-    """Return the chance that a training person is closer to the synthetic table than a held-out one. At best it is 0.5.
+    """Return the chance that a training person is closer to the synthetic table than a held-out one: at best 0.5."""
+    guesses = guess_members(distance, train, held_out, synthetic, people=people)
+    return float(roc_auc_score(guesses.labels, guesses.scores))
+
+
+def guess_members(
+    distance: Distance,
+    train: pd.DataFrame,
+    held_out: pd.DataFrame,
+    synthetic: pd.DataFrame,
+    *,
+    people: tuple[np.ndarray, np.ndarray] | None = None,
+) -> Predictions:
+    """Return guesses at who was in the training rows: the closer a person is to the synthetic table, the likelier.
 
     ``people`` says who the training rows and the held-out rows are about. A person's distance is their rows' mean.
     """
     training_people, other_people = people or (np.arange(len(train)), np.arange(len(held_out)))
     members = distance.of_people(train, training_people, synthetic)
     others = distance.of_people(held_out, other_people, synthetic)
-    return float(roc_auc_score(np.repeat([1, 0], [len(members), len(others)]), -np.concatenate([members, others])))
+    return as_guesses(np.repeat([1, 0], [len(members), len(others)]), -np.concatenate([members, others]))
 
 
 def _hashes(rows: pd.DataFrame) -> pd.Series:

@@ -1,7 +1,9 @@
 """``evenhand generate``."""
 
+import shlex
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option, echo
 
@@ -22,6 +24,9 @@ def generate_command(
     rule: Annotated[
         list[str] | None, Option(metavar="EXPRESSION", help="What holds in every row, such as 'worked <= age - 18'.")
     ] = None,
+    labels: Annotated[
+        Literal["drawn", "exact"], Option(help="Draw a teacher's labels with real noise, or write its decisions.")
+    ] = "drawn",
     force: Annotated[bool, Option("--force", help="Replace files that this command did not write.")] = False,
     **columns: Any,
 ) -> None:
@@ -37,7 +42,7 @@ def generate_command(
     from evenhand.bench.synthesis.generate import check_row_count, generate
     from evenhand.bench.synthesis.synthetic import check_destination
     from evenhand.datasets import InputError
-    from evenhand.reports.formats.terminal import print_table, printable
+    from evenhand.reports.formats.terminal import printable
 
     with refusing_bad_input():
         if (dataset is None) == (data is None):
@@ -47,15 +52,23 @@ def generate_command(
             check_row_count(rows)
         check_destination(out, source=data and data.expanduser(), force=force)
         real = parse_entry(DatasetEntry, dataset or {"file": data, **roles}, "In the options").load(Path())
-        for note in [*real.warnings, *real.notes]:
-            echo(printable(note), err=True)
-        synthetic = generate(real, method=method, rows=rows, seed=seed, rule=rule or ())
+        for line in real.summary():
+            echo(printable(line), err=True)
+        synthetic = generate(real, method=method, rows=rows, seed=seed, rule=rule or (), labels=labels)
+        options = {"method": method, "rows": rows, "seed": seed, "rule": rule, "labels": labels, "out": out}
+        command = _command({"dataset": dataset, "data": data, **columns, **options})
+        synthetic = replace(synthetic, quality=replace(synthetic.quality, command=command))
         report = synthetic.save(out, force=force)
-    for answer in synthetic.quality.answers:
-        echo(printable(f"{answer.question} {answer.word.capitalize()}. {answer.evidence}"))
-    echo(printable(synthetic.quality.shares))
-    echo(printable(f"Rules that every row keeps: {'; '.join(synthetic.quality.rules) or 'none was found'}.") + "\n")
-    for table in synthetic.quality.tables:
-        print_table(table)
-    for line in [*synthetic.quality.warnings, *synthetic.quality.notes, f"Wrote {out} and its report {report}"]:
-        echo(printable(line), err=True)
+    synthetic.quality.document.print()
+    echo(printable(f"Wrote {out} and its report {report}"), err=True)
+
+
+def _command(options: dict[str, Any]) -> str:
+    """Return the command line. The report may be handed out, so it names no folder."""
+    words = ["evenhand", "generate"]
+    for name, given in options.items():
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False:
+                words.append(f"--{name.replace('_', '-')}")
+                words += [] if value is True else [Path(value).name if name in ("data", "out") else str(value)]
+    return shlex.join(words)

@@ -1,6 +1,7 @@
 """``evenhand generate``: a synthetic table in the shape of a real one, judged on real rows that were held out."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ def generate(
     rows: int | None = None,
     seed: int = 0,
     rule: str | Sequence[str] = (),
+    labels: Literal["drawn", "exact"] = "drawn",
 ) -> Synthetic:
     """Fit a generator on four fifths of a table's people, sample from it, and judge it on the other fifth.
 
@@ -47,6 +49,8 @@ def generate(
         By default, as many as the real table has.
     rule : str or list of str
         What holds in every row, beyond the rules that are found: ``"worked <= age - 18"``.
+    labels : {"drawn", "exact"}
+        Whether a teacher's labels are drawn around its rule, and so are as noisy as real ones, or are its decisions.
 
     Examples
     --------
@@ -57,19 +61,25 @@ def generate(
     layout = _check_request(data, seed)
     rows = len(data) if rows is None else rows
     check_row_count(rows)
+    if labels not in ("drawn", "exact"):
+        raise InputError(f"--labels takes drawn or exact, not {labels!r}.")
     generator = _generator(method, seed)
     real = data.X.join(read_originals(data))
     declared = [DeclaredRule(str(text), real, layout.times) for text in as_list(rule)]
     data, notes = by_person(data, np.random.default_rng(seed))
-    model = WholeRows(generator, rules=declared, random_state=seed)
+    keep_share = getattr(generator, "keep_share", False)
+    model = WholeRows(
+        generator, rules=declared, draw_labels=labels == "drawn", keep_share=keep_share, random_state=seed
+    )
+    call = f"generate(data, {method=}, {rows=}, {seed=}, rule={list(map(str, declared))}, {labels=}) in Python"
     split = three_way(data, test=HELD_OUT, validation=0, seed=seed)
     train = data.take(split.train)
     with threadpool_limits(1):  # The same bits on any number of cores.
         _fit(model, train, may_widen_gap="gap" not in parse_spec(method)[1])
         model.notes_[:0] = notes
         synthetic = model.sample(rows)
-        quality = measure_quality(model, synthetic, data, split, method)
-    if quality.privacy.fails:
+        quality = measure_quality(model, synthetic, data, split, call)
+    if quality.privacy.passes is False:
         raise InputError(
             f"The rows from {generator.id} fail the privacy test, so no table was written. {quality.privacy.evidence} "
             "Choose another --method, leave out detailed columns with --drop, or name repeated people with --person."
@@ -111,6 +121,12 @@ def _generator(spec: str, seed: int) -> Generator:
 def _fit(model: WholeRows, train: Dataset, *, may_widen_gap: bool) -> None:
     """Fit the model, or refuse if its teacher's rule is useless."""
     model.begin(train)
+    if model.draw_labels and model.keep_share:  # Drawn labels reach the share by themselves, around any useful rule.
+        model.generator.set_params(keep_share=False)
+        model.prepare(train)
+        if not useless_rule(model.generator):
+            return
+        model.generator.set_params(keep_share=True)
     model.prepare(train)
     rule = useless_rule(model.generator)
     if rule and may_widen_gap and (gap := gap_within_noise(rule, train)):

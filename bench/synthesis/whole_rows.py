@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from evenhand.bench.synthesis.drawn_labels import DrawnLabels
 from evenhand.bench.synthesis.originals import OriginalValues, read_originals
 from evenhand.bench.synthesis.people import few_rows_each
 from evenhand.bench.synthesis.rare_values import without_rare_values
-from evenhand.bench.synthesis.rules.rule import Rule
-from evenhand.bench.synthesis.rules.rulebook import Rulebook
-from evenhand.bench.synthesis.shares import cells_at_share
+from evenhand.bench.synthesis.rules.rulebook import RowRule, Rulebook
 from evenhand.datasets import Dataset, InputError
 from evenhand.methods import Generator
+from evenhand.methods.generators.fair_teacher import ROWS_FOR_THE_SHARE
 
 ROUNDS = 20
 """Rows that break a rule are drawn again, at most so many times."""
@@ -24,27 +24,41 @@ FEWEST_DRAWN, MOST_DRAWN = 2000, 50_000  # In a later round, unless more rows th
 class WholeRows(Generator):
     """A generator as ``evenhand generate`` uses it. Its rows have the protected columns and the label in ``extras``.
 
+    Parameters
+    ----------
+    draw_labels : bool
+        Whether a teacher's labels are drawn around its rule, with the noise of real ones.
+    keep_share : bool
+        Whether the favorable label must have its real share.
+
     Attributes
     ----------
     notes_ : list of str
         What was done to keep rare values out.
     rulebook_ : Rulebook
-    share_ : float or None
-        The real share of favorable labels, if the generator is to keep it.
     """
 
     def __init__(
-        self, generator: Generator, *, rules: Sequence[Rule] = (), classifier: str = "logistic", random_state: int = 0
+        self,
+        generator: Generator,
+        *,
+        rules: Sequence[RowRule] = (),
+        draw_labels: bool = False,
+        keep_share: bool = False,
+        classifier: str = "logistic",
+        random_state: int = 0,
     ) -> None:
         self.generator = generator
         self.rules = rules
+        self.draw_labels = draw_labels
+        self.keep_share = keep_share
         self.classifier = classifier
         self.random_state = random_state
 
     def learn(self, train: Dataset) -> None:
         assert train.layout is not None
         layout, rng = train.layout, np.random.default_rng(self.seed_)
-        self.share_ = float(train.y.mean()) if getattr(self.generator, "keep_share", False) else None
+        self.share_ = float(train.y.mean()) if self.keep_share else None
         originals = read_originals(train)
         protected = originals.drop(columns=layout.label)
         safe, self.notes_ = without_rare_values(train, rng)
@@ -59,6 +73,9 @@ class WholeRows(Generator):
             self.notes_.append(f"{self.generator.id} would take each row for a person, so it got one row of each.")
         self.generator.begin(safe)
         self.generator.prepare_many([self.generator], safe)
+        self.drawn_labels_ = None
+        if self.draw_labels and (teacher := getattr(self.generator, "rule_", None)) is not None:
+            self.drawn_labels_ = DrawnLabels(teacher, self.generator.sample(ROWS_FOR_THE_SHARE).X, self.share_)
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
         """Draw until each group has as many whole rows as the generator gave it at first, and any kept share holds."""
@@ -92,6 +109,8 @@ class WholeRows(Generator):
         drawn = drawn.take(np.arange(len(drawn)))
         whole_numbers = {name: 0 for name, dtype in self.feature_types_.items() if dtype.kind in "iu"}
         X, y = drawn.X[list(self.feature_types_)].round(whole_numbers).astype(self.feature_types_), drawn.y
+        if self.drawn_labels_:
+            y = self.drawn_labels_.draw(X, drawn.group_codes, rng)
         originals = self.protected_.draw(X, drawn.groups, rng)
         labels = self.label_.draw(X, y, rng)
         table = self.rulebook_.mend(X.join([originals, labels]))
@@ -99,9 +118,39 @@ class WholeRows(Generator):
         changed = ((mended != X) & (mended.notna() | X.notna())).any(axis="columns").to_numpy()
         if changed.any() and (teacher := getattr(self.generator, "rule_", None)) is not None:
             y = y.copy()  # A teacher's label follows from the features, so it follows their changes.
-            y[changed] = teacher.labels(mended[changed]).to_numpy()
+            if self.drawn_labels_:
+                y[changed] = self.drawn_labels_.draw(mended[changed], drawn.group_codes[changed], rng).to_numpy()
+            else:
+                y[changed] = teacher.labels(mended[changed]).to_numpy()
             table[list(labels)] = self.label_.draw(mended, y, rng)
         return replace(drawn, X=mended, y=y, extras=table.drop(columns=list(X))), self.rulebook_.broken(table)
+
+
+def cells_at_share(cells: np.ndarray, is_whole: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Return the cell that each row must come from for the favorable label to have a share. Groups keep their sizes.
+
+    Parameters
+    ----------
+    cells : array
+        For each row of a first draw, twice its group's code plus its label.
+    is_whole : array
+        Which of those rows keep every rule. A group is asked for more of a label only if such a row has it.
+
+    Examples
+    --------
+    >>> wanted = cells_at_share(np.array([0, 1, 1, 1, 3, 3]), np.ones(6, dtype=bool), 4 / 6, np.random.default_rng(0))
+    >>> np.bincount(wanted).tolist()
+    [2, 2, 0, 2]
+    """
+    seen = np.bincount(cells[is_whole], minlength=cells.max() + 2)
+    other = cells ^ 1
+    cells = np.where((seen[cells] == 0) & (seen[other] > 0), other, cells)
+    surplus = int((cells % 2).sum()) - round(share * len(cells))
+    # A group gives way as far as it has the other label, so one that hardly ever does is not asked for many.
+    chances = (cells % 2 == (surplus > 0)) * seen[cells ^ 1] / np.bincount(cells // 2)[cells // 2]
+    if count := min(abs(surplus), int(np.count_nonzero(chances))):
+        cells[rng.choice(len(cells), count, replace=False, p=chances / chances.sum())] ^= 1
+    return cells
 
 
 def _shuffle_together(parts: list[Dataset], rng: np.random.Generator) -> Dataset:

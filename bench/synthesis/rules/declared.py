@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.bench.synthesis.rules.rule import rounding_error
+from evenhand.bench.synthesis.rules.sums import rounding_error
 from evenhand.datasets import InputError
 from evenhand.datasets.dataset import as_days
 from evenhand.datasets.reading.spelling import find, value_key

@@ -52,6 +52,10 @@ class OrderOfDays:
     def __str__(self) -> str:
         return f"{self.order}, by the day"
 
+    @property
+    def is_telling(self) -> bool:
+        return self.order.is_telling
+
     def holds(self, table: pd.DataFrame) -> np.ndarray:
         return self.order.holds(self._days(table))
 

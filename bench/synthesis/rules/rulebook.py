@@ -1,21 +1,30 @@
 """All the rules of a table: finding them, and making rows keep them."""
 
 from collections.abc import Collection, Sequence
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from evenhand.bench.synthesis.grids import find_grids
 from evenhand.bench.synthesis.rare_values import is_rare
-from evenhand.bench.synthesis.rules.bands import Bands, find_bands
-from evenhand.bench.synthesis.rules.lookups import Lookup, find_lookups
-from evenhand.bench.synthesis.rules.orders import Order, find_orders
-from evenhand.bench.synthesis.rules.rule import Rule
+from evenhand.bench.synthesis.rules.lookups import Bands, Lookup, find_bands, find_lookups
+from evenhand.bench.synthesis.rules.orders import find_orders
 from evenhand.bench.synthesis.rules.sums import Sum, find_sums
 from evenhand.datasets.layout import Layout
 from evenhand.datasets.number_curve import NumberCurve
 
 PASSES = 3  # Mending one rule can break another.
+
+
+class RowRule(Protocol):
+    """A statement about each row of a table."""
+
+    def holds(self, table: pd.DataFrame) -> np.ndarray:
+        """Return which rows keep the rule. A row keeps it if an empty cell leaves it open."""
+
+    def mend(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        """Return new columns with which more rows keep the rule, or none if broken rows are better drawn again."""
 
 
 class Rulebook:
@@ -30,7 +39,7 @@ class Rulebook:
 
     Attributes
     ----------
-    found, declared : list of Rule
+    found, declared : list of RowRule
     """
 
     def __init__(
@@ -39,7 +48,7 @@ class Rulebook:
         people: np.ndarray,
         layout: Layout,
         *,
-        declared: Sequence[Rule],
+        declared: Sequence[RowRule],
         features: Collection[str],
     ) -> None:
         self.declared, self.features = list(declared), features
@@ -55,12 +64,12 @@ class Rulebook:
         # Where a lookup and bands say the same, the lookup counts. It leaves no key between two bands.
         candidates: list[Bands | Lookup] = [*find_bands(table, one_each, safe), *find_lookups(table, one_each, safe)]
         lookups = {str(rule): rule for rule in candidates if self._can_keep(rule, sums, table, safe)}.values()
-        self.found: list[Rule] = [*lookups, *orders, *sums]
+        self.found: list[RowRule] = [*lookups, *orders, *sums]
 
     @property
     def telling(self) -> list[str]:
         """The found rules that are worth a reader's time."""
-        return [str(rule) for rule in self.found if not isinstance(rule, Order) or rule.is_telling]
+        return [str(rule) for rule in self.found if getattr(rule, "is_telling", True)]
 
     def mend(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows with their features on their grids, and mended where they break a rule and can be."""
@@ -77,7 +86,7 @@ class Rulebook:
         """Return which rows break each rule."""
         return {str(rule): ~rule.holds(table) for rule in [*self.found, *self.declared]}
 
-    def _mend(self, rule: Rule, table: pd.DataFrame) -> None:
+    def _mend(self, rule: RowRule, table: pd.DataFrame) -> None:
         """Change the features of each row that can be mended without leaving the real ranges."""
         columns = {name: self._on_grid(name, column) for name, column in rule.mend(table).items()}
         if not all(name in self.features for name in columns):

@@ -1,13 +1,12 @@
 """One column is a sum of others, or of multiples of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 
-from evenhand.bench.synthesis.rules.rule import rounding_error
 from evenhand.datasets.number_curve import SHARED_BY
 
 SPARE_ROWS = 20  # A search needs so many more complete rows than it has columns.
@@ -61,6 +60,11 @@ def find_sums(table: pd.DataFrame, one_each: pd.DataFrame, names: Sequence[str])
                 if factors and total not in found and rule.holds(table).all():
                     found[total] = rule
     return sorted(found.values(), key=lambda rule: names.index(rule.total))
+
+
+def rounding_error(table: pd.DataFrame, names: Iterable[str]) -> float:
+    """Return the relative error that arithmetic on these columns may have."""
+    return 1e-6 if any(table[name].dtype == "float32" for name in names) else 1e-12
 
 
 def _complete_tables(rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, bool]]:

@@ -11,6 +11,7 @@ import pytest
 
 from evenhand.bench.synthesis import generate as generation
 from evenhand.bench.synthesis.generate import generate
+from evenhand.bench.synthesis.rules import rulebook
 from evenhand.datasets import Dataset, InputError, from_file, from_frame
 from evenhand.datasets.binning import Binning
 from evenhand.methods import FairTeacher, Generator, ShuffledGroup, get_method
@@ -42,7 +43,8 @@ def staff():
 
 
 def promotions(table, protected="origin=Peru"):
-    return from_frame(table, label="promoted", favorable=True, protected=protected)
+    keep = [] if "wealth" in str(protected) else ["wealth"]
+    return from_frame(table, label="promoted", favorable=True, protected=protected, keep=keep)
 
 
 def test_an_awkward_table_comes_back_in_its_own_shape_and_the_same_for_a_seed(cli):
@@ -63,6 +65,8 @@ def test_an_awkward_table_comes_back_in_its_own_shape_and_the_same_for_a_seed(cl
     assert made["score"].isna().mean() == pytest.approx(11 / 240, abs=0.02)
     page = Path("a.csv.html").read_text(encoding="utf-8")
     assert "not differential privacy" in page
+    assert "evenhand generate --data awkward-table.csv --label" in page
+    assert str(AWKWARD.parent) not in page
     assert "zeppelin" not in page
 
 
@@ -103,6 +107,21 @@ def test_the_report_warns_of_a_lost_category_by_its_column_alone(staff, monkeypa
     assert quality.answers[1].word == "no"
     assert "a category is lost in '=job'" in quality.answers[1].evidence
     assert "cook" not in quality.to_html()
+    assert "cook" not in quality.shares["=job"].index
+
+
+def test_a_broken_order_is_not_realistic(staff, monkeypatch):
+    monkeypatch.setattr(rulebook, "find_orders", lambda *_: [])
+    asked = staff["salary"] + np.random.default_rng(0).integers(1, 9000, 400)
+    realism = generate(promotions(staff.assign(asked=asked)), method=LOOSE).quality.realism
+    assert realism.word == "no"
+    assert "an order that all real rows keep: salary ≤ asked" in realism.evidence
+
+
+def test_a_group_of_which_too_few_are_held_out_is_named_and_in_no_gap(staff):
+    origin = staff["origin"].replace("Tuvalu", "Peru").mask(staff.index < 12, "Mali")
+    fairness = generate(promotions(staff.assign(origin=origin), "origin"), method=LOOSE).quality.fairness
+    assert "says nothing of Mali" in fairness.evidence
 
 
 def test_the_report_prints_names_as_text(staff):
@@ -124,7 +143,7 @@ def test_a_useless_table_is_not_written_and_the_suggested_gap_works(cli):
 
 def test_a_generator_that_copies_is_refused_even_if_it_is_no_control(staff, monkeypatch):
     monkeypatch.setattr(ShuffledGroup, "control", False)
-    with pytest.raises(InputError, match=r"fail the privacy test.*\d\d\.\d% equal a training row"):
+    with pytest.raises(InputError, match=r"fail the privacy test.*copy a training row.* is (0\.9|1\.0)"):
         generate(promotions(staff), method="shuffled-group")
 
 
@@ -220,13 +239,14 @@ def test_the_warnings_of_the_data_lead_the_report(staff):
         (["--method", "shuffled-group"], "real rows"),
         (["--method", "reweighing"], "no synthetic rows"),
         (["--method", "fair-teacher:gaps=0.1"], "Did you mean 'gap'"),
-        (["--method", "fair-teacher:gap=2"], "from 0 to 1"),
+        (["--method", "fair-teacher:gap=2"], "gap cannot be 2"),
         (["--method", "fair-teacher:constraint=calibration"], "equalized-odds"),
         (["--out", "a.xlsx"], ".csv or .parquet"),
         (["--out", "./real.csv"], "would be lost"),
         (["--out", "./real.csv", "--force"], "would be lost"),
         (["--rows", "10000000000"], "limit of 10,000,000"),
         (["--rule", "children > 1"], "real rows break"),
+        (["--labels", "noisy"], "drawn"),
         (["--dataset", "german"], "either --dataset"),
     ],
 )
@@ -269,7 +289,8 @@ def test_a_rare_label_keeps_its_share_unless_the_most_accurate_rule_is_asked_for
     kept = generate(data)
     assert kept.table["won"].mean() == pytest.approx(table["won"].mean(), abs=0.02)
     assert f"in {kept.table['won'].mean():.1%} of the synthetic rows" in kept.quality.to_html()
-    assert generate(data, method="fair-teacher:keep_share=false,gap=0.1").table["won"].mean() < 0.08
+    assert generate(data, labels="exact").table["won"].mean() == pytest.approx(table["won"].mean(), abs=0.02)
+    assert generate(data, method="fair-teacher:keep_share=false,gap=0.1", labels="exact").table["won"].mean() < 0.08
 
 
 def test_a_cut_attribute_keeps_its_ties_to_the_features_and_its_group():

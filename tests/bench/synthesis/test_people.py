@@ -120,7 +120,7 @@ def test_what_many_people_share_joins_nobody(protected):
     table = table.assign(district=[f"d{n}" for n in district], inhabitants=rng.integers(900, 9000, 60)[district])
     table = table.assign(born=2020 - table["age"], job=np.where(table.index < 40, "midwife", "clerk"))
     table.loc[:39, "sex"] = "f"
-    assert len(set(people_of(table, protected=protected))) == 1500
+    assert len(set(people_of(table, protected=protected, keep=["born", "inhabitants"]))) == 1500
 
 
 @pytest.mark.parametrize("name", ["german", "compas"])
