@@ -18,7 +18,7 @@ from evenhand.methods import Classifier
 from evenhand.metrics import METRICS
 from evenhand.metrics.criteria import WITH_FRONTIERS
 from evenhand.metrics.fidelity import LOST_BELOW, detect
-from evenhand.metrics.intervals import Estimate, Intervals
+from evenhand.metrics.intervals import LEVEL, Estimate, Intervals
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.privacy import Distance, guess_members, is_copy
 from evenhand.reports.pages import quality as page
@@ -169,21 +169,22 @@ def _judge(source: str, classifier: str, predictions: Predictions) -> Judge:
     return Judge(classifier, source, estimates, bool(predictions.counts.near_constant))
 
 
-def _auc(predictions: Predictions) -> Estimate:
-    return Intervals(predictions).estimate(METRICS["auc"])
+def _auc(predictions: Predictions, level: float = LEVEL) -> Estimate:
+    return Intervals(predictions, level=level).estimate(METRICS["auc"])
 
 
-def _attack(guesses: Predictions | None) -> Estimate:
+def _attack(guesses: Predictions | None, level: float = LEVEL) -> Estimate:
     """Return an attack's AUC. A value below one half is luck, and does not lower the upper end."""
     if guesses is None:
         return Estimate.undefined("too few real people were held out")
-    auc = _auc(guesses)
+    auc = _auc(guesses, level)
     return replace(auc, high=min(auc.high + max(0.5 - auc.value, 0), 1))
 
 
 def _membership(real: Dataset, held_out: Dataset, synthetic: Dataset, seed: int) -> Estimate:
     people = real.person_codes, held_out.person_codes
-    return _attack(guess_members(Distance(real.X, seed), real.X, held_out.X, synthetic.X, people=people))
+    guesses = guess_members(Distance(real.X, seed), real.X, held_out.X, synthetic.X, people=people)
+    return _attack(guesses, page.MEMBERSHIP_LEVEL)
 
 
 def _extra_copies(real: Dataset, held_out: Dataset, synthetic: Dataset) -> Estimate:

@@ -54,6 +54,8 @@ class PassMarks(NamedTuple):
 
 FAIR_GAP, DETECTION, LABEL_AUC = PassMarks(0.05, 0.05), PassMarks(0.65, 0.6), PassMarks(0.1, 0.05)
 MEMBERSHIP, EXTRA_COPIES = PassMarks(0.56, 0.53), PassMarks(0.05, 0.02)
+MEMBERSHIP_LEVEL = 0.99
+"""An attack that succeeds withholds the table, and among few people a 95% interval would let luck do that too often."""
 
 
 @dataclass(frozen=True)
@@ -200,8 +202,9 @@ class Privacy:
         return found if self.passes is False else found + caution
 
     test = (
-        f"The answer is yes if the AUC’s interval lies above {MEMBERSHIP.bad}, or that of the copies above "
-        f"{EXTRA_COPIES.bad}. Otherwise it is unclear, unless they lie below {MEMBERSHIP.good} and {EXTRA_COPIES.good}."
+        f"The answer is yes if the AUC’s {MEMBERSHIP_LEVEL:.0%} interval lies above {MEMBERSHIP.bad}, or the copies’ "
+        f"interval above {EXTRA_COPIES.bad}. Otherwise it is unclear, unless they lie below {MEMBERSHIP.good} and "
+        f"{EXTRA_COPIES.good}."
     )
 
 
