@@ -1,7 +1,7 @@
 """Labels that are as noisy as real ones, and still teach a classifier the teacher's fair rule.
 
 The teacher accepts where η(x), the chance of the favorable label, exceeds a threshold t(x) that closes the gap. A label
-is drawn with the chance σ(logit η(x) − logit t(x)), which passes one half just where the teacher accepts.
+is drawn with the chance σ(k·(logit η(x) − logit t(x))), which passes one half just where the teacher accepts.
 """
 
 import numpy as np
@@ -14,6 +14,9 @@ from evenhand.methods.solvers.teacher import TeacherRule
 LEAST_THRESHOLD = 0.02  # Where the teacher accepts or refuses whatever the chance, a label is still not certain.
 LEAST_CHANCE = 1e-6
 MOST_TILT = 0.3
+SHARPNESS = 1.35
+"""The factor on the log-odds. Estimates of η and a fair rule both know less than real labels do. On Adult, this makes
+the drawn label as easy to predict as the real one."""
 
 
 class DrawnLabels:
@@ -61,4 +64,4 @@ class DrawnLabels:
         chances = rows.joint[:, 1::2].sum(axis=1)
         thresholds = chances - self.rule.margins(rows) / 2  # With no constraint, a row's margin is 2η − 1.
         clipped = chances.clip(LEAST_CHANCE, 1 - LEAST_CHANCE), thresholds.clip(LEAST_THRESHOLD, 1 - LEAST_THRESHOLD)
-        return np.asarray(logit(clipped[0]) - logit(clipped[1]))
+        return np.asarray(SHARPNESS * (logit(clipped[0]) - logit(clipped[1])))
