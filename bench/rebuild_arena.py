@@ -56,7 +56,7 @@ def rebuild(
     """Return the counts of a study whose rows have no weights. The methods in ``again`` keep no shipped row."""
     plan = Plan.of(study, load_plugins([]), "cpu")
     if strangers := set(again) - plan.info.methods.keys():
-        error = unknown(f"method in {study.name}", min(strangers), plan.info.methods)
+        error = unknown("method", min(strangers), plan.info.methods)
         raise InputError(f"{error} Add a new one to {study.name}.toml first.")
     tasks = [_TaskCounts(plan, dataset, shipped, again) for dataset in plan.datasets]
     cells = [cell for task in tasks for cell in task.lacking]

@@ -153,8 +153,8 @@ class NumberReader:
                 is_bare = ~cells.astype("str").str.contains(unit, regex=False) & (typed.values.fillna(0) != 0)
                 if is_bare.any():
                     raise InputError(
-                        f"Column {cells.name!r} holds {listed(cells[is_bare].unique())}, where training had numbers "
-                        f"with {unit!r}. Write them as training did."
+                        f"Column {cells.name!r} holds {listed(cells[is_bare].unique()[:3])}, where training had "
+                        f"numbers with {unit!r}. Write them as training did."
                     )
 
 

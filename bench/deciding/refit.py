@@ -62,9 +62,10 @@ def refit(
     else:
         notes.append(f"It is trained on the {len(train):,} training rows of seed {cell.seed}.")
         notes += _changes_since(analysis, cell, decider, table.take(split.validation))
-    holds_rare = is_frozen(estimator) and table.unpooled is not None
-    for remains in filter(None, [what_remains(decider.method_), holds_rare and "categories that few people have"]):
+    if remains := what_remains(decider.method_):
         notes.append(f"A saved copy holds {remains}. Guard it as you do the data.")
+    if is_frozen(estimator) and table.unpooled is not None:
+        notes.append("A saved copy names rare categories, which your fitted model may need. Guard it like the data.")
     decider.notes_ = notes
     return decider
 

@@ -221,4 +221,4 @@ def test_a_rebuild_drops_what_the_study_lost_and_trains_what_it_gained(rebuild):
 def test_a_method_outside_the_study_is_not_rebuilt(rebuild, capsys):
     with pytest.raises(typer.Exit):
         rebuild("5678def", STUDY, "lfr")
-    assert "Add a new one to arena.toml" in capsys.readouterr().err
+    assert "Add a new one to small-arena.toml" in capsys.readouterr().err
