@@ -106,6 +106,12 @@ class _Contest:
     def _weigh(self, row: LeaderboardRow) -> Evidence:
         return self.evidence(tuple(self.results[key] for key in zip(row.chosen, self.task.seeds, strict=True)))
 
+    def _plain_classifier(self, contender: Contender) -> str | None:
+        """Return what a contender's cost is counted against: its own sort of model, or else the best on validation."""
+        own = contender.classifier or self.task.context.methods[contender.method].own_model
+        totals = {name: sum(one.validation.objective for one in chosen) for name, chosen in self.plain.items()}
+        return own if own in self.plain else max(totals, key=totals.__getitem__, default=None)
+
     def _oddness(self, chosen: Chosen) -> tuple[bool, bool]:
         gaps = [result.validation.gaps[self.criterion.id] for result in chosen]
         return any(result.collapsed for result in chosen), bool(np.isnan(gaps).any())
@@ -117,7 +123,7 @@ class _Contest:
         collapsed = any(result.collapsed for result in chosen)
         near_constant = collapsed or any(result.test.near_constant for result in chosen)
         qualifies = meets_budget and not collapsed and not context.methods[contender.method].control
-        plain_classifier = contender.classifier if contender.classifier in self.plain else next(iter(self.plain), None)
+        plain_classifier = self._plain_classifier(contender)
         plain = None if plain_classifier is None else self.plain[plain_classifier]
         return LeaderboardRow(
             method=contender.method,

@@ -141,3 +141,9 @@ def test_a_run_shows_its_table_of_columns_before_it_trains(cli):
         next(line for line in shown.splitlines() if line.startswith(word)) for word in ("column", "merit")
     )
     assert heading.index("role") == merit.index("feature")
+
+
+def test_a_method_with_its_own_model_is_not_costed_against_a_weak_classifier(small_run, make_loans):
+    classifiers = ["tree", "logistic"]
+    results = small_run([make_loans(3000)], ["baseline", "prejudice-remover"], classifiers=classifiers, budgets=[0.9])
+    assert "Against logistic with no fairness method" in said(results)
