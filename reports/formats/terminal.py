@@ -1,7 +1,6 @@
 """Text and tables in the terminal."""
 
 import sys
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -17,10 +16,6 @@ def printable(text: str) -> str:
     """Return text without control characters, in characters that standard output can encode."""
     encoding = sys.stdout.encoding or "utf-8"
     return one_line(plain(text)).encode(encoding, "replace").decode(encoding)
-
-
-def print_document(document: Any) -> None:
-    document.print()
 
 
 def print_text(text: str, style: str = "", end: str = "\n\n") -> None:

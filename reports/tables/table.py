@@ -69,8 +69,7 @@ class Table:
     """A table whose first ``stub`` columns name the rows. ``name`` is its file's stem and its LaTeX label.
 
     ``title`` is a few words for a list of tables. One that ``is_compact`` is set small, to stay on one page.
-    One that ``is_bare`` is a ``tabular`` in LaTeX, with no float, caption or notes. In one that
-    ``has_interval_rows``, every second row holds the intervals of the row above.
+    One that ``is_bare`` is a ``tabular`` in LaTeX, with no float, caption or notes.
     """
 
     name: str
@@ -82,7 +81,6 @@ class Table:
     title: str = ""
     is_compact: bool = False
     is_bare: bool = False
-    has_interval_rows: bool = False
 
     @property
     def headings(self) -> list[str]:

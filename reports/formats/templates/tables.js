@@ -17,11 +17,7 @@ function compareNames(a, b) {
 // A click puts the best first, a second one the worst, and a third restores the order. Blanks stay last.
 function makeSortable(figure, tools) {
   const table = figure.querySelector("table");
-  const size = figure.classList.contains("paired") ? 2 : 1;
-  const sections = [...table.tBodies].map((body) => {
-    const rows = all("tr:not(.section)", body);
-    return { body, entries: rows.flatMap((_, at) => (at % size ? [] : [rows.slice(at, at + size)])) };
-  });
+  const sections = [...table.tBodies].map((body) => ({ body, entries: all("tr:not(.section)", body) }));
   const headings = [...table.tHead.lastElementChild.cells];
   const isSortable = sections.some(({ entries }) => entries.length > 1);
   const restore = element("button", { textContent: "Original order", hidden: true, onclick: () => sort(-1, 0) });
@@ -33,15 +29,15 @@ function makeSortable(figure, tools) {
     restore.hidden = !sign;
     const best = headings[column]?.dataset.best;
     const isName = headings[column]?.classList.contains("name");
-    const rank = ([row]) => row.cells[column]?.dataset.rank;
+    const rank = (row) => row.cells[column]?.dataset.rank;
     const isRanked = sections.some(({ entries }) => entries.some(rank));
     const rises = (isName || isRanked || (best ?? "higher") !== "higher") === sign > 0;
     headings.forEach((heading, at) => (heading.ariaSort = at === column && sign ? (rises ? "ascending" : "descending") : null));
-    const text = ([row]) => row.cells[column].firstChild?.textContent ?? "";
+    const text = (row) => row.cells[column].firstChild?.textContent ?? "";
     const key = (entry) => (isName ? NaN : isRanked ? Number(rank(entry) ?? Infinity) : BADNESS[best ?? "higher"](valueOf(text(entry))));
     const isBlank = (entry) => ["", "–"].includes(text(entry).trim());
     const order = (a, b) => isBlank(a) - isBlank(b) || sign * (isNaN(key(a)) || isNaN(key(b)) ? compareNames(text(a), text(b)) : key(a) - key(b) || 0);
-    for (const { body, entries } of sections) body.append(...(sign ? entries.toSorted(order) : entries).flat());
+    for (const { body, entries } of sections) body.append(...(sign ? entries.toSorted(order) : entries));
   }
 
   headings.forEach((heading, column) => {

@@ -34,12 +34,7 @@ SWEEP = table(
     ],
     [["control", "0.99", "0.00", "0.0", "1.00", "9,000"]],
 )
-PAIRED = table(
-    "paired",
-    ["Group", "Rate"],
-    [["a", "0.2"], ["", "[0.1, 0.3]"], ["b", "0.7"], ["", "[0.6, 0.8]"]],
-    has_interval_rows=True,
-)
+NARROW = table("narrow", ["Group", "Rate"], [["a", "0.2"], ["b", "0.7"]])
 COPIED = Table(
     "copied",
     "R&D </script> 5%",
@@ -77,7 +72,7 @@ WIDE, WIDEST = (
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
     parts = [
-        Part("Open", tables=[SWEEP, PAIRED, COPIED, RANKED, WIDE]),
+        Part("Open", tables=[SWEEP, NARROW, COPIED, RANKED, WIDE]),
         Part("Folded", details=[LONG, WIDEST], is_folded=True),
     ]
     path = tmp_path_factory.mktemp("tables") / "report.html"
@@ -123,12 +118,6 @@ def test_headings_show_that_they_sort_and_a_button_leads_back(show, file):
     assert (column(page, "sweep")[0], heading(page, "sweep", 1).get_attribute("aria-sort")) == ("η=5", "descending")
     back.click()
     assert (column(page, "sweep")[0], back.is_displayed()) == ("η=15", False)
-
-
-def test_an_interval_stays_under_its_value(show, file):
-    page = show(file)
-    heading(page, "paired", 1).click()
-    assert column(page, "paired", 2) == ["0.7", "[0.6, 0.8]", "0.2", "[0.1, 0.3]"]
 
 
 def test_cells_with_a_rank_sort_by_it_and_not_by_the_alphabet(show, file):
@@ -207,9 +196,9 @@ def test_print_has_every_table_column_and_heading(width, show, file, program):
 
 def test_a_phone_says_that_columns_are_hidden_and_shows_no_value_without_its_sign(show, file):
     page = show(file, 375)
-    hints = {name: page.find_element(By.CSS_SELECTOR, f"#{name} .scroll-hint") for name in ("wide", "paired")}
+    hints = {name: page.find_element(By.CSS_SELECTOR, f"#{name} .scroll-hint") for name in ("wide", "narrow")}
     WebDriverWait(page, 30).until(lambda _: hints["wide"].is_displayed())
-    assert not hints["paired"].is_displayed()
+    assert not hints["narrow"].is_displayed()
     assert page.execute_script("return document.documentElement.scrollWidth") <= 375
     page.execute_script("document.querySelector('#wide .scroll').scrollLeft = 25")
     first, second = page.find_elements(By.CSS_SELECTOR, "#wide td")[:2]
