@@ -26,13 +26,12 @@ def read_features(
     groups: pd.Series,
     people: pd.Series | None,
     used: list[str],
-    outcome: pd.Series | None = None,
+    outcome: pd.Series,
 ) -> tuple[dict[str, TypedColumn], dict[str, str]]:
     """Return the typed features in the rows of ``groups``, and why each other column is left out.
 
     ``used`` are the outcome and protected columns, and ``outcome`` is each row's 0 or 1.
     """
-    outcome = groups if outcome is None else outcome
     dropped = _named_for_other_roles(table, options, used)
     candidates = [name for name in table.names if name not in used and name not in dropped]
     check_limit("encoded columns", len(candidates), "Leave some out with --drop.")

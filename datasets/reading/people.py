@@ -25,7 +25,7 @@ _FOLDS, _ROWS_TO_FIT = 3, 20_000
 
 
 def find_people(
-    table: RawTable, options: Options, groups: pd.Series, used: Collection[str], outcome: pd.Series | None = None
+    table: RawTable, options: Options, groups: pd.Series, used: Collection[str], outcome: pd.Series
 ) -> pd.Series | None:
     """Return a whole number for each row's person, or None if every row is another person.
 
@@ -33,7 +33,7 @@ def find_people(
     that have another role. Unless the options say who the people are, copies of a row count as one person, and a
     column that seems to name people raises a question.
     """
-    if options.person is None and outcome is not None:
+    if options.person is None:
         return _unnamed_people(table, options, groups, used, outcome.to_numpy(dtype=int))
     if options.person_column is None:
         return None
@@ -69,13 +69,13 @@ def _unnamed_people(
         return None
     columns = {name: _as_well_as_possible(table, name, options, groups.index) for name in names}
     dropped = set(map(table.find, options.drop))
-    residuals = _residuals([groups, *(column for name, column in columns.items() if name not in dropped)], y)
+    numbers = [name for name in suspects if _is_ordered(columns[name])]
+    personal = {name for name in numbers if _keep_to_one_group(suspects[name], groups)}
+    scores = {name for name in numbers if name not in personal and _neighbors_agree(columns[name], y - y.mean())}
+    # In a sorted table, the deciles of people's numbers would explain the outcome.
+    residuals = _residuals([groups, *(columns[name] for name in names if name not in dropped | personal)], y)
     harm_of_copies = _harm(copies, residuals)
-    harms = {
-        name: _harm(few, residuals)
-        for name, few in suspects.items()
-        if not (_is_ordered(columns[name]) and _neighbors_agree(value_codes(columns[name]), y - y.mean()))
-    }
+    harms = {name: _harm(few, residuals) for name, few in suspects.items() if name not in scores}
     worst = max([harm_of_copies, *harms.values()])
     if worst < _HARM:
         return None
@@ -188,8 +188,17 @@ def _harm(codes: np.ndarray, residuals: np.ndarray) -> float:
     return float(shared / (residuals**2).sum()) if shared > 4 * np.sqrt(max(variance_by_chance, 0)) else 0.0
 
 
-def _neighbors_agree(codes: np.ndarray, centered_y: np.ndarray) -> bool:
+def _keep_to_one_group(codes: np.ndarray, groups: pd.Series) -> bool:
+    """Whether rows with one code differ in their group under a tenth as often as chance would have it."""
+    own, codes = pd.factorize(groups)[0][codes >= 0], codes[codes >= 0]
+    firsts = pd.Series(own).groupby(codes).transform("first").to_numpy()
+    by_chance = (1 - ((np.bincount(own) / len(own)) ** 2).sum()) * (len(codes) - len(np.unique(codes)))
+    return bool((own != firsts).sum() < by_chance / 10)
+
+
+def _neighbors_agree(numbers: pd.Series, centered_y: np.ndarray) -> bool:
     """Whether rows share their outcome nearly as much with the next larger number. Such a number is a score."""
+    codes = value_codes(numbers)
     own, codes = centered_y[codes >= 0], codes[codes >= 0]
     sums, sizes = np.bincount(codes, own), np.bincount(codes)
     with_fellows = (sums**2 - np.bincount(codes, own**2)) / np.maximum(sizes - 1, 1)

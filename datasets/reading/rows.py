@@ -23,7 +23,6 @@ class SelectedRows:
     """The outcome columns, in the order in which they were asked for, and then the protected ones."""
 
     typed: dict[str, TypedColumn]
-    left_out: int = 0
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -45,7 +44,6 @@ def select_rows(
     options: Options,
     outcomes: Sequence[str],
     *,
-    optional: Collection[str] | None = None,
     named_outcomes: Iterable[object] = (),
     named_groups: Iterable[object] = (),
 ) -> SelectedRows:
@@ -79,11 +77,6 @@ def select_rows(
         typed[name] = type_column(table, name, options, rows, kind=kinds.get(name, ""))
         check_placeholders(typed[name].values, options.missing, named)
     _check_for_blanks(cells[names[len(outcomes) - 1]].loc[rows])
-    if optional is not None:
-        needed = [name for name in names if name not in set(map(table.find, optional))]
-        kept = SelectedRows(typed).columns.dropna(subset=needed).index
-        typed = {name: type_column(table, name, options, kept, kind=kinds.get(name, "")) for name in names}
-        return SelectedRows(typed, len(rows) - len(kept))
     return SelectedRows(typed)
 
 

@@ -129,6 +129,3 @@ class RawTable:
 def take_rows(column: pd.Series, rows: pd.Index) -> pd.Series:
     """Return a column in these rows. Mostly they are all of its rows, and then text is not copied."""
     return column if column.index.equals(rows) else column.loc[rows]
-
-
-Table = RawTable

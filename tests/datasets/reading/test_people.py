@@ -139,3 +139,9 @@ def test_a_number_that_decides_the_outcome_is_no_person(seed, values):
     table = pd.DataFrame({"sex": rng.choice(["f", "m"], 1200), "score": rng.integers(values, size=1200)})
     table["loan"] = np.where(table["score"] > 0.45 * values, "yes", "no")
     assert from_frame(table, **ROLES, keep="score").people is None
+
+
+def test_people_who_are_numbered_in_the_order_of_their_outcome_are_found():
+    table = pd.DataFrame({"ref": range(40), "sex": ["f", "m"] * 20, "debt": 1, "loan": ["yes"] * 18 + ["no"] * 22})
+    with pytest.raises(InputError, match=r"--person ref$"):
+        from_frame(table.loc[table.index.repeat(12)], **ROLES)

@@ -1,5 +1,0 @@
-"""Moved to ``errors``."""
-
-from evenhand.datasets.errors import LIMITS
-
-__all__ = ["LIMITS"]

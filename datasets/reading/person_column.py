@@ -1,5 +1,0 @@
-"""Moved to ``people``."""
-
-from evenhand.datasets.reading.people import find_people
-
-__all__ = ["find_people"]
