@@ -52,13 +52,22 @@ def are_alike(first: object, second: object) -> bool:
     return value_key(first).replace(" ", "") == value_key(second).replace(" ", "")
 
 
-def looks_like(rare: object, usual: object) -> bool:
-    """Whether one name is another with other punctuation, cut to its initial, or with a slip of one letter."""
-    first, second = (re.sub(r"[\W_]", "", fold(name)) for name in (rare, usual))
-    if re.search(r"\d", first + second):
+def looks_like(first: object, second: object) -> bool:
+    """Whether one word is the other cut short, added to or mistyped. One that starts otherwise is often its opposite.
+
+    Examples
+    --------
+    >>> [looks_like(value, "Selected") for value in ("S", "selcted!", "Selected (late)", "Rejected", "Unselected")]
+    [True, True, True, False, False]
+    """
+    texts = (unicodedata.normalize("NFKD", fold(value)) for value in (first, second))
+    short, long = sorted((re.sub(r"[\W_]", "", text) for text in texts), key=len)
+    if not short or any(map(str.isdigit, short)):  # Numbers that differ by a digit or a sign are other numbers.
         return False
-    is_slip = abs(len(first) - len(second)) <= 1 and SequenceMatcher(None, first, second).ratio() >= 0.75
-    return is_slip or first == second[:1]
+    if short[0] != long[0]:
+        return len(long) > 2 and long[1:] in (short, short[1:], short[0] + short[2:])
+    letters = iter(long)
+    return all(letter in letters for letter in short) or SequenceMatcher(None, short, long).ratio() >= 2 / 3
 
 
 def find(kind: str, name: object, choices: Iterable[str]) -> str:
