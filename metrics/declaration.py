@@ -92,12 +92,6 @@ class Metric:
     uses_labels: bool = True
     digits: int = 3
     traits: Traits = Traits()
-    why_undefined: None = None  # OLD
-    influence: None = None  # OLD
-
-    @property
-    def interval(self) -> str:  # OLD
-        return self.traits.interval
 
     @property
     def rates(self) -> tuple[str, ...]:

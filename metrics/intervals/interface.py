@@ -1,4 +1,3 @@
-# ruff: noqa: ANN001, ANN201, ANN204, RUF100  # OLD
 """The one way to an estimate, for studies, audits and synthetic tables."""
 
 from collections.abc import Iterable, Sequence
@@ -138,20 +137,3 @@ class Intervals:
             example = lacking[0] if lacking else self.predictions[int(np.isnan(by_seed).argmax())]
             return Measured(by_seed, Estimate.undefined(metric.reason(example, group)))
         return Measured(by_seed, Estimate(mean, float(min(low, mean)), float(max(high, mean))))
-
-    # OLD
-    @property
-    def counts(self):
-        return self.predictions[0].counts
-
-    def of(self, metric):
-        return self.estimate(metric).low, self.estimate(metric).high
-
-    def of_rate(self, rate):
-        return self._each_seed[0].rate_ends(rate)
-
-    def fraction(self, rate):
-        return self._each_seed[0].fraction(rate)
-
-    def ends(self, metric):
-        return np.array([(one.estimate.low, one.estimate.high) for one in self.measure([metric])[metric]]).T

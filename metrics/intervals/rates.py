@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv, expit, logit, ndtr, ndtri, stdtrit
 
 from evenhand.metrics.counts import ratio
-from evenhand.metrics.intervals.estimate import LEVEL, Contrast, Estimate  # noqa: F401 OLD
+from evenhand.metrics.intervals.estimate import Contrast, Estimate
 
 _SECANT_STEPS = 6
 _EXACT_BELOW = 100
