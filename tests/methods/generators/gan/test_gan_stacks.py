@@ -57,7 +57,7 @@ def test_a_stack_of_tables_seeds_and_settings_trains_each_as_it_would_alone(plan
 def test_a_job_of_several_seeds_gives_each_the_results_of_its_own_job(german, monkeypatch):
     study = Study.read("default").replace(datasets=[german], methods=["impartialgan:steps=[4,2,2]"], seeds=2)
     code = Fingerprints()
-    planned = planning.Schedule(study, plan_pairings(study, {}, code, "cpu"), code)
+    planned = planning.Plan(study, plan_pairings(study, {}, code, "cpu"), code)
     keys = {cell.key for cell in planned.cells if (cell.method, cell.contents) == ("impartialgan", "predictions")}
     first, second = planned.jobs(keys)
     cells = [*first.cells, *second.cells]
