@@ -124,10 +124,11 @@ class Numerals:
             return decimal or max(self.marks), ""
         shown = {mark for column in others() if column.shows_mark for mark in column.marks}
         if len(shown) != 1:
+            likelier, other = ".," if "," in in_doubt.iloc[0] else ",."
             raise Question(
                 f"In column {self.name!r}, {in_doubt.iloc[0]!r} may have a decimal mark or a thousands mark. "
-                "Name the decimal mark with --decimal . or --decimal ,",
-                decimal=".",
+                f"If it is in the thousands, say --decimal {likelier!r}. If not, say --decimal {other!r}.",
+                decimal=likelier,
             )
         (mark,) = shown
         return mark, f"In {self.name!r} the decimal mark is taken as {mark!r}, as in other columns. See --decimal."

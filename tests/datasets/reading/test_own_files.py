@@ -105,7 +105,7 @@ def test_parquet_and_workbooks_read_as_the_clean_file(saved, tmp_path):
         (CLEAN.replace("70", '"7,5"'), "a.csv", "mixes decimal commas and points"),
         (CLEAN.replace("70", "$70").replace("2500", "€2500"), "a.csv", "mixes currencies"),
         ('city,debt,loan\na,"1,200",yes\nb,950,no\n', "a.csv", "'1,200' may have a decimal mark or a thousands"),
-        ("city;debt;loan\na;1.200;yes\nb;950;no\n", "a.csv", "'1.200' may have a decimal mark or a thousands"),
+        ("city;debt;loan\na;1.200;yes\nb;950;no\n", "a.csv", "(?s)'1.200' may have a decimal mark.*--decimal ,$"),
         (CLEAN + "Genève,8,no\n", "a.csv", "has 3 of the header's 4 cells: 'Genève', '8', 'no'"),
         (CLEAN + "Genève,8,cook,no\n" * 200 + "a,1,b,no,c,d,e\n", "a.csv", "a,1,b,no,c,d,e"),
         (CLEAN.replace("70", "70 USD").replace("2500", "EUR 2500"), "a.csv", "mixes currencies"),
