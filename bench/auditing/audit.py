@@ -1,4 +1,4 @@
-"""Auditing decisions that a user already has. Nothing here trains, so it needs neither torch nor scikit-learn."""
+"""Auditing decisions that a user already has. It trains no model of them."""
 
 import hashlib
 import shlex
@@ -104,7 +104,7 @@ def audit(
     reading, scanned = ask_once(read, request.options)
     breakdowns: list[Breakdown] = []
     checks: list[list[Check]] = [[] for _ in bounds]
-    warnings = warn_of_one_sided_outcomes(reading.sample, reading.shown[0].decided.codes != UNKNOWN)
+    of_left_out: dict[str, str] = {}
     for selection, shown in product(reading.selections, reading.shown):
         sample = replace(reading.sample, decisions=selection.decisions, is_borderline=selection.is_borderline)
         left_out = reading.left_out[shown.listed.title]
@@ -112,8 +112,11 @@ def audit(
         breakdowns.append(breakdown)
         for bound, own in zip(bounds, checks, strict=True):
             own += check_bound(bound, breakdown, sample, shown)
-        here = [check for own in checks for check in own if check.where == breakdown.label]
-        warnings += filter(None, [warn_of_left_out(breakdown, here, sample, shown, left_out)])
+        if not of_left_out.get(breakdown.title):  # Each threshold leaves out the same rows.
+            here = [check for own in checks for check in own if check.where == breakdown.label]
+            of_left_out[breakdown.title] = warn_of_left_out(breakdown, here, sample, shown, left_out)
+    warnings = warn_of_one_sided_outcomes(reading.sample, reading.shown[0].decided.codes != UNKNOWN)
+    warnings += filter(None, of_left_out.values())
     for selection in reading.selections:
         warnings += warn_of_constant_decisions(replace(reading.sample, decisions=selection.decisions), selection.words)
     return Audit(

@@ -100,7 +100,6 @@ def _list_groups(
     """Yield every group with its counts and its own values, which it lacks if it is withheld."""
     with_decision = shown.listed.among(sample.has_decision)
     rows, people, shares = with_decision.total(), sample.count_people(with_decision), sample.shares(with_decision)
-    counted = dict(zip(shown.decided.names, shown.decided.total().tolist(), strict=True))
     outcomes = dict(zip(shown.decided.names, shown.decided.among(sample.has_outcome).total().tolist(), strict=True))
     for place, name in enumerate(with_decision.names):
         why = shown.not_compared.get(name, "")
@@ -111,7 +110,6 @@ def _list_groups(
                 rows=int(rows[place]),
                 rates={rate: own.get(name, hidden) for rate, own in by_group.items()},
                 rows_with_outcome=outcomes.get(name),
-                rows_not_counted=int(rows[place]) - counted.get(name, 0),
                 people=int(people[place]),
                 share=float(shares[place]),
                 left_out=why,

@@ -12,7 +12,7 @@ from evenhand.metrics import METRICS
 from evenhand.metrics.counts import ratio
 from evenhand.metrics.intervals import Estimate
 from evenhand.metrics.predictions import Predictions
-from evenhand.reports.pages.audit.values import FOUR_FIFTHS, Impact, Verdict
+from evenhand.reports.pages.audit.values import FOUR_FIFTHS, GateVerdict, Impact
 
 RATIO = METRICS["disparate_impact"]
 """The metric that the rule takes among the groups that are not selected more often than the highest."""
@@ -48,7 +48,7 @@ def apply_four_fifths_rule(predictions: Predictions, *, any_may_lead: bool) -> I
     return Impact(found, names[highest], min(names, key=ratios.__getitem__), ratios, below, above, verdict_on(found))
 
 
-def verdict_on(ratio: Estimate) -> Verdict:
+def verdict_on(ratio: Estimate) -> GateVerdict:
     """Return whether a ratio's whole interval meets the rule, or none of it does."""
     return "passed" if ratio.low >= FOUR_FIFTHS else "failed" if ratio.high < FOUR_FIFTHS else "undecided"
 

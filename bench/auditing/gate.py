@@ -13,7 +13,7 @@ from evenhand.bench.auditing.worst_cases import span, worst_cases
 from evenhand.datasets.errors import InputError, unknown
 from evenhand.metrics import METRICS, Metric
 from evenhand.metrics.intervals import Estimate
-from evenhand.reports.pages.audit.values import Breakdown, Check, Requirement, Verdict
+from evenhand.reports.pages.audit.values import Breakdown, Check, GateVerdict, Requirement
 
 _FOUR_FIFTHS = "four_fifths"
 _SIGNS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -68,7 +68,7 @@ def check_bound(bound: Bound, breakdown: Breakdown, sample: Sample, shown: Shown
 def judge(bound: Bound, checks: list[Check]) -> Requirement:
     """Return a requirement, which is as good as its worst check."""
     verdicts = {check.verdict for check in checks}
-    verdict: Verdict = "failed" if "failed" in verdicts else "passed" if verdicts == {"passed"} else "undecided"
+    verdict: GateVerdict = "failed" if "failed" in verdicts else "passed" if verdicts == {"passed"} else "undecided"
     return Requirement(f"{bound.name}{bound.sign}{bound.limit:.12g}", verdict, checks)
 
 
@@ -87,7 +87,7 @@ def _estimates(bound: Bound, breakdown: Breakdown, judged: list[str]) -> dict[st
     return {}
 
 
-def _verdict(bound: Bound, estimate: Estimate, *, has_sides: bool) -> Verdict:
+def _verdict(bound: Bound, estimate: Estimate, *, has_sides: bool) -> GateVerdict:
     """Without two sides, no gap is negative and no ratio above 1. A bound out there must hold for either order."""
     low, high = estimate.low, estimate.high
     if not low <= high:

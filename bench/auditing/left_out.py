@@ -18,6 +18,8 @@ from evenhand.metrics.intervals import Estimate
 from evenhand.metrics.predictions import Predictions
 from evenhand.reports.pages.audit.values import Breakdown, Check
 
+_COUNTS_IN_A_WARNING = 6
+
 
 def count_left_out_rows(sample: Sample, shown: ShownGroups, columns: Sequence[str]) -> tuple[LeftOut, ...]:
     """Return each row's first reason, counted by group. ``columns`` name any labels, and then the decisions."""
@@ -69,9 +71,10 @@ def warn_of_left_out(
         effects.append("They leave a requirement undecided.")
     if not effects or not left_out:
         return ""
-    return f"Rows that were left out could change the findings by {breakdown.label}: " + " ".join(
-        [f"{describe_left_out(left_out)}.", *effects]
-    )
+    largest = sorted(left_out, key=lambda part: -part.rows)
+    others = sum(part.rows for part in largest[_COUNTS_IN_A_WARNING:])
+    counts = describe_left_out(largest[:_COUNTS_IN_A_WARNING]) + (f" and {others:,} more" if others else "")
+    return f"Rows that were left out could change the findings by {breakdown.label}: {counts}. {' '.join(effects)}"
 
 
 def _reach(

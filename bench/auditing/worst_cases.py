@@ -52,7 +52,7 @@ def worst_cases(
     if metric.reads == "scores":  # Their intervals are slow.
         cases = [cases[place] for place in {*values.argmin(axis=0), *values.argmax(axis=0)}]
     ends = [measure(rows.fallen(cells)) for cells in cases]
-    margins = dict(zip(ends[0], np.ptp(values, axis=0).tolist(), strict=True))
+    margins = dict(zip(ends[0], (np.ptp(values, axis=0) / 2).tolist(), strict=True))
     return [
         {name: replace(one, low=one.low - margins[name], high=one.high + margins[name]) for name, one in end.items()}
         for end in ends

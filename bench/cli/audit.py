@@ -12,7 +12,7 @@ from evenhand.bench.cli.exits import refusing_bad_input
 _Many = list[str] | None
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     text = "text"
     md = "md"
     tex = "tex"
@@ -52,7 +52,7 @@ def audit_command(
         _Many, Option(metavar="'METRIC>=X'", help="A bound for the whole interval, such as 'four_fifths>=0.8'.")
     ] = None,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
-    output: Annotated[Format, Option("--format", help="How to print the result.")] = Format.text,
+    output: Annotated[ReportFormat, Option("--format", help="How to print the result.")] = ReportFormat.text,
     **columns: Any,
 ) -> None:
     """Measure decisions or scores that you already have, for each group and overall, with intervals.
@@ -80,7 +80,7 @@ def audit_command(
             plugin=plugin,
             **columns,
         )
-    if output == Format.text:
+    if output == ReportFormat.text:
         found.print()
     else:
         writers = {"md": found.to_markdown, "tex": found.to_latex, "json": found.to_json, "html": found.to_html}

@@ -96,18 +96,19 @@ def scan_table(scan: Scan) -> Table:
 
 def _group_table(breakdown: Breakdown) -> Table:
     notes = Notes()
-    rates = list(breakdown.overall.rates)
-    has_labels = len(rates) > 1
+    of_labels = [rate for rate in breakdown.overall.rates if rate != "selection_rate"]
+    has_labels = bool(of_labels)
 
     def row(name: str, group: GroupRates) -> list[TableCell]:
-        why = f"The rates leave out {group.rows_not_counted} of these rows, or a tiny group's could be worked out."
-        count = TableCell(f"{group.rows:,}", marks=notes.marks({why: 0 < group.rows_not_counted < group.rows}))
-        outcomes = TableCell("–" if group.rows_with_outcome is None else f"{group.rows_with_outcome:,}")
-        values = [_value(notes, group.rates[rate]) for rate in rates]
-        is_set_aside = bool(group.left_out) and group.rates["selection_rate"].is_defined
+        selection, withheld = group.rates["selection_rate"], group.rows_left_out.get("withheld", 0)
+        why = f"The rates leave out {withheld} of these rows, or a tiny group's could be worked out."
+        count = TableCell(f"{group.rows:,}", marks=notes.marks({why: 0 < withheld < group.rows}))
+        is_set_aside = bool(group.left_out) and selection.is_defined
         marks = notes.marks({f"Left out of ratios and gaps: {group.left_out}.": is_set_aside})
         impact = TableCell("" if group is breakdown.overall else number(group.impact_ratio, 3), marks=marks)
-        return [TableCell(name), count, *[outcomes] * has_labels, *values, impact]
+        outcomes = TableCell("–" if group.rows_with_outcome is None else f"{group.rows_with_outcome:,}")
+        values = [_value(notes, group.rates[rate]) for rate in of_labels]
+        return [TableCell(name), count, _value(notes, selection), impact, *[outcomes] * has_labels, *values]
 
     groups = [row(name, group) for name, group in breakdown.groups.items()]
     sections = [Section("", groups), Section("", [row("Overall", breakdown.overall)])]
@@ -115,12 +116,12 @@ def _group_table(breakdown: Breakdown) -> Table:
     if breakdown.impact.highest is not None:
         below.append(f"The impact ratio is a group's selection rate over that of {breakdown.impact.highest}.")
     below.append(f"People whose {breakdown.title} is unknown: {breakdown.unknown_people:,}.")
-    titles = [RATE_TITLES[rate] for rate in rates]
+    titles = [RATE_TITLES[rate] for rate in of_labels]
     return Table(
         name="audit-groups",
         title="Rates",
         caption=f"Rates by {breakdown.label} among the rows with a decision, with 95% intervals.",
-        header=_header("Group", "Rows", *["With outcome"] * has_labels, *titles, "Impact ratio"),
+        header=_header("Group", "Rows", "Selection rate", "Impact ratio", *["With outcome"] * has_labels, *titles),
         sections=sections,
         notes=[*notes, *map(Note, below)],
     )

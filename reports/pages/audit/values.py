@@ -19,7 +19,7 @@ RATE_TITLES = {
 
 FOUR_FIFTHS = 0.8
 
-Verdict = Literal["passed", "undecided", "failed"]
+GateVerdict = Literal["passed", "undecided", "failed"]
 Harm = Literal["refused", "wrongly refused", "wrongly selected", "misjudged"]
 
 
@@ -29,7 +29,6 @@ class GroupRates:
 
     ``impact_ratio`` is its selection rate over the highest one. ``left_out`` says why it is in no ratio or gap.
     A withheld group has no ``rows_with_outcome``, which for a lender would be its number of loans.
-    ``rows_not_counted`` are those of its ``rows`` that would give away a tiny group's rates.
     ``rows_left_out`` counts by reason all its rows that some rate lacks.
     The p-values of its ``comparisons`` with the reference group are corrected for the number of groups.
     """
@@ -38,7 +37,6 @@ class GroupRates:
     rates: dict[str, Estimate]
     impact_ratio: float = math.nan
     rows_with_outcome: int | None = None
-    rows_not_counted: int = 0
     rows_left_out: dict[str, int] = field(default_factory=dict)
     people: int = 0
     share: float = math.nan
@@ -68,7 +66,7 @@ class Impact:
     ratios: dict[str, float] = field(default_factory=dict)
     below: list[str] = field(default_factory=list)
     above: list[str] = field(default_factory=list)
-    verdict: Verdict = "undecided"
+    verdict: GateVerdict = "undecided"
     cases: list[Estimate] = field(default_factory=list)
     reach: tuple[float, float] | None = None
 
@@ -158,7 +156,7 @@ class Check:
     where: str
     group: str
     estimate: Estimate
-    verdict: Verdict
+    verdict: GateVerdict
     with_left_out: Estimate | None
     hangs_on_left_out: bool
 
@@ -168,7 +166,7 @@ class Requirement:
     """A bound such as ``four_fifths>=0.8``, with the verdict of its worst check."""
 
     text: str
-    verdict: Verdict
+    verdict: GateVerdict
     checks: list[Check]
 
     @property

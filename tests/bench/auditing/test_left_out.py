@@ -108,7 +108,7 @@ def test_every_row_is_counted_or_is_left_out_in_its_group(counts):
     found = audit(table_of(A=counts[0], B=counts[1], unknown=counts[2]), **ROLES)
     for name, own in zip("AB", counts, strict=False):
         group = found.groups[name]
-        assert group.rows - group.rows_not_counted + sum(group.rows_left_out.values()) == sum(own)
+        assert group.rows * group.rates["selection_rate"].is_defined + sum(group.rows_left_out.values()) == sum(own)
         assert group.rows_left_out.get("without 'decision'", 0) == own[2]
     assert found.dropped_rows == counts[0][2] + counts[1][2] + sum(counts[2])
 
