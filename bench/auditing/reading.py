@@ -1,9 +1,6 @@
 """From a user's table to the rows of an audit, with their decisions or scores, labels, groups, people and weights."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
@@ -24,7 +21,7 @@ from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.outcomes import code_decisions, code_label, code_outcomes
 from evenhand.datasets.reading.people import find_people
 from evenhand.datasets.reading.rows import SelectedRows, read_weights, select_rows
-from evenhand.datasets.reading.spelling import fold, value_key
+from evenhand.datasets.reading.spelling import fold, looks_like, value_key
 from evenhand.datasets.reading.table import RawTable
 
 
@@ -192,30 +189,12 @@ def _code_decisions(outcomes: pd.DataFrame, request: Request) -> pd.Series:
         raise InputError(f"{error}{way_out} Scores take --score in place of --prediction.") from error
     good, named_bad = request.selected or options.favorable, set(map(value_key, options.unfavorable))
     unnamed = [value for value in decisions[coded == 0].unique() if value_key(value) not in named_bad]
-    if near := [value for value in unnamed if any(_may_stand_for(value, other) for other in good)]:
+    if near := [value for value in unnamed if any(looks_like(value, other) for other in good)]:
         raise InputError(
             f"Column {decisions.name!r} holds {listed(near)}, which may be another way to write {listed(good)}. Name "
             "each with --selected if it is, or with --unfavorable if it is a refusal."
         )
     return coded
-
-
-def _may_stand_for(first: object, second: object) -> bool:
-    """Whether one word is the other cut short, added to or mistyped. One that starts otherwise is often its opposite.
-
-    Examples
-    --------
-    >>> [_may_stand_for(value, "Selected") for value in ("S", "selcted!", "Selected (late)", "Rejected", "Unselected")]
-    [True, True, True, False, False]
-    """
-    texts = (unicodedata.normalize("NFKD", fold(value)) for value in (first, second))
-    short, long = sorted((re.sub(r"[\W_]", "", text) for text in texts), key=len)
-    if not short or any(map(str.isdigit, short)):  # Numbers that differ by a digit or a sign are other numbers.
-        return False
-    if short[0] != long[0]:
-        return len(long) > 2 and long[1:] in (short, short[1:], short[0] + short[2:])
-    letters = iter(long)
-    return all(letter in letters for letter in short) or SequenceMatcher(None, short, long).ratio() >= 2 / 3
 
 
 def _codes(coded: pd.Series) -> np.ndarray:

@@ -98,7 +98,7 @@ def _selection(breakdown: Breakdown) -> Iterator[str]:
     if impact.below[1:]:
         yield f"Also under four fifths: {_some(impact.below[1:])}."
     if impact.above:
-        yield f"These groups are selected more often still, but are too small to judge the others by: {_some(impact.above)}."
+        yield f"Some groups are selected even more, but are too small to judge others by: {_some(impact.above)}."
     if left_out := [name for name, group in breakdown.groups.items() if group.left_out]:
         yield f"These groups are too small or lack decisions, and are not compared: {_some(left_out)}."
 

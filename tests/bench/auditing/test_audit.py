@@ -138,7 +138,6 @@ def test_a_marker_among_the_groups_stops_the_audit_until_it_is_named(cli):
 def test_repeated_people_stop_the_audit(decisions):
     table = decisions({"A": (8, 20), "B": (2, 20)}).rename_axis("ref").reset_index()
     table = table.loc[table.index.repeat(12)]
-    table = table.assign(ref="c" + table["ref"].astype(str), month=[*range(12)] * 40)
     with pytest.raises(InputError, match="--person 'ref'"):
         audit(table, **ROLES)
     assert audit(table, **ROLES, person="none").groups["A"].rows == 240
