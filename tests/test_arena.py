@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import re
+from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,15 +61,24 @@ def pairings():
     return {(one.setting.method.id, one.setting.params, one.classifier): one for one in planned}
 
 
-def test_the_file_is_small_and_has_every_method_on_sixteen_tasks():
+def test_the_file_is_small_and_has_every_method_on_22_tasks():
     assert ARENA_FILE.stat().st_size <= 3_000_000
     assert {setting.method for setting in SHIPPED.about.settings} == set(method_ids())
     assert [data.id for data in SHIPPED.about.context.datasets] == [entry.id for entry in STUDY.datasets]
-    assert (len(STUDY.datasets), SHIPPED.about.seeds) == (16, STUDY.seed_list)
+    assert (len(STUDY.datasets), SHIPPED.about.seeds) == (22, STUDY.seed_list)
 
 
 def test_the_shipped_settings_are_those_that_the_study_would_try(pairings):
     assert [(one.method, one.params, one.classifier) for one in SHIPPED.about.settings] == list(pairings)
+
+
+def test_the_manual_says_how_many_trials_each_method_has(pairings):
+    page = (Path(__file__).parents[1] / "docs" / "arena.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| ([1-7]) \| (.*)", page, flags=re.MULTILINE)
+    said = {(name, int(trials)) for trials, names in rows for name in re.findall("`(.+?)`", names) if name != "mlp"}
+    counts = Counter((name, contender) for (name, _, _), one in pairings.items() for contender in one.contenders)
+    tried = {(name, trials) for (name, _), trials in counts.items() if not get_method(name).control}
+    assert {(name, trials) for name, trials in tried if trials != STUDY.trials} == said
 
 
 @pytest.fixture(scope="module")

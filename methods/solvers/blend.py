@@ -93,7 +93,8 @@ class Blend(ClassifierMixin, BaseEstimator):
         self.tree_share_ = 0.5
         if weights[held].any() and weights[~held].any():
             trial = _BothModels(self, matrix[~held], codes[~held], weights[~held])
-            self.tree_share_ = _best_share(*trial.log_chances(matrix[held]), codes[held], weights[held])
+            by_trees, linear = trial.log_chances(matrix[held])
+            self.tree_share_ = _best_share(by_trees, linear, codes[held], weights[held])
         self.models_ = _BothModels(self, matrix, codes, weights)
         return self
 

@@ -16,3 +16,16 @@ def violation():
         return max(np.ptp(total["sum"] / total["weight"]) for total in totals)
 
     return measure
+
+
+@pytest.fixture
+def fit_and_see_scores(monkeypatch):
+    """Fit a post-processor, and return the scores that it was adjusted on."""
+
+    def fit_(model, rows):
+        seen, adjust = [], type(model).adjust
+        monkeypatch.setattr(type(model), "adjust", lambda *given: seen.append(given[1]) or adjust(*given))
+        model.fit_dataset(rows)
+        return seen[0]
+
+    return fit_

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from evenhand.datasets.encoding import OneHotEncoding
-from evenhand.datasets.splits import hold_out
 from evenhand.methods import LFR, CalibratedOdds, GerryFair, RejectOption
 
 GROUPS = {"privileged_groups": [{"group": 0}], "unprivileged_groups": [{"group": 1}]}
@@ -25,46 +24,40 @@ def in_aif360(data, scores=None):
     return dataset
 
 
-def held_out(model, data):
-    """The rows that a post-processor was adjusted on, and their scores."""
-    rows = data.take(hold_out(data, 0.25, model.seed_)[1])
-    return rows, model.predict_proba(rows.X, sensitive_features=rows.groups)[:, 1]
-
-
 @pytest.mark.parametrize(
     ("constraint", "metric"),
     [("demographic-parity", "Statistical parity difference"), ("equal-opportunity", "Equal opportunity difference")],
 )
-def test_reject_option_decides_as_aif360_does(constraint, metric, make_loans, fit):
+def test_reject_option_decides_as_aif360_does(constraint, metric, make_loans, fit_and_see_scores):
     from aif360.algorithms.postprocessing import RejectOptionClassification
 
     data = make_loans(1000)
-    model = fit(RejectOption(constraint=constraint, gap=0.02, random_state=0), data)
-    rows, scores = held_out(model, data)
+    model = RejectOption(constraint=constraint, gap=0.02, random_state=0)
+    scores = fit_and_see_scores(model, data)
     direct = RejectOptionClassification(**GROUPS, metric_name=metric, metric_lb=-0.02, metric_ub=0.02)
-    direct.fit(in_aif360(rows), in_aif360(rows, scores))
+    direct.fit(in_aif360(data), in_aif360(data, scores))
     decisions, scores = model.predict_with_scores(data.X, sensitive_features=data.groups)
     assert np.array_equal(decisions, direct.predict(in_aif360(data, scores)).labels.ravel())
 
 
-def test_reject_option_finds_the_worse_off_group_under_any_name(make_loans, fit, gap):
+def test_reject_option_finds_the_worse_off_group_under_any_name(make_loans, fit_and_see_scores, gap):
     data = make_loans(4000)
     data = replace(data, groups=data.groups.cat.reorder_categories(["b", "a"]))
-    model = fit(RejectOption(gap=0, threshold=0.5, random_state=0), data)  # No margin meets a gap of exactly 0.
-    rows, scores = held_out(model, data)
-    assert gap(model.predict(rows.X, sensitive_features=rows.groups), rows.groups) < 0.01
-    assert gap(scores > 0.5, rows.groups) > 0.2
+    model = RejectOption(gap=0, threshold=0.5, random_state=0)  # No margin meets a gap of exactly 0.
+    scores = fit_and_see_scores(model, data)
+    assert gap(model.decide(scores, data.groups, None), data.groups) < 0.01
+    assert gap(scores > 0.5, data.groups) > 0.2
 
 
 @pytest.mark.parametrize(("error", "cost"), [("false-negative", "fnr"), ("false-positive", "fpr"), ("weighted",) * 2])
-def test_calibrated_odds_replaces_the_shares_that_aif360_does(error, cost, make_loans, fit):
+def test_calibrated_odds_replaces_the_shares_that_aif360_does(error, cost, make_loans, fit_and_see_scores):
     from aif360.algorithms.postprocessing import CalibratedEqOddsPostprocessing
 
     data = make_loans()
-    model = fit(CalibratedOdds(error=error, random_state=0), data)
-    rows, scores = held_out(model, data)
+    model = CalibratedOdds(error=error, random_state=0)
+    scores = fit_and_see_scores(model, data)
     direct = CalibratedEqOddsPostprocessing(**GROUPS, cost_constraint=cost).fit(
-        in_aif360(rows), in_aif360(rows, scores)
+        in_aif360(data), in_aif360(data, scores)
     )
     assert model.shares_ == pytest.approx([direct.priv_mix_rate, direct.unpriv_mix_rate])
 

@@ -7,7 +7,6 @@ from fairlearn import reductions
 from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets.encoding import OneHotEncoding
-from evenhand.datasets.splits import hold_out
 from evenhand.methods import ExponentiatedGradient, ThresholdOptimizer
 
 
@@ -29,14 +28,17 @@ def test_exponentiated_gradient_agrees_with_calling_fairlearn(constraint, moment
     ("constraint", "labels"),
     [("demographic-parity", [[0, 1]]), ("equal-opportunity", [[1]]), ("equalized-odds", [[0], [1]])],
 )
-def test_thresholds_meet_the_constraint_on_the_rows_that_set_them(constraint, labels, make_loans, fit, gap):
+def test_thresholds_meet_the_constraint_on_the_rows_that_set_them(
+    constraint, labels, make_loans, fit_and_see_scores, gap
+):
     data = make_loans(4000, shares=(0.5, 0.3, 0.2))
-    model = fit(ThresholdOptimizer(constraint=constraint, random_state=1), data)
-    held_out = data.take(np.tile(hold_out(data, 0.25, 1)[1], 30))  # Repeats average the random decisions.
-    decisions = model.predict(held_out.X, sensitive_features=held_out.groups)
+    model = ThresholdOptimizer(constraint=constraint, random_state=1)
+    scores = fit_and_see_scores(model, data)
+    many = data.take(np.tile(np.arange(len(data)), 100))  # Repeats average the random decisions.
+    decisions = model.decide(np.tile(scores, 100), many.groups, np.random.default_rng(0))
     for among in labels:
-        rows = held_out.y.isin(among)
-        assert gap(decisions[rows], held_out.groups[rows]) < 0.015
+        rows = many.y.isin(among)
+        assert gap(decisions[rows], many.groups[rows]) < 0.015
 
 
 @pytest.mark.parametrize("constraint", ["demographic-parity", "equal-opportunity", "equalized-odds"])

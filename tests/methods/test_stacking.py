@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evenhand.datasets import InputError
-from evenhand.datasets.splits import hold_out
+from evenhand.datasets.splits import assign_folds
 from evenhand.methods import (
     Baseline,
     CausalMData,
@@ -20,12 +20,10 @@ from evenhand.methods import (
 
 def test_a_post_processor_adjusts_the_method_that_is_its_classifier(make_loans, fit, gap):
     data = make_loans()
-    kept, held_out = (data.take(rows) for rows in hold_out(data, 0.25, 0))
-    model = fit(RejectOption(classifier="reweighing", random_state=0), data)
-    np.testing.assert_allclose(
-        model.predict_proba(data.X, sensitive_features=data.groups), fit(Reweighing(), kept).predict_proba(data.X)
-    )
-    assert gap(model.predict(held_out.X, sensitive_features=held_out.groups), held_out.groups) <= 0.05
+    model, folds = fit(RejectOption(classifier="reweighing", random_state=0), data), assign_folds(data, 3, seed=0)
+    by_fold = [fit(Reweighing(), data.take(np.flatnonzero(folds != fold))).predict_proba(data.X) for fold in range(3)]
+    np.testing.assert_allclose(model.predict_proba(data.X, sensitive_features=data.groups), np.mean(by_fold, axis=0))
+    assert gap(model.predict(data.X, sensitive_features=data.groups), data.groups) <= 0.05
 
 
 def test_a_pre_processor_trains_another_method_and_needs_the_group_if_that_does(make_loans, fit):

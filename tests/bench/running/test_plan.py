@@ -4,10 +4,12 @@ import weakref
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from evenhand.bench import Study, run
 from evenhand.bench.running.plan import Plan
-from evenhand.bench.running.settings import plan_pairings
+from evenhand.bench.running.settings import _choose_trials, plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.datasets import InputError
@@ -33,6 +35,16 @@ def test_every_method_is_tuned_with_its_classifier_in_the_same_number_of_trials(
     assert [contender.classifier for _, contender in contenders] == ["logistic", "", "logistic"]
     strengths = Counter(json.loads(cell.params)["eta"] for cell in cells if cell.method == "prejudice-remover")
     assert list(strengths.values()) == [2] * 5
+
+
+@given(st.integers(1, 12), st.integers(1, 30))
+def test_spare_trials_are_spread_evenly_and_favor_neither_end_of_a_grid(strengths, trials):
+    tried = _choose_trials([{"eta": eta} for eta in range(strengths)], {"l2": range(1000)}, trials)
+    counts = [sum(trial["eta"] == eta for trial in tried) for eta in range(strengths)]
+    assert sum(counts) == trials
+    assert max(counts) - min(counts) <= 1
+    assert counts[0] == counts[-1] or strengths == 2
+    assert sum(trial["l2"] == 0 for trial in tried) == min(strengths, trials)
 
 
 def test_a_tuned_classifier_gets_the_value_that_its_name_shows():

@@ -2,11 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.calibration import _sigmoid_calibration
 from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets.sharing import Memo
-from evenhand.datasets.splits import hold_out
 from evenhand.methods import LinearPost
+from evenhand.methods.postprocessors import linear_post
 from evenhand.methods.postprocessors.linear_post import fair_payoffs
 
 
@@ -15,14 +16,18 @@ from evenhand.methods.postprocessors.linear_post import fair_payoffs
     [("demographic-parity", [[0, 1]]), ("equal-opportunity", [[1]]), ("equalized-odds", [[0], [1]])],
 )
 @pytest.mark.parametrize("shares", [(0.6, 0.4), (0.5, 0.3, 0.2)])
-def test_the_predicted_rates_meet_the_gap_on_the_rows_that_it_was_fitted_on(constraint, kinds, shares, make_loans):
-    rows = make_loans(8000, shares)
+def test_the_predicted_rates_meet_the_gap_on_the_rows_that_it_was_fitted_on(
+    constraint, kinds, shares, make_loans, monkeypatch
+):
+    rows, seen = make_loans(2000, shares), []
     rows = replace(rows, weights=1.0 + (rows.X["skill"] > 0))
+    monkeypatch.setattr(
+        linear_post, "fair_payoffs", lambda *args, **kw: seen.append(args[0]) or fair_payoffs(*args, **kw)
+    )
     model = LinearPost(constraint=constraint, gap=0.03, random_state=0).fit_dataset(rows)
-    held = rows.take(hold_out(rows, 0.25, 0)[1])
-    joint = model.chances_(held.X).reshape(len(held), -1, 2) * held.weights.to_numpy()[:, None, None]
+    joint = seen[0].reshape(len(rows), -1, 2) * rows.weights.to_numpy()[:, None, None]
     members = [joint[:, :, labels].sum(axis=2) for labels in kinds]
-    gaps = [np.ptp(model.predict(held.X) @ each / each.sum(axis=0)) for each in members]
+    gaps = [np.ptp((seen[0] @ model.payoffs_ > 0) @ each / each.sum(axis=0)) for each in members]
     assert max(gaps) == pytest.approx(0.03, abs=0.008)  # A few rows lie on the boundary.
 
 
@@ -30,6 +35,23 @@ def test_the_true_gap_of_new_rows_is_near_the_one_asked_for_without_their_group(
     train, test = make_loans(12_000), make_loans(20_000, seed=1)
     decisions = LinearPost(gap=0.05, random_state=0).fit_dataset(train).predict(test.X)
     assert gap(decisions, test.groups) == pytest.approx(0.05, abs=0.03)
+
+
+def test_calibration_mends_the_gap_of_a_classifier_that_is_too_unsure(make_loans, gap):
+    train, test = make_loans(4000), make_loans(20_000, seed=1)
+    models = (
+        LinearPost(gap=0.05, calibrate=on, classifier="logistic:C=0.0001", random_state=0) for on in (True, False)
+    )
+    calibrated, raw = (gap(model.fit_dataset(train).predict(test.X), test.groups) for model in models)
+    assert abs(calibrated - 0.05) < 0.03 < abs(raw - 0.05)
+
+
+def test_the_sigmoids_are_scikit_learns():
+    rng = np.random.default_rng(0)
+    joint = rng.dirichlet(np.ones(4), 500)
+    cells = (joint + rng.random((500, 4))).argmax(axis=1)
+    expected = [_sigmoid_calibration(joint[:, cell], cells == cell) for cell in range(4)]
+    np.testing.assert_allclose(linear_post._calibration(joint, cells, np.ones(500)).T, -np.array(expected), atol=0.01)
 
 
 def test_with_known_groups_the_payoffs_are_the_thresholds_found_by_hand():
@@ -43,10 +65,10 @@ def test_with_known_groups_the_payoffs_are_the_thresholds_found_by_hand():
 
 
 def test_settings_share_their_classifiers(make_loans, monkeypatch):
-    rows, models = make_loans(400), [LinearPost(gap=gap, random_state=0) for gap in (0.01, 0.1)]
+    rows, models = make_loans(400), [LinearPost(gap=gap, calibrate=False, random_state=0) for gap in (0.01, 0.1)]
     fits, fit = [], LogisticRegression.fit
     monkeypatch.setattr(LogisticRegression, "fit", lambda self, X, y: fits.append(1) or fit(self, X, y))
     with Memo().in_use():
         for model in models:
             model.fit_dataset(rows)
-    assert len(fits) == 3  # The label, and the group under each label.
+    assert len(fits) == 3 * 3  # In each fold the label, and the group under each label.

@@ -3,8 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from evenhand.methods import Baseline, Reweighing, Unsupported
+from evenhand.datasets import Dataset, load
+from evenhand.methods import Baseline, Massaging, Resampling, Reweighing, Unsupported
 
 
 def test_adult_gets_the_known_weights(adult):
@@ -31,3 +34,25 @@ def test_a_group_without_favorable_rows_is_declined(make_loans):
     data = make_loans()
     with pytest.raises(Unsupported, match="Group 'b' has no favorable training row"):
         Reweighing().repair(replace(data, y=data.y * (data.groups == "a")))
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.lists(st.integers(1, 40), min_size=4, max_size=4), st.floats(0, 20))
+def test_a_power_raises_the_ratios_of_the_weights_and_keeps_their_total(sizes, power):
+    cells = np.arange(4).repeat(sizes)
+    data = Dataset(
+        pd.DataFrame({"x": cells}), pd.Series(cells % 2), pd.Series(cells // 2).astype(str).astype("category")
+    )
+    published, raised = (Reweighing(power=value).repair(data).weights.to_numpy() for value in (1, power))
+    assert raised.sum() == pytest.approx(len(data))
+    np.testing.assert_allclose(raised / raised[0], (published / published[0]) ** power)
+
+
+@pytest.mark.parametrize(
+    ("method", "strength"), [(Reweighing(), "power"), (Resampling(sampling="uniform"), "power"), (Massaging(), "share")]
+)
+def test_more_than_the_papers_strength_closes_more_of_the_gap(method, strength, gap):
+    data = load("adult").take(np.arange(6000))
+    models = (method.set_params(**{strength: value}, random_state=0).fit_dataset(data) for value in (0, 1, 1.5))
+    none, published, more = (gap(model.predict(data.X), data.groups) for model in models)
+    assert none - 0.04 > published > more + 0.02

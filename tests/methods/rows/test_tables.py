@@ -95,6 +95,7 @@ def test_odd_input_is_named(change, message):
         Baseline().fit(**{"X": np.ones((40, 1)), "y": Y, "sensitive_features": GROUPS} | change)
 
 
-def test_a_post_processor_declines_rows_too_few_to_hold_out():
-    with pytest.raises(InputError, match="too few"):
-        ThresholdOptimizer().fit([[0], [1], [2], [3]], [0, 1, 0, 1], sensitive_features=list("aabb"))
+def test_a_post_processor_needs_no_more_than_a_row_of_each_group_and_label():
+    X, groups = [[0], [1], [2], [3]], list("aabb")
+    model = ThresholdOptimizer(random_state=0).fit(X, [0, 1, 0, 1], sensitive_features=groups)
+    assert set(model.predict(X, sensitive_features=groups)) <= {0, 1}

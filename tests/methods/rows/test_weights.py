@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from evenhand import methods
-from evenhand.datasets.splits import hold_out
 from evenhand.methods import Unsupported, get_method
 
 
@@ -49,23 +48,18 @@ def test_a_weight_counts_like_so_many_copies_of_its_row(method_id, tolerance, su
 
 
 @pytest.mark.parametrize("model", [methods.ThresholdOptimizer(gap=0.01), methods.RejectOption(gap=0.01)])
-def test_a_post_processor_meets_its_constraint_in_weighted_rates(model, survey):
-    model.set_params(random_state=0).fit_dataset(survey)
-    held_out = survey.take(np.tile(hold_out(survey, 0.25, 0)[1], 30))  # Repeats average the random decisions.
-    decisions = model.predict(held_out.X, sensitive_features=held_out.groups)
-    assert (
-        weighted_gap(decisions, held_out)
-        < 0.015
-        < 0.05
-        < weighted_gap(decisions, replace(held_out, weights=held_out.weights**0))
-    )
+def test_a_post_processor_meets_its_constraint_in_weighted_rates(model, survey, fit_and_see_scores):
+    scores = fit_and_see_scores(model.set_params(random_state=0), survey)
+    many = survey.take(np.tile(np.arange(len(survey)), 30))  # Repeats average the random decisions.
+    decisions = model.decide(np.tile(scores, 30), many.groups, np.random.default_rng(0))
+    assert weighted_gap(decisions, many) < 0.015
+    assert weighted_gap(decisions, replace(many, weights=many.weights**0)) > 0.05
 
 
-def test_calibrated_odds_equalizes_the_weighted_cost(survey):
-    model = methods.CalibratedOdds(random_state=0).fit_dataset(survey)
-    rows = survey.take(hold_out(survey, 0.25, 0)[1])
-    rows = rows.take(np.flatnonzero(rows.y))
-    scores = model.predict_proba(rows.X, sensitive_features=rows.groups)[:, 1]
+def test_calibrated_odds_equalizes_the_weighted_cost(survey, fit_and_see_scores):
+    model = methods.CalibratedOdds(random_state=0)
+    scores = fit_and_see_scores(model, survey)[survey.y == 1]
+    rows = survey.take(np.flatnonzero(survey.y))
     share, base_rate = model.shares_[rows.group_codes], model.base_rates_[rows.group_codes]
     assert weighted_gap((1 - share) * scores + share * base_rate, rows) == pytest.approx(0, abs=1e-9)
 

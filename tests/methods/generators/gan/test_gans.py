@@ -9,6 +9,7 @@ from evenhand.datasets import Dataset
 from evenhand.methods import FairGAN, ImpartialGAN
 from evenhand.methods.generators.gan import training
 from evenhand.methods.generators.gan.game import Game
+from evenhand.methods.generators.gan.pairs import PairShares
 
 QUICK = (20, 10, 10)
 
@@ -25,6 +26,17 @@ def test_settings_fitted_together_equal_those_fitted_alone_and_share_phases(make
     assert [model.sample(200).digest() for model in batch] == [sample.digest() for sample in alone]
     assert len({sample.digest() for sample in alone}) == 3
     assert len(steps) == 20 + 2 * 10 + 3 * 10
+
+
+def test_the_added_loss_has_a_weight_and_is_never_computed_at_zero(make_loans, fit, monkeypatch):
+    data = make_loans(300)
+    batch = [FairGAN(steps=QUICK, pull=pull, random_state=0) for pull in (0, 0.5, 1)]
+    for model in batch:
+        model.begin(data)
+    FairGAN.prepare_many(batch, data)
+    assert len({model.sample(200).digest() for model in batch}) == 3
+    monkeypatch.delattr(PairShares, "gradient")
+    assert fit(deepcopy(batch[0]), data).sample(200).digest() == batch[0].sample(200).digest()
 
 
 def test_samples_have_the_original_columns_and_valid_values(german, fit):

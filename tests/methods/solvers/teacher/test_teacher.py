@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evenhand.datasets import Dataset, InputError, load
-from evenhand.methods import FairGAN, ImpartialGAN, UnawareThreshold
+from evenhand.methods import FairGAN, ImpartialGAN
 from evenhand.methods.solvers.teacher import Teacher
 
 COUNTED_LABELS = {"demographic-parity": [[0, 1]], "equal-opportunity": [[1]], "equalized-odds": [[0], [1]]}
@@ -166,7 +166,11 @@ def test_teacher_labels_replace_a_gans_labels_and_nothing_else(make_loans, fit, 
         for labels in ("generated", "teacher")
     )
     pd.testing.assert_frame_equal(own.X, taught.X)
-    assert taught.y.tolist() == fit(UnawareThreshold(random_state=0), data).predict(own.X).tolist() != own.y.tolist()
+    assert (
+        taught.y.tolist()
+        == Teacher(data, seed=0).rule("demographic-parity", 0.01).labels(own.X).tolist()
+        != own.y.tolist()
+    )
 
 
 def test_a_gan_refuses_a_gap_that_it_would_ignore():
