@@ -98,13 +98,16 @@ class Library:
     name: str
     schema: pa.Schema
 
-    def with_text_in(self, names: Collection[str], kept: Collection[str]) -> Self:
-        """Return the types of the ``kept`` columns, with plain text in some. A type can list every category."""
-        fields = [
-            pa.field(original.name, pa.large_string()) if original.name.strip() in names else original
-            for original in self.schema
-            if original.name.strip() in kept
-        ]
+    def after_pooling(self, pooled: Collection[str], kept: Collection[str]) -> Self:
+        """Return the types of the ``kept`` columns. A ``pooled`` one becomes text, unless it can hold any text."""
+        fields = []
+        for original in self.schema:
+            name = original.name.strip()
+            lists_its_values = any(b"ENUM" in key for key in original.metadata or {})  # As a polars Enum does.
+            if name in pooled and (lists_its_values or "string" not in str(original.type)):
+                fields.append(pa.field(original.name, pa.large_string()))
+            elif name in kept:
+                fields.append(original)
         return replace(self, schema=pa.schema(fields))
 
     def convert(self, table: pd.DataFrame) -> Any:

@@ -183,7 +183,7 @@ def _with_origin(
     return replace(
         data.layout,
         forms={name: column.form for name, column in typed.items() if column.form != Form()},
-        library=table.library and table.library.with_text_in(pooled, kept=typed),
+        library=table.library and table.library.after_pooling(pooled, kept=typed),
         reading={key: getattr(options, key) for key in ("missing", "decimal", "encoding", "no_header")},
         names=tuple(table.names),
         identifiers=tuple(dict.fromkeys([*person, *keys[:1]])),
