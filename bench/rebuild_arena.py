@@ -96,6 +96,7 @@ class _TaskCounts:
         self.arrays = {
             "counts": np.zeros((*shape, len(SPLITS), len(dataset.groups), 2, 2), np.int32),
             "useless": np.zeros(shape, bool),
+            "seconds": np.full(shape, np.nan, np.float32),
             "commits": np.zeros(len(named) + 1, "U40"),
         }
         self.uncounted: dict[str, str] = {}
@@ -122,6 +123,7 @@ class _TaskCounts:
                 self.arrays["counts"][at] = [record.predictions[place].counts.table for place in places]
                 has_useless_table = (cell.method, cell.params, cell.seed) in useless_tables
                 self.arrays["useless"][at] = has_useless_table or _is_useless(record)
+                self.arrays["seconds"][at] = record.fit_seconds
         self.arrays["commits"][self.arrays["commits"] == ""] = commit
 
     def _keep(self, shipped: CountTables, again: Collection[str]) -> None:
@@ -131,7 +133,7 @@ class _TaskCounts:
         plain = {name for name in self.rows if self.info.methods[name[0]].is_plain}
         kept = {_name(one): row for row, one in enumerate(shipped.about.settings) if one.method not in again}
         for name in (self.rows.keys() & kept.keys()) - (set() if plain <= kept.keys() else plain):
-            for array in ("counts", "useless", "commits"):
+            for array in ("counts", "useless", "seconds", "commits"):
                 self.arrays[array][self.rows[name]] = old[array][kept[name]]
         if "frontier" not in again:
             self.arrays = old | self.arrays

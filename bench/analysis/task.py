@@ -37,6 +37,7 @@ class SettingResult:
     test: Point
     regrets: dict[str, float]
     is_useless: bool
+    fit_seconds: float = np.nan
 
     @property
     def collapsed(self) -> bool:

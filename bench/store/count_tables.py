@@ -6,6 +6,7 @@ n-th task:
 - ``n/counts``, of shape (settings, seeds, 2, groups, 2, 2), counts the validation rows and then the test rows by
   group, label and decision. It is 0 throughout where a setting has no result.
 - ``n/useless``, of shape (settings, seeds), is a method's own verdict that its rule is near-constant.
+- ``n/seconds``, of the same shape, is the time to fit. The files of release 0.2 lack it.
 - ``n/commits`` has the commit that made each setting's counts, and last that of the frontiers.
 - ``n/SEED/frontier/…`` are the arrays of a frontier's record.
 """
@@ -111,7 +112,9 @@ class CountTables:
 
     def task_arrays(self, position: int) -> dict[str, np.ndarray]:
         """Return the arrays of a task, without its number in their names."""
-        return {"commits": np.full(len(self.about.settings) + 1, self.about.commit)} | self._under(f"{position}/")
+        settings, seeds = len(self.about.settings), len(self.about.seeds)
+        lacking = {"commits": np.full(settings + 1, self.about.commit), "seconds": np.full((settings, seeds), np.nan)}
+        return lacking | self._under(f"{position}/")
 
     def frontier(self, dataset: DatasetInfo, seed: int) -> Record:
         """Return the record of a task's frontiers."""

@@ -104,7 +104,7 @@ class _Measurer:
         points = {place: self._add_place(cell.setting_id, place, list(decided), predictions[place]) for place in places}
         real = {place.split: place for place in places if place.scenario.endswith("-to-real")}
         for at, seed in enumerate(decided):
-            self._add_result(cells[seed], {split: points[place][at] for split, place in real.items()})
+            self._add_result(cells[seed], decided[seed], {split: points[place][at] for split, place in real.items()})
             if "validation" in real and seed not in self.constants:
                 self._add_constant(seed, predictions[real["validation"]][at], predictions[real["test"]][at])
 
@@ -160,7 +160,7 @@ class _Measurer:
                 self.tidy.add(setting, place, seed, decisions.noise_floors(position))
         return list(map(decisions.point, range(len(seeds))))
 
-    def _add_result(self, cell: CellInfo, points: dict[str, Point]) -> None:
+    def _add_result(self, cell: CellInfo, record: Record, points: dict[str, Point]) -> None:
         """Add what follows from the points of a cell's real rows, by their split."""
         regrets: Sequence[Measurement] = []
         if cell.seed in self.frontier_cells:
@@ -177,6 +177,7 @@ class _Measurer:
                 test=points["test"],
                 regrets={regret.metric: regret.value for regret in regrets},
                 is_useless=not verdicts.isdisjoint(self.useless),
+                fit_seconds=record.fit_seconds,
             )
             self.results.append(result)
 

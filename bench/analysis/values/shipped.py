@@ -31,6 +31,7 @@ def with_shipped(task: Task, shipped: CountTables) -> Task:
     context, position = task.context, shipped.position(task.dataset)
     counts = task.dataset.counts(shipped.arrays[f"{position}/counts"].astype(np.int64))
     is_useless = shipped.arrays[f"{position}/useless"]
+    seconds = shipped.task_arrays(position)["seconds"]
     metrics = [context.registry[name] for name in context.metrics]
     metrics = [metric for metric in metrics if metric.ranks_by_counts and not metric.of_table]
     objective, criteria = context.objective_metric, context.measured_criteria
@@ -62,7 +63,7 @@ def with_shipped(task: Task, shipped: CountTables) -> Task:
             continue
         cell = _cell(task, setting, seed, contents="counts")
         validation, test = (point((row, column, split)) for split in range(len(SPLITS)))
-        results.append(SettingResult(cell, validation, test, regrets={}, is_useless=is_useless[row, column]))
+        results.append(SettingResult(cell, validation, test, {}, is_useless[row, column], float(seconds[row, column])))
         place = Place(context.methods[setting.method].real_scenario, "test")
         tidy.add(cell.setting_id, place, seed, measurements((row, column, _TEST)))
     return replace(
