@@ -16,7 +16,7 @@ LEAST_CHANCE = 1e-6
 MOST_TILT = 0.3
 SHARPNESS = 1.35
 """The factor on the log-odds. Estimates of η and a fair rule both know less than real labels do. On Adult, this makes
-the drawn label as easy to predict as the real one."""
+the drawn label about as easy to predict as the real one."""
 
 
 class DrawnLabels:

@@ -110,7 +110,7 @@ def presumed_people(data: Dataset) -> np.ndarray:
 
 def few_rows_each(rows: Dataset, most: int, rng: np.random.Generator) -> Dataset:
     """Return at most so many rows of each person, drawn at random."""
-    people = pd.Series(rows.person_codes).sample(frac=1, random_state=rng)
+    people = pd.Series(rows.person_codes).iloc[rng.permutation(len(rows))]
     return rows.take(np.sort(people.groupby(people).head(most).index))
 
 

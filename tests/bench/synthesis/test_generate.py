@@ -124,6 +124,13 @@ def test_a_group_of_which_too_few_are_held_out_is_named_and_in_no_gap(staff):
     assert "says nothing of Mali" in fairness.evidence
 
 
+def test_renaming_columns_changes_no_cell(staff):
+    names = dict(zip(staff, ["z", "id", "name", "date", "a", "age", "zip", "b"], strict=True))
+    renamed = from_frame(staff.rename(columns=names), label="z", favorable=True, protected="a=Peru", keep="date")
+    first, second = (generate(data, method=LOOSE).table for data in (promotions(staff), renamed))
+    pd.testing.assert_frame_equal(first.rename(columns=names), second)
+
+
 def test_the_report_prints_names_as_text(staff):
     data = from_frame(staff, label="promoted", favorable=True, protected="origin=Peru", name="<b>R&D")
     page = generate(data, method=LOOSE).quality.to_html()
