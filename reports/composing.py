@@ -64,7 +64,6 @@ def compose(findings: Findings, gallery: Gallery) -> Document:
         closing=[*filter(None, closing), LIMITS],
         claims=claims,
         warnings=list(dict.fromkeys(warnings)),
-        is_large=context.is_large,
     )
 
 

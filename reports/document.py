@@ -12,7 +12,7 @@ from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.marks import SHAPES, Mark
 from evenhand.reports.charts.svg import Canvas, outline
 from evenhand.reports.formats.templating import render
-from evenhand.reports.formats.terminal import print_table, print_text
+from evenhand.reports.formats.terminal import Block, fit_screen, print_blocks, print_text
 from evenhand.reports.glossary import glossary
 from evenhand.reports.tables.table import Table
 
@@ -33,11 +33,11 @@ class Part:
     Attributes
     ----------
     answer : Table or None
-        The small table that it opens with. The first chart comes next. The terminal leaves both out.
+        The small table that it opens with. The first chart comes next.
     findings : list of str
         What its results show, in paragraphs.
     tables, details : list of Table
-        The terminal prints the first ``shown`` of the tables, and none of the details.
+        A web page folds the details away.
     notes : list of str
         A list after the tables and charts.
     about : list of str
@@ -82,8 +82,8 @@ class Document:
         How to repeat the run.
     claims : dict
         What each table of a study's own method shows, in sentences, by the table's name.
-    is_large : bool
-        Whether it has too many parts to print them all in a terminal.
+    screen : list of str and Table
+        The answer for a terminal or a notebook, the most important first. Without it, they show every part.
     """
 
     title: str
@@ -94,7 +94,7 @@ class Document:
     methods: Sequence[MethodNote] = ()
     closing: Sequence[str] = ()
     claims: dict[str, str] = field(default_factory=dict)
-    is_large: bool = False
+    screen: Sequence[Block] = ()
 
     @property
     def tables(self) -> list[Table]:
@@ -105,9 +105,13 @@ class Document:
         return [chart for part in self.parts for chart in part.charts]
 
     @property
-    def in_brief(self) -> Sequence[Part]:
-        """The parts for a terminal or a notebook."""
-        return self.parts[:1] if self.is_large and self.parts and self.parts[0].findings else self.parts
+    def blocks(self) -> list[Block]:
+        """The tables and the paragraphs of every part."""
+        blocks: list[Block] = []
+        for part in self.parts:
+            tables = [*part.tables, *part.details]
+            blocks += [part.heading, *filter(None, [part.answer]), *part.findings, *tables, *part.notes]
+        return blocks
 
     @cached_property
     def terms(self) -> dict[str, str]:
@@ -117,21 +121,20 @@ class Document:
         captions = [chart.caption for chart in self.charts]
         return glossary([*in_banners, *self.opening, *findings, *captions], self.tables)
 
-    def print(self) -> None:
-        """Print the warnings and banners, then each part's main tables, findings and notes."""
-        for warning in self.warnings:
-            print_text(f"Warning. {warning}", "bold")
-        for banner in self.banners:
-            print_text(f"{banner.headline} {banner.evidence} {banner.small_print}")
-        for part in self.in_brief:
-            for table in part.tables[: part.shown]:
-                print_table(table)
-            if part.findings or part.notes:
-                print_text(part.heading, "bold", end="\n")
-            for paragraph in part.findings:
-                print_text(paragraph)
-            for place, note in enumerate(part.notes, start=1):
-                print_text(note, "dim", end="\n\n" if place == len(part.notes) else "\n")
+    def print(self, *, in_full: bool = False, rest: str = "") -> None:
+        """Print the warnings and banners, and then one screen, or every part. ``rest`` says where the rest is."""
+        warnings = [f"Warning. {warning}" for warning in self.warnings]
+        banners = [f"{banner.headline} {banner.evidence} {banner.small_print}" for banner in self.banners]
+        for warning in warnings:
+            print_text(warning, "bold")
+        print_blocks(banners)
+        if in_full or not self.screen:
+            print_blocks(self.blocks)
+        else:
+            print_blocks(fit_screen(self.screen, below=[*warnings, *banners]))
+            rest += " The option --all prints everything."
+        if rest:
+            print_text(rest.strip(), end="\n")
 
     def to_markdown(self) -> str:
         """Return the text and the tables, to paste into another file."""

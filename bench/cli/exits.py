@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
     from evenhand.bench.results.results import Results
+
+InFull = Annotated[bool, typer.Option("--all", help="Print every table and finding, not just one screen.")]
 
 
 @contextmanager
@@ -22,12 +24,11 @@ def refusing_bad_input() -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def show_and_exit(results: "Results") -> None:
-    """Print a run's main tables, say where its files are, and exit with 1 if a job failed."""
+def show_and_exit(results: "Results", *, in_full: bool) -> None:
+    """Print a run's answer, say where its files are, and exit with 1 if a job failed."""
     from evenhand.reports.formats.terminal import printable
 
-    results.document.print()
-    typer.echo(f"Tables and the report are in {results.folder}", err=True)
+    results.document.print(in_full=in_full, rest=f"Tables and the report are in {results.folder}: open report.html.")
     for failure in results.failures:
         typer.echo(printable(f"Failed: {failure}"), err=True)
     raise typer.Exit(1 if results.failures else 0)

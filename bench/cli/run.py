@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from evenhand.bench.cli.columns import Data, column_roles, with_column_options
-from evenhand.bench.cli.exits import refusing_bad_input, show_and_exit
+from evenhand.bench.cli.exits import InFull, refusing_bad_input, show_and_exit
 
 
 @with_column_options
@@ -36,6 +36,7 @@ def run_command(
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="Fail a job that takes longer.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")] = None,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines methods.")] = None,
+    in_full: InFull = False,
     **columns: Any,
 ) -> None:
     """Run a study and write its tables.
@@ -69,4 +70,4 @@ def run_command(
             timeout=timeout,
             scheduler=scheduler,
         )
-    show_and_exit(results)
+    show_and_exit(results, in_full=in_full)

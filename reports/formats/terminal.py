@@ -1,63 +1,150 @@
-"""Text and tables in the terminal."""
+"""Text and tables in the terminal: all of them, or as much as fits one screen."""
 
 import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from textwrap import wrap
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
 from rich.text import Text
 
 from evenhand.reports.formats.escape import one_line
 from evenhand.reports.formats.plain import plain
-from evenhand.reports.tables.table import Table, TableCell
+from evenhand.reports.tables.table import Note, Table, TableCell
+
+Block = str | Table
+"""A paragraph or a table."""
+LINES, COLUMNS = 57, 100
+"""One screen. It leaves a few lines for what a command says last."""
+FEWEST_ROWS = 8
+"""A table is never cut to fewer."""
+_Column = list[list[str]]
+"""The lines of its heading, and then those of each cell."""
 
 
 def printable(text: str) -> str:
     """Return text without control characters, in characters that standard output can encode."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return one_line(plain(text)).encode(encoding, "replace").decode(encoding)
+    return _encodable(one_line(plain(text)))
 
 
 def print_text(text: str, style: str = "", end: str = "\n\n") -> None:
     """Print a paragraph to standard output. In a file or a pipe it stays on one line."""
     console = Console(highlight=False)
-    line = Text(printable(text.replace("−", "-")), style=style)
-    console.print(line, end=end, soft_wrap=not console.is_terminal)
+    console.print(Text(_shown(text), style=style), end=end, soft_wrap=not console.is_terminal)
 
 
 def print_table(table: Table) -> None:
-    """Print a table to standard output. A number is never cut short: a narrow terminal gets taller cells."""
+    """Print a table to standard output. A file or a pipe is taken to be as wide as one screen."""
     console = Console(highlight=False)
-    for separator in (" ", "\n"):
-        grid = _grid(table, separator)
-        needed = console.measure(grid, options=console.options.update_width(10_000)).maximum
-        if needed <= console.width or not console.is_terminal:
+    lines = _lines(table, console.width if console.is_terminal else COLUMNS)
+    console.print(Text("\n").join(Text(line, style=style) for line, style in lines), end="\n\n", soft_wrap=True)
+
+
+def print_blocks(blocks: Sequence[Block]) -> None:
+    for block in blocks:
+        print_text(block) if isinstance(block, str) else print_table(block)
+
+
+def fit_screen(blocks: Sequence[Block], *, below: Sequence[str] = ()) -> list[Block]:
+    """Return what fits one screen ``below`` some paragraphs. The longest tables lose rows, and then the last blocks go.
+
+    A table that is cut says so. The first block always stays.
+    """
+    room = LINES - sum(map(_height, below))
+    kept, used = list(blocks[:1]), sum(_height(_first_rows(block, FEWEST_ROWS)) for block in blocks[:1])
+    for block in blocks[1:]:
+        used += _height(_first_rows(block, FEWEST_ROWS))
+        if used > room:
             break
-    console.print(Text(printable(table.caption), style="italic"))
-    Console(highlight=False, width=max(needed, console.width)).print(grid)
+        kept.append(block)
+    for rows in range(LINES, FEWEST_ROWS - 1, -1):
+        cut = [_first_rows(block, rows) for block in kept]
+        if sum(map(_height, cut)) <= room:
+            break
+    return cut
+
+
+def _first_rows(table: Block, rows: int) -> Block:
+    if isinstance(table, str) or table.row_count <= rows:
+        return table
+    cut = replace(table, sections=next(table.pages(rows)))
+    marks = {"", *(mark for row in cut.rows for cell in row for mark in cell.marks.split(","))}
+    notes = [note for note in table.notes if note.mark in marks]
+    return replace(cut, notes=[Note(f"These are the first {rows} of {table.row_count} rows."), *notes])
+
+
+def _height(block: Block) -> int:
+    return 1 + len(_wrapped(block, COLUMNS) if isinstance(block, str) else list(_lines(block, COLUMNS)))
+
+
+def _lines(table: Table, width: int) -> Iterator[tuple[str, str]]:
+    """Yield each line with its style. A number is never cut: a wide table goes on below with its other columns."""
+    yield from ((line, "italic") for line in _wrapped(table.caption, width))
+    for is_tight in (False, True):
+        columns = [_column(table, position, width, is_tight=is_tight) for position in range(len(table.headings))]
+        if _width(columns) <= width:
+            break
+    names, values = columns[: table.stub], columns[table.stub :]
+    while True:
+        count = 1 + sum(_width([*names, *values[: more + 1]]) <= width for more in range(1, len(values)))
+        yield from _grid(table, [*names, *values[:count]])
+        if not (values := values[count:]):
+            break
+        yield "", ""
     for note in table.notes:
-        console.print(Text(printable(f"({note.mark}) {note.text}" if note.mark else note.text), style="dim"))
-    console.print()
+        yield from ((line, "dim") for line in _wrapped(f"({note.mark}) {note.text}" if note.mark else note.text, width))
 
 
-def _grid(table: Table, separator: str) -> RichTable:
-    grid = RichTable(box=box.HORIZONTALS, pad_edge=False, collapse_padding=True)
-    for position, heading in enumerate(table.headings):
-        lines = [printable(part).replace(" ", separator, 1) for part in plain(heading).split(", ")]
-        grid.add_column(Text("\n".join(lines)), justify="left" if position < table.stub else "right")
+def _column(table: Table, position: int, width: int, *, is_tight: bool) -> _Column:
+    """In a tight table, a heading wraps to the width of its values, and names to half of the line."""
+    cells = [[_cell(row[position])] for row in table.rows]
+    if is_tight and position < table.stub:
+        cells = [wrap(text, max(width // 2 // table.stub, 12)) for (text,) in cells]
+    levels = [_shown(level) for level in plain(table.headings[position]).split(", ")]
+    if is_tight:
+        words = [word for level in levels for word in level.split()]
+        levels = [line for level in levels for line in wrap(level, max(_width([[*cells, words]]), 1))]
+    return [levels, *cells]
+
+
+def _width(columns: Sequence[_Column]) -> int:
+    return sum(2 + max((cell_len(line) for cell in column for line in cell), default=0) for column in columns) - 2
+
+
+def _grid(table: Table, columns: Sequence[_Column]) -> Iterator[tuple[str, str]]:
+    widths = [_width([column]) for column in columns]
+
+    def lines(cells: Sequence[list[str]], style: str) -> Iterator[tuple[str, str]]:
+        for texts in zip_longest(*cells, fillvalue=""):
+            spaces = [" " * (width - cell_len(text)) for text, width in zip(texts, widths, strict=True)]
+            padded = [text + spaces[at] if at < table.stub else spaces[at] + text for at, text in enumerate(texts)]
+            yield "  ".join(padded).rstrip(), style
+
+    rows = zip(*columns, strict=True)
+    yield from lines(next(rows), "bold")
     for section in table.sections:
-        grid.add_section()
-        if section.title:
-            grid.add_row(Text(printable(section.title), style="italic"))
+        title = f"── {_shown(section.title)} " if section.title else ""
+        yield _encodable(title + "─" * (_width(columns) - cell_len(title))), "dim"
         for row in section.rows:
-            grid.add_row(*(_text(cell, separator) for cell in row))
-    return grid
+            yield from lines(next(rows), "bold" * any(cell.bold for cell in row))
 
 
-def _text(cell: TableCell, separator: str) -> Text:
-    text = Text(printable(plain(cell.text).replace("−", "-")), style="bold" if cell.bold else "")
-    if cell.spread:
-        text.append(separator + printable(f"±{cell.spread}"), style="dim")
-    if cell.aside:
-        text.append(separator + printable(cell.aside.replace("−", "-")), style="dim")
-    return text.append(f" ({cell.marks})" if cell.marks else "")
+def _cell(cell: TableCell) -> str:
+    parts = [plain(cell.text), cell.spread and f"±{cell.spread}", cell.aside, cell.marks and f"({cell.marks})"]
+    return _shown(" ".join(filter(None, parts)))
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return wrap(_shown(text), width, break_on_hyphens=False)
+
+
+def _shown(text: str) -> str:
+    return printable(text.replace("−", "-"))
+
+
+def _encodable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    lined = text if encoding.lower().startswith("utf") else text.replace("─", "-")
+    return lined.encode(encoding, "replace").decode(encoding)

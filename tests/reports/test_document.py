@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from evenhand.reports.charts.chart import Chart
@@ -32,3 +34,27 @@ def test_the_latex_fragment_compiles_with_no_other_file(tmp_path, compile_latex)
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     path.write_text(f"{preamble}\n{DOCUMENT.to_latex()}\\end{{document}}")
     assert "R&D" in compile_latex(path)
+
+
+def long_table(rows, columns):
+    header = [TableCell("Group"), *(TableCell(f"A rate with a long name {column}") for column in range(columns))]
+    body = [
+        [TableCell(f"group {row}"), *(TableCell(f"{row}.{column:03}", spread="0.010") for column in range(columns))]
+        for row in range(rows)
+    ]
+    return Table("long", "Many rates", [header], [Section("", body)])
+
+
+@pytest.mark.parametrize(("rows", "columns", "paragraphs"), [(200, 2, 1), (30, 20, 3), (3, 2, 90)])
+def test_the_short_output_fits_one_screen_and_keeps_its_warnings(rows, columns, paragraphs, capsys):
+    table = long_table(rows, columns)
+    document = replace(DOCUMENT, parts=[Part("All", tables=[table])], screen=[table, *["Look."] * paragraphs])
+    document.print(rest="See the page.")
+    short = capsys.readouterr().out
+    assert short.count("\n") <= 60
+    assert all(text in short for text in ["Rows were left out.", "Not passed.", "Look.", "See the page.", "--all"])
+    assert (f"of {rows} rows" in short) == (rows > 3)
+    document.print(in_full=True)
+    whole = capsys.readouterr().out
+    assert max(map(len, (short + whole).splitlines())) <= 100
+    assert {cell.text for row in table.rows for cell in row[1:]} <= set(whole.split())

@@ -89,7 +89,7 @@ def test_the_findings_name_the_winner_and_its_cost_in_other_criteria(results):
 
 
 def test_results_display_in_a_notebook(results):
-    assert "Leaderboard for demographic parity within 0.05" in results._repr_html_()
+    assert "For demographic parity within 0.05" in results._repr_html_()
     (axes,) = results.plots["tradeoff-loans-demographic-parity"].draw().axes
     (baseline,) = (line for line in axes.lines if line.get_label() == "Baseline")
     expected = results.leaderboard.query("budget == 0.05 and method == 'baseline'")[["gap", "accuracy"]].to_numpy()
