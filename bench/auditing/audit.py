@@ -24,6 +24,7 @@ from evenhand.bench.auditing.request import Request
 from evenhand.bench.auditing.sample import UNKNOWN, Sample
 from evenhand.bench.auditing.scan.subgroups import scan_for_subgroups
 from evenhand.bench.auditing.scores import Selection, trace_scores
+from evenhand.bench.auditing.strata import Strata
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.datasets.reading.left_out import describe_left_out
 from evenhand.datasets.reading.options import Options, as_list
@@ -48,6 +49,7 @@ def audit(
     selected: object = None,
     threshold: float | str | Sequence[float | str] | None = None,
     reference: str | Sequence[str] | Mapping[str, object] | None = None,
+    by: str | Sequence[str] | None = None,
     min_share: float | None = None,
     show_small_groups: bool = False,
     scan: bool = False,
@@ -65,10 +67,12 @@ def audit(
         The column of decisions, or else that of scores.
     selected : value or list
         The decisions that are good for the person. For scores it is ``"high"``, the default, or ``"low"``.
-    threshold : number, "median" or list
+    threshold : number, "median", a text such as ``"top=0.1"``, or list
         Where to cut the scores. The default is the median.
     reference : dict, or texts such as ``"race=White"``
         The group that the others are compared with. The default is the one that is selected most.
+    by : str
+        A column, or a cut, within each of whose values the groups are compared too.
     min_share : float
         A group with a smaller share of the rows is listed, but left out of ratios and gaps.
     show_small_groups : bool
@@ -90,7 +94,7 @@ def audit(
     >>> found.four_fifths.value, found.requirements[0].verdict
     (0.5, 'undecided')
     """
-    given = {"prediction": prediction, "score": score, "selected": selected, "threshold": threshold}
+    given = {"prediction": prediction, "score": score, "selected": selected, "threshold": threshold, "by": by}
     given |= {"protected": protected, "reference": reference, "min_share": min_share, "require": require}
     given |= {"show_small_groups": show_small_groups, "plugin": plugin, **keywords}
     request = Request.of(**given)
@@ -105,17 +109,24 @@ def audit(
     breakdowns: list[Breakdown] = []
     checks: list[list[Check]] = [[] for _ in bounds]
     of_left_out: dict[str, str] = {}
+    strata = reading.strata and Strata.of(reading.sample, reading.shown[-1], reading.strata, request)
     for selection, shown in product(reading.selections, reading.shown):
         sample = replace(reading.sample, decisions=selection.decisions, is_borderline=selection.is_borderline)
         left_out = reading.left_out[shown.listed.title]
         breakdown = with_left_out(_measure(sample, selection, shown, reading, request, bounds), sample, shown, left_out)
-        breakdowns.append(breakdown)
         for bound, own in zip(bounds, checks, strict=True):
             own += check_bound(bound, breakdown, sample, shown)
+        if strata:
+            reference = reading.references.get(breakdown.title)
+            within, in_strata = strata.measure(sample, shown, breakdown, reference, bounds)
+            breakdown = replace(breakdown, within=within)
+            checks = [own + more for own, more in zip(checks, in_strata, strict=True)]
+        breakdowns.append(breakdown)
         if not of_left_out.get(breakdown.title):  # Each threshold leaves out the same rows.
             here = [check for own in checks for check in own if check.where == breakdown.label]
             of_left_out[breakdown.title] = warn_of_left_out(breakdown, here, sample, shown, left_out)
-    warnings = warn_of_one_sided_outcomes(reading.sample, reading.shown[0].decided.codes != UNKNOWN)
+    is_shown = reading.shown[0].decided.codes != UNKNOWN
+    warnings = [*reading.warnings, *warn_of_one_sided_outcomes(reading.sample, is_shown)]
     warnings += filter(None, of_left_out.values())
     for selection in reading.selections:
         warnings += warn_of_constant_decisions(replace(reading.sample, decisions=selection.decisions), selection.words)

@@ -73,11 +73,13 @@ def judge(bound: Bound, checks: list[Check]) -> Requirement:
 
 
 def _estimates(bound: Bound, breakdown: Breakdown, judged: list[str]) -> dict[str, Estimate]:
-    metric = bound.metric
+    metric, selected = bound.metric, breakdown.overall.rates["selection_rate"].value
+    is_gap_in_decisions = metric is None or (metric.gap and metric.reads != "scores" and not metric.of_table)
+    if is_gap_in_decisions and selected == 1 and breakdown.threshold is not None:
+        return {"": Estimate.undefined("the threshold selects everyone, which closes any gap")}
     if metric is None:
         return {"": breakdown.four_fifths}
-    is_gap_in_decisions = metric.gap and metric.reads != "scores" and not metric.of_table
-    if is_gap_in_decisions and breakdown.overall.rates["selection_rate"].value == 0:
+    if is_gap_in_decisions and selected == 0:
         return {"": Estimate.undefined("nobody gets the favorable decision, which closes any gap")}
     if metric.id in breakdown.metrics:
         return {"": breakdown.metrics[metric.id]}

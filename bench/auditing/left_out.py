@@ -60,6 +60,9 @@ def warn_of_left_out(
     effects = []
     if absent := [name for name, group in breakdown.groups.items() if not group.rows]:
         effects.append(f"No row of {listed(absent)} has a decision that counts.")
+    unseen = [name for name, group in breakdown.groups.items() if group.rows_with_outcome == 0]
+    if unseen and breakdown.overall.rows_with_outcome:
+        effects.append(f"No row of {listed(unseen)} has an outcome.")
     reaches = {"four-fifths ratio": breakdown.impact.reach}
     errors = breakdown.metrics.get("equalized_odds")
     if errors is not None and errors.is_defined and breakdown.is_attribute:

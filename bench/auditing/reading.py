@@ -15,14 +15,17 @@ from evenhand.bench.auditing.scores import Scores, Selection
 from evenhand.datasets.dataset import LeftOut
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.cells.missing import without_missing
-from evenhand.datasets.reading.groups import column_of, form_groups, require_two_groups
+from evenhand.datasets.reading.groups import column_of, form_groups, name_values, parse_attribute, require_two_groups
 from evenhand.datasets.reading.notes import describe_roles, describe_small_groups
-from evenhand.datasets.reading.options import Options
+from evenhand.datasets.reading.options import Options, as_list, two_roles_error
 from evenhand.datasets.reading.outcomes import code_decisions, code_label, code_outcomes
 from evenhand.datasets.reading.people import find_people
+from evenhand.datasets.reading.questions import Question
 from evenhand.datasets.reading.rows import SelectedRows, read_weights, select_rows
 from evenhand.datasets.reading.spelling import fold, looks_like, value_key
 from evenhand.datasets.reading.table import RawTable
+
+MOST_STRATA = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +50,12 @@ class Reading:
     selections: list[Selection]
     scores: Scores | None
     shown: list[ShownGroups]
+    strata: Grouping | None
     references: dict[str, str]
     left_out: dict[str, tuple[LeftOut, ...]]
     members: pd.Series
     outcome_columns: list[str]
+    warnings: list[str]
     notes: list[str]
 
 
@@ -60,6 +65,7 @@ def read_audit(table: RawTable, request: Request) -> Reading:
     *label, column = outcome_columns = [column_of(name, table.names) for name in request.outcome_columns]
     rows = _select_rows(table, request)
     columns = rows.columns
+    strata = None if request.by is None else _read_strata(columns, request.by, request)
     weights = _read_weights(table, options, columns, column)
     if weights is not None:
         columns[column] = columns[column].where(weights > 0)
@@ -68,12 +74,14 @@ def read_audit(table: RawTable, request: Request) -> Reading:
     groupings = [Grouping.of(groups, columns.index) for groups in attributes]
     groupings[-1] = replace(groupings[-1], is_attribute=len(groupings) == 1)
     members = pd.Series(pd.Categorical(groupings[-1].codes), index=columns.index)
-    coded = {"Label": _code_labels(columns[label[0]], options)} if label else {}
+    coded = {"Label": _code_labels(columns[label[0]], columns[column], request)} if label else {}
+    warnings = []
     if scores := _read_scores(columns[column], request) if request.thresholds else None:
         outcome = columns[column].dropna() > columns[column].median()
     else:
         coded["Decision"] = _code_decisions(columns[outcome_columns], request)
         outcome = coded["Decision"].dropna()
+        warnings = _check_refusals(columns[column][coded["Decision"] == 0], request)
     people = _find_people(table, options, members, list(columns), outcome)
     favorable_high = None if scores is None else scores.favorable_high
     sample = Sample(
@@ -109,10 +117,12 @@ def read_audit(table: RawTable, request: Request) -> Reading:
         selections=selections,
         scores=scores,
         shown=shown,
+        strata=strata,
         references=find_references(groupings, request.references, options.privileged),
         left_out={one.listed.title: count_left_out_rows(sample, one, outcome_columns) for one in shown},
         members=members,
         outcome_columns=outcome_columns,
+        warnings=warnings,
         notes=notes,
     )
 
@@ -122,10 +132,28 @@ def _select_rows(table: RawTable, request: Request) -> SelectedRows:
     # A marker such as NA is a group if an option names it as one.
     references = [text.partition("=")[2] for text in request.references]
     types = {table.find(request.column): "number"} if request.thresholds else {}
-    options = replace(options, type=types | options.types_of(table.names))
+    protected = [*options.protected, *as_list(request.by)]
+    options = replace(options, type=types | options.types_of(table.names), protected=protected)
     return select_rows(
         table, options, request.outcome_columns, named_outcomes=request.selected, named_groups=references
     )
+
+
+def _read_strata(columns: pd.DataFrame, by: str, request: Request) -> Grouping:
+    """Take the column of ``--by`` out of the ``columns``, and return its values: numbers and dates in their order."""
+    name, sign, _ = parse_attribute(by, list(columns))
+    if name in (column_of(other, columns) for other in request.options.protected):
+        raise two_roles_error(name)
+    values = columns.pop(name).dropna()
+    codes, distinct = pd.factorize(form_groups(values.to_frame(), [by])[0] if sign else values)
+    if not 2 <= len(distinct) <= MOST_STRATA:
+        way_out = " Join some, such as days into months, or cut them, as in --by 'COL>10'." * (len(distinct) > 2)
+        raise InputError(f"--by takes from 2 to {MOST_STRATA} values, and {by!r} has {len(distinct):,}.{way_out}")
+    names = pd.Series(name_values(distinct))
+    keys = pd.to_numeric(names, errors="coerce"), pd.to_datetime(names, errors="coerce", format="mixed", utc=True)
+    in_order = names[next(key for key in (*keys, names) if not key.hasnans).argsort(kind="stable")]
+    groups = pd.Series(pd.Categorical(names, in_order).take(codes), index=values.index, name=by if sign else name)
+    return Grouping.of(groups, columns.index)
 
 
 def _read_weights(table: RawTable, options: Options, columns: pd.DataFrame, decisions: str) -> pd.Series | None:
@@ -162,12 +190,17 @@ def _form_groups(columns: pd.DataFrame, protected: list[str], decisions: str) ->
     return list(found.values())
 
 
-def _code_labels(labels: pd.Series, options: Options) -> pd.Series:
+def _code_labels(labels: pd.Series, decisions: pd.Series, request: Request) -> pd.Series:
+    options = request.options
     if labels.nunique() < 2:
         held = f"only one class, {listed(labels.dropna().unique())}" if labels.count() else "no outcome"
         raise InputError(
             f"Column {labels.name!r} has {held}. Error rates need both. Leave out --label to audit selection alone."
         )
+    if options.unfavorable and request.selected and not request.thresholds:  # Some may name refusals, and no outcome.
+        outcomes = set(map(value_key, labels.unique() if options.favorable else ()))
+        refusals = set(map(value_key, decisions.unique())) - (outcomes - set(map(value_key, options.favorable)))
+        options = replace(options, unfavorable=[one for one in options.unfavorable if value_key(one) not in refusals])
     return code_label(labels, options)
 
 
@@ -181,20 +214,31 @@ def _code_decisions(outcomes: pd.DataFrame, request: Request) -> pd.Series:
         )
     try:
         if request.selected:
-            coded = code_decisions(decisions, request.selected)
-        else:
-            coded = code_outcomes(outcomes, options.favorable, options.unfavorable)[decisions.name]
+            return code_decisions(decisions, request.selected)
+        return code_outcomes(outcomes, options.favorable, options.unfavorable)[decisions.name]
     except InputError as error:
         way_out = "" if request.selected else " Decisions with a coding of their own take --selected VALUE."
         raise InputError(f"{error}{way_out} Scores take --score in place of --prediction.") from error
-    good, named_bad = request.selected or options.favorable, set(map(value_key, options.unfavorable))
-    unnamed = [value for value in decisions[coded == 0].unique() if value_key(value) not in named_bad]
+
+
+def _check_refusals(refused: pd.Series, request: Request) -> list[str]:
+    """Return a warning if refusals have several values and not all are named. One may mean a good decision.
+
+    A requirement must not rest on that, and nothing may rest on a value that looks like a good one.
+    """
+    values = {value_key(value): value for value in sorted(refused.unique(), key=str)}
+    named = set(map(value_key, request.options.unfavorable))
+    unnamed = [str(value) for key, value in values.items() if key not in named]
+    good, holds = request.selected or request.options.favorable, f"Column {refused.name!r} holds"
+    way_out = "Name each with --selected if it is good for the person, or with --unfavorable if it is a refusal."
     if near := [value for value in unnamed if any(looks_like(value, other) for other in good)]:
-        raise InputError(
-            f"Column {decisions.name!r} holds {listed(near)}, which may be another way to write {listed(good)}. Name "
-            "each with --selected if it is, or with --unfavorable if it is a refusal."
-        )
-    return coded
+        raise InputError(f"{holds} {listed(near)}, which may be another way to write {listed(good)}. {way_out}")
+    if len(values) < 2 or not unnamed:
+        return []
+    if request.require:
+        doubt = f"{holds} {listed(unnamed)}, and a requirement needs the meaning of each."
+        raise Question(f"{doubt} Name refusals with --unfavorable, and good ones with --selected.", unfavorable=unnamed)
+    return [f"{holds} {listed(unnamed)}, which no option names. Here that counts as a refusal. {way_out}"]
 
 
 def _codes(coded: pd.Series) -> np.ndarray:

@@ -25,6 +25,7 @@ class Request:
     selected: list[object]
     thresholds: list[float | str]
     references: list[str]
+    by: str | None
     min_share: float | None
     show_small_groups: bool
     require: list[str]
@@ -33,7 +34,7 @@ class Request:
     @classmethod
     def of(cls, **keywords: Any) -> Self:
         """Return the request, where one value may stand for a list and None for the default."""
-        prediction, score, min_share = (keywords.pop(name) for name in ("prediction", "score", "min_share"))
+        prediction, score, min_share, by = (keywords.pop(name) for name in ("prediction", "score", "min_share", "by"))
         references, show_small_groups = _reference_texts(keywords.pop("reference")), keywords.pop("show_small_groups")
         selected, thresholds, require, plugins = (
             as_list(keywords.pop(name)) for name in ("selected", "threshold", "require", "plugin")
@@ -51,6 +52,8 @@ class Request:
             raise InputError("--favorable needs --label. Say which scores are good with --selected high or low.")
         if len(thresholds) > MOST_THRESHOLDS:
             raise InputError(f"Name at most {MOST_THRESHOLDS} thresholds. The gaps across all are given anyway.")
+        if len(as_list(by)) > 1:
+            raise InputError(f"--by takes one column, not {listed(by)}. Join them in a column of its own.")
         if min_share is not None and not 0 <= _number(min_share) < 0.5:
             raise InputError(f"--min-share takes a share under 0.5, such as 0.02 for 2%, not {min_share!r}.")
         return cls(
@@ -59,6 +62,7 @@ class Request:
             selected=selected,
             thresholds=[] if score is None else list(dict.fromkeys(map(_threshold, thresholds or [MEDIAN]))),
             references=references,
+            by=next(map(str, as_list(by)), None),
             min_share=None if min_share is None else _number(min_share),
             show_small_groups=bool(show_small_groups),
             require=list(map(str, require)),
@@ -87,10 +91,16 @@ def _number(text: Any) -> float:
 
 
 def _threshold(text: object) -> float | str:
+    """Return a number, ``median``, or a text such as ``top=0.1``."""
+    word, _, share = fold(text).partition("=")
     if fold(text) == MEDIAN:
         return MEDIAN
+    if word.strip() == "top" and 0 < _number(share) < 1:
+        return f"top={_number(share)}"
     if not math.isfinite(_number(text)):
-        raise InputError(f"--threshold takes a number such as 0.5, or {MEDIAN}, not {text!r}.")
+        raise InputError(
+            f"--threshold takes a number such as 0.5, {MEDIAN}, or a share under 1 such as top=0.1, not {text!r}."
+        )
     return _number(text)
 
 

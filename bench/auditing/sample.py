@@ -40,6 +40,11 @@ class Grouping:
         places = [names.index(name) if name in names else UNKNOWN for name in self.names]
         return replace(self, names=tuple(names), codes=np.array([*places, UNKNOWN])[self.codes])
 
+    def split(self, parts: np.ndarray, count: int) -> "Grouping":
+        """Return each group cut into so many parts, one group after the other."""
+        codes = np.where((self.codes == UNKNOWN) | (parts == UNKNOWN), UNKNOWN, self.codes * count + parts)
+        return Grouping("", tuple(map(str, range(len(self.names) * count))), codes)
+
     def among(self, rows: np.ndarray) -> "Grouping":
         """Return the same groups, with every row outside a mask unknown."""
         return replace(self, codes=np.where(rows, self.codes, UNKNOWN))
@@ -50,7 +55,7 @@ class Sample:
     """One array entry for each row, as in ``Predictions``. A decision or a label may be ``UNKNOWN``, and a score NaN.
 
     ``by_score`` lists the rows in order of score. Metrics sort them again and again, which is quick in that order.
-    A decision ``is_borderline`` if the missing scores could move the median past its row's score.
+    A decision ``is_borderline`` if the missing scores could move the threshold past its row's score.
     """
 
     decisions: np.ndarray

@@ -54,32 +54,36 @@ class Scores:
         return np.asarray((1 if self.are_chances else np.nanmin(values) + np.nanmax(values)) - values)
 
     def cut(self, threshold: float | str, weights: np.ndarray | None, rows: np.ndarray) -> Selection:
-        """Return whom a threshold selects, or the median of ``rows``. A number splits alike for either direction."""
-        is_missing = np.isnan(self.values)
-        if threshold != MEDIAN:
-            side, compare = ("below", CUTS["<"][0]) if self.low_is_favorable else ("at or above", CUTS[">="][0])
-            is_selected = compare(self.values, float(threshold))  # NumPy compares at the column's own precision.
+        """Return whom a threshold selects. The median, or a top share such as ``top=0.1``, is that of ``rows``."""
+        is_missing, is_low = np.isnan(self.values), self.low_is_favorable
+        if not isinstance(threshold, str):  # A number splits alike for either direction.
+            side, compare = ("below", CUTS["<"][0]) if is_low else ("at or above", CUTS[">="][0])
+            is_selected = compare(self.values, threshold)  # NumPy compares at the column's own precision.
             decisions = np.where(is_missing, UNKNOWN, is_selected).astype(np.int8)
-            return Selection(decisions, float(threshold), f"{self.name!r} {side} {threshold:.12g}")
-        side, compare = ("below", CUTS["<"][0]) if self.low_is_favorable else ("above", CUTS[">"][0])
-        values = self.values.astype(float)
-        lowest = highest = median = _median(values, weights, rows & ~is_missing)
+            return Selection(decisions, threshold, f"{self.name!r} {side} {threshold:.12g}")
+        top = None if threshold == MEDIAN else float(threshold.partition("=")[2])
+        sign, side, compare = -1 if is_low else 1, "below" if is_low else "above", CUTS[">=" if top else ">"][0]
+        values, is_counted = sign * self.values.astype(float), rows & ~is_missing
+        lowest = highest = cut = _cut_off(values, weights, is_counted, top)
         if is_missing.any():
-            ends = np.nanmin(values) - 1, np.nanmax(values) + 1
-            lowest, highest = (_median(np.where(is_missing, end, values), weights, rows | is_missing) for end in ends)
-        decisions = np.where(is_missing, UNKNOWN, compare(values, median)).astype(np.int8)
+            extremes = (np.where(is_missing, end, values) for end in (np.nanmin(values) - 1, np.nanmax(values) + 1))
+            lowest, highest = (_cut_off(one, weights, rows | is_missing, top) for one in extremes)
+        decisions = np.where(is_missing, UNKNOWN, compare(values, cut)).astype(np.int8)
+        words = f"{side} its median of {sign * cut:z.6g}"
+        if top:
+            share = np.average(decisions[is_counted], weights=None if weights is None else weights[is_counted])
+            ties = "" if f"{share:.1%}" == f"{top:.1%}" else f"; {share:.1%} reach that score"
+            words = f"at or {side} {sign * cut:z.6g} (the best {100 * top:g}%{ties})"
         is_borderline = compare(values, lowest) != compare(values, highest)
-        return Selection(decisions, median, f"{self.name!r} {side} its median of {median:.6g}", is_borderline)
+        return Selection(decisions, sign * cut + 0.0, f"{self.name!r} {words}", is_borderline)
 
 
-def _median(values: np.ndarray, weights: np.ndarray | None, rows: np.ndarray) -> float:
-    if weights is None:
-        return float(np.median(values[rows]))
-    half = 0.5 - 1e-10  # Weights such as 0.1 add up to exactly a half only by luck.
-    lower, upper = (
-        sign * np.quantile(sign * values[rows], half, weights=weights[rows], method="inverted_cdf") for sign in (1, -1)
-    )
-    return float((lower + upper) / 2)
+def _cut_off(values: np.ndarray, weights: np.ndarray | None, rows: np.ndarray, top: float | None) -> float:
+    """Return the highest value that at least a ``top`` share of the weight reaches, or else the median."""
+    values, weights = values[rows], None if weights is None else weights[rows]
+    share = (top or 0.5) * (1 - 1e-10)  # Weights such as 0.1 add up to exactly a share only by luck.
+    upper = -np.quantile(-values, share, weights=weights, method="inverted_cdf")
+    return float(upper if top else (np.quantile(values, share, weights=weights, method="inverted_cdf") + upper) / 2)
 
 
 def trace_scores(sample: Sample, scores: Scores, shown: ShownGroups) -> ScoreCurves:
@@ -95,7 +99,7 @@ def trace_scores(sample: Sample, scores: Scores, shown: ShownGroups) -> ScoreCur
         if sample.labels is not None and not why_errors_are_unknown(sample, decided):
             populations |= {"tpr": labeled.among(sample.labels == 1), "fpr": labeled.among(sample.labels == 0)}
         for rate, grouping in populations.items():
-            table = _split(grouping, steps, len(cuts) + 1).total(sample.weights).reshape(len(compared), -1)
+            table = grouping.split(steps, len(cuts) + 1).total(sample.weights).reshape(len(compared), -1)
             below = ratio(table.cumsum(axis=1)[:, :-1], table.sum(axis=1, keepdims=True))
             gaps[rate] = np.ptp(below, axis=0).tolist()
             if rate == "selection_rate":
@@ -116,17 +120,11 @@ def _cut_points(in_order: np.ndarray, parts: int, most_levels: int) -> np.ndarra
     return np.asarray(cuts[cuts > in_order[0]])
 
 
-def _split(grouping: Grouping, parts: np.ndarray, count: int) -> Grouping:
-    """Return each group cut into so many parts, one group after the other."""
-    codes = np.where(grouping.codes == UNKNOWN, UNKNOWN, grouping.codes * count + parts)
-    return Grouping("", tuple(map(str, range(len(grouping.names) * count))), codes)
-
-
 def _calibrate(
     sample: Sample, scores: Scores, labeled: Grouping, in_order: np.ndarray, edges: np.ndarray
 ) -> list[Band]:
     count = len(edges) + 1
-    cells = _split(labeled, np.searchsorted(edges, scores.values, side="right"), count)
+    cells = labeled.split(np.searchsorted(edges, scores.values, side="right"), count)
     weights = sample.row_weights
     means = ratio(cells.total(weights * scores.values), cells.total(weights)).reshape(-1, count)
     people = sample.count_people(cells).reshape(-1, count)

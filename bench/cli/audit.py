@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, echo
 
 from evenhand.bench.cli.columns import with_column_options
-from evenhand.bench.cli.exits import refusing_bad_input
+from evenhand.bench.cli.exits import InFull, refusing_bad_input
 
 _Many = list[str] | None
 
@@ -36,10 +36,17 @@ def audit_command(
         ),
     ] = None,
     threshold: Annotated[
-        _Many, Option(metavar="X|median", help="Where to cut the scores, up to 20 times. Default: the median.")
+        _Many,
+        Option(
+            metavar="X|median|top=SHARE",
+            help="Where to cut the scores, up to 20 times: top=0.1 selects the best tenth. Default: the median.",
+        ),
     ] = None,
     reference: Annotated[
         _Many, Option(metavar="COL=VALUE", help="The group to compare with. Default: the most selected.")
+    ] = None,
+    by: Annotated[
+        _Many, Option(metavar="COL", help="Also compare the groups within each value of a column, such as the month.")
     ] = None,
     min_share: Annotated[
         float | None, Option(metavar="X", help="Leave groups under this share out of ratios and gaps, as in 0.02.")
@@ -53,6 +60,7 @@ def audit_command(
     ] = None,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
     output: Annotated[ReportFormat, Option("--format", help="How to print the result.")] = ReportFormat.text,
+    in_full: InFull = False,
     **columns: Any,
 ) -> None:
     """Measure decisions or scores that you already have, for each group and overall, with intervals.
@@ -73,6 +81,7 @@ def audit_command(
             selected=selected,
             threshold=threshold,
             reference=reference,
+            by=by,
             min_share=min_share,
             show_small_groups=show_small_groups,
             scan=scan,
@@ -81,7 +90,7 @@ def audit_command(
             **columns,
         )
     if output == ReportFormat.text:
-        found.print()
+        found.print(in_full=in_full)
     else:
         writers = {"md": found.to_markdown, "tex": found.to_latex, "json": found.to_json, "html": found.to_html}
         echo(writers[output]().rstrip().encode())  # As UTF-8, whatever the console's encoding.

@@ -10,7 +10,7 @@ from evenhand.reports.charts.chart import COLUMN, Chart, short
 from evenhand.reports.charts.layout import add_panels, add_rows
 from evenhand.reports.charts.marks import GRAY, looks
 from evenhand.reports.charts.names import Legend
-from evenhand.reports.pages.audit.values import FOUR_FIFTHS, RATE_TITLES, Breakdown, ScoreCurves
+from evenhand.reports.pages.audit.values import FOUR_FIFTHS, RATE_TITLES, Breakdown, ScoreCurves, Within
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,6 +57,30 @@ def breakdown_charts(breakdown: Breakdown) -> list[Chart]:
             )
         )
     return charts
+
+
+def strata_charts(whole: Breakdown, within: Within) -> list[Chart]:
+    """Return the largest groups' selection rates in each stratum, if there are any."""
+    names = sorted(whole.compared, key=lambda name: -whole.groups[name].rows)[:_MOST_CURVES]
+    which = f" of the {len(names)} largest groups" if len(names) < len(whole.compared) else ""
+    caption = f"Selection rates{which} within each value of {within.column}, with 95% intervals."
+    legend = Legend(names, COLUMN)
+    size = COLUMN, 0.7 + legend.height + max(0.2, 0.07 * len(names)) * max(len(within.strata), 4)
+    chart = Chart("audit-strata", caption, size, partial(_strata, within, names, legend), "Strata")
+    return [chart] if within.strata and names else []
+
+
+def _strata(within: Within, names: list[str], legend: Legend, figure: "Figure") -> None:
+    axes, handles = add_rows(figure, [short(value, 28) for value in within.strata], legend=legend.height), {}
+    for place in range(0, len(within.strata), 2):
+        axes.axhspan(place - 0.5, place + 0.5, color=GRAY, alpha=0.1, linewidth=0)
+    for name, shift, look in zip(names, np.linspace(-0.5, 0.5, len(names) + 2)[1:-1], looks(), strict=False):
+        rates = [stratum.groups[name].rates["selection_rate"] for stratum in within.strata.values()]
+        places = np.arange(len(rates)) + shift
+        axes.hlines(places, [one.low for one in rates], [one.high for one in rates], color=look["color"])
+        (handles[name],) = axes.plot([one.value for one in rates], places, ls="none", ms=3, clip_on=False, **look)
+    axes.set(xlabel="Selection rate", xlim=(0, min(axes.get_xlim()[1], 1)))
+    legend.paint(figure, handles)
 
 
 def _rates(breakdown: Breakdown, names: list[str], rate: str, figure: "Figure") -> None:

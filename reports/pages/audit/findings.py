@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from evenhand.metrics.intervals import Estimate
+from evenhand.metrics.intervals import LEVEL, Estimate
 from evenhand.reports.document import Banner
-from evenhand.reports.pages.audit.values import FOUR_FIFTHS, Breakdown, Harm, Requirement, Scan, Subgroup
+from evenhand.reports.pages.audit.values import FOUR_FIFTHS, Breakdown, Harm, Requirement, Scan, Subgroup, Within
 from evenhand.reports.tables.table import number
 
 AT_RISK: dict[Harm, str] = {
@@ -14,6 +14,10 @@ AT_RISK: dict[Harm, str] = {
     "wrongly selected": "the cases with the unfavorable outcome",
     "misjudged": "the cases with a known outcome",
 }
+IN_NO_STRATUM = (
+    "A stratum leaves out rows that lack a value or a group, groups of under five people, and five more people where "
+    "those could be worked out by subtraction."
+)
 _ERRORS: dict[str, Harm] = {"tpr": "wrongly refused", "fpr": "wrongly selected"}
 _NAMED_AT_MOST = 4
 
@@ -27,6 +31,11 @@ def state_findings(breakdowns: list[Breakdown], scan: Scan | None) -> list[str]:
     if refused := worst.pop("refused", None):
         selections.append((refused.ratio, _subgroup(refused)))
     findings = [text for _, text in sorted(selections, key=lambda pair: pair[0].value if pair[0].is_defined else 2)]
+    findings += [
+        f"By {one.label}, within {one.within.column}: {' '.join(_within(one, one.within))}"
+        for one in breakdowns
+        if one.within
+    ]
     if breakdowns[0].rule and breakdowns[0].rule == breakdowns[-1].rule:
         findings.append(f"Selected: Everyone with {breakdowns[0].rule}.")
     for breakdown in breakdowns:
@@ -56,6 +65,9 @@ def describe_omissions(breakdowns: list[Breakdown], scan: Scan | None) -> Iterat
         for reason, names in by_reason.items():
             if reason:
                 yield f"By {breakdown.title}, a group is in no ratio or gap if {reason}: {', '.join(names)}."
+        if (within := breakdown.within) and within.rows_left_out:
+            counts = ", ".join(f"{rows:,} of {name!r}" for name, rows in within.rows_left_out.items())
+            yield f"By {breakdown.title}, rows in no value of {within.column}: {counts}. {IN_NO_STRATUM}"
     if scan is not None and scan.columns_left_out:
         yield f"Not scanned: {', '.join(f'{name!r} ({why})' for name, why in scan.columns_left_out.items())}."
 
@@ -100,7 +112,38 @@ def _selection(breakdown: Breakdown) -> Iterator[str]:
     if impact.above:
         yield f"Some groups are selected even more, but are too small to judge others by: {_some(impact.above)}."
     if left_out := [name for name, group in breakdown.groups.items() if group.left_out]:
-        yield f"These groups are too small or lack decisions, and are not compared: {_some(left_out)}."
+        rows = sum(breakdown.groups[name].rows for name in left_out)
+        with_rows = f", with {rows:,} decisions in all" if rows > 1 else ""
+        yield f"These groups are too small or lack decisions, and are not compared: {_some(left_out)}{with_rows}."
+
+
+def _within(whole: Breakdown, within: Within) -> Iterator[str]:
+    """Yield the pooled ratio of the group that it reverses, or else the lowest, and then the worst strata."""
+    pooled = {name: one for name, one in within.pooled.items() if one.ratio.is_defined}
+    if not pooled:
+        yield f"No value of {within.column} has enough people of two groups, and any selected, to compare them."
+        return
+    overall = {name: whole.groups[name].comparisons["selection_rate"] for name in pooled}
+    turned = [
+        name
+        for name, one in pooled.items()
+        if (one.ratio.value - 1) * (overall[name].ratio.value - 1) < 0
+        and min(one.p_value, overall[name].p_value) < 1 - LEVEL
+    ]
+    for name in dict.fromkeys([min(pooled, key=lambda name: pooled[name].ratio.value), *turned[:1]]):
+        yield (
+            f"With {within.column} held fixed, the ratio of {name} to {whole.reference} is "
+            f"{_with_interval(pooled[name].ratio, 2)}, against {overall[name].ratio.value:.2f} overall."
+        )
+        if pooled[name].p_value >= 1 - LEVEL:
+            yield "The audit cannot tell it from 1."
+        if pooled[name].rows < (rows := whole.groups[name].rows):
+            yield f"It rests on {pooled[name].rows:,} of that group's {rows:,} rows."
+    if turned:
+        yield f"Holding {within.column} fixed reverses the direction of the overall finding for {_some(turned)}."
+    if failed := [value for value in within.strata if within.strata[value].impact.verdict == "failed"]:
+        failed.sort(key=lambda value: within.strata[value].four_fifths.value)
+        yield f"The four-fifths ratio is clearly under 0.8 where {within.column} is {_some(failed)}."
 
 
 def _errors(breakdown: Breakdown) -> Iterator[str]:

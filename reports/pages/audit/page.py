@@ -8,10 +8,18 @@ from evenhand.metrics import Metric
 from evenhand.metrics.intervals import Estimate
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.document import Document, Part
-from evenhand.reports.pages.audit.charts import breakdown_charts
+from evenhand.reports.pages.audit.charts import breakdown_charts, strata_charts
 from evenhand.reports.pages.audit.findings import banner, describe_omissions, state_findings, state_requirement
-from evenhand.reports.pages.audit.tables import breakdown_tables, overview_table, requirement_table, scan_table
-from evenhand.reports.pages.audit.values import Breakdown, GroupRates, Requirement, Scan, Source
+from evenhand.reports.pages.audit.tables import (
+    breakdown_tables,
+    overview_table,
+    rates_table,
+    requirement_table,
+    scan_table,
+    strata_tables,
+)
+from evenhand.reports.pages.audit.values import Breakdown, GroupRates, Requirement, Scan, Source, Within
+from evenhand.reports.tables.table import Table
 
 _SMALL_PRINT = (
     "To be selected is to get the decision that is good for the person. These findings describe the rows: they show no "
@@ -80,6 +88,11 @@ class Audit:
         return self.by().noise_floors
 
     @property
+    def within(self) -> Within | None:
+        """The strata of ``by``, and the estimates that are pooled over them."""
+        return self.by().within
+
+    @property
     def dropped_rows(self) -> int:
         """The rows without a decision or without a group."""
         return self.rows_without_decision + self.by().unknown_rows
@@ -107,34 +120,45 @@ class Audit:
     @property
     def document(self) -> Document:
         """The report, which opens with the warnings, the verdicts and the worst finding."""
-        opening = Part("Findings", overview_table(self.breakdowns), state_findings(self.breakdowns, self.scan))
+        by_label = {breakdown.label: breakdown for breakdown in self.breakdowns}
+        opening = Part("Findings", overview_table(by_label), state_findings(self.breakdowns, self.scan))
         opening.notes.append(_SMALL_PRINT)
-        parts = [opening]
+        parts, of_strata = [opening], list[Table]()
         if self.requirements:
             parts.append(Part("Requirements", tables=[requirement_table(self.requirements)]))
         for place, breakdown in enumerate(self.breakdowns, start=1):
-            suffix = "" if breakdown is self.by() else f"-{place}"
             tables = breakdown_tables(breakdown, self.definitions, with_quality=breakdown.title == self.by().title)
-            tables = [replace(table, name=table.name + suffix) for table in tables]
-            charts = [replace(chart, name=chart.name + suffix) for chart in breakdown_charts(breakdown)]
+            own = [Part(f"By {breakdown.label}", tables=tables, charts=breakdown_charts(breakdown))]
+            if within := breakdown.within:
+                tables, charts = strata_tables(breakdown, within), strata_charts(breakdown, within)
+                heading = f"By {breakdown.label}, within {within.column}"
+                own.append(Part(heading, tables=tables[:2], details=tables[2:], charts=charts))
+                of_strata += tables[:2]
             if breakdown is self.by():
-                opening.charts, charts = charts[:1], charts[1:]
-            parts.append(Part(f"By {breakdown.label}", tables=tables, charts=charts, shown=len(tables)))
+                opening.charts, own[0].charts = own[0].charts[:1], own[0].charts[1:]
+            parts += own if breakdown is self.by() else [_with_suffix(part, f"-{place}") for part in own]
         if self.scan is not None and self.scan.subgroups:
             parts.append(Part("Subgroups", tables=[scan_table(self.scan)]))
         parts.append(Part("What was left out", notes=self.omissions or ["No row and no group was left out."]))
         parts.append(Part("How the table was read", notes=self.reading))
-        banners = list(map(banner, self.requirements))
-        return Document(title=f"Audit of {self.source.name}", warnings=self.warnings, banners=banners, parts=parts)
+        rates = rates_table(by_label, "Rates among the rows with a decision, with 95% intervals.")
+        metrics = [table for part in parts for table in part.tables if table.name == "audit-metrics"]
+        return Document(
+            title=f"Audit of {self.source.name}",
+            warnings=self.warnings,
+            banners=list(map(banner, self.requirements)),
+            parts=parts,
+            screen=[*opening.findings, *of_strata, rates, " ".join([*self.reading, *self.left_out]), *metrics],
+        )
 
     @property
     def plots(self) -> dict[str, Chart]:
         """The figures by name. ``draw()`` gives one as a matplotlib figure."""
         return {chart.name: chart for chart in self.document.charts}
 
-    def print(self) -> None:
-        """Print the warnings, the findings, the tables and the notes."""
-        self.document.print()
+    def print(self, *, in_full: bool = False) -> None:
+        """Print the warnings, the findings and the main rates on one screen, or else every table and note."""
+        self.document.print(in_full=in_full)
 
     def to_latex(self) -> str:
         """Return a fragment to ``\\input``. It needs the packages booktabs and graphicx."""
@@ -161,7 +185,7 @@ class Audit:
             "warnings": self.warnings,
             "findings": self.findings,
             "dropped_rows": self.dropped_rows,
-            **{name: main[name] for name in (*of_main, "noise_floors")},
+            **{name: main[name] for name in (*of_main, "noise_floors", "within")},
             "breakdowns": list(map(_breakdown_keys, self.breakdowns)),
             "requirements": list(map(asdict, self.requirements)),
             "passed": self.passed,
@@ -174,10 +198,18 @@ class Audit:
         return self.to_markdown()
 
 
+def _with_suffix(part: Part, suffix: str) -> Part:
+    """Return a part whose tables and figures have names of their own."""
+    lists = {kind: getattr(part, kind) for kind in ("tables", "details", "charts")}
+    return replace(part, **{kind: [replace(one, name=one.name + suffix) for one in own] for kind, own in lists.items()})
+
+
 def _breakdown_keys(breakdown: Breakdown) -> dict[str, Any]:
-    keys = {
-        name: value for name, value in asdict(breakdown).items() if name not in ("impact", "furthest", "auc_extremes")
-    }
+    own = asdict(replace(breakdown, groups={}, within=None))
+    keys = {name: value for name, value in own.items() if name not in ("impact", "furthest", "auc_extremes")}
+    if within := breakdown.within:
+        strata = {value: _breakdown_keys(stratum) for value, stratum in within.strata.items()}
+        keys["within"] = asdict(replace(within, strata={})) | {"strata": strata}
     return keys | {
         "rows": sum(group.rows for group in breakdown.groups.values()),
         "rows_with_outcome": sum(group.rows_with_outcome or 0 for group in breakdown.groups.values()),

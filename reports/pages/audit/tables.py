@@ -7,8 +7,17 @@ from dataclasses import replace
 from evenhand.metrics import METRICS, Metric
 from evenhand.metrics.intervals import Estimate
 from evenhand.reports.labels import metric_cell
-from evenhand.reports.pages.audit.findings import AT_RISK
-from evenhand.reports.pages.audit.values import RATE_TITLES, Band, Breakdown, GroupRates, Requirement, Scan, ScoreCurves
+from evenhand.reports.pages.audit.findings import AT_RISK, IN_NO_STRATUM
+from evenhand.reports.pages.audit.values import (
+    RATE_TITLES,
+    Band,
+    Breakdown,
+    GroupRates,
+    Requirement,
+    Scan,
+    ScoreCurves,
+    Within,
+)
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
 _GROUPS_ACROSS = 6
@@ -21,25 +30,64 @@ _MEANINGS = {
         "The lowest impact ratio. The four-fifths rule asks for 0.8 or more. Unlike disparate impact, it has no "
         "privileged group, and by default it does not measure the others by a small group."
     ),
+    "Pooled ratio": "Mantel and Haenszel's ratio of selection rates, which compares groups only within a stratum.",
+    "Pooled odds ratio": "The same for the odds of being selected: the selected over the refused.",
     "With left-out rows": "The 95% interval, widened to hold however the rows that were left out had fallen.",
     "Verdict": "Passed if the whole interval meets the requirement, failed if none of it does, else undecided.",
     "p": "How often chance alone would give so large a difference. Under 0.05 is called significant.",
 }
 
 
-def overview_table(breakdowns: list[Breakdown]) -> Table:
+def overview_table(breakdowns: Mapping[str, Breakdown], heading: str = "By") -> Table:
     """Return for each breakdown the groups that are selected least and most."""
     notes, rows = Notes(), []
-    for breakdown in breakdowns:
+    for label, breakdown in breakdowns.items():
         rates = {name: group.rates["selection_rate"].value for name, group in breakdown.groups.items()}
         ends = [
             f"{name}: {rates[name]:.1%}" if name else "–"
             for name in (breakdown.impact.lowest, breakdown.impact.highest)
         ]
-        rows.append([*_cells(breakdown.label, *ends), _bare(notes, breakdown.four_fifths)])
-    header = _header("By", "Selected least", "Selected most", "Four-fifths ratio")
+        rows.append([*_cells(label, *ends, f"{breakdown.overall.rows:,}"), _bare(notes, breakdown.four_fifths)])
+    header = [[TableCell(heading), *map(_term, ("Selected least", "Selected most", "Rows", "Four-fifths ratio"))]]
     caption = "The lowest and the highest selection rate, and their ratio with its 95% interval."
     return Table("audit-overview", caption, header, [Section("", rows)], stub=3, notes=[*notes])
+
+
+def rates_table(breakdowns: Mapping[str, Breakdown], caption: str) -> Table:
+    """Return the main rates of several breakdowns, in a table that is narrow enough for a terminal."""
+    notes, sections = Notes(), []
+    rates = [rate for rate in ("tpr", "fpr") if any(rate in one.overall.rates for one in breakdowns.values())]
+    for title, breakdown in breakdowns.items():
+        rows = [
+            [
+                *_cells(name, f"{group.rows:,}"),
+                _bare(notes, group.rates["selection_rate"]),
+                TableCell(number(group.impact_ratio, 3)),
+                *(_bare(notes, group.rates[rate]) for rate in rates),
+            ]
+            for name, group in breakdown.groups.items()
+        ]
+        sections.append(Section(title, rows))
+    header = _header("Group", "Rows", "Selection rate", "Impact ratio", *(RATE_TITLES[rate] for rate in rates))
+    below = [Note(" ".join(f"{term}: {_MEANINGS[term]}" for term in ("TPR", "FPR")))] * bool(rates)
+    return Table("audit-rates", caption, header, sections, notes=[*notes, *below], title="Rates")
+
+
+def strata_tables(whole: Breakdown, within: Within) -> list[Table]:
+    """Return the pooled estimates, a row for each stratum, and each group's rates there."""
+    notes, column, rows = Notes(), within.column, []
+    for name, one in within.pooled.items():
+        ratios = whole.groups[name].comparisons["selection_rate"].ratio, one.ratio, one.odds_ratio
+        p_value = _p_value(one.p_value) if one.rows else TableCell("–")
+        rows.append([TableCell(name), *(_bare(notes, ratio) for ratio in ratios), p_value])
+    caption = f"Selection against {whole.reference}, overall and with {column} held fixed, with 95% intervals."
+    header = _header("Group", "Overall ratio", "Pooled ratio", "Pooled odds ratio", "p")
+    pooled = Table("audit-pooled", caption, header, [Section("", rows)], notes=[*notes], title="Pooled")
+    caption = f"Selection by {whole.label} within each value of {column}, with 95% intervals."
+    overview = replace(overview_table(within.strata, column), name="audit-strata", caption=caption, title="Strata")
+    overview.notes.extend([Note(IN_NO_STRATUM)] * bool(within.rows_left_out))
+    rates = rates_table(within.strata, caption.replace("Selection", "Rates", 1))
+    return [table for table in (pooled, overview, rates) if table.row_count]
 
 
 def breakdown_tables(breakdown: Breakdown, definitions: Mapping[str, Metric], *, with_quality: bool) -> list[Table]:

@@ -94,6 +94,29 @@ class ScoreCurves:
 
 
 @dataclass(frozen=True)
+class Pooled:
+    """A group's selection rate, and its odds, over the reference's, with a column held fixed (Mantel and Haenszel).
+
+    ``rows`` are the group's in the strata that show both. The p-value is corrected for the number of groups.
+    """
+
+    ratio: Estimate
+    odds_ratio: Estimate
+    p_value: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class Within:
+    """The groups within each value of a ``column``. ``rows_left_out`` count in the whole table, but in no stratum."""
+
+    column: str
+    strata: dict[str, "Breakdown"]
+    pooled: dict[str, Pooled]
+    rows_left_out: dict[str, int]
+
+
+@dataclass(frozen=True)
 class Breakdown:
     """The values for the groups of one attribute, or of an intersection, at one threshold.
 
@@ -134,6 +157,7 @@ class Breakdown:
     threshold: float | None = None
     rule: str = ""
     curves: ScoreCurves | None = None
+    within: Within | None = None
 
     @property
     def four_fifths(self) -> Estimate:

@@ -150,3 +150,30 @@ def test_a_near_spelling_stops_until_it_is_named(spelling):
 )
 def test_opposites_that_look_alike_raise_no_question(good, bad):
     assert audit(with_spelling(good, good, bad), **ROLES | {"selected": good}).four_fifths.value == pytest.approx(0.5)
+
+
+@settings(max_examples=10, deadline=None, phases=[Phase.generate])
+@given(st.sampled_from(["Accepted", "OK", "Granted", "Pending", "2", "承認"]), st.sampled_from([None, "Denied"]))
+def test_no_gate_rests_on_a_decision_whose_meaning_is_not_given(word, unfavorable):
+    table, roles = with_spelling(word), ROLES | {"selected": "Approved", "unfavorable": unfavorable}
+    with pytest.raises(InputError, match=word):
+        audit(table, **GATE | roles)
+    assert audit(table, **GATE | roles | {"selected": ["Approved", word]}).requirements[0].verdict == "failed"
+
+
+def test_without_a_gate_refusals_of_several_kinds_lead_the_report():
+    found = audit(with_spelling("OK"), **ROLES | {"selected": "Approved"})
+    assert "holds 'Denied', 'OK', which no option names" in found.warnings[0]
+
+
+@pytest.mark.parametrize("label", [{"label": "paid", "favorable": 1}, {"label": "paid>0"}])
+def test_refusals_can_be_named_beside_a_label_of_another_coding(label):
+    table = pd.DataFrame({"group": np.repeat([*"ab"], 300), "decision": [0, 1, 2] * 200, "paid": [0, 1] * 300})
+    found = audit(table, **GATE | label | {"selected": 2}, unfavorable=[0, 1])
+    assert [found.overall.rates[rate].value for rate in ("selection_rate", "base_rate")] == pytest.approx([1 / 3, 0.5])
+
+
+def test_a_group_without_any_outcome_is_named(decisions):
+    table = decisions({"A": (50, 100), "B": (50, 100)})
+    found = audit(table.assign(outcome=table["outcome"][:100]), **ROLES, label="outcome", favorable="yes")
+    assert "No row of 'B' has an outcome" in found.warnings[0]

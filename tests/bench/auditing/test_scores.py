@@ -102,3 +102,38 @@ def test_the_weighted_median_does_not_depend_on_the_scale_of_the_weights(scale):
     weights = np.array([1, 2, 3] * 5 + [3] * 10)
     table = pd.DataFrame({"score": np.arange(25), "group": ["a", "b"] * 12 + ["a"], "weight": scale * weights})
     assert audit(table, score="score", protected="group", weight="weight").breakdowns[0].threshold == 14.5
+
+
+@pytest.mark.parametrize(("rows", "digits", "end"), [(1000, 9, "high"), (1003, 9, "low"), (1000, 0, "high")])
+def test_a_top_share_is_what_pandas_selects_with_all_ties(rows, digits, end):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"group": rng.choice([*"ab"], rows), "score": rng.normal(size=rows).round(digits)})
+    best = (table.nlargest if end == "high" else table.nsmallest)(-(-rows // 10), "score", keep="all")
+    found = audit(table, score="score", selected=end, threshold="top=0.1", protected="group", person="none")
+    by_hand = best["group"].value_counts() / table["group"].value_counts()
+    assert [group.rates["selection_rate"].value for group in found.groups.values()] == pytest.approx(
+        list(by_hand.sort_index())
+    )
+    assert found.by().threshold == best["score"].iloc[-1]
+    assert (f"{len(best) / rows:.1%} reach that score" in found.by().rule) == (len(best) != 100)
+
+
+def test_a_top_share_counts_a_weight_as_so_many_rows():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"group": [*"ab"] * 100, "score": rng.normal(size=200), "w": rng.integers(1, 9, 200)})
+    found = audit(table, score="score", threshold="top=0.25", protected="group", weight="w")
+    repeated = table["score"].repeat(table["w"])
+    assert found.by().threshold == repeated.nlargest(-(-len(repeated) // 4)).min()
+
+
+@pytest.mark.parametrize("text", ["top=10", "top=0", "top", "top=10%"])
+def test_a_top_share_must_be_a_share(text):
+    with pytest.raises(InputError, match=r"a share under 1 such as top=0\.1"):
+        audit(pd.DataFrame(), score="score", threshold=text, protected="group")
+
+
+def test_a_threshold_on_another_scale_passes_no_gate():
+    table = pd.DataFrame({"group": np.repeat([*"ab"], 200), "score": np.arange(400, 800)})
+    bounds = ["four_fifths>=0.8", "risk_difference<=0.1"]
+    found = audit(table, score="score", threshold=0.5, protected="group", require=bounds)
+    assert [one.verdict for one in found.requirements] == ["undecided"] * 2
