@@ -9,7 +9,7 @@ from evenhand.bench.study.definition import Study, study_names
 from evenhand.datasets import BUNDLED, InputError, dataset_ids
 from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.methods import get_method, method_ids
-from evenhand.methods.classifiers import CLASSIFIERS
+from evenhand.methods.classifiers import CLASSIFIERS, REGRESSORS
 from evenhand.metrics.declaration import MetricError
 from evenhand.metrics.registry import METRICS, Registry
 
@@ -19,6 +19,7 @@ def inventory() -> dict[str, list[dict[str, Any]]]:
     return {
         "methods": [describe_method(method_id) for method_id in method_ids()],
         "classifiers": [{"id": name, "title": repr(make())} for name, make in CLASSIFIERS.items()],
+        "regressors": [{"id": name, "title": repr(make())} for name, make in REGRESSORS.items()],
         "datasets": [describe_dataset(name) for name in dataset_ids()],
         "metrics": describe_metrics(),
         "studies": [describe_study(name) for name in study_names()],
@@ -72,5 +73,6 @@ def describe_method(method_id: str) -> dict[str, Any]:
         **method_info(method).model_dump(),
         "notes": notes[1].strip() if notes else "",
         "grid": list(method.strength.grid) if method.strength else [],
+        "outcomes": list(method.outcomes),
         "max_groups": method.max_groups,
     }

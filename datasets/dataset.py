@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.layout import Layout
+from evenhand.metrics.outcome import YES_OR_NO, Outcome
 
 _BY_ROW = ("X", "y", "groups", "weights", "positions", "people", "extras", "unpooled")
 
@@ -39,7 +40,7 @@ class Dataset:
     X : DataFrame
         The features, without the protected attribute. Each column is numeric or categorical.
     y : Series
-        The labels: 1 is the favorable outcome and 0 the other.
+        The labels: 1 is the favorable outcome and 0 the other. A numeric label holds its numbers.
     groups : Series
         Each row's group, as a categorical of names.
     weights : Series or None
@@ -70,6 +71,8 @@ class Dataset:
         The features that the user kept though each alone tells the group. With one, no method is group-blind.
     column_table : tuple of str
         For a user's table, the lines of a table of its columns.
+    outcome : Outcome
+        Whether the label is yes or no, or a number.
     """
 
     X: pd.DataFrame
@@ -90,6 +93,7 @@ class Dataset:
     left_out: tuple[LeftOut, ...] = ()
     gives_group_away: tuple[str, ...] = ()
     column_table: tuple[str, ...] = ()
+    outcome: Outcome = YES_OR_NO
 
     def __post_init__(self) -> None:
         # A method may put other rows in a Dataset's place with ``replace``. Where the old ones came from is then moot.
@@ -117,9 +121,14 @@ class Dataset:
         return np.arange(len(self)) if self.people is None else np.asarray(pd.factorize(self.people)[0])
 
     @property
+    def sides(self) -> pd.Series:
+        """The labels as 0 and 1, by which splits are stratified. See ``label_sides``."""
+        return label_sides(self.y, self.outcome)
+
+    @property
     def cell_sizes(self) -> np.ndarray:
-        """How many rows each group has with the unfavorable and with the favorable label."""
-        return np.bincount(2 * self.group_codes + self.y, minlength=2 * len(self.group_names)).reshape(-1, 2)
+        """How many rows each group has on each of the ``sides``: with the unfavorable label, and the favorable."""
+        return np.bincount(2 * self.group_codes + self.sides, minlength=2 * len(self.group_names)).reshape(-1, 2)
 
     def summary(self) -> list[str]:
         """Return the lines that tell a user how the table was understood."""
@@ -139,6 +148,8 @@ class Dataset:
         """
         if self.layout is None:
             raise InputError("This Dataset has no original table. Make it with load() or from_frame().")
+        if self.outcome.is_number:
+            raise InputError("Only a table with a yes-or-no label can be written back. Cut it, as in 'salary>50000'.")
         return self.layout.restore(rows.X, rows.y, rows.groups, np.random.default_rng(random_state))
 
     def digest(self) -> str:
@@ -150,6 +161,14 @@ class Dataset:
         for part in parts.values():
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
         return digest.hexdigest()
+
+
+def label_sides(y: pd.Series, outcome: Outcome) -> pd.Series:
+    """Return yes-or-no labels as they are. Numbers become 1 in their upper half, and 0 in the lower."""
+    if not outcome.is_number:
+        return y
+    above, from_middle = y > y.median(), y >= y.median()
+    return min(above, from_middle, key=lambda upper: abs(upper.mean() - 0.5)).astype("int64")
 
 
 def as_features(table: pd.DataFrame) -> pd.DataFrame:

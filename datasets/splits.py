@@ -60,7 +60,7 @@ def sample_rows(data: Dataset, rows: int, seed: int) -> np.ndarray:
 def _people_and_cells(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's person, and each person's (group, label) cell."""
     people = data.person_codes
-    cells = 2 * data.group_codes + data.y.to_numpy()
+    cells = 2 * data.group_codes + data.sides.to_numpy()
     if data.people is None:
         return people, cells
     first_rows = np.unique(people, return_index=True)[1]

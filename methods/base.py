@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.metrics import r2_score
+from sklearn.utils import RegressorTags, Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand.datasets import Dataset, InputError
@@ -30,7 +32,8 @@ from evenhand.methods.rows.draws import RowDraws
 from evenhand.methods.rows.tables import as_table
 from evenhand.methods.rows.weights import cell_weights
 from evenhand.methods.traits import MethodTraits
-from evenhand.metrics.objective import ACCURACY, Objective
+from evenhand.metrics.objective import ACCURACY, USUAL_OBJECTIVE, Objective, OutcomeKind
+from evenhand.metrics.outcome import LABELS, Outcome
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Strength:
 
 
 class Method(MethodTraits, ClassifierMixin, BaseEstimator):
-    """A fairness method, as a scikit-learn classifier. Plugins subclass one of the four kinds, not this.
+    """A fairness method, as a scikit-learn classifier or regressor. Plugins subclass one of the four kinds, not this.
 
     Fitting has two stages. ``prepare`` does the work that no downstream classifier affects, so a study does it once
     for all of them. ``finish`` does the rest.
@@ -55,6 +58,9 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         What a sweep varies.
     tune : mapping
         A few values of each other parameter that matters. A study with ``tune = true`` chooses among them.
+    outcomes : tuple of str
+        The labels that it handles: ``"yes-or-no"``, ``"number"`` or both. For a number, its scores are its
+        predictions, and nothing is left to ``decide``.
     needs_group : bool
         Whether ``predict`` needs ``sensitive_features``.
     max_groups : int or None
@@ -70,6 +76,7 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
     citation: ClassVar[str] = ""
     strength: ClassVar[Strength | None] = None
     tune: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
+    outcomes: ClassVar[tuple[OutcomeKind, ...]] = ("yes-or-no",)
     needs_group: ClassVar[bool] = False
     max_groups: ClassVar[int | None] = None
     takes_weights: ClassVar[bool] = False
@@ -97,6 +104,8 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
+        if self.outcome == "number":
+            tags.estimator_type, tags.classifier_tags, tags.regressor_tags = "regressor", None, RegressorTags()
         accepted = tags.input_tags
         accepted.allow_nan = accepted.categorical = accepted.string = accepted.sparse = True
         return tags
@@ -107,9 +116,24 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
 
     def set_objective(self, objective: Objective) -> Self:
         """Aim at another objective than accuracy from the next fit on, if the method ``follows_objective``."""
-        if self.follows_objective and objective != self._study_objective:
-            self._study_objective = objective
+        aim = objective if self.follows_objective else USUAL_OBJECTIVE[objective.outcome]
+        if aim != self._study_objective:
+            self._study_objective = aim
         return self
+
+    def as_regressor(self) -> Self:
+        """Make ``fit`` take numbers, for a method that handles both kinds of label."""
+        self._require_outcome("number")
+        return self.set_objective(USUAL_OBJECTIVE["number"])
+
+    @property
+    def outcome(self) -> OutcomeKind:
+        """The kind of label that ``fit`` takes."""
+        return self._study_objective.outcome if self._study_objective.outcome in self.outcomes else self.outcomes[0]
+
+    def _require_outcome(self, kind: OutcomeKind) -> None:
+        if kind not in self.outcomes:
+            raise Unsupported(f"{self.title} needs {LABELS[self.outcomes[0]]}, and the data has {LABELS[kind]}.")
 
     @property
     def uses_group(self) -> bool:
@@ -124,14 +148,15 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         sensitive_features: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Train on features, labels (1 is favorable, 0 is not) and each row's group. Rows pair up by position.
+        """Train on features, labels and each row's group. Rows pair up by position.
 
-        Only the ratios of the weights count. A method that cannot honor them raises Unsupported.
+        A label is 1 if it is favorable and 0 if not, or for a regressor any number. Only the ratios of the weights
+        count. A method that cannot honor them raises Unsupported.
         """
         if self.uses_group:
             require_groups_in_scoring(self.title)
         table, attributes = as_table(X, "X"), as_table(sensitive_features, "sensitive_features")
-        train = training_set(table, y, attributes, sample_weight)
+        train = training_set(table, y, attributes, sample_weight, Outcome(self.outcome))
         self.given_types_, self.group_columns_ = dict(table.dtypes), list(attributes)
         return self.fit_dataset(train)
 
@@ -144,9 +169,10 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike, *, sensitive_features: ArrayLike | None = None) -> np.ndarray:
-        """Return 1 for each row that gets the favorable decision, and 0 for the others."""
+        """Return 1 for each row that gets the favorable decision, and 0 for the others. A regressor gives numbers."""
         return self.predict_with_scores(X, sensitive_features=sensitive_features)[0]
 
+    @available_if(lambda self: self.outcome == "yes-or-no")
     def predict_proba(self, X: ArrayLike, *, sensitive_features: ArrayLike | None = None) -> np.ndarray:
         """Return two columns, for the unfavorable and the favorable outcome."""
         scores = self.predict_with_scores(X, sensitive_features=sensitive_features)[1]
@@ -155,13 +181,20 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
     def predict_with_scores(
         self, X: ArrayLike, *, sensitive_features: ArrayLike | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the decisions and the scores of the favorable outcome, from one pass over the rows."""
+        """Return the decisions and the scores of the favorable outcome, from one pass over the rows.
+
+        A regressor's predictions stand for both.
+        """
         check_is_fitted(self)
         rows = checked_rows(X, self.feature_types_)
         groups = None
         if self.uses_group:
             groups = checked_groups(sensitive_features, self.groups_, len(rows), getattr(self, "group_columns_", ()))
         scores = np.asarray(self.scores(rows, groups), dtype=float)
+        if self.outcome == "number":
+            if scores.shape != (len(rows),) or not np.isfinite(scores).all():
+                raise ValueError(f"{self.title} must give one finite number for each row.")
+            return scores, scores
         if scores.shape != (len(rows),) or not ((scores >= 0) & (scores <= 1)).all():
             raise ValueError(f"{self.title} must give one score from 0 to 1 for each row, and no NaN.")
         decisions = np.asarray(self.decide(scores, groups, self.row_draws(rows, groups, "decide")))
@@ -177,10 +210,13 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         *,
         sensitive_features: ArrayLike | None = None,
     ) -> float:
-        """Return the accuracy."""
-        decisions = self.predict(X, sensitive_features=sensitive_features)
-        is_right = decisions == checked_labels(y, len(decisions))
-        return float(np.average(is_right, weights=checked_weights(sample_weight, len(decisions))))
+        """Return the accuracy, or a regressor's R²."""
+        predicted = self.predict(X, sensitive_features=sensitive_features)
+        labels = checked_labels(y, len(predicted), Outcome(self.outcome))
+        weights = checked_weights(sample_weight, len(predicted))
+        if self.outcome == "number":
+            return float(r2_score(labels, predicted, sample_weight=weights))
+        return float(np.average(predicted == labels, weights=weights))
 
     @property
     def is_useless(self) -> bool | None:
@@ -197,6 +233,9 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
 
     def begin(self, train: Dataset) -> None:
         """Note the columns, the groups and the seed, or raise Unsupported."""
+        self._require_outcome(train.outcome.kind)
+        if train.outcome.kind != self.outcome:
+            self.set_objective(USUAL_OBJECTIVE[train.outcome.kind])
         if self.max_groups is not None and len(train.group_names) > self.max_groups:
             raise Unsupported(
                 f"{self.title} handles at most {self.max_groups} groups, and the data has {len(train.group_names)}."
@@ -209,7 +248,8 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         self.require("random_state", random_state is None or 0 <= random_state < 2**32, "from 0 to 2³² − 1")
         self.seed_ = int(np.random.default_rng().integers(2**31) if random_state is None else random_state)
         self.break_even_ = self._study_objective.break_even(np.average(train.y, weights=train.weights))
-        self.classes_ = np.array([0, 1])
+        if self.outcome == "yes-or-no":
+            self.classes_ = np.array([0, 1])
         self.groups_ = train.group_names
         self.feature_types_ = dict(train.X.dtypes)
         self.n_features_in_ = train.X.shape[1]
@@ -236,7 +276,10 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         """Do the rest of fitting. It runs on a shallow copy per classifier, so set attributes and change none."""
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        """Return each row's score, from 0 to 1, for the favorable outcome. ``groups`` is None unless it is needed."""
+        """Return each row's score for the favorable outcome, from 0 to 1, or its predicted number.
+
+        ``groups`` is None unless it is needed.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define scores(X, groups).")
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:

@@ -6,17 +6,17 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 from scipy.special import expit
-from sklearn.base import clone, is_classifier
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding, QuantileEncoding, for_training
@@ -35,13 +35,14 @@ from evenhand.methods.estimators.parts import (
 )
 from evenhand.methods.estimators.training import Stopping, stopping_rows, train_estimator, unweighted_part
 from evenhand.methods.inputs import Unsupported
-from evenhand.methods.networks.classifier import MLP
+from evenhand.methods.networks.classifier import MLP, MLPRegressor, Perceptron
 from evenhand.methods.parameters import check_parameters
 from evenhand.methods.registry import get_method, method_ids
 from evenhand.methods.rows.weights import normalize_weights
 from evenhand.methods.solvers.blend import Blend
 from evenhand.methods.solvers.svm import LinearSVM, RbfSVM
 from evenhand.methods.spec import parse_spec
+from evenhand.metrics.objective import OutcomeKind
 
 CLASSIFIERS = {
     # Newton's method reaches the optimum in under ten passes, where L-BFGS stops near it after a hundred.
@@ -53,23 +54,42 @@ CLASSIFIERS = {
     "svm-rbf": partial(RbfSVM),
     "tree": partial(DecisionTreeClassifier, max_depth=5),
 }
+REGRESSORS = {
+    "linear": partial(Ridge, solver="sparse_cg", tol=1e-8),
+    "boosting": partial(HistGradientBoostingRegressor),
+    "mlp": partial(MLPRegressor),
+    "tree": partial(DecisionTreeRegressor, max_depth=5),
+}
+MODELS = {"yes-or-no": CLASSIFIERS, "number": REGRESSORS}
+EITHER = None
+"""In place of a kind of label, where a classifier and a regressor will both do."""
 _CUT_AT_ONE_HALF = {make.func for make in CLASSIFIERS.values()}
-_TAKE_SPARSE = (LogisticRegression, LinearSVM, MLP, RbfSVM)
+_TAKE_SPARSE = (LogisticRegression, LinearSVM, Perceptron, RbfSVM)
 TRIAL_ROWS = 20
 """How many rows an estimator must predict before it counts as taking a DataFrame."""
 
 
-def make_estimator(classifier: Any, **settings: Any) -> Any:
+def model_for(name: str, outcome: OutcomeKind | None) -> str:
+    """Return the id of the model that stands for a method's default or own one, with this kind of label."""
+    return "linear" if (name, outcome) == ("logistic", "number") else name
+
+
+def make_estimator(classifier: Any, outcome: OutcomeKind | None = "yes-or-no", /, **settings: Any) -> Any:
     """Return a new scikit-learn classifier from an object, or from a name with settings (``svm-rbf:C=10``).
 
-    The name is a classifier's id, a method's id or an import path.
+    The name is a classifier's id, a method's id or an import path. For a numeric ``outcome`` it makes a regressor.
     """
+    models = REGRESSORS | CLASSIFIERS if outcome is EITHER else MODELS[outcome]
     name, typed = parse_spec(classifier) if isinstance(classifier, str) else (classifier, {})
     settings |= typed
     if not isinstance(classifier, str):
         estimator = clone(with_boosters(classifier), safe=False)
-    elif name in CLASSIFIERS:
-        estimator = CLASSIFIERS[name]()
+    elif model_for(name, outcome) in models:
+        estimator = models[model_for(name, outcome)]()
+    elif name in REGRESSORS:
+        raise InputError(
+            f"{name!r} is a regressor, and the label is yes or no. For numbers, call as_regressor() first."
+        )
     elif name in method_ids():
         estimator = get_method(name)()
     elif "." in name:
@@ -78,17 +98,25 @@ def make_estimator(classifier: Any, **settings: Any) -> Any:
         except (ImportError, AttributeError, TypeError, ValueError) as error:
             raise InputError(f"Cannot make the classifier {name!r}: {error}") from error
     else:
-        raise unknown("classifier", name, CLASSIFIERS)
-    if isinstance(estimator, type) or not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
-        raise InputError(f"{name!r} is not a scikit-learn classifier.")
+        raise unknown("classifier", name, models)
+    if isinstance(estimator, Method) and outcome == "number":
+        estimator.as_regressor()
+    _require_type(estimator, name, outcome)
     _apply_settings(estimator, str(name), settings)
     if isinstance(estimator, Method):
         check_parameters(estimator)
-    elif isinstance(estimator, LinearSVM | MLP | RbfSVM):
+    elif isinstance(estimator, LinearSVM | Perceptron | RbfSVM):
         estimator.set_params(**check_parameters(estimator))
     elif settings or not isinstance(classifier, str):
         _require_valid_settings(estimator)
     return estimator
+
+
+def _require_type(estimator: Any, name: object, outcome: OutcomeKind | None) -> None:
+    tests = {"yes-or-no": [is_classifier], "number": [is_regressor], EITHER: [is_classifier, is_regressor]}[outcome]
+    is_estimator = not isinstance(estimator, type) and hasattr(estimator, "__sklearn_tags__")
+    if not (is_estimator and any(test(estimator) for test in tests)):
+        raise InputError(f"{name!r} is not a scikit-learn {'regressor' if outcome == 'number' else 'classifier'}.")
 
 
 def _apply_settings(estimator: Any, name: str, settings: Mapping[str, Any]) -> None:
@@ -131,6 +159,7 @@ class Classifier:
         The chance above which accepting a row pays.
     """
 
+    outcome: ClassVar[OutcomeKind] = "yes-or-no"
     encoding: Encoding
 
     def __init__(
@@ -142,7 +171,7 @@ class Classifier:
         given_types: Mapping[str, Any] | None = None,
         break_even: float = 0.5,
     ) -> None:
-        self.estimator = make_estimator(classifier)
+        self.estimator = make_estimator(classifier, self.outcome)
         self.seed, self.given_types = seed, given_types or {}
         self.break_even, self.has_own_cutoff = break_even, has_own_cutoff(self.estimator)
         self._margin_scale: LogisticRegression | None = None
@@ -155,10 +184,10 @@ class Classifier:
         unseeded = [key for key, value in self.estimator.get_params().items() if value is None]
         self.estimator.set_params(**{key: seed for key in unseeded if key.split("__")[-1] == "random_state"})
 
-    @classmethod
-    def of(cls, method: Method) -> Self:
-        """Return the classifier that a method names, not yet trained."""
-        classifier = cls(
+    @staticmethod
+    def of(method: Method) -> "Classifier":
+        """Return the classifier that a method names, not yet trained. For a numeric label it is a Regressor."""
+        classifier = WRAPPERS[method.outcome](
             method.classifier,
             method.seed_,
             may_be_frozen=not method.retrains,
@@ -191,14 +220,14 @@ class Classifier:
         if weights is not None:
             self.require_weights()
         if train.y.nunique() == 1 and not self.is_frozen:
-            self.estimator = DummyClassifier()  # A collapse is a result to show, and most estimators would raise.
+            self.estimator = self._constant()  # A collapse is a result to show, and most estimators would raise.
         if isinstance(self.estimator, Method):
             self.estimator.given_types_ = dict(self.given_types)
             self.estimator.fit_dataset(train)
             return self
         y, stopping = train.y.to_numpy(), stopping_rows(self.estimator, train, self.seed)
         self.estimator, self.encoding = _train(self, train.X, y, weights, stopping)
-        if self.is_frozen and set(self.estimator.classes_) != {0, 1}:
+        if self.is_frozen and is_classifier(self.estimator) and set(self.estimator.classes_) != {0, 1}:
             raise InputError(
                 f"The frozen classifier's classes are {listed(self.estimator.classes_)}. "
                 "It must be fitted with 1 for the favorable outcome and 0 for the other."
@@ -222,7 +251,8 @@ class Classifier:
 
     def encode(self, X: pd.DataFrame) -> Any:
         """Return the features as ``estimator`` takes them."""
-        if isinstance(self.encoding, OneHotEncoding) and isinstance(self.estimator, _TAKE_SPARSE):
+        is_linear = isinstance(self.estimator, Ridge) and self.estimator.solver == "sparse_cg"
+        if isinstance(self.encoding, OneHotEncoding) and (is_linear or isinstance(self.estimator, _TAKE_SPARSE)):
             return self.encoding.sparse(X)
         return self.encoding.dense(X)
 
@@ -254,6 +284,13 @@ class Classifier:
         favorable = decisions == 1
         moved = 0.5 + 1e-6 * np.where(favorable, 1 + scores, scores - 1)
         return np.asarray(np.where(favorable == (scores > 0.5), scores, moved))
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        """Return what the estimator answers where it gives these ``scores``."""
+        return scores > self.threshold
+
+    def _constant(self) -> Any:
+        return DummyClassifier()
 
     @property
     def _name(self) -> str:
@@ -298,6 +335,32 @@ class Classifier:
                 return new
         causes = " With the features in another form: ".join(dict.fromkeys(map(_describe, errors)))
         raise InputError(f"{self._name} cannot work on these features. {causes}") from errors[0]
+
+
+class Regressor(Classifier):
+    """The same for a scikit-learn regressor. Its ``scores`` and ``chances`` are its predictions."""
+
+    outcome = "number"
+
+    def scores(self, X: pd.DataFrame, groups: pd.Series | None = None) -> np.ndarray:
+        if isinstance(self.estimator, Method):
+            return self.estimator.predict(X, sensitive_features=groups)
+        return self.chances(X)
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+    def _constant(self) -> Any:
+        return DummyRegressor()
+
+    def _chances(self, features: Any) -> np.ndarray:
+        try:
+            return np.asarray(self.estimator.predict(features), dtype=float).ravel()
+        except ValueError as error:
+            raise InputError(f"{self._name} cannot predict these rows: {error}") from error
+
+
+WRAPPERS = {wrapper.outcome: wrapper for wrapper in (Classifier, Regressor)}
 
 
 @shared

@@ -18,7 +18,7 @@ COUNTED_LABELS = {
 
 def cell_numbers(rows: Dataset) -> np.ndarray:
     """Return each row's cell."""
-    return np.asarray(2 * rows.group_codes + rows.y.to_numpy())
+    return np.asarray(2 * rows.group_codes + rows.sides.to_numpy())
 
 
 def rate_members(constraint: Constraint, rows: Dataset) -> np.ndarray:

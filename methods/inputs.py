@@ -14,6 +14,7 @@ from evenhand.datasets.errors import listed
 from evenhand.methods.rows.tables import as_table
 from evenhand.methods.rows.weights import normalize_weights
 from evenhand.metrics.groups import intersect_groups
+from evenhand.metrics.outcome import YES_OR_NO, Outcome
 
 LARGEST = float(np.finfo(np.float32).max)
 """Trees and networks compute in single precision, where a larger number is infinite."""
@@ -25,15 +26,23 @@ class Unsupported(InputError):
 
 def require_both_labels(rows: Dataset, consequence: str) -> None:
     """Raise Unsupported if a group lacks favorable or unfavorable rows."""
+    if rows.outcome.is_number:
+        raise Unsupported(f"A numeric label has no favorable and unfavorable rows in any group, so {consequence}.")
     for group, label in np.argwhere(rows.cell_sizes == 0):
         outcome = "favorable" if label else "unfavorable"
         raise Unsupported(f"Group {rows.group_names[group]!r} has no {outcome} training row, so {consequence}.")
 
 
-def training_set(X: pd.DataFrame, y: ArrayLike, attributes: pd.DataFrame, sample_weight: ArrayLike | None) -> Dataset:
+def training_set(
+    X: pd.DataFrame,
+    y: ArrayLike,
+    attributes: pd.DataFrame,
+    sample_weight: ArrayLike | None,
+    outcome: Outcome = YES_OR_NO,
+) -> Dataset:
     """Return the Dataset of the arguments of ``fit``, or say what is wrong with them."""
     features = _features(X)
-    labels, groups = checked_labels(y, len(X)), _groups(attributes, len(X))
+    labels, groups = checked_labels(y, len(X), outcome), _groups(attributes, len(X))
     train = normalize_weights(Dataset(features, labels, groups, checked_weights(sample_weight, len(X))))
     if train.y.nunique() < 2:
         raise InputError(
@@ -42,16 +51,22 @@ def training_set(X: pd.DataFrame, y: ArrayLike, attributes: pd.DataFrame, sample
     groups = train.groups.cat.remove_unused_categories()
     if len(groups.cat.categories) < 2:
         raise InputError(f"sensitive_features holds one group, {listed(groups.cat.categories)}. Fairness needs two.")
-    return Dataset(train.X, train.y, groups, train.weights)
+    return Dataset(train.X, train.y, groups, train.weights, outcome=outcome)
 
 
-def checked_labels(y: ArrayLike, rows: int) -> pd.Series:
-    """Return one label, 0 or 1, for each row."""
+def checked_labels(y: ArrayLike, rows: int, outcome: Outcome = YES_OR_NO) -> pd.Series:
+    """Return one label for each row: 0 or 1, or a number."""
     labels = _column(y, "y", rows)
+    if outcome.is_number:
+        numbers = pd.to_numeric(labels.astype(object), errors="coerce").astype(float)
+        if len(bad := labels[~(numbers.abs() <= LARGEST)]):
+            raise InputError(f"y must hold finite numbers, but it holds {listed(bad.unique())}.")
+        return numbers
     if labels.hasnans or not set(labels.unique()) <= {0, 1}:
         raise InputError(
             f"y must hold 1 for the favorable outcome and 0 for the other, but it holds {listed(labels.unique())}. "
-            "Only binary classification is supported. evenhand.datasets.from_frame turns any coding into that."
+            "Only binary classification is supported. evenhand.datasets.from_frame turns any coding into that. "
+            "For numbers, call as_regressor() first."
         )
     return labels.astype("int64")
 

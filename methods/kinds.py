@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Method
-from evenhand.methods.classifiers import Classifier, make_estimator
+from evenhand.methods.classifiers import EITHER, Classifier, make_estimator
 from evenhand.methods.estimators.parts import has_constraints
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.rows.folds import MeanOf, TrainingFolds
@@ -26,7 +26,7 @@ class _Kind(Method):
         inner = getattr(self, "classifier", None)
         if self.needs_group or inner is None:
             return self.needs_group
-        inner = make_estimator(inner) if isinstance(inner, str) else inner
+        inner = make_estimator(inner, EITHER) if isinstance(inner, str) else inner
         return isinstance(inner, Method) and inner.uses_group
 
 
@@ -147,7 +147,7 @@ class Postprocessor(_TrainsClassifier):
 
     Write ``adjust``, and ``decide`` or ``revise`` or both. The classifier is trained three times, each without a third
     of the rows, so every training row has a score from a model that never saw it. New rows get the mean of the three.
-    A frozen classifier is not trained, and scores all rows itself.
+    A frozen classifier is not trained, and scores all rows itself. For a numeric label, scores are predictions.
 
     Attributes
     ----------

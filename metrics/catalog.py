@@ -5,11 +5,12 @@ from functools import partial
 from operator import attrgetter
 from typing import Any
 
-from evenhand.metrics import formulas, row_formulas
+from evenhand.metrics import formulas, numeric_formulas, row_formulas
 from evenhand.metrics.counts import Counts
 from evenhand.metrics.declaration import Direction, Metric, Reads, Traits, metric, why_no_rate
 from evenhand.metrics.objective import Objective
 
+_ANY_OUTCOME = Traits(any_outcome=True)
 _ONE_LABEL = "every row has the same label"
 _NOT_CHANCES = "the scores are not all between 0 and 1"
 _IN_WORDS = {
@@ -35,6 +36,10 @@ _IN_WORDS = {
     "prejudice_index": "How much decisions say about the group: their mutual information, in nats.",
     "npi": "Normalized prejudice index: how much decisions say about the group, from 0 (nothing) to 1 (all).",
     "pi_over_mi": "What decisions say about the group (prejudice index) over what they say about the label.",
+    "score_distance": (
+        "The Kolmogorov–Smirnov distance between groups' scores or predicted numbers: the largest demographic parity "
+        "gap that any cut-off gives."
+    ),
     "generalized_entropy": "How unequally errors benefit and harm single rows, whatever their group. 0 is equal.",
 }
 """The meaning of each metric whose docstring is a formula. The others take theirs from the docstring."""
@@ -95,10 +100,15 @@ def _of_scores(formula: Callable[..., Any], title: str, better: Direction, why: 
     return metric(title=title, better=better, reads="scores", **declared)(formula)
 
 
+def _of_numbers(formula: Callable[..., Any], title: str, better: Direction | None, **declared: Any) -> Metric:
+    declared |= {"influence": getattr(numeric_formulas, f"{formula.__name__}_influence")}
+    return metric(title=title, better=better, reads="numbers", why_undefined=_always(_ONE_LABEL), **declared)(formula)
+
+
 def _of_table(
     name: str, title: str, better: Direction | None, meaning: str, reads: Reads = "synthetic table"
 ) -> Metric:
-    return Metric(name, title, better, meaning, reads)
+    return Metric(name, title, better, meaning, reads, traits=_ANY_OUTCOME)
 
 
 _QUALITY = [
@@ -181,9 +191,30 @@ _OF_ROWS = [
         interval="distance",
     ),
     _of_scores(row_formulas.calibration_gap, "Calibration gap", "zero", _always(_NOT_CHANCES), gap=True),
-    _of_scores(row_formulas.score_distance, "Score distance", "lower", None, gap=True, uses_labels=False),
+    _of_scores(
+        row_formulas.score_distance,
+        "Score distance",
+        "lower",
+        None,
+        meaning=_IN_WORDS["score_distance"],
+        gap=True,
+        uses_labels=False,
+        vectorized=True,
+        any_outcome=True,
+    ),
     metric(better="higher", reads="neighbors", uses_labels=False, on_request=True)(row_formulas.consistency),
 ]
+_OF_NUMBERS = [
+    _of_numbers(numeric_formulas.r2, "R²", "higher"),
+    _of_numbers(numeric_formulas.rmse, "RMSE", "lower", interval="size"),
+    _of_numbers(numeric_formulas.mae, "MAE", "lower", interval="size"),
+    _of_numbers(numeric_formulas.mean_gap, "Mean gap", "zero", gap=True),
+    _of_numbers(numeric_formulas.error_gap, "Error gap", "zero", gap=True),
+    _of_numbers(numeric_formulas.group_mean, "Mean prediction", None, by_group=True, uses_labels=False),
+    _of_numbers(numeric_formulas.group_error, "Group RMSE", "lower", by_group=True, interval="size"),
+    _of_numbers(numeric_formulas.group_bias, "Bias", "zero", by_group=True),
+]
+
 _OF_RULES = [
     Metric(
         "profit_share",
@@ -247,14 +278,16 @@ _OF_TABLES = [
 
 def objective_metric(objective: Objective) -> Metric:
     """Return the metric that an objective is. A profit is a study's own, since it sets the gain and the loss."""
-    if built_in := [metric for metric in _QUALITY if metric.id == objective.id]:
+    if built_in := [metric for metric in [*_QUALITY, *_OF_NUMBERS] if metric.id == objective.id]:
         return built_in[0]
     meaning = f"The mean gain per row, at {objective.gain:g} for a good accepted row and −{objective.loss:g} for a bad."
     traits = Traits("pooled", vectorized=True)
     return Metric(objective.id, "Profit", "higher", meaning, function=objective.value, traits=traits)
 
 
-NEAR_CONSTANT = Metric("near_constant", "Near-constant", "lower", "1 if nearly everyone gets the same decision.")
+NEAR_CONSTANT = Metric(
+    "near_constant", "Near-constant", "lower", "1 if nearly everyone gets the same decision.", traits=_ANY_OUTCOME
+)
 """A flag and no estimate. What counts as nearly everyone depends on the study's objective."""
 
 TIMES = [
@@ -265,9 +298,17 @@ TIMES = [
         "Wall-clock seconds to train. Settings that share a fit share its time.",
         "clock",
         digits=2,
+        traits=_ANY_OUTCOME,
     ),
-    Metric("predict_seconds", "Predict (s)", "lower", "Wall-clock seconds to decide on all test rows.", "clock"),
+    Metric(
+        "predict_seconds",
+        "Predict (s)",
+        "lower",
+        "Wall-clock seconds to decide on all test rows.",
+        "clock",
+        traits=_ANY_OUTCOME,
+    ),
 ]
 """Each id is an attribute of a stored record. Times differ from run to run, so only tables and plots have them."""
 
-BUILT_IN = [*_QUALITY, *_FAIRNESS, *_BY_GROUP, *_OF_ROWS, NEAR_CONSTANT, *_OF_RULES, *_OF_TABLES, *TIMES]
+BUILT_IN = [*_QUALITY, *_FAIRNESS, *_BY_GROUP, *_OF_ROWS, *_OF_NUMBERS, NEAR_CONSTANT, *_OF_RULES, *_OF_TABLES, *TIMES]

@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, MetricError
+from evenhand.metrics.numeric_predictions import NumericPredictions
 from evenhand.metrics.predictions import Predictions
 
 _ROWS = 240
@@ -55,6 +56,9 @@ def _fault_in_function(metric: Metric) -> str:
         scores=rng.random(_ROWS),
         neighbors=rng.integers(_ROWS, size=(_ROWS, 5)),
     )
+    if metric.reads == "numbers":
+        truth, predicted = labels + rng.normal(size=(2, _ROWS))
+        rows = NumericPredictions(**vars(rows) | {"labels": truth, "decisions": predicted, "scores": predicted})
     # A row of weight 2 must count as two rows.
     twice = np.flatnonzero(rng.random(_ROWS) < 0.2 + 0.6 * labels * decisions * groups)
     repeated = np.concatenate([np.arange(_ROWS), twice])

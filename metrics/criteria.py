@@ -18,7 +18,7 @@ NAMED = {
 }
 """The criteria that have a name of their own, with their metrics. Any other is named after its metric."""
 
-_CONSTRAINTS = {"impact-ratio": "demographic-parity"}
+_CONSTRAINTS = dict.fromkeys(["impact-ratio", "score-distance", "mean-gap"], "demographic-parity")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ class Criterion:
 
     @property
     def rate(self) -> str:
-        """The rate that people want to be high."""
+        """What people care about under it, for ``Predictions.levels``."""
+        if self.id == "error-gap":
+            return "group_error"
         return "tpr" if "tpr" in self.metric.rates else "selection_rate"
 
     @property

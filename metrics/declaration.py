@@ -9,14 +9,15 @@ import numpy as np
 
 from evenhand.metrics.counts import Counts
 from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.metrics.objective import OutcomeKind
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.rows import Rows
 
 Direction = Literal["higher", "lower", "zero", "one"]
-FromPredictions = Literal["counts", "rows", "scores", "neighbors"]
+FromPredictions = Literal["counts", "rows", "scores", "neighbors", "numbers"]
 FromStudies = Literal["training table", "synthetic table", "correlations", "frontier", "sweep", "rules", "clock"]
 Reads = FromPredictions | FromStudies
-Interval = Literal["resampled", "pooled", "share", "rates", "lowest rate", "information", "distance"]
+Interval = Literal["resampled", "pooled", "share", "rates", "lowest rate", "information", "distance", "size"]
 
 _EVIDENCE = {
     "tpr": "rows with the favorable label",
@@ -49,6 +50,8 @@ class Traits:
         Gives the reason for a NaN.
     on_request : bool
         Whether a study measures it only when it names it.
+    any_outcome : bool
+        Whether it suits numeric labels as well as yes-or-no ones.
     """
 
     interval: Interval = "resampled"
@@ -58,6 +61,7 @@ class Traits:
     influence: Callable[[Rows], np.ndarray] | None = None
     why_undefined: Callable[[Counts], str] | None = None
     on_request: bool = False
+    any_outcome: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +73,9 @@ class Metric:
     better : {"higher", "lower", "zero", "one"} or None
         Where the best value lies. None is for values that only describe.
     reads : str
-        ``counts`` gives ``function`` a ``Counts``. ``rows``, ``scores`` and ``neighbors`` give it ``Rows``, and
-        ``synthetic table`` the real and the synthetic ``Dataset``. The others say which part of a study measures it.
+        ``counts`` gives ``function`` a ``Counts``. ``rows``, ``scores`` and ``neighbors`` give it ``Rows``, and so
+        does ``numbers``, which is for numeric labels. ``synthetic table`` gives it the real and the synthetic
+        ``Dataset``. The others say which part of a study measures it.
     gap : bool
         Whether it measures how differently groups are treated. It can then be a criterion, and has a noise floor.
     by_group : bool
@@ -129,9 +134,13 @@ class Metric:
         is_signed = data.privileged is not None and len(_names(data)) == 2
         return self.gap and (self.better == "lower" or not is_signed)
 
+    def suits(self, outcome: OutcomeKind) -> bool:
+        """Whether it means anything for a label of this kind."""
+        return self.traits.any_outcome or (self.reads == "numbers") == (outcome == "number")
+
     def can_measure(self, predictions: Predictions) -> bool:
         """Whether the predictions hold what it reads."""
-        return self.function is not None and predictions.offers(self.reads)
+        return self.function is not None and self.suits(predictions.kind) and predictions.offers(self.reads)
 
     def has_enough(self, predictions: Predictions) -> bool:
         """Whether it can be measured and has anyone to measure. A gap among one group must never read as 0."""

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.metrics.inputs import as_matrix, as_predictions
@@ -33,11 +34,13 @@ _DECISIONS = """y_true, y_pred : array-like
         Labels and decisions, in one coding with two values. Rows are matched by position."""
 _SCORES = """y_true, y_pred : array-like
         Labels, and scores that rise with the chance of the favorable label. Rows are matched by position."""
+_NUMBERS = """y_true, y_pred : array-like
+        Numbers, and their predictions. Rows are matched by position."""
 
 
 def _function(name: str) -> Callable[..., float]:
     """Return a built-in metric as a function with a docstring."""
-    are_scores = METRICS[name].reads == "scores"
+    reads = METRICS[name].reads
 
     def function(
         y_true: ArrayLike,
@@ -48,6 +51,7 @@ def _function(name: str) -> Callable[..., float]:
         privileged: object = None,
         sample_weight: ArrayLike | None = None,
     ) -> float:
+        has_numbers = favorable is None and np.asarray(y_true).dtype.kind in "iuf"
         predictions = as_predictions(
             y_true,
             y_pred,
@@ -55,12 +59,15 @@ def _function(name: str) -> Callable[..., float]:
             favorable=favorable,
             privileged=privileged,
             weights=sample_weight,
-            are_scores=are_scores,
+            are_scores=reads == "scores",
+            are_numbers=reads == "numbers" or (has_numbers and METRICS[name].suits("number")),
         )
         return measure_or_warn(name, predictions)
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = METRICS[name].meaning + _PARAMETERS.format(first=_SCORES if are_scores else _DECISIONS)
+    function.__doc__ = METRICS[name].meaning + _PARAMETERS.format(
+        first={"scores": _SCORES, "numbers": _NUMBERS}.get(reads, _DECISIONS)
+    )
     return function
 
 
@@ -88,6 +95,8 @@ worst_group_accuracy = _function("worst_group_accuracy")
 auc_gap = _function("auc_gap")
 calibration_gap = _function("calibration_gap")
 score_distance = _function("score_distance")
+mean_gap = _function("mean_gap")
+error_gap = _function("error_gap")
 
 
 def generalized_entropy(

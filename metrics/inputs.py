@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.metrics.groups import intersect_groups
+from evenhand.metrics.numeric_predictions import NumericPredictions
 from evenhand.metrics.predictions import Predictions
 
 
@@ -20,6 +21,7 @@ def as_predictions(
     privileged: object = None,
     weights: Any = None,
     are_scores: bool = False,
+    are_numbers: bool = False,
 ) -> Predictions:
     """Return the rows that a metric function was given. Without ``sensitive_features`` they are one group."""
     given = {"y_true": y_true, "y_pred": y_pred, "sensitive_features": sensitive_features, "sample_weight": weights}
@@ -28,9 +30,13 @@ def as_predictions(
         _check_shape(name, table, len(tables["y_true"]))
     columns = {name: table.iloc[:, 0] for name, table in tables.items()}
 
-    labels, decisions = _as_bits([columns["y_true"], columns["y_true" if are_scores else "y_pred"]], favorable)
-    predictions = Predictions(labels, decisions, np.zeros(len(labels), dtype=np.intp), ("all",))
-    if are_scores:
+    if are_numbers:
+        labels, decisions = (_as_numbers(name, columns[name]) for name in ("y_true", "y_pred"))
+    else:
+        labels, decisions = _as_bits([columns["y_true"], columns["y_true" if are_scores else "y_pred"]], favorable)
+    kind = NumericPredictions if are_numbers else Predictions
+    predictions = kind(labels, decisions, np.zeros(len(labels), dtype=np.intp), ("all",))
+    if are_scores or are_numbers:
         predictions = replace(predictions, scores=_as_numbers("y_pred", columns["y_pred"]))
     if weights is not None:
         weights = _as_numbers("sample_weight", columns["sample_weight"])

@@ -7,10 +7,12 @@ import numpy as np
 
 from evenhand.metrics.counts import Counts, ratio
 
+OutcomeKind = Literal["yes-or-no", "number"]
+
 
 @dataclass(frozen=True)
 class Objective:
-    """Accuracy, balanced accuracy, or the profit per row.
+    """Accuracy, balanced accuracy, or the profit per row. For a numeric label it is R², which needs no counts.
 
     An accepted row brings ``gain`` if its label is favorable, and costs ``loss`` if it is not. Each objective ranks
     rules as accuracy does once the two labels have their ``label_weights``.
@@ -24,7 +26,7 @@ class Objective:
     0.8
     """
 
-    kind: Literal["accuracy", "balanced-accuracy", "profit"] = "accuracy"
+    kind: Literal["accuracy", "balanced-accuracy", "profit", "r2"] = "accuracy"
     gain: float = 1.0
     loss: float = 1.0
 
@@ -35,7 +37,12 @@ class Objective:
 
     @property
     def title(self) -> str:
-        return self.kind.replace("-", " ")
+        return "R²" if self.kind == "r2" else self.kind.replace("-", " ")
+
+    @property
+    def outcome(self) -> OutcomeKind:
+        """The kind of label that it judges."""
+        return "number" if self.kind == "r2" else "yes-or-no"
 
     def break_even(self, base_rate: float) -> float:
         """Return the chance of a favorable label above which accepting a row pays, where so many rows have one."""
@@ -70,3 +77,5 @@ class Objective:
 
 
 ACCURACY = Objective()
+USUAL_OBJECTIVE = {"yes-or-no": ACCURACY, "number": Objective("r2")}
+"""What a plain model aims at, for each kind of label."""

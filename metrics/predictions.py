@@ -4,13 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from evenhand.metrics.counts import Counts
 from evenhand.metrics.groups import count_people, is_too_few
-from evenhand.metrics.objective import Objective
+from evenhand.metrics.objective import Objective, OutcomeKind
 from evenhand.metrics.rows import Rows
 
 BY_ROW = ("labels", "decisions", "groups", "scores", "weights", "positions", "people")
@@ -22,8 +22,8 @@ _FURTHER = ("scores", "neighbors")
 class Predictions:
     """One array entry for each row. 1 is the favorable label or decision.
 
-    Analysis reads no label and no count. Another kind of outcome is a subclass with its own ``offers``, ``rows``,
-    ``constant`` and ``is_near_constant``, and some metrics that read it.
+    Analysis reads no label and no count. Another kind of outcome is a subclass, as ``NumericPredictions`` is, and
+    some metrics that read it.
 
     Attributes
     ----------
@@ -52,6 +52,10 @@ class Predictions:
     array([0.5, 1. ])
     """
 
+    kind: ClassVar[OutcomeKind] = "yes-or-no"
+    answer_type: ClassVar[type] = np.int8
+    """In which labels and decisions are stored."""
+
     labels: np.ndarray
     decisions: np.ndarray
     groups: np.ndarray
@@ -71,6 +75,11 @@ class Predictions:
     def row_weights(self) -> np.ndarray:
         """Each row's weight, which is 1 where the rows have none."""
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def cells(self) -> np.ndarray:
+        """Each row's place in its group's table of counts."""
+        return np.asarray(2 * self.labels + self.decisions)
 
     @cached_property
     def counts(self) -> Counts:
@@ -146,6 +155,18 @@ class Predictions:
             privileged=self.counts.privileged,
             **{reads: getattr(self, reads)} if reads in _FURTHER else {},
         )
+
+    def columns(self) -> dict[str, np.ndarray | None]:
+        """Return the labels and what was predicted, as a user's table names them."""
+        return {
+            "label": self.labels.astype(np.int64),
+            "score": self.scores,
+            "decision": self.decisions.astype(np.int64),
+        }
+
+    def levels(self, rate: str) -> np.ndarray:
+        """Return each group's value of what people want to be high, under a criterion with this ``rate``."""
+        return np.asarray(getattr(self.counts, rate))
 
     def constant(self, objective: Objective, chosen_on: Self) -> Self:
         """Return these rows with one decision for everyone: the one that does best on the rows ``chosen_on``."""

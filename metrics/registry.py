@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from evenhand.metrics.catalog import BUILT_IN
 from evenhand.metrics.conformance import check_metric
 from evenhand.metrics.criteria import WITH_FRONTIERS, Criterion, criterion_of
-from evenhand.metrics.declaration import Metric, MetricError
+from evenhand.metrics.declaration import Metric, MetricError, Traits
 
 _BUILT_IN = {metric.id: metric for metric in BUILT_IN}
 
@@ -107,9 +107,8 @@ def _derived_from(metric: Metric) -> Iterator[Metric]:
     if not metric.gap:
         return
     meaning = f"{metric.title}: its mean size when groups are assigned at random."
-    yield Metric(
-        noise_floor_id(metric), f"{metric.title}, noise floor", None, meaning, metric.reads, digits=metric.digits
-    )
+    title, traits = f"{metric.title}, noise floor", Traits(any_outcome=metric.traits.any_outcome)
+    yield Metric(noise_floor_id(metric), title, None, meaning, metric.reads, digits=metric.digits, traits=traits)
     if metric.of_table:
         return
     criterion = criterion_of(metric)
@@ -117,7 +116,8 @@ def _derived_from(metric: Metric) -> Iterator[Metric]:
         f"How cheaply a method's settings close the {criterion.noun}. 1 closes it at no cost, and 0 is no better than "
         "mixing the plain classifier's decisions with one decision for everyone."
     )
-    yield Metric(criterion.tradeoff_score, f"Trade-off score, {criterion.title}", "higher", meaning, "sweep", digits=2)
+    title, traits = f"Trade-off score, {criterion.title}", Traits(any_outcome=metric.suits("number"))
+    yield Metric(criterion.tradeoff_score, title, "higher", meaning, "sweep", digits=2, traits=traits)
     if criterion.id in WITH_FRONTIERS:
         meaning = f"What a method gives up against the frontier, the best rule found with the same {criterion.noun}."
         yield Metric(criterion.regret, f"Regret, {criterion.title}", "lower", meaning, "frontier")

@@ -52,15 +52,15 @@ def calibration_gap(rows: Rows) -> float:
     return rows.gap(group_calibration_error(rows))
 
 
-def score_distance(rows: Rows) -> float:
+def score_distance(rows: Rows) -> np.ndarray:
     """The Kolmogorov–Smirnov distance between groups' scores: the largest risk difference that any cut-off gives."""
     size = rows.levels.max() + 1
     lowest, highest = np.ones(size), np.zeros(size)
     for members in _members(rows):
-        weights = np.bincount(rows.levels[members], rows.weights[members], minlength=size)
-        share_below = ratio(weights.cumsum(), weights.sum())
+        weights = _totals(rows.levels[members], rows.weights[..., members], size)
+        share_below = ratio(weights.cumsum(axis=-1), weights.sum(axis=-1, keepdims=True))
         lowest, highest = np.minimum(lowest, share_below), np.maximum(highest, share_below)
-    return float((highest - lowest).max())
+    return np.asarray((highest - lowest).max(axis=-1))
 
 
 def consistency(rows: Rows) -> float:
@@ -80,9 +80,14 @@ def _auc(labels: np.ndarray, levels: np.ndarray, weights: np.ndarray) -> np.ndar
 
 def _by_level(labels: np.ndarray, levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the weight at each level of score with each label. Many draws of weights give a table for each."""
-    size, draws = 2 * (levels.max(initial=0) + 1), np.arange(len(np.atleast_2d(weights)))[:, np.newaxis]
-    cells = draws * size + 2 * levels + labels
-    return np.bincount(cells.ravel(), weights.ravel(), len(draws) * size).reshape(*weights.shape[:-1], -1, 2)
+    return _totals(2 * levels + labels, weights, 2 * (levels.max(initial=0) + 1)).reshape(*weights.shape[:-1], -1, 2)
+
+
+def _totals(cells: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
+    """Return the weight in each of so many cells, for each draw of weights."""
+    draws = np.arange(len(np.atleast_2d(weights)))[:, np.newaxis]
+    totals = np.bincount((draws * size + cells).ravel(), weights.ravel(), len(draws) * size)
+    return totals.reshape(*weights.shape[:-1], size)
 
 
 def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:

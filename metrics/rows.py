@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evenhand.metrics.counts import Counts
+from evenhand.metrics.counts import Counts, ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +14,7 @@ class Rows:
     """One array entry for each row, as in ``Predictions``.
 
     ``weights`` is always there, and must count: resampling changes nothing else. ``scores`` and ``neighbors`` are
-    empty unless the metric reads them.
+    empty unless the metric reads them. A metric that reads ``numbers`` uses ``labels`` and ``predictions``.
     """
 
     labels: np.ndarray
@@ -46,4 +46,30 @@ class Rows:
 
     def gap(self, values: Any) -> float:
         """Return the privileged group's value minus the other's, or the largest minus the smallest."""
-        return float(self.counts.gap(np.asarray(values)))
+        return float(Counts(np.empty(0), self.group_names, self.privileged).gap(np.asarray(values)))
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """The predicted numbers."""
+        return self.scores
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """Each prediction minus its label."""
+        return np.asarray(self.predictions - self.labels)
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """Return the weighted mean of one value for each row."""
+        return ratio(self.weights @ values, self.weights.sum())
+
+    def variance(self, values: np.ndarray) -> np.ndarray:
+        """Return their weighted variance. That of equal values is exactly 0."""
+        shifted = values - values[:1]
+        return self.mean((shifted - self.mean(shifted)) ** 2)
+
+    def group_means(self, values: np.ndarray) -> np.ndarray:
+        """Return their weighted mean in each group."""
+        size = len(self.group_names)
+        return ratio(
+            np.bincount(self.groups, self.weights * values, size), np.bincount(self.groups, self.weights, size)
+        )

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from evenhand.metrics.counts import Counts
 from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.objective import Objective
+from evenhand.metrics.outcome import YES_OR_NO, Outcome
 from evenhand.reports.formats.markup import Wording
 from evenhand.reports.tables.spec import PlotSpec, TableSpec
 
@@ -55,7 +56,7 @@ def gap_rule(groups: Iterable[str], privileged: str | None) -> str:
 
 
 class GroupInfo(BaseModel):
-    """A group's size, and its share of favorable labels unless it has under ``FEWEST_PEOPLE``."""
+    """A group's size, and its share of favorable labels, or its mean label, unless it has under ``FEWEST_PEOPLE``."""
 
     rows: int
     people: int
@@ -108,6 +109,7 @@ class DatasetInfo(BaseModel):
     tested_on: str = ""
     bias: str = ""
     bias_rate: float | None = None
+    outcome: Outcome = YES_OR_NO
 
     @property
     def label(self) -> str:
@@ -226,6 +228,11 @@ class RunInfo(BaseModel):
     classifiers: dict[str, ClassifierInfo] = {}
     command: str = ""
     environment: dict[str, str] = {}
+
+    @property
+    def outcome(self) -> Outcome:
+        """The kind of label, which is the same in all datasets."""
+        return Outcome(self.objective.outcome)
 
     def dataset(self, name: str, protected: str) -> DatasetInfo:
         return next(data for data in self.datasets if (data.name, data.protected) == (name, protected))

@@ -20,7 +20,8 @@ def context_of(run: RunInfo, registry: Registry = METRICS, shipped: CountTables 
     named = set(run.metrics).union(*(table.metrics for table in run.tables), *(plot.metrics for plot in run.plots))
     scored = [criterion for criterion in registry.criteria.values() if criterion.tradeoff_score in named]
     floored = {metric.id for metric in registry.declared if noise_floor_id(metric) in named}
-    measured = list(dict.fromkeys([*WITH_FRONTIERS.values(), *ranked, *scored]))
+    usual = [criterion for criterion in WITH_FRONTIERS.values() if criterion.metric.suits(run.outcome.kind)]
+    measured = list(dict.fromkeys([*usual, *ranked, *scored]))
     budgets = {criterion.id: _budgets(criterion, run.budgets, ranked) for criterion in measured}
 
     stored, shipment = dict(run), None

@@ -43,7 +43,5 @@ def _columns(predictions: Predictions) -> dict[str, object]:
         "person": rows if predictions.people is None else pd.array(predictions.people, "Int64"),
         "weight": 1.0 if predictions.weights is None else predictions.weights,
         "group": np.array(predictions.group_names)[predictions.groups],
-        "label": predictions.labels.astype(np.int64),
-        "score": predictions.scores,
-        "decision": predictions.decisions.astype(np.int64),
+        **predictions.columns(),
     }

@@ -17,9 +17,9 @@ COLUMN_OPTIONS: dict[str, tuple[Any, str, str]] = {
     "label": (
         _One,
         "COL",
-        "The column with the true outcome, or a cut such as 'salary>50000' that good outcomes meet.",
+        "The column with the true outcome, a cut such as 'salary>50000' that good outcomes meet, or 'log(salary)'.",
     ),
-    "favorable": (_Many, "VALUE", "An outcome that is good for the person. It can repeat."),
+    "favorable": (_Many, "VALUE", "An outcome that is good for the person. It can repeat. For a number: high or low."),
     "unfavorable": (_Many, "VALUE", "Another outcome. With more than two outcomes, each must be named."),
     "protected": (
         _Many,

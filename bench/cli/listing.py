@@ -35,6 +35,7 @@ def _describe(entry: dict[str, Any]) -> str:
         return str(entry.get("error") or entry["title"])
     facts = ["control" if entry["control"] else entry["kind"]]
     facts += ["decides by group"] if entry["needs_group"] else []
+    facts += [" or ".join(entry["outcomes"])] if "number" in entry["outcomes"] else []
     facts += [f"at most {entry['max_groups']} groups"] if entry["max_groups"] else []
     return f"{entry['title']} ({', '.join(facts)})"
 

@@ -31,7 +31,7 @@ def predict_command(
     force: Annotated[bool, Option("--force", help="Replace a file that holds something else, but no input.")] = False,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines methods.")] = None,
 ) -> None:
-    """Train a study's winner again, and write a score and a decision for each new row.
+    """Train a study's winner again, and write a score and a decision for each new row, or a predicted number.
 
     A decision of 1 is favorable. Each row starts with its key, or else with its position from 0. Text that a
     spreadsheet would run as a formula starts with an apostrophe. A row that may have been misread gets a reason in
@@ -62,7 +62,10 @@ def predict_command(
             seed=seed,
             all_rows=all_rows,
         )
-    echo(f"{found['decision'].sum():,} of {len(found):,} rows are accepted. The decisions are in {out}", err=True)
+    if "decision" in found:
+        echo(f"{found['decision'].sum():,} of {len(found):,} rows are accepted. The decisions are in {out}", err=True)
+    else:
+        echo(f"{found['prediction'].count():,} of {len(found):,} rows have a prediction. They are in {out}", err=True)
     if "reason" in found:
         for reason, rows in found["reason"].value_counts().items():
             echo(printable(f"No decision for {rows:,} {'row' if rows == 1 else 'rows'}: {reason}."), err=True)

@@ -105,7 +105,7 @@ def _describe(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, w
     elif row.outcome != "held":
         notes.append(budget_sentence(row, leaderboard))
     if row.near_constant:
-        notes.append("In at least one seed, it gives nearly everyone the same decision.")
+        notes.append(f"In at least one seed, it gives nearly everyone the same {context.outcome.answer}.")
     if row.uses_group:
         notes.append("It uses each person's group to decide, which is unlawful in many uses.")
     if wish.method is None and best is None:

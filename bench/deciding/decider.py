@@ -1,6 +1,7 @@
 """A fitted method that takes rows as the user has them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self
 
@@ -8,7 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.util import hash_array
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier, is_regressor
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
@@ -22,12 +26,14 @@ from evenhand.methods.inputs import training_set
 from evenhand.methods.rows.draws import telling_rows_apart
 from evenhand.methods.rows.forgetting import without_rows
 from evenhand.methods.rows.tables import as_table
+from evenhand.metrics.outcome import Outcome
 
-_ADDED = ("score", "decision", "reason")
+_ANSWERS = {"yes-or-no": {"score": "float64", "decision": "Int64"}, "number": {"prediction": "float64"}}
+"""The columns that a row gets, with their types."""
 
 
 class Decider(ClassifierMixin, BaseEstimator):
-    """A method together with the way in which its table is read, as a scikit-learn classifier.
+    """A method together with the way in which its table is read, as a scikit-learn classifier or regressor.
 
     ``X`` is a pandas, polars or Arrow table, or the path of a file. Columns that are no features are ignored. A method
     that decides by group finds it in the protected columns, unless ``sensitive_features`` gives the groups' names.
@@ -45,14 +51,20 @@ class Decider(ClassifierMixin, BaseEstimator):
         self.method = method
         self.reader = reader
 
+    def __sklearn_tags__(self) -> Tags:
+        tags, own = super().__sklearn_tags__(), get_tags(self.method)
+        types = {name: getattr(own, name) for name in ("estimator_type", "classifier_tags", "regressor_tags")}
+        return replace(tags, **types)
+
     def fit(
         self, X: Any, y: ArrayLike, *, sensitive_features: ArrayLike | None = None, sample_weight: Any = None
     ) -> Self:
-        """Train the same setting on other rows. ``y`` is 1 for the favorable outcome and 0 for the other."""
+        """Train the same setting on other rows. ``y`` is as for the method's own ``fit``."""
         table = self.reader.open(X)
         features = self.reader.read_features(table)
         groups = self.reader.read_groups(table) if sensitive_features is None else sensitive_features
-        self.fit_dataset(training_set(features, y, as_table(groups, "sensitive_features"), sample_weight))
+        attributes = as_table(groups, "sensitive_features")
+        self.fit_dataset(training_set(features, y, attributes, sample_weight, Outcome(self.method.outcome)))
         self.reader_ = self.reader.around(features)
         return self
 
@@ -62,14 +74,24 @@ class Decider(ClassifierMixin, BaseEstimator):
             self.method_ = without_rows(clone(self.method).fit_dataset(train))
         self.reader_, self.profile_ = self.reader, Profile(train.X)
         self.notes_: list[str] = []
-        self.classes_, self.n_features_in_ = self.method_.classes_, train.X.shape[1]
+        self.n_features_in_ = train.X.shape[1]
         self.feature_names_in_ = train.X.columns.to_numpy(dtype=object)
         return self
 
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.asarray(self.method_.classes_)
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+        """Return the accuracy, or a regressor's R²."""
+        measure = r2_score if is_regressor(self) else accuracy_score
+        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+
     def predict(self, X: Any, *, sensitive_features: ArrayLike | None = None) -> np.ndarray:
-        """Return 1 for each row that gets the favorable decision, and 0 for the others."""
+        """Return 1 for each row that gets the favorable decision, and 0 for the others. A regressor gives numbers."""
         return self.predict_with_scores(X, sensitive_features=sensitive_features)[0]
 
+    @available_if(is_classifier)
     def predict_proba(self, X: Any, *, sensitive_features: ArrayLike | None = None) -> np.ndarray:
         """Return the scores of the unfavorable and of the favorable outcome."""
         scores = self.predict_with_scores(X, sensitive_features=sensitive_features)[1]
@@ -91,7 +113,7 @@ class Decider(ClassifierMixin, BaseEstimator):
         return self._predict(rows, table, self._identifiers(table))
 
     def decide(self, X: Any, *, id: Sequence[str] | str = (), **reading: Any) -> pd.DataFrame:
-        """Return each row's key, ``score`` and ``decision``. If some rows get none, ``reason`` says why.
+        """Return each row's key, ``score`` and ``decision``, or ``prediction``. For none, ``reason`` says why.
 
         The key is ``id``, else the training table's identifier, else ``row``, the position from 0. Lines with nothing
         in any cell are no rows. The other keywords are those of ``evenhand.bench.predict`` that say how to read.
@@ -102,17 +124,19 @@ class Decider(ClassifierMixin, BaseEstimator):
         table = reader.open(X)
         asked, own = list(map(table.find, [id] if isinstance(id, str) else id)), self._identifiers(table)
         rows = reader.read(table, with_groups=self.method_.uses_group)
-        keys = {f"{name} (given)" if name in _ADDED else name: _as_written(table, name) for name in asked or own}
+        answers = _ANSWERS[self.method_.outcome]
+        added = [*answers, "reason"]
+        keys = {f"{name} (given)" if name in added else name: _as_written(table, name) for name in asked or own}
         found = pd.DataFrame(keys or {"row": range(len(table.cells))})
         decisions, scores = self._predict(rows, table, own or asked) if len(rows.features) else ([], [])
-        found["score"] = pd.Series(scores, index=rows.features.index, dtype="float64")
-        found["decision"] = pd.Series(decisions, index=rows.features.index, dtype="Int64")
+        for name, dtype in answers.items():
+            found[name] = pd.Series(scores if name == "score" else decisions, index=rows.features.index, dtype=dtype)
         found["reason"] = rows.reasons
         found = found.drop(table.empty_among(rows.reasons.index.difference(table.not_people.index)))
         if found.empty:
             raise InputError("The new table has no rows.")
         if found["reason"].isna().all():
-            found = found.drop(columns="reason").astype({"decision": "int64"})
+            found = found.drop(columns="reason").astype({name: dtype.lower() for name, dtype in answers.items()})
         found.attrs["notes"] = self.profile_.differences(rows.features) if len(rows.features) else []
         return found
 

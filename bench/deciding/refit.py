@@ -62,6 +62,8 @@ def refit(
     else:
         notes.append(f"It is trained on the {len(train):,} training rows of seed {cell.seed}.")
         notes += _changes_since(analysis, cell, decider, table.take(split.validation))
+    if table.outcome.name:
+        notes.append(f"Its predictions are of {table.outcome.name!r}.")
     if remains := what_remains(decider.method_):
         notes.append(f"A saved copy holds {remains}. Guard it as you do the data.")
     if is_frozen(estimator) and table.unpooled is not None:
@@ -77,7 +79,7 @@ def _changes_since(analysis: Analysis, cell: CellInfo, decider: Decider, validat
     if stored is None or len(stored) != len(validation):
         return []
     decisions = decider.method_.predict(validation.X, sensitive_features=validation.groups)
-    if not (changed := np.count_nonzero(decisions != stored.decisions)):
+    if not (changed := np.count_nonzero(~np.isclose(decisions, stored.decisions, rtol=1e-9, atol=0))):
         return []
     return [
         f"It decides {changed:,} of {len(validation):,} validation rows otherwise than in the study: the code, a "
@@ -114,7 +116,8 @@ class _Origin:
             raise InputError(f"{error} If it is from a file, name that with --plugin.") from error
         known = manifest.context.classifiers.get(cell.classifier)
         try:
-            given = study.incumbent.estimator() if study.incumbent and cell.classifier == INCUMBENT else cell.classifier
+            incumbent = study.incumbent if cell.classifier == INCUMBENT else None
+            given = incumbent.estimator(study.aim.outcome) if incumbent else cell.classifier
             arguments = parameters(cell.params)
             resolved = check_parameters(method(**arguments))
             arguments = {name: resolved[name] for name in arguments}

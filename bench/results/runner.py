@@ -61,9 +61,11 @@ def run(
         Each replaces that part of the study. Entries are written as in a study file, or given as objects: a
         ``Dataset``, a method or its class, a scikit-learn classifier.
     objective : str or mapping, optional
-        ``"accuracy"``, ``"balanced-accuracy"``, or a profit such as ``{"gain": 1, "loss": 4}``.
+        ``"accuracy"``, ``"balanced-accuracy"``, or a profit such as ``{"gain": 1, "loss": 4}``. A numeric label has
+        ``"r2"``.
     incumbent : optional
         The model in use today: a scikit-learn classifier, or a rule on a column of scores such as ``"score>=660"``.
+        For a numeric label it is a regressor, or the name of a column of predictions.
     criteria, budgets : list, optional
         What the leaderboards hold methods to.
     against : {"arena"}, optional
@@ -110,6 +112,7 @@ def run(
     device = resolve_device(device, on_cluster=bool(scheduler))
     check_declarations(written, study, from_files)
     plan = Plan.of(study, from_files, device)
+    study = plan.study
     check_published(context_of(plan.info, from_files.metrics), {cell.classifier for cell in plan.cells})
 
     name, origin = _name_and_origin(study) if datasets else (study.name, "")

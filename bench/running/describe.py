@@ -18,7 +18,10 @@ from evenhand.bench.study.definition import Study
 from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.datasets import Dataset
 from evenhand.methods import Method
-from evenhand.metrics import Counts
+from evenhand.methods.classifiers import model_for
+from evenhand.methods.rows.weights import row_weights
+from evenhand.metrics.counts import ratio
+from evenhand.metrics.objective import OutcomeKind
 from evenhand.metrics.registry import Registry
 from evenhand.reports.formats.files import without_folders
 from evenhand.reports.run_info import (
@@ -60,7 +63,7 @@ def run_info(
         published_in=study.published.citation if study.published else "",
         command=_command(),
         datasets=datasets,
-        methods={method.id: method_info(method) for method in methods},
+        methods={method.id: method_info(method, study.aim.outcome) for method in methods},
         classifiers=classifiers,
         entries=[EntryInfo(title=entry.title, fixed=list(entry.params)) for entry in study.methods if entry.title],
         environment={
@@ -72,7 +75,7 @@ def run_info(
     )
 
 
-def method_info(method: type[Method]) -> MethodInfo:
+def method_info(method: type[Method], outcome: OutcomeKind | None = None) -> MethodInfo:
     """Return what reports say about a method."""
     parameters = method().get_params(deep=False)
     docstring = inspect.cleandoc(method.__doc__ or "")  # Its own: a base class's would describe another method.
@@ -85,7 +88,7 @@ def method_info(method: type[Method]) -> MethodInfo:
         needs_group=method.needs_group,
         follows_objective=method.follows_objective,
         strength=method.strength.parameter if method.strength else None,
-        own_model=method.own_model,
+        own_model=model_for(method.own_model, outcome),
         defaults=json.loads(json.dumps(parameters, default=repr)),
     )
 
@@ -116,12 +119,14 @@ def dataset_info(rows: SplitData, test_set: str, data_hash: str) -> DatasetInfo:
         tested_on=test_set,
         bias=bias.kind if bias else "",
         bias_rate=bias.rate[0] if bias else None,
+        outcome=data.outcome,
     )
 
 
 def _group_infos(data: Dataset) -> dict[str, GroupInfo]:
     codes, people = data.group_codes, data.person_codes
-    base_rates = Counts.of(data.y, data.y, codes, data.group_names, weights=data.weights).base_rate
+    weights, size = row_weights(data), len(data.group_names)
+    base_rates = ratio(np.bincount(codes, weights * data.y, size), np.bincount(codes, weights, size))
     infos = {}
     for code, name in enumerate(data.group_names):
         members = people[codes == code]

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 from pandas.api.types import is_any_real_numeric_dtype
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import r2_score, roc_auc_score
 
 from evenhand.bench.study.incumbent_entry import IncumbentEntry
 from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.reading.spelling import find
 from evenhand.datasets.splits import Split, sample_rows
-from evenhand.methods import Classifier, Unsupported
+from evenhand.methods import Unsupported
+from evenhand.methods.classifiers import WRAPPERS
 from evenhand.methods.estimators.parts import is_frozen, unfrozen
-from evenhand.methods.estimators.score_column import ScoreColumn
+from evenhand.methods.estimators.score_column import GivenColumn, PredictionColumn, ScoreColumn
 
 MOST_ROWS = 50_000
 """The most rows on which a fitted model is trained again, to see whether it remembers the test rows."""
@@ -24,7 +25,7 @@ CHANCE_LEAD = 0.6
 
 def as_read_by(data: Dataset, estimator: Any) -> Dataset:
     """Return the data as a classifier gets it. One that was made elsewhere needs its scores, or rare categories."""
-    if not isinstance(estimator, ScoreColumn):
+    if not isinstance(estimator, GivenColumn):
         if data.unpooled is None or not is_frozen(estimator):
             return data
         return replace(data, X=data.X.assign(**data.unpooled))
@@ -42,6 +43,9 @@ def check_incumbent(estimator: Any, entry: IncumbentEntry | None, data: Dataset,
     data = as_read_by(data, estimator)
     if isinstance(estimator, ScoreColumn):
         _check_scores(estimator, data, split)
+        return []
+    if isinstance(estimator, PredictionColumn):
+        _check_predictions(estimator, data, split)
         return []
     signs = "" if entry and entry.unseen else _why_seen_before(estimator, data, split)
     if signs and entry:
@@ -68,6 +72,18 @@ def _check_scores(estimator: ScoreColumn, data: Dataset, split: Split) -> None:
         )
 
 
+def _check_predictions(estimator: PredictionColumn, data: Dataset, split: Split) -> None:
+    """Refuse predictions with twice the squared error of the label's mean. They are of something else."""
+    train = data.take(split.train)
+    predicted = estimator.predict(train.X)
+    if not np.isfinite(predicted).all() or r2_score(train.y, predicted) < -1:
+        raise InputError(
+            f"The incumbent does not seem to predict {data.outcome.name!r}: it runs from {predicted.min():g} to "
+            f"{predicted.max():g}, and the label from {train.y.min():g} to {train.y.max():g}. Give it the label's "
+            f"unit. For its log, say --incumbent 'log({estimator.column})'."
+        )
+
+
 def _why_seen_before(estimator: Any, data: Dataset, split: Split) -> str:
     """Return the signs that a frozen model was fitted on the test rows, or nothing if there are none.
 
@@ -75,18 +91,19 @@ def _why_seen_before(estimator: Any, data: Dataset, split: Split) -> str:
     as that copy ranks its own rows, and clearly better than the copy ranks the test rows.
     """
     train, test = data.take(split.train), data.take(split.test)
-    if test.y.nunique() < 2:
+    if test.sides.nunique() < 2:
         return ""
     if len(train) > MOST_ROWS:
         train = train.take(sample_rows(train, MOST_ROWS, seed=0))
-    train = replace(train, weights=None)
+    train, wrap = replace(train, weights=None), WRAPPERS[data.outcome.kind]
     try:
-        frozen = Classifier(estimator, 0, may_be_frozen=True).fit(train)
-        copy = Classifier(unfrozen(estimator), 0, may_be_frozen=True).fit(train)
+        frozen = wrap(estimator, 0, may_be_frozen=True).fit(train)
+        copy = wrap(unfrozen(estimator), 0, may_be_frozen=True).fit(train)
     except (InputError, Unsupported):  # If it is the frozen model that cannot work, its own results say why.
         return ""
     claimed, honest, remembered = (
-        roc_auc_score(rows.y, model.chances(rows.X)) for model, rows in [(frozen, test), (copy, test), (copy, train)]
+        roc_auc_score(rows.sides, model.chances(rows.X))
+        for model, rows in [(frozen, test), (copy, test), (copy, train)]
     )
     if claimed - honest <= max(LEAST_LEAD, _chance_lead(test), (remembered - honest) / 2):
         return ""

@@ -12,7 +12,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.bias import spoil
 from evenhand.datasets.splits import Split
 from evenhand.methods import Method
-from evenhand.metrics.objective import ACCURACY, Objective
+from evenhand.metrics.objective import ACCURACY, USUAL_OBJECTIVE, Objective
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,7 +36,8 @@ class Setting:
         model = self.model(seed)
         if estimator is not None:
             model.set_params(classifier=estimator)
-        return model.set_objective(ACCURACY) if classifier == INCUMBENT and model.control else model
+        is_as_today = classifier == INCUMBENT and model.control
+        return model.set_objective(USUAL_OBJECTIVE[self.objective.outcome]) if is_as_today else model
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,6 +1,6 @@
 """From a study to its cells and jobs. Nothing trains before the whole plan stands."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -23,6 +23,7 @@ from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.incumbent_entry import INCUMBENT
+from evenhand.bench.study.outcomes import require_outcome, suit_outcome
 from evenhand.datasets import InputError
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.methods.estimators.parts import is_frozen
@@ -39,6 +40,10 @@ _TABLE = Recorder("table", table_record, of_table=True)
 _CORRELATIONS = Recorder("correlations", correlations_record, of_table=True)
 _NEIGHBORS = Recorder("neighbors", neighbors_record, of_table=False)
 _FRONTIER = Recorder("frontier", frontier_record, of_table=False)
+
+
+_Rows = Callable[[int], list[SplitData]]
+"""Gives the rows of the study's dataset at a position."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +73,12 @@ class Plan:
     """
 
     def __init__(
-        self, study: Study, pairings: Sequence[Pairing], code: Fingerprints, metrics: Registry = METRICS
+        self,
+        study: Study,
+        pairings: Sequence[Pairing],
+        code: Fingerprints,
+        metrics: Registry = METRICS,
+        rows: _Rows | None = None,
     ) -> None:
         self.study, self.pairings, self.code, self.metrics = study, pairings, code, metrics
         named = [*map(metrics.get, study.named_metrics), *(metrics.criterion(name).metric for name in study.criteria)]
@@ -80,7 +90,7 @@ class Plan:
         self.methods: dict[type[Method], None] = {}
         self.classifiers: dict[str, ClassifierInfo] = {}
         self._parts: list[_Part] = []
-        self._rows = lru_cache(maxsize=1)(lambda entry: study_rows(study, study.datasets[entry]))
+        self._rows = rows or _one_at_a_time(study)
         self._check_size()
         for entry in range(len(study.datasets)):
             for rate in range(len(self._rows(entry))):
@@ -88,9 +98,12 @@ class Plan:
 
     @classmethod
     def of(cls, study: Study, plugins: Plugins, device: str) -> Self:
-        """Return the plan of a study whose methods are aimed at its criteria."""
-        code = Fingerprints()
-        return cls(study, plan_pairings(aim_at_criteria(study, plugins), plugins, code, device), code, plugins.metrics)
+        """Return the plan of a study with its label's defaults, whose methods are aimed at its criteria."""
+        code, rows = Fingerprints(), _one_at_a_time(study)
+        outcome = study.datasets[0].known_outcome or rows(0)[0].data.outcome
+        study = suit_outcome(study, outcome.kind, plugins.metrics)
+        pairings = plan_pairings(aim_at_criteria(study, plugins), plugins, code, device)
+        return cls(study, pairings, code, plugins.metrics, rows)
 
     @cached_property
     def info(self) -> RunInfo:
@@ -121,6 +134,7 @@ class Plan:
 
     def _add_part(self, entry: int, rate: int) -> None:
         rows = self._rows(entry)[rate]
+        require_outcome(rows.data, self.study)
         check_rows(rows, self.study.seed_list[0], needs_validation=any(pairing.is_tuned for pairing in self.pairings))
         data_hash = rows.data.digest()
         datasets = {name: dataset_info(rows, name, data_hash) for name in rows.splitter.test_sets(rows.data)}
@@ -222,6 +236,10 @@ class Plan:
             self.code.of_module((recorder.record if recorder else predictions_record).__module__),
             *([self.code.of_value(self._added)] if is_added else []),
         )
+
+
+def _one_at_a_time(study: Study) -> _Rows:
+    return lru_cache(maxsize=1)(lambda entry: study_rows(study, study.datasets[entry]))
 
 
 def _cell_info(cell: Cell, dataset: DatasetInfo, pairing: Pairing) -> CellInfo:

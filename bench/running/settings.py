@@ -62,7 +62,8 @@ class Pairing:
         """Return the classifier with the settings that it has on one dataset."""
         if self.given is None:
             return None
-        return make_estimator(self.given, **{**classifier_params.get(self.given_name, {}), **self.tuned})
+        settings = {**classifier_params.get(self.given_name, {}), **self.tuned}
+        return make_estimator(self.given, self.setting.objective.outcome, **settings)
 
 
 def plan_pairings(study: Study, plugins: Mapping[str, type[Method]], code: Fingerprints, device: str) -> list[Pairing]:
@@ -88,7 +89,7 @@ class _Planner:
         self.settings: dict[tuple[str, str], Setting] = {}
         self.pairings: dict[tuple[Setting, str], Pairing] = {}
         self.hashes_by_name: dict[str, list[str]] = {}
-        self.incumbent = ClassifierEntry(id=study.incumbent.estimator()) if study.incumbent else None
+        self.incumbent = ClassifierEntry(id=study.incumbent.estimator(study.aim.outcome)) if study.incumbent else None
 
     def add_entry(self, entry: MethodEntry, method: type[Method]) -> None:
         """Add a contender for each classifier and each point of the grid. Strengths and tuned values are its trials."""

@@ -16,7 +16,6 @@ import numpy as np
 from evenhand.bench.store.migrations import FORMAT_VERSION, upgrade_archive
 from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.bench.store.writing import write_whole
-from evenhand.metrics.predictions import Predictions
 from evenhand.reports.run_info import DatasetInfo
 
 UNREADABLE = (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error)
@@ -24,8 +23,8 @@ UNREADABLE = (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipF
 
 _PLAIN_FIELDS = ("skipped", "seconds", "fit_seconds", "predict_seconds", "files_read")
 _ARRAY_TYPES = {
-    "labels": np.int8,
-    "decisions": np.int8,
+    "labels": None,  # Each kind of predictions has its own.
+    "decisions": None,
     "groups": np.int16,
     "scores": np.float64,
     "weights": np.float64,
@@ -64,7 +63,7 @@ class Store:
         for number, predictions in enumerate(record.predictions.values()):
             for name, dtype in _ARRAY_TYPES.items():
                 if (values := getattr(predictions, name)) is not None:
-                    arrays[f"predictions/{number}/{name}"] = values.astype(dtype)
+                    arrays[f"predictions/{number}/{name}"] = values.astype(dtype or predictions.answer_type)
         archive = io.BytesIO()
         np.savez(archive, allow_pickle=False, **arrays)
         write_whole(self.folder / f"{key}.npz", archive.getvalue())
@@ -74,7 +73,7 @@ def _read_record(about: dict[str, Any], arrays: dict[str, np.ndarray], dataset: 
     predictions = {}
     for number, place in enumerate(about["places"]):
         fields: dict[str, Any] = {name: arrays.pop(f"predictions/{number}/{name}", None) for name in _ARRAY_TYPES}
-        predictions[Place(*place)] = Predictions(
+        predictions[Place(*place)] = dataset.outcome.predictions(
             **fields, group_names=tuple(dataset.groups), privileged=dataset.privileged
         )
     measurements = [Measurement(*measurement) for measurement in about["measurements"]]

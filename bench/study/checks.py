@@ -10,7 +10,7 @@ from evenhand.bench.study.definition import Study
 from evenhand.datasets import InputError, dataset_ids
 from evenhand.datasets.errors import listed, unknown
 from evenhand.methods import Generator, Method, Preprocessor, get_method, method_ids
-from evenhand.methods.classifiers import CLASSIFIERS
+from evenhand.methods.classifiers import CLASSIFIERS, REGRESSORS
 from evenhand.methods.plugins import Plugins
 from evenhand.methods.registry import plain_method
 from evenhand.metrics.declaration import Metric, MetricError
@@ -67,7 +67,7 @@ def check_published(context: Context, classifiers: Collection[str]) -> None:
     known = {
         "dataset": [*(data.name for data in context.datasets), *dataset_ids()],
         "method": [*context.methods, *method_ids()],
-        "classifier": [*classifiers, *CLASSIFIERS],
+        "classifier": [*classifiers, *CLASSIFIERS, *REGRESSORS],
         "setting": ["data", *get_args(Scenario)],
         "metric": list(context.registry),
     }

@@ -11,11 +11,14 @@ from pydantic import Field, InstanceOf, field_serializer, model_validator
 from evenhand.bench.study.bias_entry import BiasEntry
 from evenhand.bench.study.splits import SplitEntry
 from evenhand.datasets import Dataset, InputError, from_file, load
+from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
 from evenhand.datasets.reading.options import Options, as_list, needs_favorable
+from evenhand.datasets.reading.outcomes import may_be_number
 from evenhand.datasets.reading.spelling import find
 from evenhand.datasets.splits import sample_rows
 from evenhand.methods.spec import parse_spec
+from evenhand.metrics.outcome import YES_OR_NO, Outcome
 from evenhand.reports.formats.files import without_folders
 from evenhand.reports.tables.spec import Strict
 
@@ -88,6 +91,15 @@ class DatasetEntry(Strict):
     @field_serializer("file")
     def _file_in_manifest(self, file: str | None) -> str | None:
         return file and without_folders(file)
+
+    @property
+    def known_outcome(self) -> Outcome | None:
+        """What the label is, unless only reading the file can tell."""
+        if self.given is not None:
+            return self.given.outcome
+        if self.file is None:
+            return get_recipe(self.id).outcome
+        return None if may_be_number(self.label, as_list(self.favorable)) else YES_OR_NO
 
     def load(self, folder: Path, split_columns: Sequence[str] = ()) -> Dataset:
         """Return the data, with the columns that a split goes by among its extras. Paths start at ``folder``."""

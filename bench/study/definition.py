@@ -26,7 +26,7 @@ from evenhand.reports.tables.spec import PlotSpec, Strict, TableSpec
 MOST_SEEDS = 1000
 _BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.toml"))}
 
-ObjectiveName = Literal["accuracy", "balanced-accuracy"]
+ObjectiveName = Literal["accuracy", "balanced-accuracy", "r2"]
 SeedCount = Annotated[int, Field(ge=1, le=MOST_SEEDS)]
 SeedList = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1, max_length=MOST_SEEDS)]
 
@@ -48,7 +48,7 @@ def _objective_from_short_forms(written: Any) -> Any:
     except ValueError:
         raise ValueError(
             f"it is 'accuracy', 'balanced-accuracy', or a gain and a loss above 0, as in {{ gain = 1, loss = 4 }} or "
-            f"--objective gain=1,loss=4, and not {written!r}"
+            f"--objective gain=1,loss=4, or 'r2' for a numeric label, and not {written!r}"
         ) from None
 
 
@@ -83,7 +83,8 @@ def study_names() -> list[str]:
 class Study(Strict):
     """The contents of a study file. ``docs/studies.md`` explains each key.
 
-    ``folder`` is where its paths start. A study that ``is_fixed`` makes sense only as it is written.
+    ``folder`` is where its paths start. A study that ``is_fixed`` makes sense only as it is written. The parts in
+    ``stand_ins`` are nobody's choice, so another kind of label replaces them.
     """
 
     name: str
@@ -110,6 +111,7 @@ class Study(Strict):
     published: PublishedFile | None = None
     folder: Path = Field(default=Path(), exclude=True)
     is_fixed: bool = Field(default=False, exclude=True)
+    stand_ins: list[str] = Field(default_factory=list, exclude=True)
 
     @field_validator("datasets")
     @classmethod
@@ -147,6 +149,8 @@ class Study(Strict):
             keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read the study {path}: {error}") from error
+        if study == "default":
+            keys["stand_ins"] = [name for name in keys if name not in ("title", "datasets", "seeds")]
         return parse_entry(cls, {"name": path.stem, **keys, "folder": path.parent}, f"In {path.name}")
 
     def replace(self, **parts: Any) -> Self:
@@ -154,4 +158,6 @@ class Study(Strict):
         given = {key: value for key, value in parts.items() if value is not None}
         if given and self.is_fixed:
             raise InputError(f"The study {self.name} runs only as it is written, so it takes no other {min(given)}.")
-        return parse_entry(type(self), {**dict(self), **given}, "In the options")
+        kept = {name: getattr(self, name) for name in self.model_fields_set}
+        kept["stand_ins"] = [name for name in self.stand_ins if name not in given]
+        return parse_entry(type(self), kept | given, "In the options")

@@ -14,8 +14,8 @@ from evenhand.datasets.reading.frame import assemble_dataset
 from evenhand.datasets.reading.groups import column_of, privileged_group
 from evenhand.datasets.reading.left_out import groups_and_left_out
 from evenhand.datasets.reading.options import Options, two_roles_error
-from evenhand.datasets.reading.outcomes import code_outcomes
-from evenhand.datasets.reading.spelling import are_alike, find
+from evenhand.datasets.reading.outcomes import code_outcomes, label_numbers
+from evenhand.datasets.reading.spelling import are_alike
 
 
 def fetch(name: str) -> None:
@@ -72,7 +72,7 @@ def _from_recipe(
 ) -> Dataset:
     """Return the Dataset of a table that its recipe has typed and cleaned. Nothing is guessed or screened."""
     options = Options.of(label=recipe.label, favorable=recipe.favorable, protected=attributes)
-    label = find("column", recipe.label, table)
+    label, outcome = column_of(recipe.label, table), recipe.outcome
     protected = [column_of(attribute, table) for attribute in options.protected]
     if label in protected:
         raise two_roles_error(label)
@@ -81,12 +81,16 @@ def _from_recipe(
     table = table.loc[groups.index]
     with_roles = [recipe.person, recipe.weight, *recipe.extras, *recipe.never_features]
     no_features = [column for column in with_roles if column and column not in (label, *protected)]
-    y = code_outcomes(table[[label]], options.favorable, ())[label]
+    if outcome.is_number:
+        y = label_numbers(table[label], outcome)
+    else:
+        y = code_outcomes(table[[label]], options.favorable, ())[label]
     return assemble_dataset(
         table.drop(columns=no_features),
         y,
         groups,
         sources,
+        outcome,
         name=name,
         card=recipe.card,
         left_out=left_out,

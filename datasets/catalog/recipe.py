@@ -9,6 +9,7 @@ import pandas as pd
 
 from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import RemoteFile
+from evenhand.metrics.outcome import YES_OR_NO, Outcome
 
 FILES = Path(__file__).parent / "files"
 
@@ -42,6 +43,8 @@ class Recipe:
         How many rows the table has, for listings that do not load it.
     published_coding : tuple, optional
         Where a paper correlates integer codes with the group: a function that returns them, and the group's column.
+    numeric : bool
+        Whether the label is a number. It may then be ``log(COLUMN)``, and ``favorable`` is ``high`` or ``low``.
     """
 
     card: Card
@@ -57,6 +60,14 @@ class Recipe:
     files: tuple[RemoteFile, ...] = ()
     rows: int | None = None
     published_coding: tuple[Callable[[], pd.DataFrame], str] | None = None
+    numeric: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        """What its label is."""
+        return (
+            Outcome("number", "low" if self.favorable == "low" else "high", self.label) if self.numeric else YES_OR_NO
+        )
 
 
 def read_shipped(name: str) -> pd.DataFrame:

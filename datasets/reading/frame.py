@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.datasets.dataset import Dataset, as_features
+from evenhand.datasets.dataset import Dataset, as_features, label_sides
 from evenhand.datasets.errors import InputError
 from evenhand.datasets.forms import Form
 from evenhand.datasets.layout import Layout
@@ -19,12 +19,13 @@ from evenhand.datasets.reading.groups import CUTS, form_groups, parse_attribute,
 from evenhand.datasets.reading.leaks import check_leaks
 from evenhand.datasets.reading.left_out import groups_and_left_out, warn_of_left_out
 from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.outcomes import code_label
+from evenhand.datasets.reading.outcomes import read_label
 from evenhand.datasets.reading.people import find_people, value_codes
 from evenhand.datasets.reading.questions import ask_once
 from evenhand.datasets.reading.rows import open_table, read_weights, select_rows
 from evenhand.datasets.reading.spelling import are_alike
 from evenhand.datasets.reading.table import RawTable, take_rows
+from evenhand.metrics.outcome import Outcome
 
 
 def from_frame(
@@ -43,7 +44,8 @@ def from_frame(
     label : str
         The column with the true outcome, or a cut such as ``"salary>50000"`` that the favorable rows meet.
     favorable, unfavorable : value or list of values
-        What each label value means. With two values, ``favorable`` is enough.
+        What each label value means. With two values, ``favorable`` is enough. For a column of numbers, or
+        for ``label="log(salary)"``, ``"high"`` or ``"low"`` makes a numeric label.
     protected : str or list of str
         A column (``"race"``), one value against the rest (``"race=White"``) or a cut (``"age>25"``).
         Several form their intersections. These columns leave the features.
@@ -111,11 +113,12 @@ def _understand(table: RawTable, options: Options, name: str) -> Dataset:
     used = label, *_ = list(rows.typed)
     groups, sources, left_out = groups_and_left_out(rows.columns, label, options.protected)
     columns = rows.columns.loc[groups.index]
-    y = code_label(columns[label], options)
+    y, outcome = read_label(columns[label], options)
+    sides = label_sides(y, outcome)
     privileged = privileged_group(groups, options.privileged)
-    people = find_people(table, options, groups, used, y)
+    people = find_people(table, options, groups, used, sides)
     weights = read_weights(table, options, groups, used if people is None else [*used, str(people.name)])
-    features, dropped = read_features(table, options, groups, people, used, y)
+    features, dropped = read_features(table, options, groups, people, used, sides)
     typed = {name: _role_column(rows.typed[name], y.index, table, options, people) for name in used} | features
     extras = {name: type_column(table, name, options, y.index).values for name in map(table.find, options.extras)}
     unpooled = {name: column.unpooled for name, column in features.items() if column.unpooled is not None}
@@ -124,6 +127,7 @@ def _understand(table: RawTable, options: Options, name: str) -> Dataset:
         y,
         groups,
         sources,
+        outcome,
         name=name,
         privileged=privileged,
         people=people,
@@ -137,7 +141,8 @@ def _understand(table: RawTable, options: Options, name: str) -> Dataset:
     warnings, revealing = check_leaks(data, attributes, kept=[table.find(name) for name in options.keep])
     sentences = (
         notes.describe_rows(data),
-        *notes.describe_roles(columns, {"Label": y}, people, options.label),
+        *notes.describe_roles(columns, {} if outcome.is_number else {"Label": y}, people, options.label),
+        *notes.describe_number(outcome),
         *notes.describe_groups(groups, privileged, attributes),
         *notes.describe_dataset(data, attributes, dropped),
         *(column.note for column in typed.values() if column.note),
@@ -201,14 +206,15 @@ def _is_key(cells: pd.Series, codes: pd.Series) -> bool:
 
 
 def assemble_dataset(
-    table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str], **fields: Any
+    table: pd.DataFrame, y: pd.Series, groups: pd.Series, sources: list[str], outcome: Outcome, **fields: Any
 ) -> Dataset:
     """Return the Dataset of rows that are indexed by position. All but the label and ``sources`` are features."""
     by_row = {"y": y, "groups": groups} | {name: fields.pop(name) for name in ("people", "weights", "extras")}
     return Dataset(
         X=as_features(table.drop(columns=[y.name, *sources])),
         protected=str(groups.name),
-        layout=Layout.of(table, y, groups, sources),
+        layout=Layout.of(table, label_sides(y, outcome), groups, sources),
+        outcome=outcome,
         positions=pd.Series(table.index, dtype="int64"),
         **{name: part.reset_index(drop=True) for name, part in by_row.items() if part is not None},
         **fields,

@@ -19,6 +19,9 @@ _CODES_AT_MOST = 12
 _RULE = re.compile(r"(?P<column>.+?)\s*(?P<sign><=|>=|<|>|==?)\s*(?P<value>.+)")
 CUTS = {">": (operator.gt, "<="), ">=": (operator.ge, "<"), "<": (operator.lt, ">="), "<=": (operator.le, ">")}
 """For each sign of a cut, its comparison and the sign that names the other group."""
+LOG = "log"
+"""The sign of a label such as ``log(salary)``."""
+_LOG_OF = re.compile(rf"{LOG}\(\s*(?P<column>.+?)\s*\)", re.IGNORECASE)
 
 
 def column_of(attribute: str, columns: Iterable[str]) -> str:
@@ -51,9 +54,11 @@ def privileged_group(groups: pd.Series, privileged: object) -> str | None:
 
 def parse_attribute(attribute: str, columns: Sequence[str]) -> tuple[str, str, str]:
     """Return an attribute's column, sign and value. A plain column has neither sign nor value."""
-    rule = _RULE.fullmatch(attribute.strip())
+    rule = _RULE.fullmatch(attribute.strip()) or _LOG_OF.fullmatch(attribute.strip())
     if rule is None or fold(attribute) in map(fold, columns):
         return find("column", attribute, columns), "", ""
+    if rule.re is _LOG_OF:
+        return find("column", rule["column"], columns), LOG, ""
     return find("column", rule["column"], columns), rule["sign"].replace("==", "="), rule["value"]
 
 
@@ -66,6 +71,8 @@ def name_values(values: pd.Index) -> pd.Index:
 def _attribute(table: pd.DataFrame, attribute: str) -> pd.Series:
     name, sign, value = parse_attribute(attribute, list(table))
     column = table[name]
+    if sign == LOG:
+        raise InputError(f"Only a label can be a log. Cut {name!r} into groups, as in --protected '{name}>VALUE'.")
     if sign in CUTS:
         return _cut(column, sign, value)
     codes, values = pd.factorize(column)

@@ -24,7 +24,7 @@ def check_leaks(data: Dataset, attributes: Sequence[pd.Series], kept: Collection
     Return the warnings, and the kept features that give a group away.
     """
     questions, warnings, revealing = [], [], []
-    for name, score in _leaks(data, data.y.to_numpy()):
+    for name, score in _leaks(data, data.sides.to_numpy()):
         if score >= GIVEAWAY and name not in kept:
             text = (
                 f"The label is given away by {name!r}, which alone predicts it with a balanced accuracy of "

@@ -14,6 +14,7 @@ from evenhand.datasets.reading.leaks import find_proxies
 from evenhand.datasets.reading.left_out import describe_left_out
 from evenhand.datasets.reading.spelling import looks_like
 from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.metrics.outcome import Outcome
 
 _PROXY = 0.1
 """A feature is a proxy when it alone gets this share of the way from guessing the group to knowing it."""
@@ -49,6 +50,12 @@ def describe_roles(
         yield f"{role}: {coded.name!r}. Favorable: {good}. Unfavorable: {bad}."
 
 
+def describe_number(outcome: Outcome) -> Iterator[str]:
+    """Yield which end of a numeric label is favorable."""
+    if outcome.is_number:
+        yield f"Label: {outcome.name!r}, a number. Favorable: {outcome.favorable} values."
+
+
 def describe_groups(groups: pd.Series, privileged: str | None, attributes: Sequence[pd.Series]) -> Iterator[str]:
     """Yield how the groups are compared, which are small, and which values of the ``attributes`` look misspelled."""
     sizes = groups.value_counts(sort=False)
@@ -72,7 +79,7 @@ def describe_small_groups(groups: pd.Series, attributes: Sequence[pd.Series]) ->
 
 def describe_dataset(data: Dataset, attributes: Sequence[pd.Series], dropped: Mapping[str, str]) -> Iterator[str]:
     """Yield the groups' base rates, the features' types, the columns dropped, and the proxies of each attribute."""
-    yield f"Groups and base rates: {'; '.join(_base_rates(data))}."
+    yield f"Groups and {'means' if data.outcome.is_number else 'base rates'}: {'; '.join(_base_rates(data))}."
     assert data.layout is not None
     features, others = COLUMN_NOTES
     kinds = [f"{name!r} ({_kind(column, name in data.layout.steps)})" for name, column in data.X.items()]
@@ -93,7 +100,8 @@ def tabulate_columns(data: Dataset, dropped: Mapping[str, str]) -> Iterator[str]
     """Yield the lines of a table of each column's role and type, and the reason. In a long one, like columns join."""
     assert data.layout is not None
     is_long = len(data.X.columns) > LISTED_AT_MOST
-    rows: list[tuple[list[str], str, str, str]] = [([data.layout.label], "label", "yes or no", "as asked")]
+    of_label = "numbers" if data.outcome.is_number else "yes or no"
+    rows: list[tuple[list[str], str, str, str]] = [([data.layout.label], "label", of_label, "as asked")]
     rows.append((list(data.layout.originals.columns[:-1]), "protected", f"{len(data.group_names)} groups", "as asked"))
     alike: dict[object, list[str]] = {}
     for name, column in data.X.items():
@@ -120,7 +128,7 @@ def _base_rates(data: Dataset) -> Iterator[str]:
     rates = np.bincount(codes, weights * data.y) / np.bincount(codes, weights)
     people = pd.Series(data.person_codes)[weights > 0].groupby(codes[weights > 0]).nunique()
     for name, size, rate, count in zip(data.group_names, np.bincount(codes), rates, people, strict=True):
-        shown = f"{rate:.1%} favorable" + ("" if data.weights is None else " by weight")
+        shown = data.outcome.describe_mean(rate) + ("" if data.weights is None else " by weight")
         yield f"{name!r}: {_count(size, 'row')}, {shown if count >= FEWEST_PEOPLE else 'too few people to show a rate'}"
 
 

@@ -66,8 +66,8 @@ class Options:
 
 
 def needs_favorable(label: object) -> bool:
-    """Whether a label is a plain column. One such as ``salary>50000`` may say by itself what is favorable."""
-    return label is not None and set(str(label)).isdisjoint("<=>")
+    """Whether a label is a plain column. ``salary>50000`` and ``log(salary)`` may go without a favorable value."""
+    return label is not None and set(str(label)).isdisjoint("<=>") and not fold(label).startswith("log(")
 
 
 def two_roles_error(name: str) -> InputError:

@@ -1,4 +1,4 @@
-"""From a user's labels and decisions to 0 and 1, with every value accounted for."""
+"""From a user's labels and decisions to 0 and 1, with every value accounted for. A numeric label stays numbers."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,72 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.datasets.errors import LISTED_AT_MOST, InputError, listed
-from evenhand.datasets.reading.groups import form_groups, parse_attribute
+from evenhand.datasets.reading.groups import LOG, form_groups, parse_attribute
 from evenhand.datasets.reading.options import Options
-from evenhand.datasets.reading.spelling import value_key
+from evenhand.datasets.reading.spelling import fold, value_key
+from evenhand.metrics.outcome import YES_OR_NO, Outcome
+
+LARGEST_LABEL = 1e30
+
+
+def read_label(column: pd.Series, options: Options) -> tuple[pd.Series, Outcome]:
+    """Return the labels, as 0 and 1 or as numbers, and which of the two they are.
+
+    Examples
+    --------
+    >>> y, outcome = read_label(pd.Series([40, 50, 60], name="salary"), Options(label="salary", favorable=["high"]))
+    >>> y.tolist(), outcome.kind
+    ([40.0, 50.0, 60.0], 'number')
+    """
+    outcome = label_outcome(column, options)
+    return label_numbers(column, outcome) if outcome.is_number else code_label(column, options), outcome
+
+
+def may_be_number(label: object, favorable: Sequence[object]) -> bool:
+    """Return whether options may ask for a numeric label. Only the table can say that they do."""
+    return fold(label).startswith(f"{LOG}(") or [fold(value) for value in favorable] in (["high"], ["low"])
+
+
+def label_outcome(column: pd.Series, options: Options) -> Outcome:
+    """Return what a label is. It is a number if its log is asked for, or ``high`` or ``low`` is no value of it."""
+    name, sign, _ = parse_attribute(str(options.label), [str(column.name)])
+    ends = [fold(value) for value in options.favorable]
+    names_an_end = ends in (["high"], ["low"])
+    if sign != LOG and (sign or not names_an_end or ends[0] in map(fold, column.unique())):
+        return YES_OR_NO
+    if options.unfavorable or (ends and not names_an_end):
+        raise InputError(f"A numeric label takes --favorable high or --favorable low, and no other value of {name!r}.")
+    return Outcome("number", "low" if ends == ["low"] else "high", f"{LOG}({name})" if sign else name)
+
+
+def label_numbers(column: pd.Series, outcome: Outcome) -> pd.Series:
+    """Return a numeric label's values, or their natural logarithms. A missing cell stays missing."""
+    name = str(column.name)
+    numbers = pd.to_numeric(column.astype(object), errors="coerce").astype("float64")
+    if not is_any_real_numeric_dtype(column):
+        texts = column[column.notna() & numbers.isna()]
+        shown = listed((texts if len(texts) else column.dropna()).unique())
+        raise InputError(
+            f"A numeric label needs numbers, and column {name!r} holds {shown}. Correct them, or name them with "
+            f"--missing. If they are classes, set one against the rest with --label '{name}=VALUE'."
+        )
+    if len(huge := numbers[numbers.abs() > LARGEST_LABEL]):
+        raise InputError(
+            f"Column {name!r} is infinite or beyond {LARGEST_LABEL:g} in {len(huge):,} of the rows, first in row "
+            f"{huge.index[0] + 1:,} under the header. Correct them, or leave those rows out."
+        )
+    if numbers.nunique() < 2:
+        raise InputError(
+            f"Column {name!r} holds only {listed(column.dropna().unique())}, so there is nothing to predict."
+        )
+    if outcome.name == name:
+        return numbers
+    if len(without_log := numbers[numbers <= 0]):
+        raise InputError(
+            f"Column {name!r} holds 0 or less, which has no log, in {len(without_log):,} of the rows, first in row "
+            f"{without_log.index[0] + 1:,} under the header. Leave those rows out, or say --label {name!r}."
+        )
+    return np.log(numbers)
 
 
 def code_label(column: pd.Series, options: Options) -> pd.Series:
@@ -95,7 +158,8 @@ def _check_for_scores(name: object, values: pd.Index, named: int) -> None:
         raise InputError(
             f"Column {name!r} holds {len(values):,} different numbers ({listed(values[:3])} and so on). "
             "These look like scores or amounts, not outcomes or decisions. As a label, cut them so that the favorable "
-            f"rows meet the cut, as in --label '{name}>{np.median(values):.10g}' with no --favorable."
+            f"rows meet the cut, as in --label '{name}>{np.median(values):.10g}' with no --favorable. To keep them as "
+            "numbers, say --favorable high or --favorable low."
         )
 
 

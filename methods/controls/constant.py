@@ -8,8 +8,9 @@ from evenhand.methods.kinds import Inprocessor
 
 
 class Constant(Inprocessor):
-    """One decision for everyone: the majority label, or the one that serves another objective best."""
+    """One answer for everyone: the majority label, the one that serves another objective best, or a number's mean."""
 
+    outcomes = ("yes-or-no", "number")
     control = True
     takes_weights = True
 

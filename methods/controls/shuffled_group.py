@@ -17,6 +17,7 @@ class ShuffledGroup(Generator):
     are drawn in proportion to them, since a sample has none.
     """
 
+    outcomes = ("yes-or-no", "number")
     control = True
     takes_weights = True
 

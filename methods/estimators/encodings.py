@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier
@@ -18,8 +17,8 @@ from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
 from evenhand.datasets.errors import listed
 from evenhand.datasets.reading.cells.known_values import LOST_BY_PANDAS, match_categories
 from evenhand.methods.estimators.boosters import Booster
-from evenhand.methods.estimators.parts import all_parts, first_steps, is_from_scikit_learn
-from evenhand.methods.estimators.score_column import ScoreColumn
+from evenhand.methods.estimators.parts import BOOSTING, all_parts, first_steps, is_from_scikit_learn
+from evenhand.methods.estimators.score_column import GivenColumn
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.solvers.blend import Blend
 
@@ -76,7 +75,7 @@ def encodings_for(estimator: Any, X: pd.DataFrame, given_types: Mapping[str, Any
 
     No tag says whether a Pipeline or another library's estimator takes text or categories, so the caller tries them.
     """
-    if isinstance(estimator, ScoreColumn):
+    if isinstance(estimator, GivenColumn):
         yield TableEncoding(X[[estimator.column]], {})
         return
     steps, parts = first_steps(estimator), all_parts(estimator)
@@ -89,7 +88,7 @@ def encodings_for(estimator: Any, X: pd.DataFrame, given_types: Mapping[str, Any
     elif in_pipeline and not (X.dtypes == "category").any():
         imputes = any(type(part).__module__.startswith("sklearn.impute") for part in parts)
         yield TableEncoding(X, {}, fill=not imputes)
-    if isinstance(estimator, HistGradientBoostingClassifier | Blend):
+    if isinstance(estimator, BOOSTING | Blend):
         yield OrdinalEncoding(X, most_categories=estimator.max_bins)
     else:
         yield OneHotEncoding(X, for_trees=hasattr(estimator, "max_leaf_nodes"))
@@ -97,7 +96,7 @@ def encodings_for(estimator: Any, X: pd.DataFrame, given_types: Mapping[str, Any
 
 def _may_read_tables(step: Any, in_pipeline: bool) -> bool:
     """Return False for a step known to take numbers only. It would read categories such as ZIP codes as numbers."""
-    if isinstance(step, HistGradientBoostingClassifier):
+    if isinstance(step, BOOSTING):
         names_columns = isinstance(step.monotonic_cst, dict) or np.ndim(step.categorical_features) > 0
         return in_pipeline or names_columns
     if isinstance(step, SimpleImputer):

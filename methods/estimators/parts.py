@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from evenhand.methods.estimators.boosters import MONOTONE, monotone_constraints, unwrapped
-from evenhand.methods.estimators.score_column import ScoreColumn
+from evenhand.methods.estimators.score_column import GivenColumn, ScoreColumn
 
+BOOSTING = HistGradientBoostingClassifier | HistGradientBoostingRegressor
 _PREDICT_THE_LIKELIER = {
     "LogisticRegression",
     "DecisionTreeClassifier",
@@ -74,7 +76,7 @@ def is_frozen(estimator: Any) -> bool:
     """Return whether the model that decides is fitted already, so that other training rows would change nothing."""
     for layer in _layers(estimator):
         if not isinstance(layer, Pipeline | FixedThresholdClassifier):
-            return isinstance(layer, FrozenEstimator | ScoreColumn)
+            return isinstance(layer, FrozenEstimator | GivenColumn)
     return False
 
 

@@ -1,11 +1,11 @@
-"""A column of scores with its cut-off, as a classifier."""
+"""A column of scores with its cut-off, as a classifier, and a column of predictions as a regressor."""
 
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets import InputError
@@ -14,7 +14,37 @@ from evenhand.datasets.reading.groups import CUTS
 LEAST_SLOPE = 1e-3
 
 
-class ScoreColumn(ClassifierMixin, BaseEstimator):
+class GivenColumn(BaseEstimator):
+    """A model whose output is in a ``column`` of the table already."""
+
+    column: str
+
+    def _column(self, X: pd.DataFrame) -> pd.Series:
+        """Return the scores in their own precision. In a wider one, a score of 0.7 would miss a cut-off of 0.7."""
+        if missing := X[self.column].isna().sum():
+            raise InputError(f"Column {self.column!r} has no score in {missing:,} rows. Fill it in, or remove those.")
+        return X[self.column]
+
+
+class PredictionColumn(RegressorMixin, GivenColumn):
+    """Predicts the numbers in a column, or their ``log``."""
+
+    def __init__(self, column: str, log: bool = False) -> None:
+        self.column = column
+        self.log = log
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+        self.n_features_in_ = X.shape[1]
+        return self
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        numbers = np.asarray(self._column(X), dtype=float)
+        if self.log and (numbers <= 0).any():
+            raise InputError(f"Column {self.column!r} holds 0 or less, which has no log.")
+        return np.log(numbers) if self.log else numbers
+
+
+class ScoreColumn(ClassifierMixin, GivenColumn):
     """Accepts the rows for which ``column sign cutoff`` holds, such as ``score >= 660``.
 
     Fitting changes neither a decision nor the order of the rows. It only learns which chance of the favorable outcome
@@ -49,12 +79,6 @@ class ScoreColumn(ClassifierMixin, BaseEstimator):
 
     def _scores(self, X: pd.DataFrame) -> np.ndarray:
         return np.asarray(self._column(X), dtype=float)
-
-    def _column(self, X: pd.DataFrame) -> pd.Series:
-        """Return the scores in their own precision. In a wider one, a score of 0.7 would miss a cut-off of 0.7."""
-        if missing := X[self.column].isna().sum():
-            raise InputError(f"Column {self.column!r} has no score in {missing:,} rows. Fill it in, or remove those.")
-        return X[self.column]
 
     def _merits(self, scores: np.ndarray) -> np.ndarray:
         """Return numbers that rise with the chance, on a scale that suits log-odds."""

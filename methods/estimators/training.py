@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn import config_context
-from sklearn.base import is_classifier
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.base import is_classifier, is_regressor
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
@@ -14,8 +13,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import hold_out
-from evenhand.methods.estimators.parts import all_parts
-from evenhand.methods.networks.classifier import MLP
+from evenhand.methods.estimators.parts import BOOSTING, all_parts
+from evenhand.methods.networks.classifier import Perceptron
 from evenhand.methods.solvers.blend import FOLDS, Blend
 
 STOPS_EARLY_ABOVE = 10_000
@@ -84,8 +83,9 @@ def _request(part: Any, names: list[str]) -> None:
             part.set_params(transform_input=["X_val"])
         return
     if taken := [name for name in names if has_fit_parameter(part, name)]:
-        part.set_fit_request(**dict.fromkeys(taken, is_classifier(part)))
-        if is_classifier(part) and hasattr(part, "set_score_request"):
+        predicts = is_classifier(part) or is_regressor(part)
+        part.set_fit_request(**dict.fromkeys(taken, predicts))
+        if predicts and hasattr(part, "set_score_request"):
             part.set_score_request(sample_weight=True)
     elif isinstance(scoring := getattr(part, "scoring", None), str):  # A search, which must weight its scores too.
         part.set_params(scoring=get_scorer(scoring).set_score_request(sample_weight=True))
@@ -101,4 +101,4 @@ def _early_stopper(estimator: Any) -> Any:
         return _early_stopper(estimator.steps[-1][1])
     if isinstance(estimator, FixedThresholdClassifier):
         return _early_stopper(estimator.estimator)
-    return estimator if isinstance(estimator, HistGradientBoostingClassifier | MLP) else None
+    return estimator if isinstance(estimator, BOOSTING | Perceptron) else None

@@ -10,11 +10,11 @@ from pydantic import NonNegativeFloat, PositiveInt
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
-from evenhand.methods.classifiers import make_estimator
+from evenhand.methods.classifiers import EITHER, make_estimator
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inputs import require_both_labels
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.networks.classifier import MLP
+from evenhand.methods.networks.classifier import Perceptron
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -54,12 +54,14 @@ class AdversarialDebiasing(Inprocessor):
     The projection acts even at α = 0, so that is not plain logistic regression. The adversary sees smooth scores, so a
     large α can carry the gap in decisions a little past 0. Equalized odds needs a larger α than parity. On COMPAS only
     a large α narrows the gap, and it costs most of the accuracy gained over the majority label. With ``mlp`` the gap
-    does not fall steadily with α.
+    does not fall steadily with α. For a numeric label, L_P is the squared error and the logit is the prediction, both
+    in standard units.
     """
 
     citation = "Zhang, Lemoine and Mitchell (2018), AIES"
     strength = Strength("alpha", grid=(0.03, 0.1, 0.3, 1, 3))
     tune: ClassVar = {"steps": (300, 600)}
+    outcomes = ("yes-or-no", "number")
     own_model = "logistic"
     quick_params: ClassVar = {"steps": 20}
     takes_weights = True
@@ -71,7 +73,7 @@ class AdversarialDebiasing(Inprocessor):
     random_state: int | None = None
 
     def check_params(self) -> None:
-        is_network = self.classifier is None or isinstance(make_estimator(self.classifier), MLP)
+        is_network = self.classifier is None or isinstance(make_estimator(self.classifier, EITHER), Perceptron)
         self.require("classifier", is_network, "mlp, or left out for logistic regression")
 
     def learn(self, train: Dataset) -> None:
@@ -103,7 +105,7 @@ class AdversarialDebiasing(Inprocessor):
             guesses = guesser @ torch.cat([s * seen.T, seen.T])  # By group and row, which suits the softmax.
             surprises = functional.cross_entropy(guesses[None], groups[batch][None], reduction="none")
             (surprises * watched[batch]).mean().backward()  # L_A, for the adversary and at the output.
-            step = gradient((output.detach().sigmoid() - y[batch]) / len(batch))  # ∇L_P
+            step = gradient(network.slopes(output.detach(), batch) / len(batch))  # ∇L_P
             if (done := next(progress)) > WARM_UP:
                 assert output.grad is not None
                 step = direction(step, gradient(output.grad), self.alpha * done**0.5)
@@ -117,9 +119,10 @@ class AdversarialDebiasing(Inprocessor):
     def _predictor(self, train: Dataset) -> "Network":
         from evenhand.methods.networks.mlp import Network
 
-        mlp = None if self.classifier is None else make_estimator(self.classifier)
+        mlp = None if self.classifier is None else make_estimator(self.classifier, EITHER)
         hidden, l2 = (0, 0) if mlp is None else (mlp.hidden, mlp.l2)
-        return Network(self.encoding_.sparse(train.X), train.y, hidden=hidden, l2=l2, steps=self.steps, seed=self.seed_)
+        matrix, numeric = self.encoding_.sparse(train.X), train.outcome.is_number
+        return Network(matrix, train.y, hidden=hidden, l2=l2, steps=self.steps, seed=self.seed_, numeric=numeric)
 
 
 def direction(predictor: "Tensor", adversary: "Tensor", alpha: float) -> "Tensor":

@@ -23,7 +23,7 @@ MOST_STEPS = 100
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FairnessConstraints(Inprocessor):
-    """Train logistic regression whose scores may hardly correlate with the group.
+    """Train logistic or linear regression whose scores may hardly correlate with the group.
 
     Logistic regression under the constraint |Cov(s, θ·x)| ≤ c, for each group's indicator s.
 
@@ -37,12 +37,14 @@ class FairnessConstraints(Inprocessor):
     Notes
     -----
     The paper has no penalty. Here it is that of the ``logistic`` classifier, which a covariance of 1 reproduces.
-    A covariance of 0 equalizes the groups' mean margins, which need not equalize their decisions.
+    A covariance of 0 equalizes the groups' mean margins, which need not equalize their decisions. For a numeric
+    label the loss is the squared error, and a covariance of 1 reproduces ``linear``.
     """
 
     citation = "Zafar, Valera, Gomez Rodriguez and Gummadi (2017), AISTATS"
     strength = Strength("covariance", grid=(0, 0.1, 0.25, 0.5))
     tune: ClassVar = {"l2": (1, 0.001)}
+    outcomes = ("yes-or-no", "number")
     own_model = "logistic"
     takes_weights = True
 
@@ -55,12 +57,14 @@ class FairnessConstraints(Inprocessor):
         indicators = np.eye(len(self.groups_))[train.group_codes]
         centered = indicators - np.average(indicators, axis=0, weights=weights)
         covariances = (design.T @ (weights[:, np.newaxis] * centered)).T / len(y)
-        free = _regression(design, y, weights, self.l2)
+        solve = _least_squares if train.outcome.is_number else _regression
+        free = solve(design, y, weights, self.l2)
         bounds = self.covariance * np.abs(covariances @ free) + 1e-8
-        self.weights_ = _regression(design, y, weights, self.l2, (covariances, bounds))
+        self.weights_ = solve(design, y, weights, self.l2, (covariances, bounds))
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return np.asarray(expit(self._design(X) @ self.weights_))
+        margins = self._design(X) @ self.weights_
+        return np.asarray(margins if self.outcome == "number" else expit(margins))
 
     def _design(self, X: pd.DataFrame) -> sparse.csr_matrix:
         return sparse.hstack([self.encoding_.sparse(X), np.ones((len(X), 1))], format="csr")
@@ -98,6 +102,24 @@ def _regression(
             size /= 2
         theta = theta + size * step
     raise RuntimeError(f"The constrained logistic regression did not converge in {MOST_STEPS} steps.")
+
+
+def _least_squares(
+    design: sparse.csr_matrix,
+    y: np.ndarray,
+    weights: np.ndarray,
+    l2: float,
+    constraint: tuple[np.ndarray, np.ndarray] | None = None,
+) -> np.ndarray:
+    """Return the same for the squared error, which takes one step."""
+    penalty = np.append(np.full(design.shape[1] - 1, l2), 0)
+    root = linalg.cholesky((weighted_gram(design, weights).toarray() + np.diag(penalty)) / len(y))
+    theta = linalg.cho_solve((root, False), design.T @ (weights * y) / len(y))
+    if constraint is not None:
+        covariances, bounds = constraint
+        spread = y.std()  # The correction is precise only in units near 1.
+        theta += spread * _least_correction(theta / spread, root, covariances, np.maximum(bounds / spread, 1e-8))
+    return np.asarray(theta)
 
 
 def _least_correction(theta: np.ndarray, root: np.ndarray, covariances: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The classifier ``mlp``. torch is imported only when one is fitted."""
+"""The classifier and the regressor ``mlp``. torch is imported only when one is fitted."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat, PositiveInt
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -21,8 +21,8 @@ STOPPING_SHARE = 0.1
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLP(ClassifierMixin, BaseEstimator):
-    """A perceptron with two hidden layers, for two classes. The neural methods train the same network.
+class Perceptron(BaseEstimator):
+    """A perceptron with two hidden layers. The neural methods train the same network.
 
     Parameters
     ----------
@@ -36,12 +36,6 @@ class MLP(ClassifierMixin, BaseEstimator):
         Whether to keep the weights with the least loss on rows that it does not train on.
     validation_fraction : float
         The share of such rows, unless ``fit`` is given ``X_val``.
-
-    Examples
-    --------
-    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    >>> MLP(random_state=0).fit(corners * 200, [0, 1, 1, 0] * 200).predict(corners)
-    array([0, 1, 1, 0])
     """
 
     id = "mlp"
@@ -55,7 +49,6 @@ class MLP(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.sparse = True
         return tags
 
@@ -76,9 +69,7 @@ class MLP(ClassifierMixin, BaseEstimator):
 
         check_parameters(self)
         matrix, labels = validate_data(self, X, y, accept_sparse="csr")
-        self.classes_ = np.unique(labels)
-        if len(self.classes_) != 2:
-            raise InputError(f"mlp needs two classes, and y has {len(self.classes_)}.")
+        self._note_labels(labels)
         rng = np.random.default_rng(self.random_state)
         weights = _weights(sample_weight, len(labels))
         if X_val is None:
@@ -94,16 +85,63 @@ class MLP(ClassifierMixin, BaseEstimator):
             chances[held] = 0
         seed = int(rng.integers(2**31)) if self.random_state is None else self.random_state
         network = Network(
-            matrix, labels == self.classes_[1], hidden=self.hidden, l2=self.l2, steps=self.steps, seed=seed
+            matrix,
+            self._targets(labels),
+            hidden=self.hidden,
+            l2=self.l2,
+            steps=self.steps,
+            seed=seed,
+            numeric=is_regressor(self),
         )
         stop_on = (lambda: network.mean_loss(torch.as_tensor(held), weights)) if stops else None
         self.layers_ = network.fit(network.mean_loss, network.batches(chances), stop_on=stop_on)
         return self
 
+    def _note_labels(self, labels: np.ndarray) -> None:
+        """Keep what predicting must know of the training labels."""
+
+    def _targets(self, labels: np.ndarray) -> np.ndarray:
+        return labels
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.layers_.chances(validate_data(self, X, accept_sparse="csr", reset=False))
+
+
+class MLPRegressor(RegressorMixin, Perceptron):
+    """The perceptron on the squared error."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return a number for each row."""
+        return self._outputs(X)
+
+
+class MLP(ClassifierMixin, Perceptron):
+    """The perceptron for two classes.
+
+    Examples
+    --------
+    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> MLP(random_state=0).fit(corners * 200, [0, 1, 1, 0] * 200).predict(corners)
+    array([0, 1, 1, 0])
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _note_labels(self, labels: np.ndarray) -> None:
+        self.classes_ = np.unique(labels)
+        if len(self.classes_) != 2:
+            raise InputError(f"mlp needs two classes, and y has {len(self.classes_)}.")
+
+    def _targets(self, labels: np.ndarray) -> np.ndarray:
+        return np.asarray(labels == self.classes_[1])
+
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a column of chances for each of ``classes_``."""
-        check_is_fitted(self)
-        chances = self.layers_.chances(validate_data(self, X, accept_sparse="csr", reset=False))
+        chances = self._outputs(X)
         return np.column_stack([1 - chances, chances])
 
     def predict(self, X: Any) -> np.ndarray:

@@ -35,10 +35,17 @@ class Network:
         The penalty is l2/2 times the sum of the squared weights, beside the *sum* of the rows' losses.
     steps : int or None
         The most batches that it trains on.
+    numeric : bool
+        Whether ``y`` holds numbers. The logits then predict their standard scores, and the loss is half the square.
     """
 
-    def __init__(self, matrix: Any, y: ArrayLike, *, hidden: int, l2: float, steps: int | None, seed: int) -> None:
-        self.inputs, self.y = as_inputs(matrix), as_tensor(y)
+    def __init__(
+        self, matrix: Any, y: ArrayLike, *, hidden: int, l2: float, steps: int | None, seed: int, numeric: bool = False
+    ) -> None:
+        labels = np.asarray(y, dtype=float)
+        self.scaling = (float(labels.mean()), float(labels.std()) or 1.0) if numeric else None
+        center, spread = self.scaling or (0, 1)
+        self.inputs, self.y = as_inputs(matrix), as_tensor((labels - center) / spread)
         self.rng = torch.Generator().manual_seed(seed)
         self.l2 = l2 / len(self.y)
         self.rate = RATE if hidden else LINEAR_RATE
@@ -63,8 +70,18 @@ class Network:
     def logits(self, rows: Tensor) -> Tensor:
         return self.forward(rows)[1]
 
+    def scores(self, logits: Tensor) -> Tensor:
+        """Return the chances. Numbers take the sigmoid's tangent at 0, so that one scale of penalties suits both."""
+        return 0.5 + logits / 4 if self.scaling else logits.sigmoid()
+
+    def slopes(self, logits: Tensor, rows: Tensor) -> Tensor:
+        """Return the derivative of each row's loss in its logit."""
+        return (logits if self.scaling else logits.sigmoid()) - self.y[rows]
+
     def losses(self, logits: Tensor, rows: Tensor) -> Tensor:
-        """Return each row's cross-entropy."""
+        """Return each row's cross-entropy, or half its squared error."""
+        if self.scaling:
+            return (logits - self.y[rows]).square() / 2
         return functional.binary_cross_entropy_with_logits(logits, self.y[rows], reduction="none")
 
     def mean_loss(self, rows: Tensor, weights: np.ndarray | None = None) -> Tensor:
@@ -99,7 +116,7 @@ class Network:
         with one_thread():
             descend(self.parameters, penalized, batches, rate=self.rate, fade_over=self.steps, adversary=adversary)
         weights, biases = ([each.detach().double().numpy() for each in part] for part in (self.weights, self.biases))
-        return Layers(weights, biases)
+        return Layers(weights, biases, self.scaling)
 
     def _until_no_gain(self, batches: Iterable[Tensor], stop_on: Callable[[], Tensor]) -> Iterator[Tensor]:
         """Pass batches on while the network gains from them, and then put its best parameters back."""

@@ -37,6 +37,7 @@ class CorrelationRemover(Preprocessor):
 
     citation = "Weerts, Dudík, Edgar, Jalali, Lutz and Madaio (2023), JMLR"
     strength = Strength("alpha", grid=(0.5, 0.75, 1))
+    outcomes = ("yes-or-no", "number")
     needs_group = True
     takes_weights = True
 

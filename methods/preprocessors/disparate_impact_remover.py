@@ -40,6 +40,7 @@ class DisparateImpactRemover(Preprocessor):
     citation = "Feldman, Friedler, Moeller, Scheidegger and Venkatasubramanian (2015), KDD"
     strength = Strength("level", grid=(0.5, 0.75, 1))
     tune: ClassVar = {"drop_categories": (False, True)}
+    outcomes = ("yes-or-no", "number")
     needs_group = True
     takes_weights = True
     keeps = "each group's sorted values of each numeric feature, not linked into rows"

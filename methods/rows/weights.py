@@ -28,7 +28,7 @@ def row_weights(rows: Dataset) -> np.ndarray:
 
 def cell_weights(rows: Dataset) -> np.ndarray:
     """Return the total weight of each group's unfavorable and favorable rows, in the shape of ``cell_sizes``."""
-    return np.bincount(2 * rows.group_codes + rows.y, row_weights(rows), 2 * len(rows.group_names)).reshape(-1, 2)
+    return np.bincount(2 * rows.group_codes + rows.sides, row_weights(rows), 2 * len(rows.group_names)).reshape(-1, 2)
 
 
 def group_contrast(rows: Dataset) -> np.ndarray:

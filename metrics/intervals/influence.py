@@ -50,7 +50,9 @@ class Influence:
         rows = [one.rows(metric.reads) for one in self.predictions]
         by_seed = np.array(list(map(metric.call, rows))).reshape(len(rows), -1)
         if influence := metric.traits.influence:
-            return [self._errors_of_rows(by_seed[:, 0], np.nan_to_num(np.concatenate(list(map(influence, rows)))))]
+            by_row = np.nan_to_num(np.concatenate(list(map(influence, rows))))
+            groups = np.concatenate([one.groups for one in rows]) if metric.by_group else 0
+            return [self._errors_of_rows(values, by_row * (groups == at)) for at, values in enumerate(by_seed.T)]
         return [
             Errors(values, self._scale * moved.sum(axis=0), list(moved))
             for values, moved in zip(by_seed.T, self._resampled(metric), strict=True)

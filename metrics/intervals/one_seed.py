@@ -17,6 +17,7 @@ from evenhand.metrics.intervals.resampling import (
     resample_people,
     reweight_rows,
     shuffle_groups,
+    shuffled_rows,
     unseen_people,
 )
 from evenhand.metrics.predictions import Predictions
@@ -70,8 +71,12 @@ class OneSeed:
             all_at_once = self.level ** (1 / len(self.counts.names))
             return self.rate_ends(rates[0])[0].min(), self.fraction(rates[0]).ends(all_at_once)[1].min()
         if not metric.merges_rows:
-            half = stdtrit(_ROW_DRAWS - 1, (1 + self.level) / 2) * self._reweighted(metric).std(axis=0, ddof=1)
-            return values - half, values + half
+            half = self._margins(metric).reshape(values.shape)
+            if interval == "size":
+                return ends_of_size(values, half)
+            if not unsigned:
+                return values - half, values + half
+            return self.widen_toward_fairness(metric, float(values), np.maximum(values - half, 0), values + half)
         source = self._pooled if interval == "pooled" else self
         draws = source._resampled(metric, values).reshape(-1, values.size)
         low, high = _percentiles(draws, [(1 - self.level) / 2, (1 + self.level) / 2])
@@ -112,11 +117,25 @@ class OneSeed:
         person_weights = np.nan_to_num(ratio(self.counts.sizes, self._whole_people))
         return np.asarray(tables + unseen_people(cells, person_weights, share, draws, self.seed))
 
-    def _reweighted(self, metric: Metric) -> np.ndarray:
-        rows = self.predictions.rows(metric.reads)
-        return reweight_rows(metric, rows, *draw_factors(self._people, _ROW_DRAWS, self.seed))
+    def _margins(self, metric: Metric) -> np.ndarray:
+        """Return half the width of each interval, for rows that cannot be merged into cells."""
+        rows, upper = self.predictions.rows(metric.reads), (1 + self.level) / 2
+        if metric.traits.influence is None:
+            drawn = reweight_rows(metric, rows, *draw_factors(self._people, _ROW_DRAWS, self.seed))
+            return np.asarray(stdtrit(_ROW_DRAWS - 1, upper) * drawn.std(axis=0, ddof=1))
+        size = len(rows.group_names) if metric.by_group else 1
+        member, members = pd.factorize(self._people * size + rows.groups % size)
+        parts = np.bincount(member, np.nan_to_num(metric.traits.influence(rows)))
+        people, variance, fourths = (np.bincount(members % size, parts**power, size) for power in (0, 2, 4))
+        # A variance that rests on a few people, or on a few large errors, is rough. Satterthwaite says how rough.
+        freedom = np.fmin(ratio(2 * variance**2, fourths - ratio(variance**2, people)), people - 1).clip(min=1)
+        return np.asarray(stdtrit(freedom, upper) * np.sqrt(variance * (1 + 1 / freedom)))
 
     def _values_if_fair(self, metric: Metric) -> np.ndarray:
+        if metric.reads == "numbers":
+            shuffled = shuffled_rows(self.predictions.rows(metric.reads), self._people, _ROW_DRAWS, self.seed)
+            values = np.array(list(map(metric.call, shuffled)))
+            return np.asarray(values[~np.isnan(values)])
         if not metric.merges_rows:
             return np.empty(0)
         with_scores = metric.reads == "scores"
@@ -168,7 +187,7 @@ class OneSeed:
         """Each person's group and own table. Someone with rows in two groups has a table in each."""
         groups = len(self.counts.names)
         member, members = pd.factorize(self._people * groups + self.predictions.groups)
-        cell = 4 * member + 2 * self.predictions.labels + self.predictions.decisions
+        cell = 4 * member + self.predictions.cells
         table = np.bincount(cell, self.predictions.row_weights, 4 * len(members))
         return members % groups, Counts(table.reshape(-1, 2, 2), ())
 
@@ -180,6 +199,12 @@ class OneSeed:
         groups, by_person = self._by_person
         squares = np.bincount(groups, by_person.sizes**2, minlength=len(self.counts.names))
         return np.asarray(np.nan_to_num(ratio(self.counts.sizes**2, squares)))
+
+
+def ends_of_size(values: _End, margins: _End) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends for values above 0, such as an error's size, whose logarithm has even errors."""
+    factors = np.exp(np.nan_to_num(ratio(np.asarray(margins), np.asarray(values))))
+    return values / factors, values * factors
 
 
 def _percentiles(draws: np.ndarray, shares: list[float]) -> np.ndarray:

@@ -3,6 +3,7 @@
 Whole tables are drawn, so the cost hardly depends on the number of rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -36,7 +37,7 @@ class Cells:
     def of(cls, data: Predictions, *, with_scores: bool = False) -> Self:
         """Merge the rows. Without scores, the last axis of the table has one level."""
         groups = len(data.group_names)
-        cell = 4 * data.groups.astype(np.intp) + (2 * data.labels + data.decisions)
+        cell = 4 * data.groups.astype(np.intp) + data.cells
         if not with_scores:
             return cls(data.counts, data.counts.table[..., np.newaxis], cell)
         assert data.scores is not None
@@ -91,6 +92,14 @@ def resample_people(cells: Cells, weights: np.ndarray, block: np.ndarray, factor
 def reweight_rows(metric: Metric, rows: Rows, block: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Return a metric in each draw of ``draw_factors``, for rows that cannot be merged into cells."""
     return np.array([metric.call(replace(rows, weights=rows.weights * draw[block])) for draw in factors.T])
+
+
+def shuffled_rows(rows: Rows, people: np.ndarray, draws: int, seed: int) -> Iterator[Rows]:
+    """Yield the rows with their people's groups dealt out anew, for rows that cannot be merged into cells."""
+    rng, groups = np.random.default_rng(seed), np.empty(people.max() + 1, dtype=np.intp)
+    groups[people] = rows.groups
+    for _ in range(draws):
+        yield replace(rows, groups=rng.permutation(groups)[people])
 
 
 def unseen_people(cells: Cells, person_weights: np.ndarray, share: float, draws: int, seed: int) -> np.ndarray:

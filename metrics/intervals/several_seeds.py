@@ -8,7 +8,7 @@ from evenhand.metrics.catalog import RATES
 from evenhand.metrics.counts import ratio
 from evenhand.metrics.declaration import Metric
 from evenhand.metrics.intervals.influence import Influence
-from evenhand.metrics.intervals.one_seed import Column, OneSeed
+from evenhand.metrics.intervals.one_seed import Column, OneSeed, ends_of_size
 from evenhand.metrics.intervals.rates import level_of_each
 from evenhand.metrics.intervals.spread import Spread
 
@@ -50,6 +50,9 @@ class SeveralSeeds:
         interval, rates = metric.traits.interval, metric.rates
         if interval == "share":
             return max(low, 0), min(high, 1)
+        if interval == "size":
+            smallest, largest = ends_of_size(mean, high - mean)
+            return float(smallest), float(largest)
         if interval == "lowest rate":
             each = self._rates[rates[0]].means()
             lows, _ = each.ends(self._level)

@@ -20,11 +20,11 @@ class Wanted:
 
     def __init__(self, context: Context, groups: Sequence[str]) -> None:
         named = context.named_metrics
-        of_decisions = [metric for metric in context.registry.declared if metric.function and not metric.of_table]
+        suitable = [metric for metric in context.registry.declared if metric.suits(context.outcome.kind)]
+        of_decisions = [metric for metric in suitable if metric.function and not metric.of_table]
         self.metrics = [metric for metric in of_decisions if metric.id in named or not metric.traits.on_request]
         self.named_floors = [metric for metric in self.metrics if noise_floor_id(metric) in named]
         self.criteria = context.measured_criteria
-        self.levels = {criterion.id: context.registry[criterion.rate] for criterion in self.criteria}
         self.objective, self.objective_metric = context.objective, context.objective_metric
         self.groups = groups
 
@@ -71,7 +71,7 @@ class Decisions:
             objective=self._value(self._wanted.objective_metric, position),
             gaps={criterion.id: self._gap(criterion, position) for criterion in self._wanted.criteria},
             near_constant=self._near_constant[position],
-            levels={name: self._values(metric, position) for name, metric in self._wanted.levels.items()},
+            levels={one.id: self._predictions[position].levels(one.rate) for one in self._wanted.criteria},
         )
 
     def _gap(self, criterion: Criterion, position: int) -> float:

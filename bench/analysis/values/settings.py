@@ -143,7 +143,8 @@ class _Measurer:
         if contents == "added metrics":
             return [metric for metric in registry.added if metric.of_table]
         reads = ("counts", "training table") if contents == "table" else (contents,)
-        return [metric for metric in registry.declared if metric.of_table and metric.reads in reads]
+        of_tables = [metric for metric in registry.declared if metric.of_table and metric.reads in reads]
+        return [metric for metric in of_tables if metric.suits(self.context.outcome.kind)]
 
     def _add_place(
         self, setting: SettingId, place: Place, seeds: list[int], predictions: list[Predictions]

@@ -59,13 +59,13 @@ def _predict_synthetic(model: Generator, data: Dataset, rows: int) -> Prediction
     classifier = Classifier.of(model).fit(known)
     scores = classifier.scores(new.X, new.groups)
     named_as_real = replace(new, groups=new.groups.cat.set_categories(data.group_names), positions=None, people=None)
-    return _predictions(named_as_real, scores > classifier.threshold, scores)
+    return _predictions(named_as_real, classifier.decide(scores), scores)
 
 
 def _predictions(rows: Dataset, decisions: np.ndarray, scores: np.ndarray) -> Predictions:
-    return Predictions(
-        labels=rows.y.to_numpy(np.int8),
-        decisions=decisions.astype(np.int8),
+    return rows.outcome.predictions(
+        labels=rows.y.to_numpy(),
+        decisions=decisions,
         groups=rows.groups.cat.codes.to_numpy(),
         group_names=rows.group_names,
         scores=scores,

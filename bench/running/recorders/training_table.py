@@ -12,7 +12,7 @@ from evenhand.datasets.sharing import shared
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.methods.rows.weights import row_weights
-from evenhand.metrics import Counts
+from evenhand.metrics import METRICS, Counts
 from evenhand.metrics.attacker import attacker_ber
 from evenhand.metrics.fidelity import COMMON, LOST_BELOW, detection_auc, least_kept_shares, marginal_distance, shares
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
@@ -54,18 +54,20 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
 
 
 def _fairness(table: Dataset, data: Dataset, shown: list[str], seed: int) -> list[Measurement]:
+    wanted = [name for name in ("dataset_risk_difference", "attacker_ber") if METRICS[name].suits(data.outcome.kind)]
     if len(shown) < 2:
-        return too_few_to_compare(["dataset_risk_difference", "attacker_ber"], data, shown)
+        return too_few_to_compare(wanted, data, shown)
     table = only_groups(table, shown)
-    y = table.y.to_numpy()
+    y = table.sides.to_numpy()
     weights = None if table.weights is None else table.weights.to_numpy()
     privileged = data.privileged if len(data.group_names) == 2 else None
     counts = Counts.of(y, y, table.group_codes, table.group_names, privileged=privileged, weights=weights)
     error = _attacker_error(table.X, table.groups, table.people, seed)
-    return [
+    found = [
         _measurement("dataset_risk_difference", float(counts.gap(counts.base_rate)), "a group has no rows"),
         _measurement("attacker_ber", error, "a group is too small to be in both halves"),
     ]
+    return [measurement for measurement in found if measurement.metric in wanted]
 
 
 @shared

@@ -47,7 +47,15 @@ class NetworkMethod(Inprocessor):
 
         self.encoding_ = OneHotEncoding(train.X)
         matrix = self.encoding_.sparse(train.X)
-        network = Network(matrix, train.y, hidden=self.hidden, l2=self.l2, steps=self.steps, seed=self.seed_)
+        network = Network(
+            matrix,
+            train.y,
+            hidden=self.hidden,
+            l2=self.l2,
+            steps=self.steps,
+            seed=self.seed_,
+            numeric=train.outcome.is_number,
+        )
         self.layers_ = self.train_network(network, train)
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
@@ -82,7 +90,7 @@ class PenalizedNetwork(NetworkMethod):
         measured = next(network.batches(chances, size=MEASURED_ROWS))
 
         def weighted_penalty(logits: "Tensor", rows: "Tensor") -> "Tensor":
-            return self.lam * self.penalty(logits.sigmoid(), members[cells[rows]] * corrections[rows, None, None])
+            return self.lam * self.penalty(network.scores(logits), members[cells[rows]] * corrections[rows, None, None])
 
         def loss(batch: "Tensor") -> "Tensor":
             logits, counts = network.logits(batch), corrections[batch]

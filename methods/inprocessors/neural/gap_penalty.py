@@ -35,11 +35,13 @@ class GapPenalty(PenalizedNetwork):
     less the lowest. FFB trains a wider network for a fixed number of steps, where this stops early. Small (group,
     label) cells are drawn more often and count less, so that every batch shows their mean.
 
-    Equal mean scores are not equal rates of decisions, so some gap in decisions can stay at any λ.
+    Equal mean scores are not equal rates of decisions, so some gap in decisions can stay at any λ. For a numeric
+    label the loss is half the squared error, and a score is a quarter of the prediction, both in standard units.
     """
 
     citation = "Han, Chi, Chen, Wang, Zhao, Zou and Hu (2024), ICLR"
     strength = Strength("lam", grid=(0.15, 0.3, 0.5, 1, 1.5, 4))
+    outcomes = ("yes-or-no", "number")
 
     constraint: Constraint = "demographic-parity"
     lam: NonNegativeFloat = 0.5

@@ -39,13 +39,15 @@ class HSIC(PenalizedNetwork):
     its (m − 1)². Both aim at parity only: for the other constraints the dependence is measured among the favorable
     rows, or within each label and added. Batches and early stopping are those of ``gap-penalty``.
 
-    The penalty shrinks with the square of a group's share, so a small group needs a large λ.
+    The penalty shrinks with the square of a group's share, so a small group needs a large λ. A numeric label has the
+    loss and the scores of ``gap-penalty``.
     """
 
     id = "hsic"
     title = "HSIC penalty"
     citation = "Pérez-Suay, Laparra, Mateo-García, Muñoz-Marí, Gómez-Chova and Camps-Valls (2017), ECML PKDD"
     strength = Strength("lam", grid=(10, 30, 100, 300, 1000))
+    outcomes = ("yes-or-no", "number")
 
     constraint: Constraint = "demographic-parity"
     lam: NonNegativeFloat = 100
