@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.marks import SHAPES, Mark
@@ -42,6 +42,8 @@ class Part:
         A list after the tables and charts.
     about : list of str
         What its data is.
+    picker : dict or None
+        What a web page needs to redo the part's rankings for the datasets that a reader picks.
     is_folded : bool
         Whether a web page shows only its heading until that is clicked.
     """
@@ -55,6 +57,7 @@ class Part:
     notes: list[str] = field(default_factory=list)
     about: list[str] = field(default_factory=list)
     shown: int = 2
+    picker: dict[str, Any] | None = None
     is_folded: bool = False
 
     @property
@@ -67,7 +70,7 @@ class MethodNote(NamedTuple):
 
     id: str
     title: str
-    mark: Mark
+    mark: Mark | None
     uses_group: bool
     description: str
 

@@ -18,6 +18,10 @@ Standing = Literal["better", "worse", "undecided", "undefined"]
 """Better and worse are significant."""
 Reason = Literal["no gap", "too small", "only controls", "none qualifies", "no objective", "no lead"]
 """Why a leaderboard recommends nothing."""
+Aim = Literal["yes", "fixed", "no"]
+"""Whether a method was pointed at a criterion. A fixed one has no such parameter."""
+Lead = Literal["alone", "tie", "too few", "unsure", "one of many", "real"]
+"""What a ranking's first place means. A lead that is one of many would be clear if nothing else had been compared."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -166,32 +170,40 @@ class Leaderboard:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RankingRow:
-    """A method, or its entry with a ``title``, with one classifier.
+    """A method, or its entry with a ``title``. In each task and seed, validation rows choose its classifier.
 
     Attributes
     ----------
+    classifier : str
+        The one that was chosen most often, which is ``classifier_share`` of the time.
+    choices : dict
+        How often each classifier was chosen on each dataset.
     by_task : list of float
         Its score on each task that counts. It is NaN, which counts as 0, on all but the ``tasks`` on which it ran.
-    by_dataset : list of float
-        The mean over each dataset's tasks.
-    won : float
-        The share of its matches that it won, against each rival on each dataset. A tie is half a win.
-    beats : int
-        How many rivals it is significantly above.
+    by_dataset : dict
+        Its ``score``, ``gap`` and ``seconds`` on each dataset, as means over the tasks.
+    smallest_gap : float
+        How far from fair the test rows find its fairest setting on validation rows.
+    seconds : float
+        The time to fit one setting, on the ranking's ``timed`` tasks.
     """
 
     method: str
-    classifier: str
     title: str
     uses_group: bool
+    classifier: str
+    classifier_share: float
+    choices: Mapping[str, list[int]]
+    aim: Aim
     by_task: list[float]
     tasks: int
-    by_dataset: list[float]
+    by_dataset: Mapping[str, list[float]]
     score: Estimate
-    mean_rank: float
-    won: float
-    beats: int
-    could_be_best: bool
+    smallest_gap: float
+    seconds: float
+    place: int = 1
+    mean_rank: float = 1
+    could_be_best: bool = True
 
 
 class Wins(NamedTuple):
@@ -203,15 +215,19 @@ class Wins(NamedTuple):
     losses: int
     p_value: float
     p_holm: float
-    significant: bool
 
 
 class RankedMethods(NamedTuple):
-    """Rows by falling score, ranked among themselves. ``lead`` is the first one's over the second."""
+    """Rows by falling score, ranked among themselves. ``lead`` is the first one's over the second.
+
+    ``test_factors`` has the standard errors by which a rival must be ahead to rule a row out, by number of datasets.
+    """
 
     rows: list[RankingRow]
     wins: list[Wins]
-    lead: Estimate | None
+    lead: Estimate
+    kind_of_lead: Lead
+    test_factors: list[float]
     is_group_blind: bool
 
 
@@ -219,14 +235,23 @@ class RankedMethods(NamedTuple):
 class Ranking:
     """One criterion's ranking on the ``tasks`` that count. Those ``left_out`` come with the reason.
 
-    ``datasets`` has the title of each dataset among the tasks. If they are ``too_few``, no score has an interval, and
-    no method is ruled out.
+    Attributes
+    ----------
+    timed : list of DatasetInfo
+        The tasks on which every method has a time.
+    datasets : dict
+        The title of each dataset among the tasks, by its id. If they are ``too_few``, no score has an interval, and
+        no method is ruled out.
+    interval_factors : list of float
+        The standard errors in half an interval, by number of datasets.
     """
 
     criterion: Criterion
     tasks: list[DatasetInfo]
-    datasets: list[str]
+    timed: list[DatasetInfo]
+    datasets: Mapping[str, str]
     too_few: bool
+    interval_factors: list[float]
     left_out: list[tuple[DatasetInfo, str]]
     everyone: RankedMethods
     without_group: RankedMethods
@@ -238,6 +263,16 @@ class Ranking:
             return []
         differs = 0 < len(self.without_group.rows) < len(self.everyone.rows)
         return [self.everyone, self.without_group] if differs else [self.everyone]
+
+
+class ChosenMethod(NamedTuple):
+    """A method at the settings that validation rows choose, with its means on test rows."""
+
+    method: str
+    title: str
+    uses_group: bool
+    objective: float
+    gap: float
 
 
 class SettingPoint(NamedTuple):
@@ -275,6 +310,9 @@ class TaskFindings:
     ----------
     tidy, values : DataFrame
         Its rows of ``results.csv``, and of ``every_setting`` without those about synthetic test rows.
+    within_budget : list of ChosenMethod
+        With shipped results, which have no leaderboards: the plain classifier, and the methods whose chosen settings
+        meet the main budget on validation rows. The best on test rows comes first.
     anchor : str
         Its best plain classifier on validation rows.
     uncounted : dict
@@ -290,6 +328,7 @@ class TaskFindings:
     values: pd.DataFrame
     leaderboards: list[Leaderboard]
     curves: Mapping[Criterion, Curves]
+    within_budget: list[ChosenMethod]
     anchor: str
     uncounted: Mapping[Criterion, str]
     seeds: int
@@ -307,7 +346,7 @@ class Findings:
         The rows of ``summary.csv`` for test rows and training tables, and the times. A setting that two entries
         share is there for each ``title``. ``floor`` is the noise floor, ``published`` a paper's value, and
         ``difference`` ours minus that. ``uses_group``, ``near_constant`` and ``levels_down`` are flags. A winner has
-        its leaderboard's title in ``best``.
+        its leaderboard's title in ``best``. ``within_budget`` flags chosen settings, as in ``TaskFindings``.
     chosen_settings : DataFrame or None
         Where there are sweeps, the same with each method once. All that its seeds chose counts as one setting.
     contenders : dict

@@ -102,7 +102,7 @@ def classifier_title(classifier: str, context: Context) -> str:
             tuned = name[len(known.untuned) + 1 :]
             name = f"{known.title} ({tuned})" if tuned else known.title
         titles.append(name)
-    return _OR.join(titles)
+    return _OR.join(title or "own model" for title in titles) if classifier else ""
 
 
 def row_label(row: LeaderboardRow, context: Context, *, without: Collection[str] = ()) -> str:
@@ -115,10 +115,9 @@ def classifier_label(classifier: str, method: MethodInfo, context: Context) -> s
     return classifier_title(classifier, context) or (f"own: {method.own_model}" if method.own_model else "own model")
 
 
-def row_name(row: LeaderboardRow | RankingRow, context: Context) -> str:
+def row_name(row: LeaderboardRow, context: Context) -> str:
     """Return a method's label together with its classifier, for a sentence."""
-    method = context.method(row.method, row.title)
-    label = row_label(row, context) if isinstance(row, LeaderboardRow) else method.title
+    method, label = context.method(row.method, row.title), row_label(row, context)
     if row.classifier:
         return f"{label} with {classifier_title(row.classifier, context)}"
     return f"{label} (own model: {method.own_model})" if method.own_model else label

@@ -9,9 +9,10 @@ from math import isnan
 from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.intervals import Estimate
 from evenhand.reports.context import Context
-from evenhand.reports.findings import Alternative, Leaderboard, LeaderboardRow, PairedTest, TaskFindings
+from evenhand.reports.findings import Alternative, ChosenMethod, Leaderboard, LeaderboardRow, PairedTest, TaskFindings
 from evenhand.reports.labels import classifier_title, joined, row_name, some_names, stated
 from evenhand.reports.own_method import own_method_summary
+from evenhand.reports.tables.annotations import main_budget
 from evenhand.reports.tables.table import number
 
 _OUTCOMES = {
@@ -26,11 +27,44 @@ def verdicts(task: TaskFindings, context: Context) -> list[str]:
     """Return a paragraph on each of a task's leaderboards, after one on where things stand without any method."""
     paragraphs = [*(_starting_point(one, context) for one in task.leaderboards), _rare_label(task.rare_label)]
     for leaderboard in task.leaderboards:
-        parts = _verdict, _against_incumbent, own_method_summary
-        paragraphs += [" ".join(part(leaderboard, context)) for part in parts]
+        paragraphs.append(" ".join(_verdict(f"For {leaderboard.title},", leaderboard, context)))
+        paragraphs += [" ".join(part(leaderboard, context)) for part in (_against_incumbent, own_method_summary)]
     paragraphs += _limits(task, context)
     paragraphs += [caveat for leaderboard in task.leaderboards for caveat in caveats(leaderboard)]
     return list(dict.fromkeys(filter(None, paragraphs)))
+
+
+def in_one_sentence(task: TaskFindings, leaderboard: Leaderboard, context: Context) -> str:
+    """Return a leaderboard's recommendation with what it costs, or why there is none."""
+    start, best = f"On {task.dataset.label}, for {leaderboard.title},", leaderboard.best
+    if best is None or leaderboard.verdict.plain_within:
+        return next(_verdict(start, leaderboard, context))
+    name = context.method(best.method, best.title).title + ", which uses the group," * best.uses_group
+    cost = "" if best.cost is None else f" at a cost of {number(best.cost.value, 3)}"
+    doubt = ", though others may be as good" * bool(leaderboard.verdict.close)
+    gap = f"a test {'ratio' if leaderboard.criterion.is_ratio else 'gap'} of {number(best.gap.value, 3)}"
+    outcome = {"held": "", "broke": ", which breaks the budget", "undecided": ", which may break the budget"}
+    return f"{start} {name} does best{doubt}: {_objective(best, context)}{cost}, and {gap}{outcome[best.outcome]}."
+
+
+def shipped_verdict(task: TaskFindings, context: Context) -> list[str]:
+    """Return a paragraph on who meets the main budget, for a task that has no leaderboard."""
+    if not task.within_budget:
+        return []
+
+    def values(one: ChosenMethod) -> str:
+        noun = context.ranked_criteria[0].noun
+        return f"{context.objective.title} {number(one.objective, 3)} and a {noun} of {number(one.gap, 3)}"
+
+    methods = [one for one in task.within_budget if not context.methods[one.method].control]
+    count = {0: "no method qualifies", 1: "one method qualifies"}.get(len(methods), f"{len(methods)} methods qualify")
+    sentences = [f"For {main_budget(context)}, {count} on validation rows."]
+    blind = next((one for one in methods if not one.uses_group), None)
+    for one in dict.fromkeys(filter(None, [*methods[:1], blind])):
+        which = "On test rows the best is" if one is methods[0] else "Without using the group, it is"
+        sentences.append(f"{which} {context.method(one.method, one.title).title}, with {values(one)}.")
+    sentences += [f"The plain classifier has {values(one)}." for one in task.within_budget if one not in methods][:1]
+    return [" ".join([*sentences, "The arena ships no rows, so these differences are not tested."])]
 
 
 def caveats(leaderboard: Leaderboard) -> Iterator[str]:
@@ -99,8 +133,8 @@ def _limits(task: TaskFindings, context: Context) -> Iterator[str]:
         yield "The study has one seed, so its intervals cover who was tested, but not the luck of training."
 
 
-def _verdict(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
-    start, verdict = f"For {leaderboard.title},", leaderboard.verdict
+def _verdict(start: str, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
+    verdict = leaderboard.verdict
     if plain := verdict.plain_within:
         name = classifier_title(plain.classifier, context)
         yield f"{start} {name} meets the budget on validation rows with no fairness method."

@@ -17,12 +17,13 @@ from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.tradeoff import TaskScores, score_task
 from evenhand.bench.analysis.values.settings import measure_task
 from evenhand.bench.analysis.winner import choose_for_each_method
+from evenhand.bench.analysis.within_budget import marked_within, within_budget
 from evenhand.bench.store.count_tables import CountTables
 from evenhand.bench.store.folder import Records
 from evenhand.bench.store.manifest import Manifest
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.registry import Registry
-from evenhand.reports.findings import Findings, Leaderboard, Ranking, TaskFindings
+from evenhand.reports.findings import ChosenMethod, Findings, Leaderboard, Ranking, TaskFindings
 from evenhand.reports.run_info import DatasetInfo
 
 
@@ -101,16 +102,22 @@ class Analysis:
         summary = self.summary if times.empty else _joined([self.summary, summarize(times)])
         every_setting = marked_values(with_titles(summary, contenders, score_ids), context, self.leaderboards)
         chosen_settings = None
-        if choices := [choice for task in tasks for choice in choose_for_each_method(task)]:
+        by_task = {key: list(choose_for_each_method(task)) for key, task in self.tasks.items()}
+        # Leaderboards say who meets each budget, and shipped results have none.
+        within = {key: within_budget(self.tasks[key], own) if self.shipped else [] for key, own in by_task.items()}
+        if choices := [choice for own in by_task.values() for choice in own]:
             chosen = summarize_choices(_joined([self.tidy, times]), choices, contenders, score_ids, context)
             at_main_budget = [one for one in self.leaderboards if one.budget == context.main_budget]
-            chosen_settings = marked_values(chosen, context, at_main_budget)
+            chosen_settings = marked_within(marked_values(chosen, context, at_main_budget), within)
         return Findings(
             context=context,
-            every_setting=every_setting,
+            every_setting=every_setting.assign(within_budget=False),
             chosen_settings=chosen_settings,
             contenders=contenders,
-            tasks={key: self._task_findings(task, every_setting, contenders) for key, task in self.tasks.items()},
+            tasks={
+                key: self._task_findings(task, every_setting, contenders, within[key])
+                for key, task in self.tasks.items()
+            },
             rankings=self.rankings,
         )
 
@@ -121,7 +128,9 @@ class Analysis:
     def _scores_of(self, task: Task) -> list[TaskScores]:
         return [one for one in self.scores if one.dataset is task.dataset]
 
-    def _task_findings(self, task: Task, every_setting: pd.DataFrame, contenders: Contenders) -> TaskFindings:
+    def _task_findings(
+        self, task: Task, every_setting: pd.DataFrame, contenders: Contenders, within: list[ChosenMethod]
+    ) -> TaskFindings:
         data, scores = task.dataset, self._scores_of(task)
         own = [one for one in self.leaderboards if one.dataset is data]
         tidy, values = (
@@ -136,8 +145,9 @@ class Analysis:
             values=values,
             leaderboards=own,
             curves={one: trace_curves(values, one, contenders, self.context) for one in criteria},
+            within_budget=within,
             anchor=scores[0].anchor,
-            uncounted={one.criterion: one.why_not_counted for one in scores if one.why_not_counted},
+            uncounted={one.criterion: one.why_left_out for one in scores if one.why_left_out},
             seeds=len(task.seeds),
             withheld=task.withheld,
             rare_label=rare_label(own[0], self.context) if own else None,

@@ -91,11 +91,13 @@ def summarize_choices(
             _, untuned = contenders[setting, title]
             own_scores = by_contender.get((setting._replace(params="", classifier=untuned), title), [])
             names = [(*setting, ""), *((*score.name, score.metric) for score in own_scores)]
-            rows += [(*name, seed, title, merged.params, merged.classifier) for name in names]
+            rows += [(*name, seed, title, merged.params, merged.classifier, False) for name in names]
             if setting.classifier:
-                rows.append((*setting._replace(classifier=""), "", seed, title, merged.params, ""))
-    chosen = pd.DataFrame(rows, columns=[*_NAME, "seed", "title", "merged_params", "merged_classifier"])
+                rows.append((*setting._replace(classifier=""), "", seed, title, merged.params, "", True))
+    chosen = pd.DataFrame(rows, columns=[*_NAME, "seed", "title", "merged_params", "merged_classifier", "of_table"])
     found = chosen.merge(_with_score_column(tidy, scores), on=[*_NAME, "seed"])
+    # A training table has no classifier, and nor have the same method's decisions with its own model.
+    found = found[~found["of_table"] | ~found["setting"].str.contains("-to-")]
     merged_names = found.assign(params=found["merged_params"], classifier=found["merged_classifier"])
     return summarize(merged_names, apart=["title"])
 

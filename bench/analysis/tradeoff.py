@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.bench.analysis.contenders import Contender, by_method_and_classifier
+from evenhand.bench.analysis.contenders import Contender, aim, by_method_and_classifier
 from evenhand.bench.analysis.evidence import constant_errors, constant_values, lead, noise_floor, weigh_evidence
 from evenhand.bench.analysis.task import Point, SettingResult, Task
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.analysis.winner import choose_setting
 from evenhand.bench.store.record import Measurement, Place
 from evenhand.metrics.criteria import Criterion
+from evenhand.reports.findings import Aim
 from evenhand.reports.labels import stated
 from evenhand.reports.run_info import DatasetInfo, SettingId, parameters
 
@@ -29,21 +30,55 @@ class Scored(NamedTuple):
     title: str = ""
 
 
-@dataclass(frozen=True)
-class TaskScores:
-    """The mean score of each method and classifier on a task, or ``why_not_counted`` in a ranking.
+class Entrant(NamedTuple):
+    """A row of a ranking: a method, or its entry with a title. Its classifiers that use the group are another row."""
 
-    ``anchor`` is the plain classifier that most seeds chose. ``rows`` has the scores for ``results.csv``, and
-    ``names`` says whose each is there.
+    method: str
+    title: str = ""
+    uses_group: bool = False
+
+
+class Attained(NamedTuple):
+    """What an entrant did on a task, with the classifier that each seed chose. The values are means over seeds."""
+
+    score: float
+    smallest_gap: float
+    seconds: float = np.nan
+    classifiers: Sequence[str] = ()
+    aim: Aim = "fixed"
+
+
+@dataclass(frozen=True, eq=False)
+class TaskScores:
+    """What each method ``attained`` on a task, or ``why_not_counted`` in a ranking.
+
+    ``anchor`` is the plain classifier that most seeds chose, and ``plain_gap`` is how unfair their choices are.
+    ``rows`` has each classifier's scores for ``results.csv``, and ``names`` says whose each is there.
     """
 
     dataset: DatasetInfo
     criterion: Criterion
     why_not_counted: str
     anchor: str = ""
-    means: dict[Scored, float] = field(default_factory=dict)
+    plain_gap: float = np.nan
+    attained: dict[Entrant, Attained] = field(default_factory=dict)
     names: dict[Scored, SettingId] = field(default_factory=dict)
     rows: TidyRows = field(default_factory=TidyRows)
+
+    @property
+    def why_left_out(self) -> str:
+        """Why a ranking leaves it out, which may also be for its test rows."""
+        is_undefined = np.isnan([one.score for one in self.attained.values()]).any()
+        return self.why_not_counted or ("its score is undefined in some splits" if is_undefined else "")
+
+
+class _SeedCurve(NamedTuple):
+    """One seed's settings of a method with one classifier, and their score on each kind of rows."""
+
+    classifier: str
+    settings: Sequence[SettingResult]
+    validation: float
+    test: float
 
 
 def score_task(task: Task, criterion: Criterion) -> TaskScores:
@@ -57,17 +92,58 @@ def score_task(task: Task, criterion: Criterion) -> TaskScores:
     anchors = [choose_setting([one for own in settings for one in own], criterion, None) for settings in by_seed]
     classifiers = [anchor.cell.contenders[0].classifier for anchor in anchors]
     scores = TaskScores(
-        task.dataset, criterion, _why_not_counted(task, anchors, criterion), max(classifiers, key=classifiers.count)
+        task.dataset,
+        criterion,
+        _why_not_counted(task, anchors, criterion),
+        anchor=max(classifiers, key=classifiers.count),
+        plain_gap=_mean_unfairness(anchors, criterion),
     )
     constants = [constant_values(task, anchor) for anchor in anchors]
+    offered: dict[Entrant, list[list[_SeedCurve]]] = {}
     for contender in contenders:
-        values = [_score(*seed, criterion) for seed in zip(contender.settings, anchors, constants, strict=True)]
+        curves = [
+            _SeedCurve(contender.classifier, settings, *_scores(settings, anchor, constant, criterion))
+            for settings, anchor, constant in zip(contender.settings, anchors, constants, strict=True)
+        ]
         name = _name(contender, taken=scores.names.values())
         if name not in scores.names.values():
-            _add_scores(task, name, values, criterion, scores.rows)
-        whose = Scored(contender.method, contender.classifier, contender.title)
-        scores.means[whose], scores.names[whose] = float(np.mean(values)), name
+            _add_scores(task, name, [curve.test for curve in curves], criterion, scores.rows)
+        scores.names[Scored(contender.method, contender.classifier, contender.title)] = name
+        if not task.context.methods[contender.method].control:
+            uses_group = task.context.uses_group(contender.method, contender.classifier)
+            offered.setdefault(Entrant(contender.method, contender.title, uses_group), []).append(curves)
+    for entrant, by_classifier in offered.items():
+        chosen = [_choose_classifier(curves) for curves in zip(*by_classifier, strict=True)]
+        scores.attained[entrant] = _attained(chosen, anchors, criterion)
     return scores
+
+
+def _choose_classifier(curves: Sequence[_SeedCurve]) -> _SeedCurve:
+    """Return the curve that scores highest on validation rows. A tie goes to the best objective there."""
+
+    def merit(curve: _SeedCurve) -> tuple[float, ...]:
+        return tuple(np.nan_to_num([curve.validation, max(one.validation.objective for one in curve.settings)]))
+
+    return max(sorted(curves, key=lambda curve: curve.classifier), key=merit)
+
+
+def _attained(chosen: Sequence[_SeedCurve], anchors: Sequence[SettingResult], criterion: Criterion) -> Attained:
+    """Validation rows name the fairest setting. If all are near-constant, the method got no further than the anchor."""
+    fairest = [choose_setting(curve.settings, criterion, criterion.fair) for curve in chosen]
+    useful = [anchor if one.collapsed else one for one, anchor in zip(fairest, anchors, strict=True)]
+    settings = [one for curve in chosen for one in curve.settings]
+    aims = set(map(aim, settings))
+    return Attained(
+        score=float(np.mean([curve.test for curve in chosen])),
+        smallest_gap=_mean_unfairness(useful, criterion),
+        seconds=float(np.mean([one.fit_seconds for one in settings])),
+        classifiers=[curve.classifier for curve in chosen],
+        aim="yes" if criterion.constraint in aims else "fixed" if aims == {None} else "no",
+    )
+
+
+def _mean_unfairness(results: Sequence[SettingResult], criterion: Criterion) -> float:
+    return float(criterion.unfairness([result.test.gaps[criterion.id] for result in results]).mean())
 
 
 def tradeoff_score(validation: np.ndarray, test: np.ndarray) -> float:
@@ -108,16 +184,19 @@ def _upper_hull(points: np.ndarray) -> list[int]:
     return [position for _, _, position in corners]
 
 
-def _score(
+def _scores(
     settings: Sequence[SettingResult], anchor: SettingResult, constant: tuple[float, float], criterion: Criterion
-) -> float:
+) -> tuple[float, float]:
+    """Return the score on validation rows alone, and that on test rows."""
+
     def coordinates(points: Sequence[Point], constant: float) -> np.ndarray:
         gaps = criterion.unfairness([point.gaps[criterion.id] for point in points])
         return np.column_stack([[0, *gaps], [constant, *(point.objective for point in points)]])
 
     results = [anchor, *settings]
     validation = coordinates([result.validation for result in results], constant[0])
-    return tradeoff_score(validation, coordinates([result.test for result in results], constant[1]))
+    test = coordinates([result.test for result in results], constant[1])
+    return tradeoff_score(validation, validation), tradeoff_score(validation, test)
 
 
 def _why_empty(task: Task) -> str:

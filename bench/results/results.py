@@ -179,7 +179,7 @@ class Results:
         files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in frames.items()}
         drawing = Fingerprints().of_module("evenhand.reports.charts.gallery")
         described = self.manifest.model_dump_json(include={"cells", "context", "against"})
-        rendered = digest(files["results.csv"], files["summary.csv"], described, drawing)
+        rendered = digest(files["results.csv"], files["summary.csv"], files.get("ranking.csv", ""), described, drawing)
         images = self._images(reuse=not redraw and earlier is not None and earlier.rendered == rendered)
         files |= images | self.document.files(images)
         if self.shipped:

@@ -10,8 +10,7 @@ from evenhand.metrics.criteria import Criterion
 from evenhand.reports.charts.chart import Chart, apology
 from evenhand.reports.charts.generators import Generated, carryover_chart, curves_chart, marginals_chart
 from evenhand.reports.charts.marks import MethodMarks
-from evenhand.reports.charts.mean_ranks import mean_rank_chart
-from evenhand.reports.charts.ranking import ranking_chart
+from evenhand.reports.charts.ranking import ranking_chart, time_chart
 from evenhand.reports.charts.rates import rates_chart
 from evenhand.reports.charts.scores import score_charts
 from evenhand.reports.charts.sweep import bias_charts, sweep_chart
@@ -36,18 +35,13 @@ class Gallery:
         self.marks = MethodMarks(findings.contenders, findings.context)
 
     def across_tasks(self) -> list[Chart]:
-        """Return the overall ranking, the plots against a bias's rate, and each ranking's own diagrams.
-
-        The diagram of mean ranks shows which methods can be told apart, so it is left out where none can.
-        """
+        """Return the overall ranking, the plots against a bias's rate, and each ranking's own diagrams."""
         findings, context = self._findings, self._context
         makers: list[Maker] = [partial(ranking_chart, findings.rankings, context)]
         plots = [spec for spec in context.plots if spec.parameter == "bias_rate"]
         makers += [partial(bias_charts, spec, findings, self.marks) for spec in plots]
         for ranking in findings.rankings:
-            makers.append(partial(self._side_by_side, ranking))
-            telling = [subset for subset in ranking.subsets if any(pair.significant for pair in subset.wins)]
-            makers += [partial(mean_rank_chart, ranking, subset, context) for subset in telling]
+            makers += [partial(self._side_by_side, ranking), partial(time_chart, ranking, self.marks, context)]
         return _make("all-datasets", makers)
 
     def of_task(self, dataset: DatasetInfo) -> list[Chart]:
@@ -68,8 +62,7 @@ class Gallery:
     def further(self) -> list[Chart]:
         """Return the usual charts that a report may leave out."""
         context = self._context
-        subsets = [(ranking, subset) for ranking in self._findings.rankings for subset in ranking.subsets]
-        charts = _make("all-datasets", [partial(mean_rank_chart, *one, context) for one in subsets])
+        charts = []
         for dataset in context.datasets:
             if not self._has_declared_plots(dataset):
                 tradeoffs = self._tradeoffs(dataset, context.measured_criteria)

@@ -1,4 +1,4 @@
-"""The overall ranking in one picture: a bar for each method, and a panel for each criterion."""
+"""The overall ranking in pictures: a bar for each method, and its score against its time."""
 
 from collections.abc import Sequence
 from textwrap import wrap
@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evenhand.reports.charts.chart import FOR_PAPERS, Chart
+from evenhand.reports.charts.chart import COLUMN, FOR_PAPERS, Chart
 from evenhand.reports.charts.font import WHOLE
 from evenhand.reports.charts.layout import add_panels, widest
-from evenhand.reports.charts.marks import COLORS
-from evenhand.reports.charts.names import fit_names
+from evenhand.reports.charts.marks import COLORS, GRAY, MethodMarks
+from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Ranking, RankingRow
+from evenhand.reports.formats.files import file_stem
 from evenhand.reports.labels import ACCESS
+from evenhand.reports.ranking import method_name
+from evenhand.reports.tables.ranking import timing
 from evenhand.reports.tables.table import number
 
 if TYPE_CHECKING:
@@ -39,20 +42,18 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
     rankings = [ranking for ranking in rankings if ranking.subsets]
     if not rankings:
         return None
-    by_criterion = [_by_method(ranking) for ranking in rankings]
+    by_criterion = [{(row.uses_group, row.method, row.title): row for row in one.everyone.rows} for one in rankings]
     totals: dict[_Method, float] = {}
     for rows in by_criterion:
         for method, own in rows.items():
-            totals[method] = totals.get(method, 0) + own[0].score.value
+            totals[method] = totals.get(method, 0) + own.score.value
     methods = sorted(totals, key=lambda method: (method[0], -totals[method]))
     kinds = list(dict.fromkeys(method[0] for method in methods))
     places = {method: place + _HEADING * (1 + kinds.index(method[0])) for place, method in enumerate(methods)}
-    partial = {method for rows in by_criterion for method, own in rows.items() if own[0].tasks < len(own[0].by_task)}
+    partial = {method for rows in by_criterion for method, own in rows.items() if own.tasks < len(own.by_task)}
     titles = fit_names((context.method(*method[1:]).title for method in methods), 32)
     names = {method: titles[context.method(*method[1:]).title] + " †" * (method in partial) for method in methods}
-    has_dots = any(len(own) > 1 for rows in by_criterion for own in rows.values())
     symbols = [
-        "Bar: with the highest-ranked classifier. Dot: with another." * has_dots,
         "Line: 95% interval." * any(not ranking.too_few for ranking in rankings),
         "Tick: the score on one dataset." * any(ranking.too_few for ranking in rankings),
         "† Did not run on every task, and scores 0 there." * bool(partial),
@@ -102,31 +103,52 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
     return Chart("ranking", caption, size, paint, "Overall ranking", formats=(*FOR_PAPERS, "svg"))
 
 
-def _by_method(ranking: Ranking) -> dict[_Method, list[RankingRow]]:
-    """Return each method's rows, the highest first."""
-    rows: dict[_Method, list[RankingRow]] = {}
-    for row in ranking.everyone.rows:
-        rows.setdefault((row.uses_group, row.method, row.title), []).append(row)
-    return rows
+def time_chart(ranking: Ranking, marks: MethodMarks, context: Context) -> Chart | None:
+    """Return each method's score against its time to fit. A point carries its place, by which the legend goes."""
+    rows = [row for row in ranking.everyone.rows if row.seconds > 0]
+    if len(rows) < 2:
+        return None
+    names = [f"{row.place}. {method_name(row, ranking, context)}" for row in rows]
+    width = COLUMN * (2 if len(rows) > 10 else 1)
+    legend = Legend(names, width)
+
+    def paint(figure: "Figure") -> None:
+        (axes,) = add_panels(figure, legend=legend.height)
+        handles = {}
+        for name, row in zip(names, rows, strict=True):
+            at, look = (row.seconds, row.score.value), marks.of(row.method, row.title).look(is_hollow=row.uses_group)
+            (handles[name],) = axes.plot(*at, linestyle="none", markersize=5, **look)
+            axes.annotate(str(row.place), at, (4, 1), textcoords="offset points", size=6, color=_SOFT)
+        seconds, scores = np.transpose(sorted((row.seconds, row.score.value) for row in rows))
+        axes.step(seconds, np.maximum.accumulate(scores), where="post", color=GRAY, linewidth=0.6, zorder=0)
+        axes.set(xscale="log", xlabel="Seconds to fit one setting", ylabel="Trade-off score")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("{x:g}" if seconds[-1] < 10 * seconds[0] else "")
+        legend.paint(figure, handles)
+
+    title = f"Score against time for {ranking.criterion.title}"
+    caption = (
+        f"{title}: the upper left is best. The line is the highest score to be had in that time. Hollow marks use the "
+        f"group to decide. {' '.join(timing(ranking, context))}"
+    )
+    size = width, 1.5 + 0.3 * width + legend.height
+    return Chart(file_stem(f"time-{ranking.criterion.id}"), caption, size, paint, title)
 
 
 def _paint_bars(
-    axes: "Axes", rows: dict[_Method, list[RankingRow]], places: dict[_Method, float], *, by_dataset: bool
+    axes: "Axes", rows: dict[_Method, RankingRow], places: dict[_Method, float], *, by_dataset: bool
 ) -> None:
     from matplotlib.collections import PolyCollection
 
     up = np.array([places[method] for method in rows])
-    scores = [own[0].score for own in rows.values()]
+    scores = [own.score for own in rows.values()]
     means, lows, highs = np.array([(score.value, score.low, score.high) for score in scores]).T
     corners = [[(0, y - 0.38), (x, y - 0.38), (x, y + 0.38), (0, y + 0.38)] for x, y in zip(means, up, strict=True)]
     axes.add_collection(PolyCollection(corners, facecolors=[_FILLS[method[0]] for method in rows], zorder=2))
     axes.hlines(up, lows, highs, color=_INK, linewidth=0.6, zorder=3)
-    each = np.array([own[0].by_dataset if by_dataset else [] for own in rows.values()])
+    each = np.array([own.by_dataset["score"] if by_dataset else [] for own in rows.values()])
     for on_dataset in each.T:
         axes.plot(on_dataset, up, "|", color=_INK, markersize=6, markeredgewidth=0.8, zorder=3, clip_on=False)
-    others = [(row.score.value, places[method]) for method, own in rows.items() for row in own[1:]]
-    dots: dict[str, Any] = {"markersize": 2.8, "color": _INK, "markerfacecolor": "white", "markeredgewidth": 0.6}
-    axes.plot(*np.reshape(others, (-1, 2)).T, "o", zorder=4, clip_on=False, **dots)
     for mean, place in zip(means, up, strict=True):
         axes.text(-0.03, place, number(mean, 2), transform=axes.get_yaxis_transform(), ha="right", va="center", size=7)
     axes.set(

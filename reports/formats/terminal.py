@@ -53,6 +53,7 @@ def fit_screen(blocks: Sequence[Block], *, below: Sequence[str] = ()) -> list[Bl
     A table that is cut says so. The first block always stays.
     """
     room = LINES - sum(map(_height, below))
+    blocks = [block if isinstance(block, str) else _first_columns(block) for block in blocks]
     kept, used = list(blocks[:1]), sum(_height(_first_rows(block, FEWEST_ROWS)) for block in blocks[:1])
     for block in blocks[1:]:
         used += _height(_first_rows(block, FEWEST_ROWS))
@@ -64,6 +65,14 @@ def fit_screen(blocks: Sequence[Block], *, below: Sequence[str] = ()) -> list[Bl
         if sum(map(_height, cut)) <= room:
             break
     return cut
+
+
+def _first_columns(table: Table) -> Table:
+    """Return as many columns as fit when the table goes on below just once."""
+    bands = list(_bands(table, COLUMNS))
+    kept = table.stub + sum(len(band) - table.stub for band in bands[:2])
+    note = Note(f"These are the first {kept} of {len(table.headings)} columns.")
+    return table if len(bands) <= 2 else replace(table.with_columns(range(kept)), notes=[note, *table.notes])
 
 
 def _first_rows(table: Block, rows: int) -> Block:
@@ -80,30 +89,36 @@ def _height(block: Block) -> int:
 
 
 def _lines(table: Table, width: int) -> Iterator[tuple[str, str]]:
-    """Yield each line with its style. A number is never cut: a wide table goes on below with its other columns."""
+    """Yield each line with its style."""
     yield from ((line, "italic") for line in _wrapped(table.caption, width))
-    for is_tight in (False, True):
-        columns = [_column(table, position, width, is_tight=is_tight) for position in range(len(table.headings))]
+    for place, band in enumerate(_bands(table, width)):
+        yield from [("", "")] * bool(place)
+        yield from _grid(table, band)
+    for note in table.notes:
+        yield from ((line, "dim") for line in _wrapped(f"({note.mark}) {note.text}" if note.mark else note.text, width))
+
+
+def _bands(table: Table, width: int) -> Iterator[list[_Column]]:
+    """Yield the columns that stand side by side. A number is never cut: a wide table goes on below."""
+    for squeeze in range(3):
+        columns = [_column(table, position, width, squeeze) for position in range(len(table.headings))]
         if _width(columns) <= width:
             break
     names, values = columns[: table.stub], columns[table.stub :]
     while True:
         count = 1 + sum(_width([*names, *values[: more + 1]]) <= width for more in range(1, len(values)))
-        yield from _grid(table, [*names, *values[:count]])
+        yield [*names, *values[:count]]
         if not (values := values[count:]):
             break
-        yield "", ""
-    for note in table.notes:
-        yield from ((line, "dim") for line in _wrapped(f"({note.mark}) {note.text}" if note.mark else note.text, width))
 
 
-def _column(table: Table, position: int, width: int, *, is_tight: bool) -> _Column:
-    """In a tight table, a heading wraps to the width of its values, and names to half of the line."""
+def _column(table: Table, position: int, width: int, squeeze: int) -> _Column:
+    """The first step of ``squeeze`` wraps a heading to the width of its values, and the second wraps long names."""
     cells = [[_cell(row[position])] for row in table.rows]
-    if is_tight and position < table.stub:
-        cells = [wrap(text, max(width // 2 // table.stub, 12)) for (text,) in cells]
+    if squeeze > 1 and position < table.stub:
+        cells = [wrap(text, max(width // (table.stub + 2), 12)) for (text,) in cells]
     levels = [_shown(level) for level in plain(table.headings[position]).split(", ")]
-    if is_tight:
+    if squeeze:
         words = [word for level in levels for word in level.split()]
         levels = [line for level in levels for line in wrap(level, max(_width([[*cells, words]]), 1))]
     return [levels, *cells]

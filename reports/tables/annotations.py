@@ -11,11 +11,12 @@ from evenhand.reports.context import Context
 from evenhand.reports.labels import classifier_label, joined
 from evenhand.reports.run_info import DatasetInfo
 from evenhand.reports.tables.spec import TableSpec
-from evenhand.reports.tables.table import Notes, number
+from evenhand.reports.tables.table import Note, Notes, number
 
 NEEDS_GROUP = "Uses each person's group to decide."
 LEVELS_DOWN = "Levels down: it narrows the gap by lowering the favored group's rate, and hardly raises any group's."
 RAN_HERE = "Run for this report. Rows without this mark are the arena's shipped results."
+SECTIONS = ("Within the budget on validation rows", "Not within it, undefined or near-constant", "Controls")
 NEAR_CONSTANT = "Near-constant, or hardly better than a constant, in at least one seed. That closes any gap."
 
 
@@ -60,8 +61,8 @@ def row_marks(values: Iterable[Any], notes: Notes, context: Context) -> str:
     return notes.marks(flags)
 
 
-def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[str]:
-    """Yield the noise floors, the declared notes and each dataset's warning."""
+def noise_floors(values: pd.DataFrame, context: Context) -> Iterator[Note]:
+    """Yield a note for each dataset on the gaps that chance alone gives."""
     deciding = values[~values["near_constant"]].dropna(subset="floor")
     for (name, protected), of_dataset in deciding.groupby(["dataset", "protected"], sort=False):
         floors = []
@@ -69,10 +70,17 @@ def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> It
             ends = dict.fromkeys(number(end, context.registry[metric].digits) for end in (own.min(), own.max()))
             floors.append(f"{context.registry[metric].title} {' to '.join(ends)}")
         where = f" on {context.dataset(name, protected).label}" if len(_datasets(values, context)) > 1 else ""
-        yield f"Noise floor{where}, what these rules score with groups assigned at random: {'; '.join(floors)}."
+        text = f"Noise floor{where}, what these rules score with groups assigned at random: {'; '.join(floors)}."
+        yield Note(text, is_small_print=True)
+
+
+def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[str]:
+    """Yield what bold means, the cautions on the values, the declared notes and each dataset's warning."""
     if context.objective.id in spec.metrics:
-        for budget in values["best"][values["best"] != ""].unique():
-            yield f"Bold: the best in {context.objective.title} with {budget} on validation rows."
+        for budget, own in values[values["best"] != ""].groupby("best", sort=False):
+            every = _datasets(values, context)
+            where = f" on {joined(_names(_datasets(own, context), every), 'and')}" * (len(every) > 1)
+            yield f"Bold{where}: the best in {context.objective.title} with {budget} on validation rows."
     if any(data.in_sample for data in _datasets(values, context)) and (values["setting"] == "syn-to-real").any():
         yield "Syn-to-real is scored in sample: on all real rows, which the generator trained on."
     if (values["setting"] == "syn-to-syn").any():
@@ -85,12 +93,16 @@ def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> It
     yield from _for_whom(_datasets(values, context), lambda data: [data.card.get("warning", "")])
 
 
-def _choice_rule(context: Context) -> str:
+def main_budget(context: Context) -> str:
+    """Return the first criterion with the budget at which tables show a sweep."""
     assert context.main_budget is not None
-    aim = context.ranked_criteria[0].describe(context.main_budget)
+    return context.ranked_criteria[0].describe(context.main_budget)
+
+
+def _choice_rule(context: Context) -> str:
     return (
         "In each seed, validation rows choose a method's setting and classifier: the best in "
-        f"{context.objective.title} with {aim}, or else the one that comes nearest."
+        f"{context.objective.title} with {main_budget(context)}, or else the one that comes nearest."
     )
 
 

@@ -16,13 +16,13 @@ from evenhand.reports.formats.files import file_stem
 from evenhand.reports.formats.plain import plain
 from evenhand.reports.labels import ACCESS, classifier_label, metric_cell, row_label, row_name, task_stem, title_column
 from evenhand.reports.run_info import parameters
-from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP
+from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP, SECTIONS
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 from evenhand.reports.verdict import caveats
 
 _COULD_BE_BEST = "Could be the best: the test rows cannot tell these apart. That does not make them equal."
-_SECTIONS = ("Within the budget on validation rows", "Not within it, undefined or near-constant", "Controls")
 _TEST_COLUMNS = ["difference", "p_holm", "detectable", "difference_low", "difference_high"]
+_BEST_FIRST = ("better", "undecided", "worse", "undefined")
 _WHERE = ["dataset", "protected", "criterion", "budget"]
 
 
@@ -53,10 +53,10 @@ def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
     """Return one budget's ranking."""
     dataset, notes = leaderboard.dataset, Notes()
     has_regret = any(not np.isnan(row.regret) for row in leaderboard.rows)
-    sections: dict[str, list[list[TableCell]]] = {title: [] for title in _SECTIONS}
+    sections: dict[str, list[list[TableCell]]] = {title: [] for title in SECTIONS}
     for row in leaderboard.rows:
         cells = _cells(row, leaderboard, context, notes)
-        section = _SECTIONS[2 if context.methods[row.method].control else 0 if row.eligible else 1]
+        section = SECTIONS[2 if context.methods[row.method].control else 0 if row.eligible else 1]
         sections[section].append([*cells, TableCell(number(row.regret, 3))] if has_regret else cells)
 
     measure, mean = ("ratio", "mean ratio") if leaderboard.criterion.is_ratio else ("gap", "mean absolute gap")
@@ -96,10 +96,11 @@ def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
     notes = Notes()
     by_other: dict[LeaderboardRow, list[TableCell]] = {}
     for pair in leaderboard.own_comparisons:
-        by_other.setdefault(pair.second, []).extend([interval_cell(pair.difference, 3), TableCell(pair.standing)])
+        standing = TableCell(pair.standing, rank=_BEST_FIRST.index(pair.standing))
+        by_other.setdefault(pair.second, []).extend([interval_cell(pair.difference, 3), standing])
     sections: dict[str, list[list[TableCell]]] = {}
     for other, cells in by_other.items():
-        section = _SECTIONS[2 if context.methods[other.method].control else 0 if other.eligible else 1]
+        section = SECTIONS[2 if context.methods[other.method].control else 0 if other.eligible else 1]
         sections.setdefault(section, []).append([*_name_cells(other, context, notes), *cells])
     own = row_name(leaderboard.own_comparisons[0].first, context)
     own_is = TableCell("Own is", meaning="Better or worse if that is significant. Undecided does not mean equal.")
@@ -112,7 +113,7 @@ def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
         f"{leaderboard.criterion.noun} is from {leaderboard.criterion.fair:g}. Better and worse are significant at "
         "5% over the whole table (Holm's correction).",
         header=[headings],
-        sections=[Section(title, sections[title]) for title in _SECTIONS if title in sections],
+        sections=[Section(title, sections[title]) for title in SECTIONS if title in sections],
         stub=2,
         title=f"Own method: {leaderboard.title}",
         notes=list(notes),

@@ -24,7 +24,7 @@ from evenhand.reports.labels import (
     task_stem,
 )
 from evenhand.reports.run_info import SETTING_ID, parameters
-from evenhand.reports.tables.annotations import caption, general_notes, row_marks
+from evenhand.reports.tables.annotations import SECTIONS, caption, general_notes, noise_floors, row_marks
 from evenhand.reports.tables.spec import DIMENSIONS, VARIANTS, TableSpec
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
@@ -140,7 +140,8 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
 
     notes = Notes()
     meanings = {metric_label(metric): metric.meaning for metric in map(context.registry.__getitem__, spec.metrics)}
-    sections: dict[bool, list[list[TableCell]]] = {False: [], True: []}
+    sections: dict[str, list[list[TableCell]]] = {title: [] for title in ("", *SECTIONS)}
+    shows_budget = spec.chosen and spec.is_by_task and "method" in rows and bool(values["within_budget"].any())
     for row in _in_order(row_keys):
         found = by_place[row]
         method_id = next(iter(found.values())).method
@@ -158,17 +159,20 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
         for column, cell in cells.items() if "method" not in rows else ():
             marks = filter(None, [cell.marks, row_marks([found[column]], notes, context)])
             cells[column] = replace(cell, marks=",".join(marks))
-        sections[is_control].append([*stub.values(), *(cells.get(column, TableCell()) for column in columns)])
+        standing = SECTIONS[not next(iter(found.values())).within_budget] if shows_budget else ""
+        sections[SECTIONS[2] if is_control else standing].append(
+            [*stub.values(), *(cells.get(column, TableCell()) for column in columns)]
+        )
     fixed = [f"With {parameter_label(*setting)}." for setting in _held_fixed(values, spec, context).items()]
-    both = all(sections.values())
+    is_divided = shows_budget or sum(map(bool, sections.values())) > 1
     return Table(
         name=name,
         caption=" ".join([caption(spec, values, labels, [*rows, *spec.columns], context), *fixed]),
         header=_header(rows, columns, meanings),
-        sections=[Section("Controls" if apart and both else "", body) for apart, body in sections.items() if body],
+        sections=[Section(title * is_divided, body) for title, body in sections.items() if body],
         stub=len(rows),
         is_bare=spec.bare,
-        notes=[*notes, *map(Note, general_notes(spec, values, context))],
+        notes=[*notes, *noise_floors(values, context), *map(Note, general_notes(spec, values, context))],
     )
 
 

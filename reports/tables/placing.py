@@ -11,11 +11,14 @@ from evenhand.reports.document import Part
 from evenhand.reports.findings import Findings, TaskFindings
 from evenhand.reports.tables.pivot import pivot
 from evenhand.reports.tables.spec import TableSpec
-from evenhand.reports.tables.table import Note, Table
+from evenhand.reports.tables.table import Note, Section, Table, TableCell
+
+ONE_PAGE = 36
+"""The rows that fit a page or a screen, with the caption and the notes."""
 
 
 class TablePlacer:
-    """The study's tables of values, each in the part of its task. ``swept`` has the headings of those with sweeps.
+    """The study's tables of values, each in the part of its task.
 
     A large study with sweeps shows each method at its chosen setting only. ``summary.csv`` has every setting.
     """
@@ -25,7 +28,7 @@ class TablePlacer:
         context = self.context
         self.across = Part("All datasets")
         self.parts = {(data.name, data.protected): Part(data.label) for data in context.datasets}
-        self.swept: set[str] = set()
+        self._swept: set[str] = set()
         self._taken: set[str] = set()
 
         has_sweeps = findings.chosen_settings is not None
@@ -35,7 +38,7 @@ class TablePlacer:
             self._place(context.tables)
         elif has_sweeps:
             self._place([_with_choices(main)])
-            self.swept = {part.heading for part in self.parts.values() if part.tables}
+            self._swept = {part.heading for part in self.parts.values() if part.tables}
             self._place(_variant_tables(context, _with_choices(main)))
             if not is_brief:
                 self._place([main, training])
@@ -49,6 +52,26 @@ class TablePlacer:
             details = [_rate_table(), *([] if is_brief else _tradeoff_tables(context)), *details]
         self._place(list(map(_with_choices, details)) if is_brief else details, as_details=True)
 
+    def overview(self) -> Table | None:
+        """Return the tasks' main tables as one, with a section for each, if that fits a page."""
+        findings, context = self.findings, self.context
+        if context.tables or context.shipment or context.is_large or len(self.parts) < 2:
+            return None
+        main = _main_tables(context)[0].model_copy(
+            update={"name": "overview", "rows": ["dataset", "method"], "each": []}
+        )
+        spec = main if findings.chosen_settings is None else _with_choices(main)
+        values = findings.every_setting if findings.chosen_settings is None else findings.chosen_settings
+        for _, table in pivot(spec, values, context):
+            by_task: dict[str, list[list[TableCell]]] = {}
+            for task, *row in table.rows:
+                by_task.setdefault(task.text, []).append(row)
+            sections = [Section(*one) for one in by_task.items()]
+            header = [table.header[0][1:]]
+            if table.row_count <= ONE_PAGE:
+                return replace(table, header=header, sections=sections, stub=table.stub - 1, is_compact=True)
+        return None
+
     def _place(self, specs: Sequence[TableSpec], *, as_details: bool = False) -> None:
         findings = self.findings
         for spec in specs:
@@ -60,7 +83,7 @@ class TablePlacer:
                 ]
                 table = replace(table, notes=[*table.notes, *map(Note, cautions)])
                 part = self.across if others else self.parts[first]
-                is_long = part.heading in self.swept  # A table of every setting is too long to lead.
+                is_long = part.heading in self._swept  # A table of every setting is too long to lead.
                 (part.details if as_details or is_long else part.tables).append(self._rename(table, is_long))
 
     def _rename(self, table: Table, is_long: bool) -> Table:

@@ -2,115 +2,92 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from evenhand.reports.context import Context
-from evenhand.reports.findings import RankedMethods, Ranking, RankingRow
+from evenhand.reports.findings import Aim, RankedMethods, Ranking, RankingRow
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.glossary import TRADEOFF_SCORE
 from evenhand.reports.labels import ACCESS, classifier_label, title_column
-from evenhand.reports.ranking import omissions, which_methods
+from evenhand.reports.ranking import method_name, omissions, table_name
 from evenhand.reports.tables.annotations import NEEDS_GROUP, RAN_HERE
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
-LEADERS = 3
 TASKS_IN_A_TABLE = 20
-_COULD_BE_BEST = "Could be the best on datasets like these. The rows without this mark are ruled out."
 _SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
-_MEAN_RANK = "A method's place by trade-off score, averaged over datasets. 1 is best."
-_COUNTS = (
-    "Wins is the share of its matches won, against each rival on each dataset. Beats counts the rivals that it is "
-    "significantly above (Wilcoxon's test, Holm's correction). It may be above others too: that test cannot tell."
+_PARTLY = "Did not run on every task. Where it did not, it scores 0 and has the plain classifier's gap."
+_CLASSIFIER = "Validation rows choose it in each task and seed. This is the commonest choice, with its share."
+_TEST = (
+    "Could be best: no, if a rival is ahead by a paired t-test over datasets, with Bonferroni's correction. A star "
+    "marks a yes below a no: the higher method trails some rival steadily, and this one by amounts that vary too much."
 )
-_RAN_ON = "Ran on counts tasks: where a method did not run, it scores 0."
-
-
-def leaders_table(rankings: Sequence[Ranking], context: Context) -> Table | None:
-    """Return each criterion's first few group-blind methods, and its first few that use the group."""
-    rankings, notes, sections = [ranking for ranking in rankings if ranking.subsets], Notes(), []
-    datasets = list(dict.fromkeys(title for ranking in rankings for title in _own_columns(ranking)))
-    for ranking in rankings:
-        for uses_group, kind in ACCESS.items():
-            highest: dict[tuple[str, str], RankingRow] = {}
-            for row in ranking.everyone.rows:
-                if row.uses_group == uses_group:
-                    highest.setdefault((row.method, row.title), row)
-            rows = [
-                [
-                    *_name_cells(row, context, notes, marks_group=False),
-                    interval_cell(row.score, 2),
-                    *_dataset_cells(row, ranking, datasets),
-                ]
-                for place, row in enumerate(highest.values())
-                if place < LEADERS or context.is_in_focus(row.method)
-            ]
-            sections += [Section(f"{kind}: {ranking.criterion.title}", rows)] if rows else []
-    if not sections:
-        return None
-    score = TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE)
-    return Table(
-        name="leaders",
-        caption=f"The leading methods, each with its highest-ranked classifier: {_describe_scores(rankings)}",
-        header=[[TableCell("Method"), TableCell("Classifier"), score, *map(TableCell, datasets)]],
-        sections=sections,
-        stub=2,
-        title="The leading methods",
-        notes=list(notes),
-    )
+_SMALLEST_GAP = (
+    "How far from fair the test rows find the setting that is fairest on validation rows. Near-constant settings do "
+    "not count."
+)
+_AIMED = (
+    "Whether it was pointed at this criterion. Fixed means that it offers no choice, and pursues its paper's own aim."
+)
 
 
 def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> Table:
-    """Return each method's mean score and mean rank, with its wins or, on too few datasets, its score on each."""
-    notes, datasets, (which, suffix) = Notes(), _own_columns(ranking), which_methods(subset)
-    rules_out = not all(row.could_be_best for row in subset.rows)
-    rows = []
+    """Return each method's place and score. Too few datasets give no test, so it has the score on each instead."""
+    notes, rows, is_below_ruled_out = Notes(), [], False
+    titles = list(ranking.datasets.values()) if ranking.too_few and len(ranking.datasets) > 1 else []
     for row in subset.rows:
-        names = _name_cells(row, context, notes)
-        score = replace(
-            interval_cell(row.score, 2), marks=notes.marks({_COULD_BE_BEST: row.could_be_best and rules_out})
-        )
-        wins = [] if ranking.too_few else [f"{row.won:.0%}" if len(subset.rows) > 1 else "–", str(row.beats)]
-        counts = [number(row.mean_rank, 1), *wins, f"{row.tasks}/{len(ranking.tasks)}"]
-        rows.append([*names, score, *_dataset_cells(row, ranking, datasets), *map(TableCell, counts)])
+        is_below_ruled_out |= not row.could_be_best
+        answer = "no" if not row.could_be_best else "yes*" if is_below_ruled_out else "yes"
+        tested = [] if ranking.too_few else [TableCell(answer, rank=int(not row.could_be_best), shows="best")]
+        cells = [
+            TableCell(str(row.place), shows="place"),
+            _name_cell(row, ranking, context, notes),
+            _classifier_cell(row, context),
+            replace(interval_cell(row.score, 2), shows="score"),
+            *(TableCell(number(score, 2)) for score in row.by_dataset["score"][: len(titles)]),
+            *tested,
+            TableCell(number(row.smallest_gap, 3), shows="gap"),
+            *[TableCell(number(row.seconds, 2), shows="seconds")] * bool(ranking.timed),
+            TableCell(row.aim, rank=get_args(Aim).index(row.aim)),
+        ]
+        rows.append(cells)
     header = [
-        *map(TableCell, ["Method", "Classifier"]),
+        *map(TableCell, ["Place", "Method"]),
+        TableCell("Classifier", meaning=_CLASSIFIER),
         TableCell("Trade-off score ↑", meaning=TRADEOFF_SCORE),
-        *map(TableCell, datasets),
-        TableCell("Mean rank ↓", meaning=_MEAN_RANK),
-        *map(TableCell, ["Ran on"] if ranking.too_few else ["Wins ↑", "Beats ↑", "Ran on"]),
+        *map(TableCell, titles),
+        *[TableCell("Could be best")] * (not ranking.too_few),
+        TableCell("Smallest gap ↓", meaning=_SMALLEST_GAP),
+        *[TableCell("Fit (s) ↓")] * bool(ranking.timed),
+        TableCell("Aimed at it", meaning=_AIMED),
     ]
+    title = ranking.criterion.title + ", methods that do not use the group" * subset.is_group_blind
+    interval = "They are too few for an interval." if ranking.too_few else "Five or more give a 95% interval."
+    remarks = [*[_TEST] * (not ranking.too_few), *timing(ranking, context), *omissions(ranking)]
     return Table(
-        name=file_stem(f"ranking-{ranking.criterion.id}{suffix}"),
-        caption=f"Ranking for {ranking.criterion.title}, {which}: {_describe_scores([ranking])} Tasks on one dataset "
-        f"count as one. {_SCORE}",
+        name=table_name(ranking, subset),
+        caption=f"Ranking for {title}. Values are means over datasets. {interval} {_SCORE}",
         header=[header],
         sections=[Section("", rows)],
-        stub=2,
-        title=f"Ranking: {ranking.criterion.title}, {which}",
-        notes=[*notes, Note(_RAN_ON if ranking.too_few else f"{_COUNTS} {_RAN_ON}"), *map(Note, omissions(ranking))],
+        stub=3,
+        title=f"Ranking: {title}",
+        notes=[*notes, *map(Note, remarks)],
         is_compact=True,
     )
 
 
-def _own_columns(ranking: Ranking) -> list[str]:
-    """Return the datasets whose scores stand beside their mean, in place of an interval."""
-    return ranking.datasets if ranking.too_few and len(ranking.datasets) > 1 else []
-
-
-def _dataset_cells(row: RankingRow, ranking: Ranking, datasets: Sequence[str]) -> list[TableCell]:
-    """Return a row's score on each of some datasets. It has none on one that does not count."""
-    scores = dict(zip(ranking.datasets, row.by_dataset, strict=True))
-    return [TableCell(number(scores.get(title, np.nan), 2)) for title in datasets]
-
-
-def _describe_scores(rankings: Sequence[Ranking]) -> str:
-    """Return the end of a caption that says what the scores are."""
-    if all(ranking.too_few for ranking in rankings):
-        return "the mean trade-off score over datasets. They are too few to give it an interval."
-    where = " where enough datasets count" if any(ranking.too_few for ranking in rankings) else ""
-    return f"the mean trade-off score over datasets, with its 95% interval{where}."
+def timing(ranking: Ranking, context: Context) -> list[str]:
+    """Return a sentence on what the times are, if there are any."""
+    where = ""
+    if len(ranking.timed) < len(ranking.tasks):
+        labels = "; ".join(data.label for data in ranking.timed)
+        where = f" It is over only the tasks on which every method has a time: {labels}."
+    if context.shipment and context.shipment.ran_here:
+        where += " The shipped times are another machine's."
+    text = "Fit is the mean time for one setting, in seconds. Settings that share a fit share its time."
+    return [text + where] if ranking.timed else []
 
 
 def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
@@ -124,7 +101,7 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
         for row in ranking.everyone.rows:
             scores = [_score_cell(row.by_task[task], highest[task]) for task in shown]
             cells = [
-                *_name_cells(row, context, notes, marks_group=False),
+                _name_cell(row, ranking, context, notes, marks_group=False),
                 *scores,
                 _score_cell(row.score.value, np.nan),
             ]
@@ -133,9 +110,8 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
             name=file_stem(f"scores-{ranking.criterion.id}" + (f"-{start // TASKS_IN_A_TABLE + 1}" if start else "")),
             caption=f"Trade-off scores for {ranking.criterion.title} on each task, as means over seeds. {_SCORE} Bold "
             "is a task's highest. A dash is a method that did not run, and counts as 0.",
-            header=[list(map(TableCell, ["Method", "Classifier", *(labels[task] for task in shown), "Mean"]))],
+            header=[list(map(TableCell, ["Method", *(labels[task] for task in shown), "Mean"]))],
             sections=[Section(ACCESS[uses_group], rows) for uses_group, rows in sections.items() if rows],
-            stub=2,
             title=f"Scores by task: {ranking.criterion.title}",
             notes=[*notes, *map(Note, omissions(ranking))],
             is_compact=True,
@@ -147,19 +123,12 @@ def ranking_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame
     rows = []
     for ranking in rankings:
         for row in ranking.everyone.rows:
-            whose = (ranking.criterion.id, row.method, row.classifier, row.uses_group)
-            rows.append(
-                (
-                    *whose,
-                    row.score.value,
-                    row.score.low,
-                    row.score.high,
-                    row.mean_rank,
-                    row.tasks,
-                    *title_column(row, context).values(),
-                )
-            )
+            whose = ranking.criterion.id, row.method, row.classifier, row.uses_group
+            score = row.score.value, row.score.low, row.score.high, row.mean_rank, row.tasks
+            further = row.place, row.could_be_best, row.smallest_gap, row.seconds
+            rows.append((*whose, *score, *further, *title_column(row, context).values()))
     columns = ["criterion", "method", "classifier", "needs_group", "score", "low", "high", "mean_rank", "tasks"]
+    columns += ["place", "could_be_best", "smallest_gap", "fit_seconds"]
     return pd.DataFrame(rows, columns=[*columns, "title"] if context.entries else columns)
 
 
@@ -167,7 +136,7 @@ def wins_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
     """Return every pair's wins, as in ``wins.csv``."""
     rows = []
     for ranking in rankings:
-        for ahead, behind, *outcome, _ in ranking.everyone.wins:
+        for ahead, behind, *outcome in ranking.everyone.wins:
             pair = (ranking.criterion.id, ahead.method, ahead.classifier, behind.method, behind.classifier)
             titles = [title for row in (ahead, behind) for title in title_column(row, context).values()]
             rows.append((*pair, *outcome, *titles))
@@ -176,18 +145,21 @@ def wins_frame(rankings: Sequence[Ranking], context: Context) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*whose, "wins", "losses", "p_value", "p_holm", *titled])
 
 
-def _name_cells(row: RankingRow, context: Context, notes: Notes, *, marks_group: bool = True) -> list[TableCell]:
-    """Return the cells of a row's method and classifier."""
-    method = context.method(row.method, row.title)
+def _name_cell(
+    row: RankingRow, ranking: Ranking, context: Context, notes: Notes, *, marks_group: bool = True
+) -> TableCell:
     flags = {
         NEEDS_GROUP: marks_group and row.uses_group,
         RAN_HERE: context.ran_beside_shipped(row.method),
+        _PARTLY: marks_group and row.tasks < len(ranking.tasks),
     }
-    marks = notes.marks(flags)
-    return [
-        TableCell(method.title, marks=marks, method=row.method),
-        TableCell(classifier_label(row.classifier, method, context)),
-    ]
+    return TableCell(method_name(row, ranking, context), marks=notes.marks(flags), method=row.method)
+
+
+def _classifier_cell(row: RankingRow, context: Context) -> TableCell:
+    label = classifier_label(row.classifier, context.methods[row.method], context)
+    percent = int(100 * row.classifier_share + 0.5)
+    return TableCell(f"{label} ({percent}%)" if 0 < percent < 100 else label, shows="classifier")
 
 
 def _score_cell(score: float, highest: float) -> TableCell:

@@ -1,8 +1,8 @@
 """The one table model behind every format. Each format escapes its text, except what a study marks as LaTeX."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -29,6 +29,7 @@ class TableCell:
 
     ``marks`` point to notes, and ``span`` counts columns. A cell that names a term has its ``meaning``, and one that
     names a ``method`` has that method's id. A page sorts cells that have a ``rank`` by that, the lowest first.
+    It works a cell out anew if that names what it ``shows``.
     """
 
     text: str = ""
@@ -40,6 +41,7 @@ class TableCell:
     meaning: str = ""
     method: str = ""
     rank: float | None = None
+    shows: str = ""
 
     def characters(self, *, is_stacked: bool) -> float:
         """Return about how wide a value is, with its small print below it or beside it."""
@@ -58,10 +60,11 @@ class Section:
 
 @dataclass(frozen=True)
 class Note:
-    """A sentence under a table. ``mark`` ties it to cells."""
+    """A sentence under a table. ``mark`` ties it to cells. One screen has no room for one that ``is_small_print``."""
 
     text: str
     mark: str = ""
+    is_small_print: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ class Table:
     @property
     def is_upright(self) -> bool:
         """Whether it has so many narrow columns that their headings stand up."""
-        return self.is_compact and len(self.headings) - self.stub > 6
+        return self.is_compact and len(self.headings) - self.stub > 8
 
     @property
     def rows(self) -> list[list[TableCell]]:
@@ -138,6 +141,13 @@ class Table:
                 page.append(Section(section.title, left[:room]))
                 left, room = left[room:], room - len(page[-1].rows)
         yield page
+
+    def with_columns(self, positions: Sequence[int]) -> "Table":
+        """Return it with only some of its columns, under a single header row."""
+        headings = self.headings
+        header = [replace(self.header[-1][at], text=headings[at]) for at in positions]
+        sections = [Section(one.title, [[row[at] for at in positions] for row in one.rows]) for one in self.sections]
+        return replace(self, header=[header], sections=sections, stub=sum(at < self.stub for at in positions))
 
     def to_latex(self, *, bare: bool | None = None) -> str:
         """Return a fragment to ``\\input``. It needs the packages booktabs and graphicx.

@@ -37,8 +37,10 @@ function makeSortable(figure, tools) {
     const key = (entry) => (isName ? NaN : isRanked ? Number(rank(entry) ?? Infinity) : BADNESS[best ?? "higher"](valueOf(text(entry))));
     const isBlank = (entry) => ["", "–"].includes(text(entry).trim());
     const order = (a, b) => isBlank(a) - isBlank(b) || sign * (isNaN(key(a)) || isNaN(key(b)) ? compareNames(text(a), text(b)) : key(a) - key(b) || 0);
-    for (const { body, entries } of sections) body.append(...(sign ? entries.toSorted(order) : entries));
+    const unsorted = (a, b) => a.dataset.order - b.dataset.order || 0; // A ranking sets that when it changes.
+    for (const { body, entries } of sections) body.append(...entries.toSorted((a, b) => (sign && order(a, b)) || unsorted(a, b)));
   }
+  table.addEventListener("changed", () => sort(sorted.column, sorted.sign));
 
   headings.forEach((heading, column) => {
     // No button element: Chromium leaves those blank in the headings that it repeats on each printed page.
@@ -78,9 +80,9 @@ function makeCopyable(figure, tools) {
   const rows = () => all("tbody tr:not(.section)", figure);
   const original = rows();
   const status = element("span", { role: "status" });
-  tools.append("Copy as");
+  const buttons = tools.appendChild(element("span", { className: "copy", textContent: "Copy as" }));
   for (const format of ["LaTeX", "Markdown", "CSV"]) {
-    tools.append(element("button", { textContent: format, onclick: () => copy(format) }));
+    buttons.append(element("button", { textContent: format, onclick: () => copy(format) }));
   }
   tools.append(status);
 
@@ -99,9 +101,10 @@ function makeCopyable(figure, tools) {
 }
 
 function hideCovered(scroll) {
-  const [pinned, ...others] = scroll.querySelector("thead").lastElementChild.cells;
+  const headings = [...scroll.querySelector("thead").lastElementChild.cells];
+  const pinned = headings[scroll.closest(".ranking") ? 1 : 0];
   const edge = pinned.getBoundingClientRect().right;
-  const cut = 1 + others.findIndex((heading) => heading.getBoundingClientRect().right > edge);
+  const cut = Math.max(0, headings.findIndex((heading) => heading.getBoundingClientRect().right > edge));
   const text = document.createRange();
   const isCovered = (cell) => (text.selectNodeContents(cell), text.getBoundingClientRect().left < edge);
   const covered = cut ? all(`tbody tr > :nth-child(${cut + 1})`, scroll).filter(isCovered) : [];

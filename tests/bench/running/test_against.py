@@ -66,7 +66,7 @@ def against(*methods, **options):
 
 
 def by_name(ranking):
-    return ranking.set_index(["criterion", "method", "classifier"]).sort_index()
+    return ranking.set_index(["criterion", "method"]).sort_index().drop(columns="fit_seconds")
 
 
 def test_counts_give_the_same_ranking_and_values_as_the_rows(from_rows):
@@ -88,6 +88,16 @@ def test_report_arena_loads_no_data_and_says_where_its_results_are_from(cli, mon
     assert "from commit 1234abc" in Path("results/arena-shipped/report.md").read_text(encoding="utf-8")
 
 
+def test_a_shipped_task_says_who_meets_the_budget_as_its_rows_do(from_rows):
+    shipped = Results.read("arena")
+    qualifiers = from_rows.leaderboard.query("dataset == 'compas' and budget == 0.05 and eligible")
+    (part,) = (part for part in shipped.document.parts if part.heading.startswith("COMPAS"))
+    within = part.tables[0].sections[0]
+    assert within.title == "Within the budget on validation rows"
+    assert {row[0].method for row in within.rows} == set(qualifiers["method"])
+    assert f"with accuracy {qualifiers['accuracy'].max():.3f}" in part.findings[0]
+
+
 def test_a_result_folder_named_arena_comes_before_the_shipped_results(cli):
     run(datasets=["german"], methods=["reweighing"], seeds=1, out="arena", jobs=1, quiet=True)
     assert "threshold-optimizer" not in set(report("arena").tidy["method"])
@@ -104,7 +114,7 @@ def test_a_plugin_runs_alone_and_scores_what_it_would_have_in_the_arena(cli, fro
 
     table = results.tables["ranking-demographic-parity"]
     (mark,) = [note.mark for note in table.notes if note.text.startswith("Run for this report")]
-    assert [row[0].text for row in table.sections[0].rows if mark in row[0].marks.split(",")] == ["Mine"]
+    assert [row[1].text for row in table.sections[0].rows if mark in row[1].marks.split(",")] == ["Mine"]
     text = (results.folder / "report.md").read_text(encoding="utf-8")
     assert "on the arena's rows and splits: Mine." in text
     assert " of 5" in text

@@ -1,7 +1,8 @@
 import json
+from itertools import islice
 
 from evenhand.bench.analysis.framing import context_of
-from evenhand.reports.charts.marks import MethodMarks
+from evenhand.reports.charts.marks import SHAPES, MethodMarks, looks
 from evenhand.reports.run_info import MethodInfo, RunInfo, SettingId
 
 
@@ -28,3 +29,11 @@ def test_a_method_keeps_its_mark_for_each_criterion_and_a_variant_gets_its_own()
     variants = dict(marks.of_contender("tree", "", json.dumps(one), "") for one in depths)
     assert list(variants) == ["TREE (depth=1)", "TREE (depth=2)"]
     assert len({marks.of("aims"), *variants.values()}) == 3
+
+
+def test_a_built_in_method_has_one_mark_on_every_page_and_no_group_has_it():
+    few = marks_of([("a", name, {}) for name in ("mine", "hsic", "reweighing")])
+    many = marks_of([("a", name, {}) for name in ("reweighing", "fairgan", "laftr", "hsic")])
+    assert [few.of("hsic"), few.of("reweighing")] == [many.of("hsic"), many.of("reweighing")]
+    assert few.of("mine") not in many.entries.values()
+    assert {look["marker"] for look in islice(looks(), 20)}.isdisjoint(SHAPES)

@@ -25,17 +25,9 @@ def results(make_loans, tmp_path_factory):
 def test_the_page_opens_with_the_ranking_and_folds_each_task_away(results, show):
     page = show(results.folder / "report.html")
     shown = [one.get_attribute("id") for one in page.find_elements(By.TAG_NAME, "figure") if one.is_displayed()]
-    assert shown == ["leaders", "Figure-ranking"]
+    assert shown == ["ranking-demographic-parity", "Figure-ranking", "Figure-time-demographic-parity"]
     page.find_element(By.LINK_TEXT, "loans2 by group").click()
     assert page.find_element(By.ID, "best-loans2").is_displayed()
-
-
-def test_the_leaders_are_the_rankings_and_those_that_use_the_group_stand_apart(results):
-    blind, with_group = results.tables["leaders"].sections
-    assert (blind.title, with_group.title) == ("Group-blind: demographic parity", "Uses the group: demographic parity")
-    for section, (_, rows) in zip((blind, with_group), results.ranking.groupby("needs_group"), strict=True):
-        expected = [(row.method, f"{row.score:.2f}") for row in rows.sort_values("score", ascending=False).itertuples()]
-        assert [(row[0].method, row[2].text) for row in section.rows] == expected
 
 
 def test_the_rankings_bars_are_as_long_as_the_scores_and_it_is_saved_as_svg(results):
@@ -73,7 +65,8 @@ def test_a_large_study_keeps_to_the_chosen_settings_and_the_figures_across_tasks
     assert {"main-loans0", "rates-loans0"} <= set(results.tables)
     assert "main-loans0-every-setting" not in results.tables
     assert results.tables["rates-loans0"].row_count == 2 * len(METHODS)
-    assert {path.stem for path in (results.folder / "figures").iterdir()} == {"ranking", "tradeoffs-demographic-parity"}
+    figures = {path.stem for path in (results.folder / "figures").iterdir()}
+    assert figures == {"ranking", "tradeoffs-demographic-parity", "time-demographic-parity"}
     assert results.plots["rates-loans0"].draw().axes
     results.document.print()
     assert "Leaderboard" not in capsys.readouterr().out
