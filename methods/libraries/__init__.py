@@ -1,0 +1,1 @@
+"""Other libraries' own code, as methods."""
