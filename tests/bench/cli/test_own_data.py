@@ -81,7 +81,7 @@ def test_a_table_comes_through_standard_input(tmp_path):
     with chdir(tmp_path):
         done = CliRunner().invoke(app, args, input=AWKWARD.read_bytes())
     assert done.exit_code == 0
-    assert "'children' (5 categories)" in " ".join(done.stderr.split())
+    assert "children feature 5 categories" in " ".join(done.stderr.split())
 
 
 @pytest.mark.usefixtures("no_charts")

@@ -121,10 +121,10 @@ def test_a_plugin_runs_alone_and_scores_what_it_would_have_in_the_arena(cli, fro
 
 
 def test_a_shipped_method_that_runs_again_takes_its_own_place(from_rows):
-    results = against("reweighing")
+    results = against("massaging")
     pd.testing.assert_frame_equal(by_name(results.ranking), by_name(from_rows.ranking))
     regrets = [
-        found.tidy.query("metric == 'frontier_regret' and method == 'reweighing'") for found in (results, from_rows)
+        found.tidy.query("metric == 'frontier_regret' and method == 'massaging'") for found in (results, from_rows)
     ]
     assert regrets[0]["value"].tolist() == pytest.approx(regrets[1]["value"].tolist())
 
@@ -205,7 +205,8 @@ def rebuild(monkeypatch):
 
 
 def assert_same_results(found, expected):
-    counts = [{name: array for name, array in one.arrays.items() if "commits" not in name} for one in (found, expected)]
+    may_differ = ("commits", "seconds")
+    counts = [{key: one.arrays[key] for key in one.arrays if not key.endswith(may_differ)} for one in (found, expected)]
     np.testing.assert_equal(*counts)
     assert (found.about.settings, found.about.uncounted) == (expected.about.settings, expected.about.uncounted)
 

@@ -141,7 +141,7 @@ def test_predictions_join_to_the_users_own_table(make_loans, tmp_path, no_charts
 def test_nothing_in_a_result_folder_names_a_rare_value_or_a_tiny_groups_base_rate(make_loans, tmp_path, no_charts):
     data = make_loans(400)
     district = data.X["district"].cat.add_categories("Zeppelinfeld").mask(data.X.index < 3, "Zeppelinfeld")
-    groups = data.groups.map({"a": "a", "b": "a"}).mask(data.X.index % 100 == 7, "tiny").astype("category")
+    groups = data.groups.astype(str).mask(data.X.index % 100 == 7, "tiny").astype("category")
     data = replace(data, X=data.X.assign(district=district), groups=groups, notes=())
     tables = [{"name": "r", "metrics": ["pearson"], "rows": ["feature"]}]
     study = Study(name="s", datasets=[data], methods=["shuffled-group"], seeds=1, tables=tables, frontiers=False)

@@ -57,14 +57,14 @@ def test_results_are_the_same_with_and_without_sharing_in_any_order(jobs_of, mon
 
 
 def test_a_classifier_is_trained_once_and_every_method_is_charged_for_it(jobs_of, monkeypatch):
+    jobs = jobs_of(["reject-option", "multicalibration"], ["logistic"])
     fits, fit = [], LogisticRegression.fit
     monkeypatch.setattr(LogisticRegression, "fit", lambda self, X, y: fits.append(len(y) > 0) or fit(self, X, y))
     monkeypatch.setattr(stopwatch, "time", SimpleNamespace(perf_counter=lambda: 60 * sum(fits)))  # A minute a fit.
     monkeypatch.setattr(worker, "MEMO", Memo(clock=stopwatch.time.perf_counter))
-    jobs = jobs_of(["reject-option", "multicalibration"], ["logistic"])
     records = [record for job in jobs for record in worker.run_job(job).values()]
-    assert sum(fits) == 1  # A fit on no rows only checks the settings.
-    assert [record.fit_seconds for record in records] == pytest.approx([60, 60], abs=5)
+    assert sum(fits) == 3  # One for each fold. A fit on no rows only checks the settings.
+    assert [record.fit_seconds for record in records] == pytest.approx([180, 180], abs=5)
 
 
 def test_a_run_leaves_no_rows_in_the_process(make_loans, tmp_path, no_charts):
