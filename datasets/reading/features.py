@@ -39,7 +39,7 @@ def read_features(
     typed, questions = {}, []
     for name in candidates:
         try:
-            typed[name] = type_column(table, name, options, groups.index, people=people)
+            typed[name] = type_column(table, name, options, groups.index)
         except Question as question:
             questions.append(question)
         except InputError as error:

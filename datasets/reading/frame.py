@@ -12,6 +12,7 @@ from evenhand.datasets.errors import InputError
 from evenhand.datasets.forms import Form
 from evenhand.datasets.layout import Layout
 from evenhand.datasets.reading import notes
+from evenhand.datasets.reading.cells.cleaning import as_text
 from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
 from evenhand.datasets.reading.features import check_width, pool_rare, read_features
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
@@ -24,7 +25,7 @@ from evenhand.datasets.reading.people import find_people, value_codes
 from evenhand.datasets.reading.questions import ask_once
 from evenhand.datasets.reading.rows import open_table, read_weights, select_rows
 from evenhand.datasets.reading.spelling import are_alike
-from evenhand.datasets.reading.table import RawTable, take_rows
+from evenhand.datasets.reading.table import RawTable
 from evenhand.metrics.outcome import Outcome
 
 
@@ -162,7 +163,7 @@ def _role_column(
     column: TypedColumn, rows: pd.Index, table: RawTable, options: Options, people: pd.Series | None
 ) -> TypedColumn:
     """Return a label or protected column in the rows in use. Behind ``race=White``, other rare values are pooled."""
-    values = take_rows(column.values, rows)
+    values = column.values.reindex(rows)
     if values.dtype == "Int64" and not table.declares_types:  # Its gaps were in rows that are left out.
         values = values.astype("int64")
     rules = [parse_attribute(text, table.names) for text in [str(options.label), *options.protected]]
@@ -179,7 +180,7 @@ def _with_origin(
     """Return the layout with what it takes to write rows like the table's, and to read new ones."""
     assert data.layout is not None
     rows = data.layout.originals.index
-    cells = {name: take_rows(table.given(name), rows) for name in table.names if name in dropped}
+    cells = {name: table.given(name).reindex(rows) for name in table.names if name in dropped}
     codes = pd.DataFrame({name: value_codes(column) for name, column in cells.items()}, index=rows)
     in_other_roles = [table.find(name) for name in [options.weight, *options.extras] if name is not None]
     keys = [name for name in cells if name not in in_other_roles and _is_key(cells[name], codes[name])]
@@ -199,10 +200,8 @@ def _with_origin(
 
 def _is_key(cells: pd.Series, codes: pd.Series) -> bool:
     """Whether every row has a code of its own. Names, notes and numbers with decimals are no codes."""
-    if not codes.is_unique or codes.min() < 0:
-        return False
-    texts = cells.astype("str").str.strip().str.removesuffix(".0")
-    return not texts.str.contains(r"\s|^-?\d*[.,]\d+$").any()
+    texts = as_text(cells.head(1000)).str.strip().str.removesuffix(".0")
+    return codes.is_unique and codes.min() >= 0 and not texts.str.contains(r"\s|^-?\d*[.,]\d+$").any()
 
 
 def assemble_dataset(

@@ -36,7 +36,8 @@ def form_groups(table: pd.DataFrame, protected: Sequence[str]) -> tuple[pd.Serie
     """
     parts = list({part.name: part for part in (_attribute(table, attribute) for attribute in protected)}.values())
     groups = intersect_groups(parts).rename(" × ".join(part.name for part in parts))
-    _check_count(groups.cat.categories, groups.name)
+    count = len(groups.cat.categories)
+    check_limit("groups", count, f"{groups.name!r} makes {count:,}. Join some values, or use COL=VALUE or a cut.")
     return groups, list(dict.fromkeys(column_of(attribute, table) for attribute in protected))
 
 
@@ -122,10 +123,5 @@ def _cut(column: pd.Series, sign: str, value: str) -> pd.Series:
 
 def _named(codes: np.ndarray, names: Sequence[str], index: pd.Index, title: str) -> pd.Series:
     """Return the groups as a categorical of the names that occur, in alphabetical order."""
-    _check_count(names, title)
     groups = pd.Categorical(pd.array(names, dtype="str")).take(codes)
     return pd.Series(groups, index=index, name=title).cat.remove_unused_categories()
-
-
-def _check_count(names: Sequence[str], title: str) -> None:
-    check_limit("groups", len(names), f"{title!r} makes {len(names):,}. Join some values, or use COL=VALUE or a cut.")

@@ -1,10 +1,9 @@
 """Which columns only say who a row is about. Their values decide, by rules whose mistakes cost little."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from evenhand.datasets.reading.cells.dates import look_like_dates
 from evenhand.datasets.reading.cells.numerals import NEARLY_ALL
@@ -19,6 +18,7 @@ _CONTACT = r"[^@ ]+@[^@ ]+\.[A-Za-z]{2,}|\d{3}-\d\d-\d{4}|\(?\d{3}\)?[ -]\d{3}-\
 """An e-mail address, a social security number or a telephone number."""
 
 _CENTS = r"\D{0,5}\d[\d,. ]*[.,]\d\d\D{0,12}"
+_KEY = r"[A-Za-z_-]*\d[\w-]*"
 _BY_CHANCE = 0.001
 _WORTH_KNOWING = 0.01
 """The share of a column's variance that counts as telling something about another one."""
@@ -30,23 +30,26 @@ def why_identifier(
     """Return why one of the typed ``columns`` is an identifier, or nothing if it can be a feature."""
     held = _once_per_person(columns[name], people)
     if held.dtype in ("str", "category"):
-        return _why_text(held, outcome[held.index])
+        return _why_text(held, outcome)
     if not _may_be_codes(held):
         return ""
-    looks_issued = _look_issued(held)
-    held = held.drop_duplicates()  # One person's many rows must not make their number tell.
-    if _numbers_the_rows(held):
-        if _dependence(held.groupby(groups, observed=True).rank(pct=True), outcome[held.index]) > _WORTH_KNOWING:
+    numbers = held.drop_duplicates()  # One person's many rows must not make their number tell.
+    counts_up = numbers.is_monotonic_increasing
+    if (counts_up and held.is_unique) or (_avoid_repeats(held) and (counts_up or not _are_ranks(numbers))):
+        if _dependence(numbers.groupby(groups, observed=True).rank(pct=True), outcome) > _WORTH_KNOWING:
             raise Question(
-                f"Column {name!r} counts up through the table, and it tells something about the outcome. If it only "
-                f"numbers the rows, say --drop {name!r}. If it is a rank or the like, say --keep {name!r}.",
+                f"Column {name!r} holds numbers that look given out one by one, and tell something about the outcome. "
+                f"If they only say who is who, say --drop {name!r}. If they measure something, say --keep {name!r}.",
                 drop=name,
             )
         return f"it is an identifier: it numbers the {'rows' if people is None else 'people'}"
-    if not looks_issued or _is_rank(held, columns) or _dependence(held, outcome[held.index]):
+    if not _look_issued(held) or _dependence(numbers, outcome):
         return ""
-    witnesses = [groups, *_witnesses(name, columns, people)]
-    if any(_dependence(held, other[held.index], len(witnesses)) > _WORTH_KNOWING for other in witnesses):
+    others = [column for column in columns.values() if not _look_issued(_once_per_person(column, people))]
+    has_key = any(column.dtype == "str" and column.is_unique and column.str.fullmatch(_KEY).all() for column in others)
+    if _are_ranks(numbers) and has_key:
+        return ""
+    if any(_dependence(numbers, other, len(others) + 1) > _WORTH_KNOWING for other in [groups, *others]):
         return ""
     return "it is an identifier: its numbers look like codes, and tell nothing"
 
@@ -69,11 +72,12 @@ def _why_text(held: pd.Series, outcome: pd.Series) -> str:
 
 
 def _hides_amounts(texts: pd.Series, outcome: pd.Series) -> bool:
-    """Whether texts such as ``017392`` or ``45.9k`` start with a number that tells about the outcome."""
-    numbers = pd.to_numeric(texts.str.extract(r"^([0-9]+(?:\.[0-9]+)?)")[0]).dropna().astype("float64")
+    """Whether texts such as ``017392``, ``45.9k`` or ``RM 900`` hold a number that tells about the outcome."""
+    digits = texts.str.replace(",", "").str.extract(r"""^(?:\D{0,4}[ '"])?([0-9]+(?:\.[0-9]+)?)""")[0]
+    numbers = digits.dropna().astype("float64")
     if len(numbers) <= NEARLY_ALL * len(texts) or numbers.is_monotonic_increasing:
         return False
-    return _dependence(numbers, outcome[numbers.index]) > _WORTH_KNOWING
+    return _dependence(numbers, outcome) > _WORTH_KNOWING
 
 
 def _once_per_person(column: pd.Series, people: pd.Series | None) -> pd.Series:
@@ -91,35 +95,23 @@ def _may_be_codes(held: pd.Series) -> bool:
     return not is_rounded and bool(held.nunique() > NEARLY_ALL * len(held))
 
 
-def _numbers_the_rows(numbers: pd.Series) -> bool:
-    """Whether numbers rise from row to row, as the next free ones would. Amounts in a sorted table leave wide gaps."""
-    steps = numbers.astype("float64").diff().dropna()
-    return bool((steps > 0).all() and (steps == steps.min()).mean() >= 1 / 3)
+def _avoid_repeats(held: pd.Series) -> bool:
+    """Whether whole numbers repeat far less often than chance would have it."""
+    numbers = np.unique(held.to_numpy(dtype=float))
+    choices = np.ptp(numbers) / np.gcd.reduce(np.diff(numbers).clip(1, 2**53).astype(np.int64))
+    return bool(len(numbers) ** 2 / 2 / max(choices, 1) > 2 * (len(held) - len(numbers)) + 5)
 
 
 def _look_issued(held: pd.Series) -> bool:
-    """Whether numbers repeat far less often than chance would have it, use up their digits, or have nine or more."""
-    numbers = np.sort(held.drop_duplicates().to_numpy(dtype=float))
-    span, digits = np.ptp(numbers), len(str(int(numbers[-1])))
-    choices = span / np.gcd.reduce(np.diff(numbers).clip(1, 2**53).astype(np.int64))
-    repeats_by_chance = len(numbers) ** 2 / 2 / max(choices, 1)
-    uses_up_digits = 10**digits - numbers[-1] < 10 * span / len(numbers)
-    return bool(repeats_by_chance > 2 * held.duplicated().sum() + 1 or uses_up_digits or numbers[0] >= 10**8)
+    """Whether values may be codes that avoid repeats, use up their digits, or have nine or more."""
+    if not _may_be_codes(held):
+        return False
+    least, most = int(held.min()), int(held.max())
+    return _avoid_repeats(held) or 10 ** len(str(most)) - most < 10 * (most - least) / len(held) or least >= 10**8
 
 
-def _is_rank(numbers: pd.Series, columns: Mapping[str, pd.Series]) -> bool:
-    """Whether numbers are the places from 1 to the last, in a table whose rows have a code in another column."""
-    keys = (column for column in columns.values() if column.dtype == "str" and column.is_unique)
-    is_each_place = numbers.min() == 1 and numbers.max() == len(numbers)
-    return is_each_place and any(key.str.fullmatch(r"[A-Za-z_-]*\d[\w-]*").all() for key in keys)
-
-
-def _witnesses(name: str, columns: Mapping[str, pd.Series], people: pd.Series | None) -> Iterator[pd.Series]:
-    """Yield the other columns, but for those that may be codes themselves: two such are often given out together."""
-    for other, column in columns.items():
-        held = _once_per_person(column, people)
-        if other != name and not (_may_be_codes(held) and _look_issued(held)):
-            yield column
+def _are_ranks(numbers: pd.Series) -> bool:
+    return bool(numbers.min() == 1 and numbers.max() == len(numbers))
 
 
 def _dependence(numbers: pd.Series, other: pd.Series, tries: int = 1) -> float:
@@ -127,7 +119,9 @@ def _dependence(numbers: pd.Series, other: pd.Series, tries: int = 1) -> float:
 
     It is Kruskal and Wallis's test, of the ranks and of their distance from the middle.
     """
-    codes = pd.factorize(levels(other, bins=4))[0]
+    from scipy.special import chdtrc
+
+    codes = pd.factorize(levels(other[numbers.index], bins=4))[0]
     sizes = np.bincount(codes)
     ranks = numbers.rank(pct=True).to_numpy(dtype=float)
     shares = [0.0]

@@ -63,9 +63,9 @@ def levels(column: pd.Series, bins: int) -> np.ndarray:
     if column.dtype.kind not in "iufMm" or column.isna().all():
         return np.asarray(pd.factorize(column)[0] + 1)
     numbers = (as_days(column) if column.dtype.kind in "Mm" else column).to_numpy(dtype=float, na_value=np.nan)
-    edges = np.unique(np.nanquantile(numbers, np.linspace(0, 1, bins + 1)[1:-1]))
-    found = 1 + edges.searchsorted(numbers, "left") + edges.searchsorted(numbers, "right")
-    return np.where(np.isnan(numbers), 0, found)
+    edges = np.unique(np.quantile(np.sort(numbers[~np.isnan(numbers)]), np.linspace(0, 1, bins + 1)[1:-1]))
+    below = edges.searchsorted(numbers)
+    return np.where(np.isnan(numbers), 0, 1 + 2 * below + (np.append(edges, np.inf)[below] == numbers))
 
 
 def _tallies(data: Dataset, target: np.ndarray) -> Iterator[tuple[pd.Series, np.ndarray, np.ndarray]]:

@@ -1,11 +1,13 @@
 """Who each row is about. Repeated people are found by their harm: their rows share what no model can explain."""
 
 from collections.abc import Collection, Mapping
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from evenhand.datasets.errors import InputError
+from evenhand.datasets.reading.cells.cleaning import as_text
 from evenhand.datasets.reading.cells.column_types import type_column
 from evenhand.datasets.reading.cells.missing import is_marker, without_missing
 from evenhand.datasets.reading.groups import column_of
@@ -13,15 +15,13 @@ from evenhand.datasets.reading.leaks import levels
 from evenhand.datasets.reading.options import Options, two_roles_error
 from evenhand.datasets.reading.questions import Question
 from evenhand.datasets.reading.spelling import fold_all
-from evenhand.datasets.reading.table import RawTable, take_rows
+from evenhand.datasets.reading.table import RawTable
 
 _HARM = 0.15
 """The share of the unexplained variance that rows with one value must have in common."""
 
 _ROWS_OF_A_PERSON = 50
 """A value with more rows than this, and more than 1% of all, is a trait that many people have."""
-
-_FOLDS, _ROWS_TO_FIT = 3, 20_000
 
 
 def find_people(
@@ -34,13 +34,13 @@ def find_people(
     column that seems to name people raises a question.
     """
     if options.person is None:
-        return _unnamed_people(table, options, groups, used, outcome.to_numpy(dtype=int))
+        return _unnamed_people(table, options, groups, used, (outcome - outcome.mean()).to_numpy(dtype=float))
     if options.person_column is None:
         return None
     name = table.find(options.person_column)
     if name in used:
         raise two_roles_error(name)
-    column = without_missing(take_rows(table.column(name), groups.index), options.missing)
+    column = without_missing(table.column(name).reindex(groups.index), options.missing)
     codes = value_codes(column, keep_markers="" in options.missing)
     if (codes < 0).all():
         raise InputError(f"Column {name!r} is empty, so it cannot say who a row is about. See --person.")
@@ -51,35 +51,45 @@ def value_codes(column: pd.Series, *, keep_markers: bool = False) -> np.ndarray:
     """Number a column's values, however they are spelled. Numbers keep their order. Missing values get -1."""
     if _is_ordered(column):
         return np.asarray(pd.factorize(column, sort=True)[0])
-    codes, texts = pd.factorize(_as_text(column))
+    codes, texts = pd.factorize(as_text(column))
     keys = fold_all(pd.Series(texts))
     is_unknown = (keys == "") if keep_markers else (keys == "") | is_marker(pd.Series(texts))
     return np.asarray(np.append(pd.factorize(keys.mask(is_unknown))[0], -1)[codes])
 
 
 def _unnamed_people(
-    table: RawTable, options: Options, groups: pd.Series, used: Collection[str], y: np.ndarray
+    table: RawTable, options: Options, groups: pd.Series, used: Collection[str], centered_y: np.ndarray
 ) -> pd.Series | None:
+    @cache
+    def typed(name: str) -> pd.Series:
+        try:
+            return type_column(table, name, options, groups.index).values
+        except InputError:  # Doubts about a column are raised only where it is a feature.
+            return as_text(given[name])
+
     protected = {column_of(attribute, table.names) for attribute in options.protected}
-    names = [name for name in table.names if name not in used or name in protected]
-    codes = {name: value_codes(take_rows(table.given(name), groups.index)) for name in names}
-    suspects = {name: few for name in names if name not in used and _are_many(few := _of_few_rows(codes[name]))}
-    copies = _copies(codes.values(), len(y))
-    if not (suspects or _are_many(copies)) or np.bincount(y, minlength=2).min() < _FOLDS:
+    given = {name: table.given(name).reindex(groups.index) for name in table.names if name not in set(used) - protected}
+    codes = {name: pd.factorize(cells if _is_ordered(cells) else as_text(cells))[0] for name, cells in given.items()}
+    copies = _copies(codes.values(), len(groups))
+    repeats = {name: _of_few_rows(codes[name]) for name in given if name not in used}
+    # Rows that share no outcome share no unexplained one, so most tables need no model.
+    suspects = [name for name in repeats if _harm(repeats[name], centered_y)]
+    personal = {name for name in suspects if _keep_to_one_group(repeats[name], groups)}
+    scores = {name for name in suspects if name not in personal and _neighbors_agree(typed(name), centered_y)}
+    if scores.issuperset(suspects) and not _harm(copies, centered_y):
         return None
-    columns = {name: _as_well_as_possible(table, name, options, groups.index) for name in names}
     dropped = set(map(table.find, options.drop))
-    numbers = [name for name in suspects if _is_ordered(columns[name])]
-    personal = {name for name in numbers if _keep_to_one_group(suspects[name], groups)}
-    scores = {name for name in numbers if name not in personal and _neighbors_agree(columns[name], y - y.mean())}
     # In a sorted table, the deciles of people's numbers would explain the outcome.
-    residuals = _residuals([groups, *(columns[name] for name in names if name not in dropped | personal)], y)
+    residuals = _residuals([groups, *(typed(name) for name in given if name not in dropped | personal)], centered_y)
     harm_of_copies = _harm(copies, residuals)
-    harms = {name: _harm(few, residuals) for name, few in suspects.items() if name not in scores}
+    harms = {name: _harm(repeats[name], residuals) for name in suspects if name not in scores}
+    for name in personal:  # The number of people who seldom return does little harm as a person, but it is no feature.
+        if harms[name] and not _is_measured(typed(name)) and codes[name].max() > len(groups) / 2:
+            harms[name] = max(harms[name], _HARM)
     worst = max([harm_of_copies, *harms.values()])
     if worst < _HARM:
         return None
-    likely = {name: columns[name] for name, harm in harms.items() if harm >= 0.8 * worst}
+    likely = {name: typed(name) for name, harm in harms.items() if harm >= 0.8 * worst}
     if harm_of_copies >= 0.8 * worst and all(map(_is_measured, likely.values())):
         return _numbered(copies, groups.index)
     raise _person_question(likely, dropped)
@@ -97,20 +107,6 @@ def _person_question(likely: Mapping[str, pd.Series], dropped: Collection[str]) 
         person=name,
         keep=[name] if stays else [],
     )
-
-
-def _as_well_as_possible(table: RawTable, name: str, options: Options, rows: pd.Index) -> pd.Series:
-    """Return a typed column, or else its text. Doubts about a column are raised only where it is a feature."""
-    try:
-        return type_column(table, name, options, rows).values
-    except InputError:
-        return _as_text(take_rows(table.given(name), rows))
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    """Return any column as text, even one of lists or of bytes in no encoding."""
-    is_odd = column.dtype == object or isinstance(column.dtype, pd.ArrowDtype)
-    return (column.map(lambda cell: ascii(cell).strip("'"), na_action="ignore") if is_odd else column).astype("str")
 
 
 def _is_ordered(column: pd.Series) -> bool:
@@ -133,11 +129,6 @@ def _of_few_rows(codes: np.ndarray) -> np.ndarray:
     return np.where((sizes > 1) & (sizes <= max(_ROWS_OF_A_PERSON, len(codes) / 100)), codes, -1)
 
 
-def _are_many(codes: np.ndarray) -> bool:
-    """Whether enough rows have a code to do harm, even if they were the hardest rows to explain."""
-    return bool((codes >= 0).mean() >= _HARM / 3)
-
-
 def _copies(columns: Collection[np.ndarray], rows: int) -> np.ndarray:
     """Return a code for the rows that are copies of each other, unless chance makes half as many in such columns.
 
@@ -151,38 +142,25 @@ def _copies(columns: Collection[np.ndarray], rows: int) -> np.ndarray:
             whole += hashes
             shuffled += rng.permutation(hashes)
     repeats, by_chance = (rows - len(pd.unique(hashes)) for hashes in (whole, shuffled))
-    return _of_few_rows(pd.factorize(whole)[0]) if repeats > 2 * by_chance else np.full(rows, -1)
+    return pd.factorize(whole)[0] if repeats > 2 * by_chance else np.full(rows, -1)
 
 
-def _residuals(columns: list[pd.Series], y: np.ndarray) -> np.ndarray:
-    """Return the out-of-fold residuals of a logistic regression on deciles and on common categories."""
-    from scipy import sparse
-    from sklearn.linear_model import LogisticRegression
-
-    blocks = []
-    for column in columns:
-        codes = levels(column, bins=10)
-        rows = np.arange(len(y))
-        if not _is_ordered(column):
-            rows = rows[np.bincount(codes)[codes] > max(_ROWS_OF_A_PERSON, len(y) / 200)]
-        places = pd.factorize(codes[rows])[0]
-        blocks.append(sparse.csr_array((np.ones(len(rows)), (rows, places)), (len(y), places.max(initial=0) + 1)))
-    X = sparse.hstack(blocks, format="csr")
-    by_class = np.lexsort([np.random.default_rng(0).random(len(y)), y])
-    chances = np.empty(len(y))
-    for fold in range(_FOLDS):
-        tested, others = by_class[fold::_FOLDS], np.delete(by_class, slice(fold, None, _FOLDS))
-        fitted = np.append(others[:: len(others) // _ROWS_TO_FIT + 1], others[-1])  # The last has the other class.
-        model = LogisticRegression(tol=1e-3, max_iter=1000).fit(X[fitted], y[fitted])
-        chances[tested] = model.predict_proba(X[tested])[:, 1]
-    return np.asarray(y - chances)
+def _residuals(columns: list[pd.Series], centered_y: np.ndarray) -> np.ndarray:
+    """Return what is left when each decile and each common category has added its own amount, found by backfitting."""
+    residuals = centered_y.copy()
+    coarse = [(levels(column, bins=10), _is_ordered(column)) for column in columns]
+    for codes, is_ordered in 3 * coarse:
+        sizes = np.bincount(codes)
+        is_common = is_ordered | (sizes > max(_ROWS_OF_A_PERSON, len(codes) / 200))
+        residuals -= (is_common * np.bincount(codes, residuals) / (sizes + _ROWS_OF_A_PERSON))[codes]
+    return residuals
 
 
 def _harm(codes: np.ndarray, residuals: np.ndarray) -> float:
     """Return Σ (a row's residual × the mean residual of its fellows) / Σ residual², or 0 if chance explains it."""
     own, codes = residuals[codes >= 0], codes[codes >= 0]
     fellows = np.maximum(np.bincount(codes) - 1, 1)
-    sums, squares, fourths = (np.bincount(codes, own**power) for power in (1, 2, 4))
+    sums, squares, fourths = (np.bincount(codes, power) for power in (own, own**2, (own**2) ** 2))
     shared = ((sums**2 - squares) / fellows).sum()
     variance_by_chance = (2 * (squares**2 - fourths) / fellows**2).sum()
     return float(shared / (residuals**2).sum()) if shared > 4 * np.sqrt(max(variance_by_chance, 0)) else 0.0
@@ -196,9 +174,9 @@ def _keep_to_one_group(codes: np.ndarray, groups: pd.Series) -> bool:
     return bool((own != firsts).sum() < by_chance / 10)
 
 
-def _neighbors_agree(numbers: pd.Series, centered_y: np.ndarray) -> bool:
-    """Whether rows share their outcome nearly as much with the next larger number. Such a number is a score."""
-    codes = value_codes(numbers)
+def _neighbors_agree(column: pd.Series, centered_y: np.ndarray) -> bool:
+    """Whether rows share their outcome nearly as much with the next value in order. Such a value is a score."""
+    codes = pd.factorize(column, sort=True)[0]
     own, codes = centered_y[codes >= 0], codes[codes >= 0]
     sums, sizes = np.bincount(codes, own), np.bincount(codes)
     with_fellows = (sums**2 - np.bincount(codes, own**2)) / np.maximum(sizes - 1, 1)

@@ -76,16 +76,13 @@ def select_rows(
         check_markers(without_missing(cells[name], options.missing), options.missing, named)
         typed[name] = type_column(table, name, options, rows, kind=kinds.get(name, ""))
         check_placeholders(typed[name].values, options.missing, named)
-    _check_for_blanks(cells[names[len(outcomes) - 1]].loc[rows])
-    return SelectedRows(typed)
-
-
-def _check_for_blanks(column: pd.Series) -> None:
-    if column.hasnans and len(values := column.dropna().unique()) == 1:
+    outcome = cells[names[len(outcomes) - 1]].reindex(rows)
+    if outcome.hasnans and len(values := outcome.dropna().unique()) == 1:
         raise InputError(
-            f"Column {column.name!r} holds only {listed(values)} and empty cells. If an empty cell stands for "
+            f"Column {outcome.name!r} holds only {listed(values)} and empty cells. If an empty cell stands for "
             "another value, write that value."
         )
+    return SelectedRows(typed)
 
 
 def read_weights(table: RawTable, options: Options, groups: pd.Series, used: Collection[str]) -> pd.Series | None:
@@ -96,18 +93,14 @@ def read_weights(table: RawTable, options: Options, groups: pd.Series, used: Col
     if name in used:
         raise two_roles_error(name)
     weights = type_column(table, name, options, groups.index, kind="number").values
-    if weights.hasnans:
-        raise InputError(
-            f"Column {name!r} has no weight in {weights.isna().sum():,} of the rows, first in row "
-            f"{weights.isna().idxmax() + 1:,} under the header. --weight needs a number, 0 or more, in each."
-        )
     if not is_any_real_numeric_dtype(weights):
         raise InputError(f"--weight needs numbers, but --type gives column {name!r} another type.")
     weights = weights.astype("float64")
-    if (weights < 0).any():
-        raise InputError(f"Column {name!r} holds the negative weight {weights.min():g}. --weight needs 0 or more.")
-    if weights.max() > 1e100:
-        raise InputError(f"Column {name!r} holds the weight {weights.max():g}, too large to add up. Scale it down.")
+    if len(unfit := weights[~weights.between(0, 1e100)]):  # Larger ones cannot be added up.
+        raise InputError(
+            f"--weight needs a number from 0 to 1e100 in each row, but {len(unfit):,} rows of {name!r} have none. "
+            f"Row {unfit.index[0] + 1:,} under the header holds {unfit.iloc[0]:g}."
+        )
     totals = weights.groupby(groups, observed=True).sum()
     if (totals == 0).any():
         raise InputError(f"In column {name!r}, every weight of {listed(totals.index[totals == 0])} is 0. See --weight.")

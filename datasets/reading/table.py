@@ -124,8 +124,3 @@ class RawTable:
             return column
         column = column.convert_dtypes() if column.dtype.kind in "iub" else column
         return column.mask(column.index.isin(self.not_people.index))
-
-
-def take_rows(column: pd.Series, rows: pd.Index) -> pd.Series:
-    """Return a column in these rows. Mostly they are all of its rows, and then text is not copied."""
-    return column if column.index.equals(rows) else column.loc[rows]

@@ -1,6 +1,6 @@
 """From the many types that a column can have to a few: numbers, booleans, times, categoricals and trimmed text."""
 
-from datetime import datetime, time
+from datetime import datetime
 from decimal import Decimal
 
 import pandas as pd
@@ -51,9 +51,16 @@ def form_of(given: pd.Series, typed: pd.Series) -> Form:
     return Form() if is_as_typed else Form(given.dtype)
 
 
+def as_text(column: pd.Series) -> pd.Series:
+    """Return any column as text, even one of lists or of bytes in no encoding. Whole numbers get no ``.0``."""
+    if column.dtype == object or isinstance(column.dtype, pd.ArrowDtype):
+        column = column.map(str, na_action="ignore")
+    return (whole_if_possible(column) if column.dtype.kind == "f" else column).astype("str")
+
+
 def whole_if_possible(numbers: pd.Series) -> pd.Series:
     """Return floats as integers if all of them are whole."""
-    known = numbers.dropna()
+    known = numbers.dropna().astype("float64")
     if not ((known == known.round()) & (known.abs() < 2**53)).all():
         return numbers
     return numbers.astype("Int64" if numbers.hasnans else "int64")
@@ -68,8 +75,10 @@ def _plain(column: pd.Series) -> pd.Series:
 
 
 def _cleaned(column: pd.Series) -> pd.Series:
-    if column.dtype == "category":
-        return _cleaned_categories(column)
+    if column.dtype == "category":  # It stays as it is, unless its categories need the same cleaning as text.
+        texts = [name for name in column.cat.categories if isinstance(name, str)]
+        is_clean = len({fold(text) for text in texts if text and text == text.strip()}) == len(texts)
+        return column if is_clean else _cleaned(column.astype("str"))
     if (is_any_real_numeric_dtype(column) and column.dtype != object) or column.dtype.kind in "bMm":
         return column
     kind = infer_dtype(column)
@@ -84,23 +93,8 @@ def _cleaned(column: pd.Series) -> pd.Series:
         has_zones = any(isinstance(cell, datetime) and cell.tzinfo for cell in column.dropna())
         return pd.to_datetime(column, utc=has_zones)
     if kind in ("time", "timedelta"):
-        return pd.to_timedelta(column.map(_duration, na_action="ignore"))
+        return pd.to_timedelta(as_text(column) if kind == "time" else column)
     text = column.astype("str").str.strip().str.strip("\u200b\ufeff")
     if kind.startswith("mixed"):  # A workbook's number 1.234 must not read as 1234.
         text = text.mask(column.map(type).eq(float) & text.str.fullmatch(r"-?\d+\.\d{3}"), text + "0")
     return text.mask(text == "")
-
-
-def _duration(cell: object) -> object:
-    return cell.replace(tzinfo=None).isoformat() if isinstance(cell, time) else cell
-
-
-def _cleaned_categories(column: pd.Series) -> pd.Series:
-    """Keep a categorical as it is, unless its categories need the same cleaning as text."""
-    categories = column.cat.categories
-    if infer_dtype(categories) != "string":
-        return column
-    keys = set(map(fold, categories)) - {""}
-    if len(keys) == len(categories) and all(name == name.strip() for name in categories):
-        return column
-    return _cleaned(column.astype("str"))

@@ -12,10 +12,10 @@ from evenhand.datasets.reading.cells.numerals import MANY_VALUES, NEARLY_ALL, st
 from evenhand.datasets.reading.questions import Question
 
 _DAYS = (
-    *(f"%Y{mark}%m{mark}%d" for mark in "-/."),
+    *(f"%Y{mark}%m{mark}%d" for mark in ("-", "/", ".", ". ")),
     *(f"{a}{mark}{b}{mark}{year}" for a, b in (("%d", "%m"), ("%m", "%d")) for mark in "/.-" for year in ("%Y", "%y")),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
-    *("%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月%d日", "%a, %d %b %Y", "%A, %B %d, %Y"),
+    *("%Y-%m", "%m/%Y", "%m.%Y", "%m-%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月%d日", "%a, %d %b %Y", "%A, %B %d, %Y"),
     *("%Y/%m", "%b-%y", "%d %b %y", "%d/%b/%Y", "%d-%B-%Y", "%Y-%b-%d", "%d. %m. %Y", "%A %d %B %Y", "%a %d %b %Y"),
 )
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p")
@@ -23,11 +23,10 @@ _PARTS = re.compile(
     r"(?P<day>.*?)(?:(?P<gap>^|T|,? |(?<=\d{4}):)(?P<clock>\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?)"
     r"(?P<zone> ?(?:Z|UTC|[+-]\d\d:?\d*))?)?"
 )
-_SHAPE = r"\d{4}[-/.年]\d|\d[-/.] ?\d\d?[-/.] ?\d\d|\d/\d{4}|\d:\d\d|[A-Za-z]{3}[ /-]?\d\d|[A-Za-z]{3} \d,? \d"
+_SHAPE = r"\d{4}[-/.年] ?\d|\d[-/.] ?\d\d?[-/.] ?\d\d|^\d\d?[-/.](?:19|20)\d\d$|\d:\d\d|[A-Za-z]{3}[ /-]?\d[\d, ]"
 _VERSION = r"\d\.\d+\.\d\d|\d\d\.\d\.\d\d"
 _DAY, _CLOCK = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])", r"([01]\d|2[0-3])[0-5]\d[0-5]\d"
 _COMPACT = {"%Y%m%d": _DAY, "%Y%m%d%H%M%S": _DAY + _CLOCK, "%Y%m%dT%H%M%S": f"{_DAY}T{_CLOCK}"}
-_EXAMPLES = 5
 _CENTURY = pd.DateOffset(years=100)
 
 
@@ -44,8 +43,8 @@ def read_dates(name: str, texts: pd.Series, asked: str = "") -> tuple[pd.Series,
     ([2, 4], '%d.%m.%Y')
     """
     stated, _, last_year = asked.partition(":")[2].partition(UNTIL)
-    if texts.head(100).str.fullmatch(rf"{_DAY}\.0").any():  # pandas writes 20210430.0 in a column with gaps.
-        texts = texts.str.removesuffix(".0")
+    if texts.head(100).str.fullmatch(rf"{_DAY}\.0|.*\.").any() and not stated.endswith("."):
+        texts = texts.str.replace(r"\.$|^(\d{8})\.0$", r"\1", regex=True)  # pandas writes 20210430.0 beside gaps.
     patterns = {stated: ""} if stated else _likely_patterns(texts)
     readings = {pattern: _parse(name, texts, pattern) for pattern in patterns}
     whole = {pattern: dates for pattern, dates in readings.items() if not dates.hasnans}
@@ -93,7 +92,7 @@ def _last_year(name: str, texts: pd.Series, dates: pd.Series, pattern: str) -> s
 def look_like_dates(texts: pd.Series) -> bool:
     """Whether most texts have the shape of a date, though perhaps of none that can be read."""
     in_digits = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2})(?:[ T_].*)?"
-    in_words = r"(?:.{0,12} )?(?:\d\d?[.a-z]{0,2} [^ 0-9]{3,10}|[^ 0-9]{3,10} \d\d?[a-z]{0,2},?) (?:19|20)\d\d(?: .*)?"
+    in_words = r"(?:.{0,12} )?(?:\d\d?[.a-z]{0,2} [^0-9]{3,16}|[^ 0-9]{3,10} \d\d?[a-z]{0,2},?) (?:19|20)\d\d(?: .*)?"
     with_clock = r"(?:.{0,24} )?\d\d?:\d\d:\d\d(?: .{0,16})?"
     return bool(texts.str.fullmatch(f"{in_digits}|{in_words}|{with_clock}|{_DAY}[ T_-]{_CLOCK}Z?").mean() > 0.5)
 
@@ -112,7 +111,7 @@ def _likely_patterns(texts: pd.Series) -> dict[str, str]:
     if texts.head(100).str.contains(_SHAPE).mean() < 0.5 or texts.head(100).str.fullmatch(_VERSION).any():
         return {}
     patterns = {}
-    for text in [texts[texts.str.len().idxmax()], *texts.iloc[:: len(texts) // _EXAMPLES + 1]]:
+    for text in [texts[texts.str.len().idxmax()], *texts.iloc[[0, len(texts) // 2]]]:
         if (parts := _PARTS.fullmatch(text[:80])) is None:
             continue
         zone = parts["zone"] or ""

@@ -91,14 +91,17 @@ def find_placeholders(column: pd.Series) -> pd.Series:
     >>> find_placeholders(pd.Series([18, 99, 70, 999, -9])).tolist()
     [999, -9]
     """
-    values = pd.Series(column.dropna().unique())
+    uses = column.value_counts(sort=False)
+    values = pd.Series(uses.index)
     are_dates = values.dtype.kind == "M"
     numbers = as_days(values) if are_dates else values.astype("float64")
     if are_dates:
         ends_a_year = values.dt.is_year_start | values.dt.is_year_end
         is_code = ~values.dt.year.between(1901, 2999) | (ends_a_year & (ends_a_year.mean() <= 0.5))
     else:
-        is_code = numbers.round(3).isin(_PLACEHOLDERS)
+        is_negative = (numbers < 0).to_numpy()
+        are_codes = is_negative.sum() <= 3 and (uses[is_negative] >= 5).all() and numbers[is_negative].max() <= -2
+        is_code = numbers.round(3).isin(_PLACEHOLDERS) | (is_negative & are_codes)  # As -7, -8 and -9 are.
     others = numbers[~is_code]
     if len(others) < 2:
         return values[:0]

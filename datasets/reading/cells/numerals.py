@@ -1,12 +1,13 @@
 """Numbers as people write them: with a decimal point or comma, thousands marks, and a currency or another unit."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import pandas as pd
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.forms import Notation
+from evenhand.datasets.reading.cells.missing import is_marker
 from evenhand.datasets.reading.questions import Question
 
 MANY_VALUES = 20
@@ -25,7 +26,9 @@ _SYMBOLS = "€£¥₹₩₽₺₪₦₫฿₱₴円元원%"
 _SIGNS = rf"(?:US|[ACRS]|NZ|HK)?\$|[{_SYMBOLS}]|zł|Kč|kr\.?|Rs\.?|Rp\.?|руб\.?|{_CURRENCY_CODES.replace(' ', '|')}"
 _GAP = "[ \u00a0\u202f]*"
 _SPACE = "[ '’\u00a0\u202f]"
-_WORD_AFTER = rf"{_GAP}[A-Za-z][A-Za-z/²³]{{0,7}}$"
+_WORD = "[A-Za-z\u00c0-\u065f\u0900-\u1fff\u3040-\ud7ff/²³]{1,8}"
+_WORD_BEFORE, _WORD_AFTER = f"^{_WORD}{_GAP}", f"{_GAP}{_WORD}$"
+_DOTTED_CODE = r"[0-9]+\.[1-9][0-9]?"
 _PATTERNS = {
     mark: rf"[+-]?((\d{{1,15}}|[1-9]\d{{0,2}}(({other}\d\d)*({other}\d{{3}})+|({_SPACE}\d{{3}})+))([{mark}]\d*)?"
     rf"|[{mark}]\d+)([eE][+-]?\d+)?"
@@ -47,10 +50,10 @@ class Numerals:
         self.name = name
         self.written = texts
         bare = texts.str.replace(rf"{_GAP}(?:{_SIGNS}){_GAP}", "", regex=True)
-        has_word = bare.str.contains(rf"\d{_WORD_AFTER}")
-        if (is_asked or len(texts) > MANY_VALUES) and has_word.all():  # Such as 70.5 kg, if all have the same word.
-            shorter = bare.str.replace(_WORD_AFTER, "", regex=True)
-            bare = shorter if bare.str.replace(r"^.*\d\W*", "", regex=True).nunique() == 1 else bare
+        unit = f"{_WORD_BEFORE}|{_WORD_AFTER}" if is_asked else _WORD_AFTER  # Unless asked, C17 is a code.
+        if (is_asked or len(texts) > MANY_VALUES) and bare.str.contains(unit).all():  # Such as 70.5 kg.
+            has_one_word = bare.str.replace(rf"[\d.,+−()-]|{_SPACE}", "", regex=True).nunique() == 1
+            bare = bare.str.replace(unit, "", regex=True) if has_one_word else bare
         self.has_unit = bare != texts
         self.bare = _with_leading_minus(_in_ascii(bare))
         self.fits = pd.DataFrame({mark: self.bare.str.fullmatch(pattern) for mark, pattern in _PATTERNS.items()})
@@ -77,7 +80,7 @@ class Numerals:
     def check_for_codes(self) -> None:
         """Ask about codes or months such as ``2021.1`` and ``2021.10``, which would be one number."""
         texts = self.written
-        if not texts.str.fullmatch(r"[0-9]+\.[1-9][0-9]?").all():
+        if not texts.str.fullmatch(_DOTTED_CODE).all():
             return
         twins = texts[texts.str.removesuffix("0").duplicated(keep=False) & texts.str.endswith("0")]
         if len(twins):
@@ -102,7 +105,7 @@ class Numerals:
     def notation(self, mark: str) -> Notation | None:
         """Return how the numbers are written, unless that is as a program writes them."""
         with_unit = next(iter(self.written[self.has_unit]), "")
-        before = re.search(rf"^[-+−(]?((?:{_SIGNS}){_GAP})", with_unit)
+        before = re.search(rf"^[-+−(]?((?:{_SIGNS})(?!{_WORD}){_GAP}|{_WORD}{_GAP})", with_unit)
         after = re.search(rf"({_GAP}(?:{_SIGNS})|{_WORD_AFTER})[-)]?$", with_unit)
         separators = self.bare.str.replace(rf"[\deE+\-{mark}]", "", regex=True)
         thousands = separators.max()[:1]
@@ -111,8 +114,8 @@ class Numerals:
         places = self.bare.str.replace(rf"^[^{mark}]*[{mark}]?|[eE].*", "", regex=True).str.len()
         return Notation(before[1] if before else "", after[1] if after else "", mark, thousands, int(places.min()))
 
-    def mark(self, decimal: str | None, others: Callable[[], Iterable["Numerals"]]) -> tuple[str, str]:
-        """Return the decimal mark, and a note if only the ``others`` in the table settle what ``1,234`` is."""
+    def mark(self, decimal: str | None, in_table: Callable[[], set[str]]) -> tuple[str, str]:
+        """Return the decimal mark, and a note if only the marks shown ``in_table`` settle what ``1,234`` is."""
         if decimal is not None and decimal not in self.marks:
             example = self.written[~self.fits[decimal]].iloc[0]
             raise InputError(
@@ -122,8 +125,7 @@ class Numerals:
         in_doubt = self.written[self.bare.str.contains("[.,]")]
         if decimal is not None or len(self.marks) == 1 or in_doubt.empty:
             return decimal or max(self.marks), ""
-        shown = {mark for column in others() if column.shows_mark for mark in column.marks}
-        if len(shown) != 1:
+        if len(shown := in_table()) != 1:
             likelier, other = ".," if "," in in_doubt.iloc[0] else ",."
             raise Question(
                 f"In column {self.name!r}, {in_doubt.iloc[0]!r} may have a decimal mark or a thousands mark. "
@@ -133,15 +135,20 @@ class Numerals:
         (mark,) = shown
         return mark, f"In {self.name!r} the decimal mark is taken as {mark!r}, as in other columns. See --decimal."
 
-    @property
-    def shows_mark(self) -> bool:
-        """Whether this column shows the table's decimal mark. The likes of ``1,2`` may be answers to a question."""
-        return len(self.marks) == 1 and not self.bare.str.fullmatch(r"\d+|[1-9][.,][1-9]").all()
+
+def decimal_marks(table: pd.DataFrame) -> set[str]:
+    """Return the decimal marks that a table's first rows show. The likes of ``1,2`` and ``03.2021`` show none."""
+    shown = set()
+    for name, column in table.head(10_000).select_dtypes("str").items():
+        numerals = Numerals(name, column[column.str.contains("[0-9]")].str.strip())
+        if len(numerals.marks) == 1 and not numerals.bare.str.fullmatch(r"\d+|[1-9][.,][1-9]|\d\d\.\d{4}").all():
+            shown |= numerals.marks
+    return shown
 
 
 def _in_ascii(texts: pd.Series) -> pd.Series:
     """Return texts with plain digits and marks in place of full-width or Arabic ones and the like."""
-    foreign = texts[~texts.str.isascii()].str.translate(str.maketrans("\uff0e\uff0c\uff0d−", ".,--"))
+    foreign = texts[~texts.str.isascii()].str.translate(str.maketrans("\uff0e\uff0c\uff0d−\u066b\u066c", ".,--.,"))
     foreign = foreign.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
     return texts.where(texts.str.isascii(), foreign)
 
@@ -153,18 +160,23 @@ def _with_leading_minus(texts: pd.Series) -> pd.Series:
     return texts.str.replace(r"^(.*)-$", r"-\1", regex=True) if texts.str.contains("[.,]").any() else texts
 
 
-def plain_decimals(texts: pd.Series) -> pd.Series | None:
+def plain_numbers(texts: pd.Series) -> pd.Series | None:
     """Return the numbers if all are written as programs write them. A million scores then need no closer look.
 
     Examples
     --------
-    >>> plain_decimals(pd.Series(["1.250", "0.5"])).tolist(), plain_decimals(pd.Series(["1.250", "7"]))
+    >>> plain_numbers(pd.Series(["1.250", "0.5"])).tolist(), plain_numbers(pd.Series(["1.250", "7"]))
     ([1.25, 0.5], None)
     """
-    shows_a_point = texts.head(100).str.fullmatch(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))").any()
-    if shows_a_point and (texts.str.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?([eE][+-]?[0-9]+)?") | texts.isna()).all():
-        return texts.astype("double[pyarrow]").astype("float64")
-    return None
+    top = texts.head(100).dropna()
+    shows_a_point = top.str.fullmatch(r"-?(0\.[0-9]+|[0-9]+\.([0-9]{1,2}|[0-9]{4,}))").any()
+    may_be_codes = top.str.fullmatch(_DOTTED_CODE).all()
+    plain = r"-?(0|[1-9][0-9]{0,14})" + r"(\.[0-9]+)?([eE][+-]?[0-9]+)?" * bool(shows_a_point and not may_be_codes)
+    for cells in (top, texts):
+        is_plain = cells.str.fullmatch(plain)
+        if not is_plain.any() or not is_marker(cells[~is_plain].dropna()).all():
+            return None
+    return texts.where(is_plain).astype("double[pyarrow]").astype("float64")
 
 
 def stray_cells_error(name: str, kind: str, strays: pd.Series) -> Question:

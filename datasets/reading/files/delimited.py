@@ -3,29 +3,24 @@
 import csv
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
-from statistics import median_high
 from typing import IO
 
 import pandas as pd
 
-from evenhand.datasets.errors import LIMITS, InputError, check_limit, listed
+from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.reading.files.header import (
     HEADER_WITHIN,
     NoHeaderError,
-    header_width,
-    is_header,
-    long_row_error,
+    find_header,
     no_header_error,
-    numbered,
+    under_header,
 )
 from evenhand.datasets.reading.table import RawTable
 
 _END = "␄"
 """A last row of our own. After a quote that never closes, DuckDB drops the rest of a file without a word."""
-
-_LONGEST_ROW = 2_000_000
-"""DuckDB's limit, in bytes."""
 
 _TOP = 2**20
 """How many characters are searched for the header."""
@@ -38,30 +33,17 @@ def read_delimited(stream: IO[bytes], file: str, named: Sequence[str] | None, en
     """
     text, note = decode(stream, file, encoding)
     lines = io.StringIO(text[:_TOP]).readlines()
-    if named is None:
-        return RawTable(_without_header(text, lines, file), declares_types=False, notes=(note,))
+    separators = "\t,;|" if ".tsv" in file.lower() else ",;\t|"  # Of those that fit, the first is taken.
     seen = []
-    for separator in "\t,;|" if ".tsv" in file.lower() else ",;\t|":  # Of those that fit, the first is taken.
+    for separator in "\t;|, " if named is None else separators:
         top = _top_rows(lines, separator)
-        for row, lines_read in top:
-            if is_header(row, named):
-                body = text[sum(map(len, lines[:lines_read])) :]
-                cells = _parse(body, file, separator, widest=max(len(row) for row, _ in top))
-                return RawTable(_under_header(cells, row, file), declares_types=False, notes=(note,))
-        seen += [row for row, _ in top]
+        if found := find_header(list(top.values()), named):
+            header, rows_above = found
+            body = text[sum(map(len, lines[: [0, *top][rows_above]])) :]
+            cells = under_header(_parse(body, file, separator, widest=max(map(len, top.values()))), header, file)
+            return RawTable(_whole_rows(cells, file), declares_types=False, notes=(note,))
+        seen += top.values()
     raise no_header_error(file, seen, named)
-
-
-def _without_header(text: str, lines: list[str], file: str) -> pd.DataFrame:
-    """Return numbered columns. The separator is the first that splits most rows, and a title above them is skipped."""
-    for separator in "\t;|, ":
-        top = _top_rows(lines, separator)
-        widths = [len(row) for row, _ in top]
-        if widths and (width := median_high(filter(None, [1, *widths]))) > 1:
-            title = next(place for place, cells in enumerate(widths) if cells > 1)
-            body = text[sum(map(len, lines[: top[title - 1][1] if title else 0])) :]
-            return _under_header(_parse(body, file, separator, max(widths)), numbered(width), file)
-    raise NoHeaderError(f"Cannot split {file} into columns. Separate them with commas, semicolons, tabs or bars.")
 
 
 def decode(stream: IO[bytes], file: str, encoding: str | None) -> tuple[str, str]:
@@ -89,15 +71,13 @@ def decode(stream: IO[bytes], file: str, encoding: str | None) -> tuple[str, str
     return text.removeprefix("\ufeff"), f"Encoding: {chosen}.{way_out}"
 
 
-def _top_rows(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
-    """Return the first rows, each with the number of lines up to its end."""
+def _top_rows(lines: list[str], separator: str) -> dict[int, list[str]]:
+    """Return the first rows, by the number of lines up to the end of each."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = []
-    try:
+    rows = {}
+    with suppress(csv.Error):  # A cell without end. If it lies under the header, the parser says so.
         for row in islice(reader, HEADER_WITHIN):
-            rows.append((row, reader.line_num))
-    except csv.Error:  # A cell without end. If it lies under the header, the parser says so.
-        pass
+            rows[reader.line_num] = row
     return rows
 
 
@@ -119,16 +99,12 @@ def _parse(body: str, file: str, separator: str, widest: int) -> pd.DataFrame:
                 null_padding=True,
                 parallel=False,  # Padding needs this where a quoted cell holds a line break.
             )
-            cells = rows.limit(LIMITS["rows"] + 2).to_arrow_table().to_pandas()
+            cells = rows.to_arrow_table().to_pandas()
     except duckdb.Error as error:
-        if (longest := max(len(line.encode()) for line in body.split("\n"))) >= _LONGEST_ROW:
-            raise InputError(
-                f"A row of {file} is {longest:,} bytes long, and at most {_LONGEST_ROW:,} are read. "
-                "Shorten its longest cell, or remove that column."
-            ) from error
+        if max(len(line.encode()) for line in body.split("\n")) >= 2_000_000:  # DuckDB's limit.
+            raise InputError(f"A row of {file} is over 2 MB long. Shorten its longest cell.") from error
         cause = " ".join(str(error).split("\n\n")[0].splitlines()[1:3])[:300]
         raise InputError(f"Cannot read {file} as a table. Check its quotes and separators. {cause}") from error
-    check_limit("rows", len(cells) - 1, "Take a sample.")
     if cells.empty or cells.iloc[-1, 0] != _END:
         raise InputError(
             f'In {file}, a quote (") opens near row {len(cells) + 1:,} and never closes. Remove or close it.'
@@ -136,19 +112,14 @@ def _parse(body: str, file: str, separator: str, widest: int) -> pd.DataFrame:
     return cells.iloc[:-1]
 
 
-def _under_header(cells: pd.DataFrame, header: list[str], file: str) -> pd.DataFrame:
-    width = header_width(header)
-    for _, beyond in cells.iloc[:, width:].items():
-        if (is_filled := beyond.dropna().str.strip() != "").any():
-            raise long_row_error(file, [cell for cell in cells.loc[is_filled.idxmax()].dropna() if cell])
-    short = cells[cells.iloc[:, width - 1].isna()]
-    for row in short.itertuples(index=False):
-        present = [cell for cell in row if isinstance(cell, str)]
-        if "".join(present).strip():
+def _whole_rows(cells: pd.DataFrame, file: str) -> pd.DataFrame:
+    """Refuse a row that lacks a cell, since any of its cells may have moved. As in pandas, a blank line is no row."""
+    short = cells[cells.iloc[:, -1].isna()]
+    for _, row in short.iterrows():
+        if "".join(present := row.dropna()).strip():
             raise InputError(
-                f"A row of {file} has {len(present)} of the header's {width} cells: {listed(present)}. "
+                f"A row of {file} has {len(present)} of the header's {len(row)} cells: {listed(present)}. "
                 "Write a separator for each empty cell, or remove the row."
             )
-    blank_lines = short.index[short.iloc[:, 1].isna()]  # pandas does not count these as rows either.
-    cells = cells.drop(index=blank_lines) if len(blank_lines) else cells  # Dropping nothing would copy everything.
-    return cells.iloc[:, :width].set_axis(header[:width], axis="columns")
+    blank_lines = short.index[short.count(axis="columns") < 2]
+    return cells.drop(index=blank_lines) if len(blank_lines) else cells  # Dropping nothing would copy everything.

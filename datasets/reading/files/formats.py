@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
+from python_calamine import CalamineError
 
 from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.reading.cells.cleaning import from_arrow
@@ -21,21 +22,17 @@ from evenhand.datasets.reading.files.delimited import decode, read_delimited
 from evenhand.datasets.reading.files.header import (
     HEADER_WITHIN,
     NoHeaderError,
-    header_width,
-    is_header,
-    long_row_error,
+    find_header,
     no_header_error,
-    numbered,
+    under_header,
 )
 from evenhand.datasets.reading.table import RawTable
 
 STANDARD_INPUT = "-"
 
 _TEXT = ("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_WITH_NAMES = (".parquet", ".pq", ".feather", ".arrow", ".jsonl", ".ndjson", ".dta")
 _FORMATS = "CSV, TSV, xlsx, Parquet, Feather, JSON Lines and Stata files, also inside .gz or .zip"
-_DAMAGE = (pa.ArrowException, ValueError, LookupError, OSError, EOFError, struct.error, zlib.error, zipfile.BadZipFile)
+_DAMAGE = (pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, struct.error, OSError, EOFError)
 
 
 def table_name(path: str | Path) -> str:
@@ -69,7 +66,7 @@ def read_table(
             return _read(stream if stream.seekable() else io.BytesIO(stream.read()), str(path), header, encoding)
     except InputError:
         raise
-    except _DAMAGE as error:
+    except (*_DAMAGE, ValueError, LookupError, RuntimeError) as error:  # The last is an archive with a password.
         kind = "Parquet" if path.is_dir() or path.suffix == ".parquet" else f"a {path.suffix or 'text'} file"
         raise InputError(f"Cannot read {path} as {kind}: {' '.join(str(error).split())}") from error
 
@@ -77,7 +74,7 @@ def read_table(
 def _read(stream: IO[bytes], file: str, named: Sequence[str] | None, encoding: str | None) -> RawTable:
     """Return the table in a stream. Without ``named`` columns, it has no header."""
     suffix = Path(file).suffix.lower()
-    if named is None and suffix in _WITH_NAMES:
+    if named is None and suffix in (".parquet", ".pq", ".feather", ".arrow", ".jsonl", ".ndjson", ".dta"):
         raise InputError(f"The columns of a {suffix} file have names. Leave out --no-header.")
     match suffix:
         case ".gz":
@@ -97,7 +94,7 @@ def _read(stream: IO[bytes], file: str, named: Sequence[str] | None, encoding: s
             return _json_lines(decode(stream, file, encoding or "utf-8")[0], file)
         case ".dta":
             return _stata(stream)
-        case _ if suffix in _WORKBOOKS:
+        case ".xlsx" | ".xlsm" | ".xls" | ".ods":
             return _workbook(stream, file, named)
     try:
         return read_delimited(stream, file, named, encoding)
@@ -145,13 +142,9 @@ def _parquet_parts(folder: Path) -> RawTable:
 
 def _archive(stream: IO[bytes], file: str, named: Sequence[str] | None, encoding: str | None) -> RawTable:
     def read_member(member: zipfile.ZipInfo) -> RawTable:
-        try:
-            unpacked = archive.open(member)
-        except RuntimeError as error:  # A password, or a kind of compression that Python lacks.
-            raise InputError(f"Cannot unpack {member.filename} in {file}. Unpack it first.") from error
-        with unpacked:
+        with archive.open(member) as unpacked:
             table = _read(unpacked, f"{file}/{member.filename}", named, encoding)
-        if named is not None and not is_header(table.names, named):
+        if not find_header([table.names], named):
             raise no_header_error(file, [table.names], named)
         return table
 
@@ -162,17 +155,11 @@ def _archive(stream: IO[bytes], file: str, named: Sequence[str] | None, encoding
 
 
 def _workbook(stream: IO[bytes], file: str, named: Sequence[str] | None) -> RawTable:
-    from python_calamine import CalamineError
-
-    try:
-        options = {"header": None, "dtype": object, "keep_default_na": False, "na_values": [""]}
-        with pd.ExcelFile(stream, engine="calamine") as book:
-            sheets = pd.read_excel(book, sheet_name=None, **options)
-            is_excel = not file.lower().endswith(".ods")  # Of an ods file, the library cannot tell what is merged.
-            loaded = {name: book.book.get_sheet_by_name(name, load_merged_cells=is_excel) for name in sheets}
-            merged = {name: sheet.merged_cell_ranges or [] for name, sheet in loaded.items()}
-    except CalamineError as error:
-        raise InputError(f"Cannot read {file} as a workbook: {error}") from error
+    with pd.ExcelFile(stream, engine="calamine") as book:
+        sheets = pd.read_excel(book, sheet_name=None, header=None, dtype=object, keep_default_na=False, na_values=[""])
+        is_excel = not file.lower().endswith(".ods")  # Of an ods file, the library cannot tell what is merged.
+        loaded = {name: book.book.get_sheet_by_name(name, load_merged_cells=is_excel) for name in sheets}
+        merged = {name: sheet.merged_cell_ranges or [] for name, sheet in loaded.items()}
     by_size = sorted(sheets, key=lambda name: -sheets[name].size)
     return _only_table(
         {name: partial(_sheet, sheets[name], merged[name], file, named) for name in by_size}, file, "sheets"
@@ -180,29 +167,16 @@ def _workbook(stream: IO[bytes], file: str, named: Sequence[str] | None) -> RawT
 
 
 def _sheet(cells: pd.DataFrame, merged: list[Any], file: str, named: Sequence[str] | None) -> RawTable:
-    if named is None:
-        cells = _unmerged(cells, merged, first_row=0)
-        if cells.empty:
-            raise NoHeaderError(f"{file} is empty.")
-        return RawTable(cells.set_axis(numbered(cells.shape[1]), axis="columns"), declares_types=False)
-    top = [[str(cell) for cell in row] for row in cells.head(HEADER_WITHIN).fillna("").to_numpy()]
-    for place, header in enumerate(top):
-        if is_header(header, named):
-            body, width = _unmerged(cells, merged, first_row=place + 1), header_width(header)
-            beyond = body.iloc[:, width:].fillna("").map(lambda cell: bool(str(cell).strip())).any(axis="columns")
-            if beyond.any():
-                raise long_row_error(file, body.loc[beyond.idxmax()].dropna())
-            return RawTable(body.iloc[:, :width].set_axis(header[:width], axis="columns"), declares_types=False)
-    raise no_header_error(file, top, named)
-
-
-def _unmerged(cells: pd.DataFrame, merged: list[Any], first_row: int) -> pd.DataFrame:
-    """Return the rows from one on, with each merged cell's value in all of its rows."""
+    """Return the rows under the header, with each merged cell's value in all of its rows."""
+    first_rows = [[str(cell) for cell in row] for row in cells.head(HEADER_WITHIN).fillna("").to_numpy()]
+    if not (found := find_header(first_rows, named)):
+        raise no_header_error(file, first_rows, named)
+    header, rows_above = found
     values = cells.to_numpy(copy=True)
     for (top, left), (bottom, _) in merged:
-        if first_row <= top < len(values) and left < values.shape[1]:
+        if rows_above <= top < len(values) and left < values.shape[1]:
             values[top : bottom + 1, left] = values[top, left]
-    return pd.DataFrame(values[first_row:], dtype=object)
+    return RawTable(under_header(pd.DataFrame(values[rows_above:], dtype=object), header, file), declares_types=False)
 
 
 def _only_table(readers: Mapping[str, Callable[[], RawTable]], file: str, parts: str) -> RawTable:

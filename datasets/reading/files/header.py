@@ -1,7 +1,9 @@
 """Finding the header: the first row that holds the columns that the user named."""
 
 from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
+from statistics import median_high
+
+import pandas as pd
 
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.groups import column_of
@@ -15,56 +17,54 @@ class NoHeaderError(InputError):
     """A file, or one sheet or member of it, is not the table that the user means."""
 
 
-def is_header(row: Sequence[str], named: Sequence[str]) -> bool:
-    """Whether a row holds all the named columns."""
-    return all(_holds(row, name) for name in named)
+def find_header(top: Sequence[Sequence[str]], named: Sequence[str] | None) -> tuple[Sequence[str], int] | None:
+    """Return the columns' names and the number of rows above the data, if the ``top`` rows start a table.
+
+    Without ``named`` columns there is no header. Columns are then numbered, and a title of one cell is skipped.
+    """
+    if named is not None:
+        headers = ((row, place + 1) for place, row in enumerate(top) if not _lacking(row, named))
+        return next(headers, None)
+    width = median_high([1, *(len(row) for row in top if row)])
+    numbers = [str(place + 1) for place in range(width)]
+    return (numbers, [len(row) > 1 for row in top].index(True)) if width > 1 else None
 
 
-def header_width(header: Sequence[str]) -> int:
-    """Return the number of cells up to the last one that has a name."""
-    return max(place for place, name in enumerate(header) if name.strip()) + 1
+def under_header(cells: pd.DataFrame, header: Sequence[str], file: str) -> pd.DataFrame:
+    """Return the cells with the header's names. Nothing may stand beyond the last name."""
+    width = max(place for place, name in enumerate(header) if name.strip()) + 1
+    for _, beyond in cells.iloc[:, width:].items():
+        if (is_filled := beyond.dropna().astype("str").str.strip() != "").any():
+            row = [cell for cell in cells.loc[is_filled.idxmax()].dropna() if cell != ""]
+            raise InputError(
+                f"A row of {file} has more cells than the header: {listed(row)}. "
+                "Put quotes around a value that holds the separator, or give the last column a name."
+            )
+    return cells.iloc[:, :width].set_axis(header[:width], axis="columns")
 
 
-def numbered(width: int) -> list[str]:
-    """Return the names of the columns of a file that has no header."""
-    return [str(place + 1) for place in range(width)]
-
-
-def no_header_error(file: str, rows: Iterable[Sequence[str]], named: Sequence[str]) -> NoHeaderError:
+def no_header_error(file: str, rows: Iterable[Sequence[str]], named: Sequence[str] | None) -> NoHeaderError:
     """Return the error that explains by the row that comes closest to being the header."""
-
-    def likeness(row: list[str]) -> tuple[int, bool, float]:
-        similarity = SequenceMatcher(None, " ".join(row)[:500], " ".join(named)).ratio()
-        return sum(_holds(row, name) for name in named), len(row) > 1, similarity
-
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     if not any(filled):
         return NoHeaderError(f"{file} is empty.")
-    closest = max(filter(None, filled), key=likeness)
-    if len(closest) == 1:
+    closest = min(filled, key=lambda row: (len(_lacking(row, named or ())), -len(row)))
+    if len(closest) > 1 and (errors := _lacking(closest, named or ())):
         return NoHeaderError(
-            f"Cannot split {file} into columns. Separate them with commas, semicolons, tabs or bars, "
-            'and close every quote ("). If it has no header, say --no-header.'
+            f"{errors[0]} The header of {file} must name each column. If it has none, say --no-header."
         )
-    try:
-        for name in named:
-            column_of(name, closest)
-    except InputError as error:
-        return NoHeaderError(f"{error} The header of {file} must name each column. If it has none, say --no-header.")
-    return NoHeaderError(f"No row of {file} holds the columns {listed(named)}.")
-
-
-def long_row_error(file: str, cells: Iterable[object]) -> InputError:
-    """Return the error for a row with a value beyond the header's last name."""
-    return InputError(
-        f"A row of {file} has more cells than the header: {listed(cells)}. "
-        "Put quotes around a value that holds the separator, or give the last column a name."
+    return NoHeaderError(
+        f"Cannot split {file} into columns. Separate them with commas, semicolons, tabs or bars, "
+        'and close every quote ("). If it has no header, say --no-header.'
     )
 
 
-def _holds(row: Sequence[str], name: str) -> bool:
-    try:
-        column_of(name, list(dict.fromkeys(map(fold, row))))
-    except InputError:
-        return False
-    return True
+def _lacking(row: Sequence[str], named: Sequence[str]) -> list[InputError]:
+    """Return an error for each named column that a row does not hold."""
+    names, errors = {fold(cell): cell for cell in row}.values(), []
+    for name in named:
+        try:
+            column_of(name, names)
+        except InputError as error:
+            errors.append(error)
+    return errors

@@ -96,7 +96,7 @@ def test_a_date_can_be_cut_into_groups():
 
 
 @pytest.mark.parametrize(
-    "spelling", ["USD {}", "{}CHF", "{} zł", "R$ {}", "XOF {}", "eur {}", "{}円", "{} руб.", "{} kg"]
+    "spelling", ["USD {}", "{}CHF", "{} zł", "R$ {}", "XOF {}", "eur {}", "{}円", "{} руб.", "{} kg", "{}万", "{} лет"]
 )
 def test_numbers_with_one_unit_are_numbers(spelling):
     numbers = np.random.default_rng(0).uniform(10, 900, 30).round(2)
@@ -191,3 +191,17 @@ def test_dates_and_amounts_that_cannot_be_read_stop_and_are_not_lost(name, spell
     table = table_with(pd.date_range("2021-04-20", periods=20).strftime(spelling)).rename(columns={"x": name})
     with pytest.raises(InputError, match=f"--type '{name}=number'"):
         from_frame(table.assign(debt=1), **ROLES)
+
+
+@pytest.mark.parametrize("spelling", ["RM {}", "Ksh{:,}.00"])
+def test_amounts_behind_an_unknown_word_are_asked_about_and_then_read(spelling):
+    numbers = np.random.default_rng(0).choice(40_000, 60, replace=False) + 30_000 * (np.arange(60) % 3 > 0)
+    cells = list(map(spelling.format, numbers))
+    with pytest.raises(InputError, match=r"\n--type x=number$"):
+        read(cells)
+    assert read(cells, type="x=number").X["x"].tolist() == numbers.tolist()
+
+
+@pytest.mark.parametrize("cells", [["02.1970", "01.1971"], ["1970. 02. 01.", "1971. 01. 01."]], ids=str)
+def test_dates_with_points_are_neither_numbers_nor_text(cells):
+    assert read(cells).X["x"].tolist() == [31, 365]

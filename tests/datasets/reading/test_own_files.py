@@ -112,7 +112,7 @@ def test_parquet_and_workbooks_read_as_the_clean_file(saved, tmp_path):
         ('[{"city": "a", "loan": "yes"}]', "a.json", r"\.json is not a format that is read"),
         (CLEAN.replace("70", "Inf"), "a.csv", "should hold numbers, but it also holds 'Inf'"),
         ("[1, 2]\n", "a.jsonl", "must be a JSON object"),
-        (CLEAN, "a.xlsx", "as a workbook"),
+        (CLEAN, "a.xlsx", "as a .xlsx file"),
         (CLEAN, "a.parquet", "as Parquet"),
         (np.random.default_rng(0).bytes(999), "a.csv", "not text"),
     ],
@@ -190,7 +190,7 @@ def test_notes_on_spellings_quote_no_value_that_few_people_have():
     table = pd.DataFrame({"job": jobs, "city": list("aab") * 16, "loan": ["yes", "no", "no"] * 16})
     table["who"] = [*range(40), *[40] * 8]
     notes = " ".join(from_frame(table, **ROLES, person="who").notes)
-    assert "'Cook' as 'cook'" in notes
+    assert "Spellings in 'job'" in notes
     assert "astronaut" not in notes.lower()
 
 

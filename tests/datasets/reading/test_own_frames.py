@@ -168,7 +168,13 @@ def test_weights_and_extras_follow_their_rows_and_are_no_features(table):
 
 @pytest.mark.parametrize(
     ("weight", "message"),
-    [(-1, "negative weight -1"), (np.inf, "infinite"), (None, "no weight in 50 "), ("x", "'x'"), (0, "of 'f' is 0")],
+    [
+        (-1, "Row 1 .* holds -1"),
+        (np.inf, "infinite"),
+        (None, "50 rows of 'w' have none"),
+        ("x", "'x'"),
+        (0, "of 'f' is 0"),
+    ],
 )
 def test_bad_weights_are_refused(table, weight, message):
     with pytest.raises(InputError, match=message):

@@ -145,3 +145,24 @@ def test_people_who_are_numbered_in_the_order_of_their_outcome_are_found():
     table = pd.DataFrame({"ref": range(40), "sex": ["f", "m"] * 20, "debt": 1, "loan": ["yes"] * 18 + ["no"] * 22})
     with pytest.raises(InputError, match=r"--person ref$"):
         from_frame(table.loc[table.index.repeat(12)], **ROLES)
+
+
+def test_a_few_rows_that_are_pasted_many_times_count_once():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"sex": ["f", "m"] * 20, "loan": rng.choice(["yes", "no"], 40)})
+    table = table.assign(**{name: rng.permutation(40) for name in "abc"})
+    assert from_frame(repeated(table, 100), **ROLES, keep=list("abc")).people.nunique() == 40
+
+
+def test_the_number_of_people_who_seldom_return_is_asked_about(people):
+    table = repeated(people.assign(patient=CODES["payroll"]), [1] * 560 + [2] * 40)
+    table["spent"] = np.random.default_rng(2).integers(50, size=len(table))
+    with pytest.raises(InputError, match=r"--person patient$"):
+        from_frame(table, **ROLES)
+
+
+def test_text_whose_neighbors_share_the_outcome_is_no_person(people):
+    table = people.assign(loan=np.where(people["age"] + people["income"] / 2000 > 75, "yes", "no"))
+    table["age"] = table["age"].astype(str).mask(table["age"] > 74, "75+")
+    with pytest.raises(InputError, match=r"^Column 'age' should hold numbers"):
+        from_frame(table.drop(columns="income"), **ROLES)

@@ -116,6 +116,18 @@ def test_repeated_headers_and_a_total_change_nothing(saved, seed, places, word):
     assert data.left_out == ()
 
 
+def test_a_few_negative_values_that_many_rows_hold_are_asked_about():
+    table = loans(0)
+    table.loc[:11, "age"] = [-7, -8] * 6
+    with pytest.raises(InputError, match=r"--missing age=-7 --missing age=-8$"):
+        from_frame(table, **ROLES)
+
+
+def test_numbers_that_never_repeat_though_chance_would_are_no_feature_for_telling_about_another():
+    table = loans(0).assign(cohort=np.arange(200) // 50, student=np.arange(200) * 7 + np.arange(200) % 3)
+    assert "student" not in from_frame(table.sample(frac=1, random_state=0), **ROLES).X
+
+
 def test_a_category_called_total_is_no_total():
     table = loans(0).replace({"f": 0, "m": 1, "yes": 1, "no": 0}).assign(town=["partial", "total"] * 100)
     table.loc[::7, "age"] = None
