@@ -21,13 +21,14 @@ from evenhand.bench.auditing.label_checks import warn_of_constant_decisions, war
 from evenhand.bench.auditing.left_out import warn_of_left_out, with_left_out
 from evenhand.bench.auditing.reading import Reading, read_audit
 from evenhand.bench.auditing.request import Request
-from evenhand.bench.auditing.sample import UNKNOWN, Sample
+from evenhand.bench.auditing.sample import OF_SCORES, UNKNOWN, Sample
 from evenhand.bench.auditing.scan.subgroups import scan_for_subgroups
 from evenhand.bench.auditing.scores import Selection, trace_scores
 from evenhand.bench.auditing.strata import Strata
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.datasets.reading.left_out import describe_left_out
 from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.outcomes import may_be_number
 from evenhand.datasets.reading.questions import ask_once
 from evenhand.datasets.reading.rows import open_table
 from evenhand.metrics.groups import FEWEST_PEOPLE
@@ -37,6 +38,10 @@ from evenhand.reports.pages.audit.values import Breakdown, Check, Scan, Source
 _NOTHING_WITHHELD = (
     f"This audit was made with --show-small-groups, so it withholds no group's rates. Those of under {FEWEST_PEOPLE} "
     "people can give away each one's decision."
+)
+_OTHER_UNIT = (
+    "The scores are further from the label than its mean is. Error and bias mean something only if both have one unit. "
+    "For a label such as 'log(salary)', that may take --score 'log(COL)'."
 )
 
 
@@ -85,6 +90,7 @@ def audit(
         Files that define metrics.
     **keywords
         Those of ``evenhand.datasets.from_frame``. Errors are measured only if ``label`` and ``favorable`` are given.
+        With ``favorable="high"`` or ``"low"`` the label is a number, and the scores are predictions of it.
 
     Examples
     --------
@@ -98,7 +104,9 @@ def audit(
     given |= {"protected": protected, "reference": reference, "min_share": min_share, "require": require}
     given |= {"show_small_groups": show_small_groups, "plugin": plugin, **keywords}
     request = Request.of(**given)
-    bounds = [parse_requirement(text, request) for text in request.require]
+    if not may_be_number(request.options.label, request.options.favorable):  # Then a mistake need not wait for reading.
+        for text in request.require:
+            parse_requirement(text, request)
     cells = open_table(table, request.options, request.outcome_columns)
 
     def read(options: Options) -> tuple[Reading, Scan | None]:
@@ -106,6 +114,8 @@ def audit(
         return reading, scan_for_subgroups(cells, options, reading) if scan else None
 
     reading, scanned = ask_once(read, request.options)
+    request = replace(request, outcome=reading.outcome)
+    bounds = [parse_requirement(text, request) for text in request.require]
     breakdowns: list[Breakdown] = []
     checks: list[list[Check]] = [[] for _ in bounds]
     of_left_out: dict[str, str] = {}
@@ -128,6 +138,8 @@ def audit(
     is_shown = reading.shown[0].decided.codes != UNKNOWN
     warnings = [*reading.warnings, *warn_of_one_sided_outcomes(reading.sample, is_shown)]
     warnings += filter(None, of_left_out.values())
+    if any(one.metrics["r2"].high < 0 for one in breakdowns if "r2" in one.metrics):
+        warnings.append(_OTHER_UNIT)
     for selection in reading.selections:
         warnings += warn_of_constant_decisions(replace(reading.sample, decisions=selection.decisions), selection.words)
     return Audit(
@@ -153,10 +165,11 @@ def _measure(
     """
     grouping, is_first = shown.listed, selection is reading.selections[0]
     available = [metric for metric in request.registry.declared if not request.unmet_need(metric)]
-    metrics = [metric for metric in available if metric.reads != "scores"]
+    metrics = [metric for metric in available if metric.reads not in OF_SCORES]
     for metric in available if is_first else ():
         is_at_home = grouping.is_attribute if metric.gap or metric.by_group else shown is reading.shown[-1]
-        if metric.reads == "scores" and (is_at_home or any(bound.name == metric.id for bound in bounds)):
+        is_at_home |= metric.reads == "numbers" and (metric.by_group or metric.gap)
+        if metric.reads in OF_SCORES and (is_at_home or any(bound.name == metric.id for bound in bounds)):
             metrics.append(metric)
     breakdown = measure_breakdown(sample, shown, metrics, reading.references.get(grouping.title))
     if is_first and grouping.is_attribute and reading.scores is not None:

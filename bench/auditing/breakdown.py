@@ -1,7 +1,7 @@
 """Everything that an audit measures for the groups of one attribute, or of an intersection."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,11 +10,12 @@ from evenhand.bench.auditing.disclosure import ShownGroups
 from evenhand.bench.auditing.estimates import Estimator
 from evenhand.bench.auditing.four_fifths import apply_four_fifths_rule
 from evenhand.bench.auditing.label_checks import why_errors_are_unknown
-from evenhand.bench.auditing.sample import UNKNOWN, Sample
+from evenhand.bench.auditing.sample import UNKNOWN, Grouping, Sample
 from evenhand.datasets.errors import InputError
 from evenhand.metrics import Metric
 from evenhand.metrics.catalog import RATES
 from evenhand.metrics.intervals import LEVEL, Contrast, Estimate, holm
+from evenhand.metrics.predictions import Predictions
 from evenhand.reports.pages.audit.values import RATE_TITLES, Breakdown, GroupRates
 
 _COMPARED_RATES = ("selection_rate", "tpr", "fpr", "precision")
@@ -22,25 +23,30 @@ _COMPARED_RATES = ("selection_rate", "tpr", "fpr", "precision")
 
 @dataclass(frozen=True)
 class _Estimators:
-    """Some groups' rows with a decision, and those that have an outcome too."""
+    """Some groups' rows with a decision, and those that have an outcome too. ``of_numbers`` has both as numbers."""
 
     decided: Estimator
     labeled: Estimator
+    of_numbers: "_Estimators | None" = None
 
     @classmethod
     def of(cls, sample: Sample, shown: ShownGroups, names: list[str], privileged: str | None) -> "_Estimators":
         decided, labeled = shown.decided.only(names), shown.labeled.only(names)
-        if np.array_equal(decided.codes, labeled.codes):  # Then one set of draws serves both.
-            both = Estimator(sample.predictions(labeled, privileged))
-            return cls(both, both)
-        one_sided = why_errors_are_unknown(sample, decided)
-        return cls(
-            Estimator(replace(sample, labels=None).predictions(decided, privileged)),
-            Estimator(sample.predictions(labeled, privileged), shown.outcomes_withheld, one_sided),
-        )
+        is_complete = np.array_equal(decided.codes, labeled.codes)  # Then one set of draws serves both.
+        one_sided = {} if is_complete else why_errors_are_unknown(sample, decided)
+
+        def pair(take: Callable[[Sample, Grouping, str | None], Predictions]) -> "_Estimators":
+            with_outcome = Estimator(take(sample, labeled, privileged), shown.outcomes_withheld, one_sided)
+            if is_complete:
+                return cls(with_outcome, with_outcome)
+            return cls(Estimator(take(replace(sample, labels=None), decided, privileged)), with_outcome)
+
+        of_numbers = None if sample.numbers is None else pair(Sample.numeric_predictions)
+        return replace(pair(Sample.predictions), of_numbers=of_numbers)
 
     def of_metric(self, metric: Metric) -> Estimator:
-        return self.labeled if metric.uses_labels else self.decided
+        own = self.of_numbers if self.of_numbers and metric.reads == "numbers" else self
+        return own.labeled if metric.uses_labels else own.decided
 
 
 def measure_breakdown(sample: Sample, shown: ShownGroups, metrics: list[Metric], reference: str | None) -> Breakdown:
@@ -126,7 +132,7 @@ def _measure_metrics(
     for metric in metrics:
         estimator = (comparable if metric.compares_groups else visible).of_metric(metric)
         values[metric.id] = estimator.estimate(metric)
-        if values[metric.id].is_defined and metric.is_unsigned(estimator.predictions.counts):
+        if values[metric.id].is_defined and metric.is_unsigned(estimator.predictions):
             floor = estimator.intervals.noise_floor(metric)
             if not np.isnan(floor):
                 noise_floors[metric.id] = floor

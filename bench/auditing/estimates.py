@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from evenhand.bench.auditing.sample import OF_SCORES
 from evenhand.datasets.reading.groups import SMALL_GROUP
 from evenhand.metrics import Metric
 from evenhand.metrics.groups import FEWEST_PEOPLE
@@ -63,7 +64,7 @@ class Estimator:
     def _reasons(self, metric: Metric) -> dict[str, str]:
         """Return the groups that cannot have a value. Precision and metrics of scores can do with one side."""
         sizes = dict(zip(self.predictions.group_names, self.predictions.counts.sizes, strict=True))
-        needs_both = metric.reads != "scores" and metric.rates != ("precision",)
+        needs_both = metric.reads not in OF_SCORES and metric.rates != ("precision",)
         one_sided = {name: why for name, why in self.one_sided.items() if needs_both or not sizes.get(name)}
         return {name: why for name, why in (one_sided | dict(self.withheld)).items() if name in sizes}
 

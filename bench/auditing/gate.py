@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from evenhand.bench.auditing.disclosure import ShownGroups
 from evenhand.bench.auditing.request import Request
-from evenhand.bench.auditing.sample import Sample
+from evenhand.bench.auditing.sample import OF_SCORES, Sample
 from evenhand.bench.auditing.worst_cases import span, worst_cases
 from evenhand.datasets.errors import InputError, unknown
 from evenhand.metrics import METRICS, Metric
@@ -74,7 +74,7 @@ def judge(bound: Bound, checks: list[Check]) -> Requirement:
 
 def _estimates(bound: Bound, breakdown: Breakdown, judged: list[str]) -> dict[str, Estimate]:
     metric, selected = bound.metric, breakdown.overall.rates["selection_rate"].value
-    is_gap_in_decisions = metric is None or (metric.gap and metric.reads != "scores" and not metric.of_table)
+    is_gap_in_decisions = metric is None or (metric.gap and metric.reads not in OF_SCORES and not metric.of_table)
     if is_gap_in_decisions and selected == 1 and breakdown.threshold is not None:
         return {"": Estimate.undefined("the threshold selects everyone, which closes any gap")}
     if metric is None:

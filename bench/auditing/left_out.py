@@ -30,7 +30,7 @@ def count_left_out_rows(sample: Sample, shown: ShownGroups, columns: Sequence[st
         f"without {grouping.title!r}": grouping.codes == UNKNOWN,
         "withheld": shown.decided.codes == UNKNOWN,
     }
-    if sample.labels is not None:
+    if len(columns) > 1:
         causes[f"without {columns[0]!r} (in selection rates only)"] = ~sample.has_outcome
     first = np.select(list(causes.values()), list(range(len(causes))), UNKNOWN)
     rows = np.flatnonzero(first != UNKNOWN)

@@ -15,15 +15,23 @@ from evenhand.bench.auditing.scores import Scores, Selection
 from evenhand.datasets.dataset import LeftOut
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.cells.missing import without_missing
-from evenhand.datasets.reading.groups import column_of, form_groups, name_values, parse_attribute, require_two_groups
+from evenhand.datasets.reading.groups import (
+    LOG,
+    column_of,
+    form_groups,
+    name_values,
+    parse_attribute,
+    require_two_groups,
+)
 from evenhand.datasets.reading.notes import describe_roles, describe_small_groups
 from evenhand.datasets.reading.options import Options, as_list, two_roles_error
-from evenhand.datasets.reading.outcomes import code_decisions, code_label, code_outcomes
+from evenhand.datasets.reading.outcomes import code_decisions, code_label, code_outcomes, label_numbers, label_outcome
 from evenhand.datasets.reading.people import find_people
 from evenhand.datasets.reading.questions import Question
 from evenhand.datasets.reading.rows import SelectedRows, read_weights, select_rows
 from evenhand.datasets.reading.spelling import fold, looks_like, value_key
 from evenhand.datasets.reading.table import RawTable
+from evenhand.metrics.outcome import YES_OR_NO, Outcome
 
 MOST_STRATA = 100
 
@@ -55,6 +63,7 @@ class Reading:
     left_out: dict[str, tuple[LeftOut, ...]]
     members: pd.Series
     outcome_columns: list[str]
+    outcome: Outcome
     warnings: list[str]
     notes: list[str]
 
@@ -74,23 +83,31 @@ def read_audit(table: RawTable, request: Request) -> Reading:
     groupings = [Grouping.of(groups, columns.index) for groups in attributes]
     groupings[-1] = replace(groupings[-1], is_attribute=len(groupings) == 1)
     members = pd.Series(pd.Categorical(groupings[-1].codes), index=columns.index)
-    coded = {"Label": _code_labels(columns[label[0]], columns[column], request)} if label else {}
-    warnings = []
-    if scores := _read_scores(columns[column], request) if request.thresholds else None:
-        outcome = columns[column].dropna() > columns[column].median()
+    outcome = label_outcome(columns[label[0]], options) if label else YES_OR_NO
+    coded, warnings, numbers = {}, [], None
+    scores = _read_scores(columns[column], request, outcome) if request.thresholds else None
+    if outcome.is_number and scores is None:
+        raise InputError("A numeric label goes with predicted numbers. Name them with --score, not --prediction.")
+    if outcome.is_number and scores is not None:
+        numbers = np.column_stack([label_numbers(columns[label[0]], outcome), scores.values])
+    elif label:
+        coded["Label"] = _code_labels(columns[label[0]], columns[column], request)
+    if scores:
+        sides = columns[column].dropna() > columns[column].median()
     else:
         coded["Decision"] = _code_decisions(columns[outcome_columns], request)
-        outcome = coded["Decision"].dropna()
+        sides = coded["Decision"].dropna()
         warnings = _check_refusals(columns[column][coded["Decision"] == 0], request)
-    people = _find_people(table, options, members, list(columns), outcome)
+    people = _find_people(table, options, members, list(columns), sides)
     favorable_high = None if scores is None else scores.favorable_high
     sample = Sample(
         decisions=np.where(has_decision, 0, UNKNOWN),  # What may be shown depends only on who has one.
-        labels=_codes(coded["Label"]) if label else None,
+        labels=_codes(coded["Label"]) if "Label" in coded else None,
         scores=favorable_high,
         by_score=None if favorable_high is None else favorable_high.argsort(),
         weights=None if weights is None else weights.to_numpy(),
         people=None if people is None else people.to_numpy(),
+        numbers=numbers,
     )
     shown = decide_what_to_show(sample, groupings, request)
     if scores is None:
@@ -101,11 +118,12 @@ def read_audit(table: RawTable, request: Request) -> Reading:
     sample = replace(sample, decisions=selections[0].decisions)
     if not request.selected and scores is None:
         check_decisions(sample, column, listed(options.favorable))
-    elif not request.selected:
+    elif not request.selected and numbers is None:
         check_scores(sample, column)
     notes = [
         f"Rows: {has_decision.sum():,} with a {'score' if scores else 'decision'}.",
         *describe_roles(columns, coded, people, options.label),
+        *[f"Label: the number {outcome.name!r}. Favorable: {outcome.favorable} values."] * outcome.is_number,
         *(f"Selected: {selection.words}." for selection in selections if selection.words),
         *([] if weights is None else [f"Weights: {weights.name!r}. Counts of rows and people are not weighted."]),
         *describe_small_groups(attributes[-1], attributes[:-1] or attributes),
@@ -122,6 +140,7 @@ def read_audit(table: RawTable, request: Request) -> Reading:
         left_out={one.listed.title: count_left_out_rows(sample, one, outcome_columns) for one in shown},
         members=members,
         outcome_columns=outcome_columns,
+        outcome=outcome,
         warnings=warnings,
         notes=notes,
     )
@@ -131,7 +150,7 @@ def _select_rows(table: RawTable, request: Request) -> SelectedRows:
     options = request.options
     # A marker such as NA is a group if an option names it as one.
     references = [text.partition("=")[2] for text in request.references]
-    types = {table.find(request.column): "number"} if request.thresholds else {}
+    types = {column_of(request.column, table.names): "number"} if request.thresholds else {}
     protected = [*options.protected, *as_list(request.by)]
     options = replace(options, type=types | options.types_of(table.names), protected=protected)
     return select_rows(
@@ -207,6 +226,8 @@ def _code_labels(labels: pd.Series, decisions: pd.Series, request: Request) -> p
 def _code_decisions(outcomes: pd.DataFrame, request: Request) -> pd.Series:
     """Return 1 for each favorable decision. The decisions are the last column, after any labels."""
     decisions, options = outcomes.iloc[:, -1], request.options
+    if parse_attribute(request.column, list(outcomes))[1]:
+        raise InputError(f"--prediction takes a column, not {request.column!r}. See --selected, or --score.")
     if not request.selected and not options.favorable:
         raise InputError(
             f"Column {decisions.name!r} holds {listed(decisions.dropna().unique())}. Name the decision that is good "
@@ -245,8 +266,14 @@ def _codes(coded: pd.Series) -> np.ndarray:
     return np.asarray(coded.fillna(UNKNOWN), dtype=np.int8)
 
 
-def _read_scores(column: pd.Series, request: Request) -> Scores:
+def _read_scores(column: pd.Series, request: Request, outcome: Outcome) -> Scores:
     if column.dtype.kind not in "iuf":
         raise InputError(f"--score needs numbers, but --type gives column {column.name!r} another type.")
+    name = str(column.name)
+    if (sign := parse_attribute(request.column, [name])[1]) == LOG:
+        name = f"{LOG}({name})"
+        column = label_numbers(column, Outcome("number", name=name))
+    elif sign:
+        raise InputError(f"--score takes a column, not {request.column!r}. Cut the scores with --threshold.")
     values = column.to_numpy(dtype="float32" if "float32" in str(column.dtype).lower() else "float64", na_value=np.nan)
-    return Scores(str(column.name), values, low_is_favorable="low" in map(fold, request.selected))
+    return Scores(name, values, low_is_favorable="low" in map(fold, request.selected or [outcome.favorable]))

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from evenhand.bench.auditing.sample import OF_SCORES
 from evenhand.datasets.errors import InputError, listed
 from evenhand.datasets.reading.options import Options, as_list, needs_favorable
 from evenhand.datasets.reading.spelling import fold
 from evenhand.metrics import METRICS, Metric
 from evenhand.metrics.declaration import MetricError
+from evenhand.metrics.outcome import LABELS, YES_OR_NO, Outcome
 from evenhand.metrics.registry import Registry
 
 MEDIAN = "median"
@@ -18,7 +20,10 @@ MOST_THRESHOLDS = 20
 
 @dataclass(frozen=True)
 class Request:
-    """The keywords of ``audit``. ``column`` holds scores if there are ``thresholds``, and otherwise decisions."""
+    """The keywords of ``audit``. ``column`` holds scores if there are ``thresholds``, and otherwise decisions.
+
+    Only the table can say that the ``outcome`` is a number.
+    """
 
     options: Options
     column: str
@@ -30,6 +35,7 @@ class Request:
     show_small_groups: bool
     require: list[str]
     registry: Registry
+    outcome: Outcome = YES_OR_NO
 
     @classmethod
     def of(cls, **keywords: Any) -> Self:
@@ -76,10 +82,12 @@ class Request:
 
     def unmet_need(self, metric: Metric) -> str:
         """Return what a metric needs and this audit has not, or nothing."""
-        if not metric.follows_from_counts and (metric.reads != "scores" or metric.function is None):
+        if not metric.follows_from_counts and (metric.reads not in OF_SCORES or metric.function is None):
             return "a study"
-        if metric.reads == "scores" and not self.thresholds:
+        if metric.reads in OF_SCORES and not self.thresholds:
             return "--score"
+        if (metric.uses_labels or metric.reads == "numbers") and not metric.suits(self.outcome.kind):
+            return LABELS["yes-or-no" if self.outcome.is_number else "number"]
         return "--label" if metric.uses_labels and self.options.label is None else ""
 
 

@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 
 from evenhand.metrics.groups import count_people
+from evenhand.metrics.numeric_predictions import NumericPredictions
 from evenhand.metrics.predictions import Predictions
 
 UNKNOWN = -1
 """The code of a decision, a label or a group that a row lacks."""
+OF_SCORES = ("scores", "numbers")
+"""What the metrics read that no threshold changes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,7 @@ class Sample:
     """One array entry for each row, as in ``Predictions``. A decision or a label may be ``UNKNOWN``, and a score NaN.
 
     ``by_score`` lists the rows in order of score. Metrics sort them again and again, which is quick in that order.
+    With a numeric label there are no ``labels``, and ``numbers`` has each row's label and prediction, or NaN.
     A decision ``is_borderline`` if the missing scores could move the threshold past its row's score.
     """
 
@@ -65,6 +69,7 @@ class Sample:
     people: np.ndarray | None = None
     by_score: np.ndarray | None = None
     is_borderline: np.ndarray | None = None
+    numbers: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.decisions)
@@ -80,6 +85,8 @@ class Sample:
     @property
     def has_outcome(self) -> np.ndarray:
         """Whether each row has a label as well as a decision."""
+        if self.numbers is not None:
+            return np.asarray(self.has_decision & ~np.isnan(self.numbers[:, 0]))
         return np.asarray(self.has_decision & (self.labels is not None and self.labels != UNKNOWN))
 
     @property
@@ -91,6 +98,17 @@ class Sample:
         """Return the rows at some positions."""
         columns = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "by_score"}
         return replace(self, by_score=None, **{name: own[rows] for name, own in columns.items() if own is not None})
+
+    def forgetting(self, decisions: np.ndarray, labels: np.ndarray) -> "Sample":
+        """Return the same rows, without the decisions and scores in one mask and the labels in another."""
+        is_forgotten = np.column_stack([labels, decisions])
+        return replace(
+            self,
+            decisions=np.where(decisions, UNKNOWN, self.decisions),
+            labels=None if self.labels is None else np.where(labels, UNKNOWN, self.labels),
+            scores=None if self.scores is None else np.where(decisions, np.nan, self.scores),
+            numbers=None if self.numbers is None else np.where(is_forgotten, np.nan, self.numbers),
+        )
 
     def shares(self, grouping: Grouping) -> np.ndarray:
         """Return each group's share of the weight of all groups."""
@@ -122,3 +140,10 @@ class Sample:
             weights=None if self.weights is None else self.weights[rows],
             people=None if self.people is None else self.people[rows],
         )
+
+    def numeric_predictions(self, grouping: Grouping, privileged: str | None = None) -> NumericPredictions:
+        """Return the ``numbers`` of the rows whose group is known."""
+        assert self.numbers is not None
+        labels, predicted = self.numbers[grouping.codes != UNKNOWN].T
+        rows = replace(self, scores=None).predictions(grouping, privileged)
+        return NumericPredictions(**vars(rows) | {"labels": labels, "decisions": predicted, "scores": predicted})

@@ -86,9 +86,12 @@ def _cut_off(values: np.ndarray, weights: np.ndarray | None, rows: np.ndarray, t
     return float(upper if top else (np.quantile(values, share, weights=weights, method="inverted_cdf") + upper) / 2)
 
 
-def trace_scores(sample: Sample, scores: Scores, shown: ShownGroups) -> ScoreCurves:
+def trace_scores(sample: Sample, scores: Scores, shown: ShownGroups) -> ScoreCurves | None:
     """Return the calibration of the groups that are shown, and the gaps between those that are compared."""
-    sample, in_order = replace(sample, scores=None), np.sort(scores.values[sample.has_decision])
+    if not shown.decided.names:
+        return None
+    is_withheld = (shown.decided.codes == UNKNOWN) & (shown.listed.codes != UNKNOWN)  # A cut would be such a score.
+    sample, in_order = replace(sample, scores=None), np.sort(scores.values[sample.has_decision & ~is_withheld])
     compared = shown.compared
     cuts = _cut_points(in_order, _THRESHOLDS, _THRESHOLDS)
     steps = np.searchsorted(cuts, scores.values, side="right")

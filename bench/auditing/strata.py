@@ -22,7 +22,7 @@ from evenhand.metrics.groups import FEWEST_PEOPLE, is_too_few
 from evenhand.metrics.intervals import LEVEL, Estimate, holm
 from evenhand.reports.pages.audit.values import Breakdown, Check, Pooled, Within
 
-_GAPS = [METRICS[name] for name in ("risk_difference", "equalized_odds")]
+_METRICS = [METRICS[name] for name in ("risk_difference", "equalized_odds", "group_mean", "group_error", "group_bias")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +47,8 @@ class Strata:
     ) -> tuple[Within, list[list[Check]]]:
         """Return the strata of the ``whole``, and each bound's checks in those that have two groups to judge."""
         column, codes = self.grouping.title, self.grouping.codes
-        sample = replace(  # What is withheld is forgotten, so nothing below can give it away.
-            sample,
-            decisions=np.where(self.is_decided, sample.decisions, UNKNOWN),
-            labels=None if sample.labels is None else np.where(self.is_labeled, sample.labels, UNKNOWN),
-            scores=None if sample.scores is None else np.where(self.is_decided, sample.scores, np.nan),
-        )
-        metrics = [metric for metric in _GAPS if not self.request.unmet_need(metric)]
+        sample = sample.forgetting(~self.is_decided, ~self.is_labeled)  # So nothing below can give them away.
+        metrics = [metric for metric in _METRICS if not self.request.unmet_need(metric)]
         metrics += [bound.metric for bound in bounds if bound.metric and bound.metric not in metrics]
         strata: dict[str, Breakdown] = {}
         checks: list[list[Check]] = [[] for _ in bounds]

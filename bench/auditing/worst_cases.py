@@ -8,13 +8,13 @@ cases are measured like any table. Any other metric gets the same cases, and a m
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from evenhand.bench.auditing.disclosure import ShownGroups
-from evenhand.bench.auditing.sample import UNKNOWN, Grouping, Sample
+from evenhand.bench.auditing.sample import OF_SCORES, UNKNOWN, Grouping, Sample
 from evenhand.metrics import Metric
 from evenhand.metrics.catalog import RATES
 from evenhand.metrics.counts import Counts, ratio
@@ -48,10 +48,11 @@ def worst_cases(
     cases = list({cells.tobytes(): cells for cells in rows.cases(rates)}.values())
     if metric.rates:
         return [measure(rows.fallen(cells)) for cells in cases]
-    values = np.array([metric.values(rows.fallen(cells)).ravel() for cells in cases])
-    if metric.reads == "scores":  # Their intervals are slow.
+    fallen = partial(rows.fallen, as_numbers=metric.reads == "numbers")
+    values = np.array([metric.values(fallen(cells)).ravel() for cells in cases])
+    if metric.reads in OF_SCORES:  # Their intervals are slow.
         cases = [cases[place] for place in {*values.argmin(axis=0), *values.argmax(axis=0)}]
-    ends = [measure(rows.fallen(cells)) for cells in cases]
+    ends = [measure(fallen(cells)) for cells in cases]
     margins = dict(zip(ends[0], (np.ptp(values, axis=0) / 2).tolist(), strict=True))
     return [
         {name: replace(one, low=one.low - margins[name], high=one.high + margins[name]) for name, one in end.items()}
@@ -86,7 +87,7 @@ class _OpenRows:
 
     @classmethod
     def of(cls, sample: Sample, shown: ShownGroups, metric: Metric, privileged: str | None) -> "_OpenRows | None":
-        listed, of_scores = shown.listed, metric.reads == "scores"
+        listed, of_scores = shown.listed, metric.reads in OF_SCORES
         counted = shown.labeled if metric.uses_labels else shown.decided
         is_borderline = not of_scores and sample.is_borderline is not None and sample.is_borderline
         is_counted = np.where(is_borderline, False, counted.codes != UNKNOWN)
@@ -98,7 +99,11 @@ class _OpenRows:
         if not is_open.any() or not grouping.names:
             return None
         sample = _without_secrets(sample, shown, is_open)
-        if sample.scores is not None and of_scores:  # The threshold plays no part, so rows are only high or low.
+        if sample.numbers is not None and metric.reads == "numbers":
+            is_high = sample.numbers > np.nanmedian(sample.numbers, axis=0)
+            sides = np.where(np.isnan(sample.numbers), UNKNOWN, is_high)
+            sample = replace(sample, labels=sides[:, 0] if metric.uses_labels else None, decisions=sides[:, 1])
+        elif sample.scores is not None and of_scores:  # The threshold plays no part, so rows are only high or low.
             is_high = sample.scores > np.median(sample.scores[is_counted])
             sample = replace(sample, decisions=np.where(np.isnan(sample.scores), UNKNOWN, is_high))
         else:
@@ -127,17 +132,22 @@ class _OpenRows:
         assert together is not None
         yield together
 
-    def fallen(self, cells: np.ndarray) -> Predictions:
-        """Return all rows, with the open ones in these cells. A missing score falls at the top or at the bottom."""
+    def fallen(self, cells: np.ndarray, *, as_numbers: bool = False) -> Predictions:
+        """Return all rows, with the open ones in these cells. A missing number falls at the top or at the bottom."""
         sample, settled = self.sample, len(self.sample) - len(cells)
         decisions = np.concatenate([sample.decisions[:settled], cells % 2])
         labels = None if sample.labels is None else np.concatenate([sample.labels[:settled], cells // 2])
+        joined = self.grouping.among(np.concatenate([np.ones(settled, dtype=bool), cells != UNKNOWN]))
+        if as_numbers and (numbers := sample.numbers) is not None:
+            is_high = np.column_stack([decisions if labels is None else labels, decisions]) == 1
+            ends = np.where(is_high, np.nanmax(numbers, axis=0), np.nanmin(numbers, axis=0))
+            filled = replace(sample, numbers=np.where(np.isnan(numbers), ends, numbers))
+            return filled.numeric_predictions(joined, self.privileged)
         scores = sample.scores
         if scores is not None:
             least, most = np.nanmin(scores), np.nanmax(scores)
             ends = np.array([0, 1] if least >= 0 and most <= 1 else [least - 1, most + 1])
             scores = np.where(np.isnan(scores), ends[decisions], scores)
-        joined = self.grouping.among(np.concatenate([np.ones(settled, dtype=bool), cells != UNKNOWN]))
         return replace(sample, decisions=decisions, labels=labels, scores=scores).predictions(joined, self.privileged)
 
     def _pushed(self, rate: str, direction: int) -> np.ndarray:
@@ -165,12 +175,7 @@ def _without_secrets(sample: Sample, shown: ShownGroups, is_open: np.ndarray) ->
     is_withheld |= has_group & sample.has_outcome & (shown.labeled.codes == UNKNOWN)
     people = [*sample.count_people(listed.among(is_open)), sample.count_people_among(is_open & ~has_group)]
     is_secret = is_open & (is_withheld | is_too_few(np.array(people))[listed.codes])
-    return replace(
-        sample,
-        decisions=np.where(is_secret, UNKNOWN, sample.decisions),
-        labels=None if sample.labels is None else np.where(is_secret, UNKNOWN, sample.labels),
-        scores=None if sample.scores is None else np.where(is_secret, np.nan, sample.scores),
-    )
+    return sample.forgetting(is_secret, is_secret)
 
 
 def _who_rises(rate: str, lowest: Predictions, highest: Predictions) -> Iterator[np.ndarray]:

@@ -65,8 +65,8 @@ def audit_command(
 ) -> None:
     """Measure decisions or scores that you already have, for each group and overall, with intervals.
 
-    It needs --protected, and --prediction or --score. With --label and --favorable it also measures errors. Several
-    protected attributes are audited each alone and together.
+    It needs --protected, and --prediction or --score. With --label and --favorable it also measures errors, of a
+    number too. Several protected attributes are audited each alone and together.
 
     The exit status is 1 if a requirement fails, 2 for bad input, and 3 if a requirement is undecided and none fails.
     """

@@ -10,13 +10,13 @@ from evenhand.reports.charts.chart import COLUMN, Chart, short
 from evenhand.reports.charts.layout import add_panels, add_rows
 from evenhand.reports.charts.marks import GRAY, looks
 from evenhand.reports.charts.names import Legend
-from evenhand.reports.pages.audit.values import FOUR_FIFTHS, RATE_TITLES, Breakdown, ScoreCurves, Within
+from evenhand.reports.pages.audit.values import FOUR_FIFTHS, NUMBER_TITLES, RATE_TITLES, Breakdown, ScoreCurves, Within
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_GROUPS, _MOST_CURVES = 24, 6
-_PANELS = {"tpr": "TPR", "fpr": "FPR", "precision": "Precision", "group_auc": "AUC"}
+_PANELS = {"tpr": "TPR", "fpr": "FPR", "precision": "Precision", "group_auc": "AUC", **NUMBER_TITLES}
 
 
 def breakdown_charts(breakdown: Breakdown) -> list[Chart]:
@@ -36,6 +36,7 @@ def breakdown_charts(breakdown: Breakdown) -> list[Chart]:
         if any(rate in groups[name].rates and groups[name].rates[rate].is_defined for name in names):
             paint = partial(_rates, breakdown, names, rate)
             charts.append(Chart(f"audit-{rate}", f"{title} by group{which}, with 95% intervals.", size, paint, title))
+    charts.sort(key=lambda chart: chart.title not in NUMBER_TITLES.values())
     if curves is not None and curves.calibration:
         shown = largest[:_MOST_CURVES]
         which = f" for the {len(shown)} largest groups" if len(shown) < len(largest) else ""
@@ -93,8 +94,11 @@ def _rates(breakdown: Breakdown, names: list[str], rate: str, figure: "Figure") 
         axes.axvline(
             FOUR_FIFTHS * breakdown.groups[breakdown.impact.highest].rates[rate].value, color=GRAY, linestyle=":"
         )
-    axes.set(xlabel=_PANELS.get(rate, "Selection rate"), xlim=(0, None))
-    axes.set_xlim(0, min(axes.get_xlim()[1] * 1.05, 1))
+    if rate == "group_bias":
+        axes.axvline(0, color=GRAY, linestyle=":")
+    axes.set(xlabel=_PANELS.get(rate, "Selection rate"))
+    if rate not in NUMBER_TITLES:
+        axes.set_xlim(0, min(axes.get_xlim()[1] * 1.05, 1))
 
 
 def _calibration(curves: ScoreCurves, names: list[str], figure: "Figure") -> None:

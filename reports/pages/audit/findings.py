@@ -19,6 +19,11 @@ IN_NO_STRATUM = (
     "those could be worked out by subtraction."
 )
 _ERRORS: dict[str, Harm] = {"tpr": "wrongly refused", "fpr": "wrongly selected"}
+_OF_NUMBERS = {
+    "group_mean": ("The mean prediction", "mean_gap"),
+    "group_bias": ("The bias (prediction minus label)", ""),
+    "group_error": ("The error (RMSE)", "error_gap"),
+}
 _NAMED_AT_MOST = 4
 
 
@@ -30,7 +35,8 @@ def state_findings(breakdowns: list[Breakdown], scan: Scan | None) -> list[str]:
     selections = [(one.four_fifths, f"By {one.label}: {' '.join(_selection(one))}") for one in breakdowns]
     if refused := worst.pop("refused", None):
         selections.append((refused.ratio, _subgroup(refused)))
-    findings = [text for _, text in sorted(selections, key=lambda pair: pair[0].value if pair[0].is_defined else 2)]
+    findings = [f"Predictions by {one.title}: {' '.join(said)}" for one in breakdowns if (said := list(_numbers(one)))]
+    findings += [text for _, text in sorted(selections, key=lambda pair: pair[0].value if pair[0].is_defined else 2)]
     findings += [
         f"By {one.label}, within {one.within.column}: {' '.join(_within(one, one.within))}"
         for one in breakdowns
@@ -162,6 +168,19 @@ def _errors(breakdown: Breakdown) -> Iterator[str]:
             )
             allowing = " Allowing for the number of groups, the" if len(breakdown.compared) > 2 else " The"
             yield f"{stated}.{allowing} audit cannot tell it from chance."
+
+
+def _numbers(breakdown: Breakdown) -> Iterator[str]:
+    """Yield the groups with the lowest and the highest mean prediction, bias and error."""
+    for name, (words, gap) in _OF_NUMBERS.items():
+        found = {group: breakdown.groups[group].rates.get(name) for group in breakdown.compared}
+        known = sorted((one.value, group, one) for group, one in found.items() if one and one.is_defined)
+        if len(known) < 2:
+            continue
+        ends = (f"{_with_interval(one, breakdown.digits)} for {group}" for _, group, one in (known[0], known[-1]))
+        yield f"{words} goes from {' to '.join(ends)}."
+        if (size := breakdown.metrics.get(gap)) and size.low <= 0 <= size.high:
+            yield "The audit cannot tell that gap from chance."
 
 
 def _ranking(breakdown: Breakdown) -> Iterator[str]:

@@ -12,6 +12,7 @@ from evenhand.reports.pages.audit.charts import breakdown_charts, strata_charts
 from evenhand.reports.pages.audit.findings import banner, describe_omissions, state_findings, state_requirement
 from evenhand.reports.pages.audit.tables import (
     breakdown_tables,
+    numbers_table,
     overview_table,
     rates_table,
     requirement_table,
@@ -141,14 +142,15 @@ class Audit:
             parts.append(Part("Subgroups", tables=[scan_table(self.scan)]))
         parts.append(Part("What was left out", notes=self.omissions or ["No row and no group was left out."]))
         parts.append(Part("How the table was read", notes=self.reading))
-        rates = rates_table(by_label, "Rates among the rows with a decision, with 95% intervals.")
+        rates = numbers_table(by_label), rates_table(by_label, "Rates of the rows with a decision, with 95% intervals.")
+        main = [*of_strata, *(table for table in rates if table.row_count)]
         metrics = [table for part in parts for table in part.tables if table.name == "audit-metrics"]
         return Document(
             title=f"Audit of {self.source.name}",
             warnings=self.warnings,
             banners=list(map(banner, self.requirements)),
             parts=parts,
-            screen=[*opening.findings, *of_strata, rates, " ".join([*self.reading, *self.left_out]), *metrics],
+            screen=[*opening.findings, *main, " ".join([*self.reading, *self.left_out]), *metrics],
         )
 
     @property

@@ -9,6 +9,7 @@ from evenhand.metrics.intervals import Estimate
 from evenhand.reports.labels import metric_cell
 from evenhand.reports.pages.audit.findings import AT_RISK, IN_NO_STRATUM
 from evenhand.reports.pages.audit.values import (
+    NUMBER_TITLES,
     RATE_TITLES,
     Band,
     Breakdown,
@@ -24,6 +25,7 @@ _GROUPS_ACROSS = 6
 _MEANINGS = {
     "Base rate": "The share with the favorable outcome.",
     **{title: METRICS[rate].meaning for rate, title in RATE_TITLES.items() if rate != "base_rate"},
+    **{title: METRICS[name].meaning for name, title in NUMBER_TITLES.items()},
     "With outcome": "The rows whose real outcome is known.",
     "Impact ratio": "A group's selection rate over the highest group's.",
     "Four-fifths ratio": (
@@ -73,6 +75,21 @@ def rates_table(breakdowns: Mapping[str, Breakdown], caption: str) -> Table:
     return Table("audit-rates", caption, header, sections, notes=[*notes, *below], title="Rates")
 
 
+def numbers_table(breakdowns: Mapping[str, Breakdown]) -> Table:
+    """Return each group's mean prediction, error and bias. Without a numeric label it has no rows."""
+    notes, sections = Notes(), []
+    for title, one in breakdowns.items():
+        rows = [
+            [*_cells(name, f"{group.rows:,}"), *(_value(notes, group.rates[own], one.digits) for own in NUMBER_TITLES)]
+            for name, group in one.groups.items()
+            if "group_mean" in group.rates
+        ]
+        sections += [Section(title, rows)] if rows else []
+    caption = "Predictions in the label's unit, with 95% intervals. Error and bias are of the rows with an outcome."
+    header = _header("Group", "Rows", *NUMBER_TITLES.values())
+    return Table("audit-numbers", caption, header, sections, notes=[*notes], title="Predictions")
+
+
 def strata_tables(whole: Breakdown, within: Within) -> list[Table]:
     """Return the pooled estimates, a row for each stratum, and each group's rates there."""
     notes, column, rows = Notes(), within.column, []
@@ -87,12 +104,14 @@ def strata_tables(whole: Breakdown, within: Within) -> list[Table]:
     overview = replace(overview_table(within.strata, column), name="audit-strata", caption=caption, title="Strata")
     overview.notes.extend([Note(IN_NO_STRATUM)] * bool(within.rows_left_out))
     rates = rates_table(within.strata, caption.replace("Selection", "Rates", 1))
-    return [table for table in (pooled, overview, rates) if table.row_count]
+    numbers = replace(numbers_table(within.strata), name="audit-strata-numbers")
+    return [table for table in (pooled, overview, numbers, rates) if table.row_count]
 
 
 def breakdown_tables(breakdown: Breakdown, definitions: Mapping[str, Metric], *, with_quality: bool) -> list[Table]:
     """Return the tables that have anything to show. Metrics that ignore groups come only ``with_quality``."""
     tables = [
+        numbers_table({breakdown.title: breakdown}),
         _group_table(breakdown),
         _comparison_table(breakdown),
         _group_metric_table(breakdown, definitions),
@@ -197,7 +216,7 @@ def _comparison_table(breakdown: Breakdown) -> Table:
 
 def _group_metric_table(breakdown: Breakdown, definitions: Mapping[str, Metric]) -> Table:
     notes, groups = Notes(), breakdown.groups
-    names = [name for name in next(iter(groups.values())).rates if name not in RATE_TITLES]
+    names = [name for name in next(iter(groups.values())).rates if name not in RATE_TITLES | NUMBER_TITLES]
     names = [name for name in names if any(group.rates[name].is_defined for group in groups.values())]
     rows = [
         [TableCell(title), *(_value(notes, group.rates[name]) for name in names)] for title, group in groups.items()

@@ -17,6 +17,9 @@ RATE_TITLES = {
 }
 """The rates that an audit gives for each group. All but the selection rate need labels."""
 
+NUMBER_TITLES = {"group_mean": "Mean prediction", "group_error": "RMSE", "group_bias": "Bias"}
+"""What it gives for each group if the label is a number."""
+
 FOUR_FIFTHS = 0.8
 
 GateVerdict = Literal["passed", "undecided", "failed"]
@@ -162,6 +165,15 @@ class Breakdown:
     @property
     def four_fifths(self) -> Estimate:
         return self.impact.ratio
+
+    @property
+    def digits(self) -> int:
+        """The decimals for values in a numeric label's unit. They show two digits of the narrowest interval."""
+        estimates = [
+            own for group in self.groups.values() for name, own in group.rates.items() if name in NUMBER_TITLES
+        ]
+        widths = [one.high - one.low for one in estimates if one.high > one.low]
+        return min(max(1 - math.floor(math.log10(min(widths, default=0.01))), 0), 9)
 
     @property
     def compared(self) -> list[str]:
