@@ -7,6 +7,7 @@ from typing import Any
 from evenhand.bench.running.describe import method_info
 from evenhand.bench.study.definition import Study, study_names
 from evenhand.datasets import BUNDLED, InputError, dataset_ids
+from evenhand.datasets.catalog.numeric import NUMERIC
 from evenhand.datasets.catalog.registry import get_recipe
 from evenhand.methods import get_method, method_ids
 from evenhand.methods.classifiers import CLASSIFIERS, REGRESSORS
@@ -56,7 +57,9 @@ def describe_dataset(name: str) -> dict[str, Any]:
         "rows": recipe.rows,
         "download_bytes": sum(file.size for file in recipe.files),
         # Another package's table may get its data in a way that Evenhand cannot see.
-        "on_disk": all(file.is_on_disk() for file in recipe.files) if recipe.files or name in BUNDLED else None,
+        "on_disk": all(file.is_on_disk() for file in recipe.files)
+        if recipe.files or name in BUNDLED | NUMERIC
+        else None,
     }
 
 

@@ -26,6 +26,7 @@ from evenhand.datasets.errors import unknown
 from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.catalog import NEAR_CONSTANT
 from evenhand.metrics.registry import METRICS
+from evenhand.metrics.summaries import SUMMARIES
 from evenhand.reports.run_info import DatasetInfo
 
 _CODE = ("bench", "datasets", "methods", "metrics")
@@ -92,9 +93,9 @@ class _TaskCounts:
         named = {_name(cell): cell for cell in cells if cell.contents == "predictions"}
         self.rows = {name: row for row, name in enumerate(named)}
         self.settings = [CountedSetting.model_validate(cell, from_attributes=True) for cell in named.values()]
-        shape = len(named), len(self.seeds)
+        shape, self.summaries = (len(named), len(self.seeds)), SUMMARIES[dataset.outcome.kind]
         self.arrays = {
-            "counts": np.zeros((*shape, len(SPLITS), len(dataset.groups), 2, 2), np.int32),
+            "counts": self.summaries.empty((*shape, len(SPLITS)), len(dataset.groups)),
             "useless": np.zeros(shape, bool),
             "seconds": np.full(shape, np.nan, np.float32),
             "commits": np.zeros(len(named) + 1, "U40"),
@@ -120,7 +121,7 @@ class _TaskCounts:
             elif record.predictions:
                 at = self.rows[_name(cell)], self.seeds.index(cell.seed)
                 places = [Place(self.info.methods[cell.method].real_scenario, split) for split in SPLITS]
-                self.arrays["counts"][at] = [record.predictions[place].counts.table for place in places]
+                self.arrays["counts"][at] = [self.summaries.summarize(record.predictions[place]) for place in places]
                 has_useless_table = (cell.method, cell.params, cell.seed) in useless_tables
                 self.arrays["useless"][at] = has_useless_table or _is_useless(record)
                 self.arrays["seconds"][at] = record.fit_seconds

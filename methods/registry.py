@@ -8,6 +8,7 @@ from evenhand.datasets import InputError
 from evenhand.datasets.entry_points import load_entry_point
 from evenhand.datasets.errors import unknown
 from evenhand.methods.base import Method
+from evenhand.metrics.objective import OutcomeKind
 
 
 @cache
@@ -18,9 +19,9 @@ def _installed() -> dict[str, set[EntryPoint]]:
     return found
 
 
-def method_ids() -> list[str]:
-    """Return the id of every installed method."""
-    return sorted(_installed())
+def method_ids(outcome: OutcomeKind | None = None) -> list[str]:
+    """Return the id of every installed method, or of those that handle ``"yes-or-no"`` or ``"number"`` labels."""
+    return [name for name in sorted(_installed()) if outcome is None or outcome in get_method(name).outcomes]
 
 
 def get_method(method_id: str, plugins: Mapping[str, type[Method]] | None = None) -> type[Method]:

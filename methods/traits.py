@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
+
+from evenhand.metrics.objective import OutcomeKind
 
 
 class MethodTraits:
@@ -58,6 +60,9 @@ class MethodTraits:
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cls.__name__)
         cls.id = vars(cls).get("id", words.lower().replace(" ", "-"))
         cls.title = vars(cls).get("title", words.capitalize())
+        outcomes = vars(cls).get("outcomes", ("number",))
+        if isinstance(outcomes, str) or not outcomes or not set(outcomes) <= set(get_args(OutcomeKind)):
+            raise TypeError(f"outcomes must be a tuple of 'yes-or-no', 'number' or both, not {outcomes!r}.")
         if "decide" in vars(cls) and "follows_objective" not in vars(cls):
             cls.follows_objective = getattr(cls, "follows_cutoff", False)
         if "prepare_many" in vars(cls):

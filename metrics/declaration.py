@@ -192,7 +192,7 @@ class Metric:
         if isinstance(data, Counts):
             return self._reason_in_counts(data, group)
         if not self.can_measure(data):
-            return f"it needs {self.reads}"
+            return f"it needs {self.reads}" if self.suits(data.kind) else "it is for another kind of label"
         if group in data.too_few or (data.too_few and not self.has_enough(data)):
             name = group or next(iter(data.too_few))
             where = "these rows" if data.too_few[name] < FEWEST_PEOPLE else "other rows of the study"

@@ -161,7 +161,8 @@ def _method_notes(marks: MethodMarks, context: Context) -> list[MethodNote]:
 
 def _card(data: DatasetInfo) -> list[str]:
     groups = [
-        f"{name}: {group.rows:,} rows" + ("" if group.base_rate is None else f", {group.base_rate:.1%} favorable")
+        f"{name}: {group.rows:,} rows"
+        + ("" if group.base_rate is None else f", {data.outcome.describe_mean(group.base_rate)}")
         for name, group in data.groups.items()
     ]
     card = [f"{key.capitalize()}: {text}" for key, text in data.card.items() if text and key != "title"]

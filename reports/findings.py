@@ -302,6 +302,14 @@ class Curves(NamedTuple):
     frontiers: dict[bool, np.ndarray]
 
 
+class Distribution(NamedTuple):
+    """A contender's predictions on test rows: each group's ``shares`` between the ``edges`` of some bins."""
+
+    row: LeaderboardRow
+    edges: np.ndarray
+    shares: Mapping[str, np.ndarray]
+
+
 @dataclass(frozen=True, kw_only=True)
 class TaskFindings:
     """What was found on a dataset with one protected attribute.
@@ -334,6 +342,7 @@ class TaskFindings:
     seeds: int
     withheld: Mapping[str, Collection[str]]
     rare_label: float | None
+    distributions: list[Distribution]
 
 
 @dataclass(frozen=True, kw_only=True)

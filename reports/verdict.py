@@ -230,7 +230,8 @@ def _without_group(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
 def _against_constant(row: LeaderboardRow, context: Context) -> str:
     finding = "It does worse than" if row.over_constant.high < 0 else "The study cannot tell whether it beats"
     lead = stated(row.over_constant)
-    return f"{finding} giving everyone the same decision: its lead in {context.objective.title} is {lead}."
+    constant = f"giving everyone the same {context.outcome.answer}"
+    return f"{finding} {constant}: its lead in {context.objective.title} is {lead}."
 
 
 def _against_incumbent(leaderboard: Leaderboard, context: Context) -> Iterator[str]:

@@ -30,6 +30,7 @@ MANUAL = [
     "metrics",
     "verdicts",
     "datasets",
+    "numeric",
 ]
 DIGITS_VARY = {"synthetic-data.md"}  # Boosting and random draws differ between versions of the libraries.
 SMALL = {"methods": ["baseline"], "seeds": 1, "frontiers": False}

@@ -8,6 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from evenhand.bench.analysis.curves import trace_curves
+from evenhand.bench.analysis.distributions import trace_distributions
 from evenhand.bench.analysis.framing import context_of
 from evenhand.bench.analysis.leaderboard import leaderboards
 from evenhand.bench.analysis.marking import marked_values, rare_label
@@ -151,6 +152,7 @@ class Analysis:
             seeds=len(task.seeds),
             withheld=task.withheld,
             rare_label=rare_label(own[0], self.context) if own else None,
+            distributions=trace_distributions(task, own),
         )
 
 

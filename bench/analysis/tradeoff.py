@@ -216,7 +216,7 @@ def _why_not_counted(task: Task, anchors: Sequence[SettingResult], criterion: Cr
         if not over_constant.high < 0:
             finding = "the study cannot tell whether its plain classifier beats"
         return (
-            f"{finding} giving everyone the same decision: its lead in "
+            f"{finding} giving everyone the same {task.context.outcome.answer}: its lead in "
             f"{task.context.objective.title} on validation rows is {stated(over_constant)}"
         )
     gap = evidence.gap

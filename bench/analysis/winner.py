@@ -162,5 +162,6 @@ def _why_too_coarse(
         return ""
     return (
         f"{test_rows:,} test rows can show a difference in {context.objective.title} only if it is about "
-        f"{resolution:.3f}, and the largest lead they show over giving everyone the same decision is {at_stake:.3f}"
+        f"{resolution:.3f}, and the largest lead they show over giving everyone the same {context.outcome.answer} "
+        f"is {at_stake:.3f}"
     )

@@ -9,7 +9,7 @@ from evenhand.bench.cli.exits import InFull, refusing_bad_input, show_and_exit
 
 
 def report_command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder, or arena for the results that ship.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder, or arena or arena-numeric.")],
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
     in_full: InFull = False,
 ) -> None:

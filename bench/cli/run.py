@@ -20,15 +20,17 @@ def run_command(
     ] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="How many splits and fits to average.")] = None,
     objective: Annotated[
-        str | None, Option(metavar="NAME|gain=G,loss=L", help="accuracy, balanced-accuracy, or a profit.")
+        str | None, Option(metavar="NAME|gain=G,loss=L", help="accuracy, balanced-accuracy, a profit, or r2.")
     ] = None,
     incumbent: Annotated[
-        str | None, Option(metavar="RULE", help="Today's decisions, from a column of scores: 'score>=660'.")
+        str | None,
+        Option(metavar="RULE", help="Today's decisions, from a column of scores: 'score>=660'. For a number: COL."),
     ] = None,
     criterion: Annotated[list[str] | None, Option(metavar="ID", help="What a leaderboard holds methods to.")] = None,
     budget: Annotated[list[float] | None, Option(metavar="X", help="The largest gap, or the lowest ratio.")] = None,
     against: Annotated[
-        str | None, Option(metavar="arena", help="Run on the arena's tasks, and rank among its shipped results.")
+        str | None,
+        Option(metavar="arena|arena-numeric", help="Run on the arena's tasks, and rank among its shipped results."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The result folder. Default: results/NAME.")] = None,
     jobs: Annotated[int | None, Option(metavar="N", min=1, help="Worker processes. Default: one per core.")] = None,

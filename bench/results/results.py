@@ -12,7 +12,7 @@ from evenhand.bench.analysis.prediction_rows import prediction_rows
 from evenhand.bench.deciding.choice import Wish
 from evenhand.bench.deciding.decider import Decider
 from evenhand.bench.deciding.refit import refit
-from evenhand.bench.store.count_tables import ARENA, shipped_arena
+from evenhand.bench.store.count_tables import ARENAS, shipped_arena
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
 from evenhand.bench.store.manifest import FILE_NAME, Manifest
@@ -57,7 +57,7 @@ class Results:
     def read(cls, folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Self:
         """Return the results in a folder, and change nothing. ``plugins`` are as for ``report``."""
         if _means_the_arena(folder):
-            return cls(_shipped_arena())
+            return cls(_shipped_arena(str(folder)))
         return cls(_stored(Path(folder), load_plugins(plugins).metrics))
 
     @property
@@ -221,7 +221,8 @@ class Results:
 def report(folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Results:
     """Render a result folder again from its stored predictions. Nothing is trained.
 
-    ``"arena"`` renders the results that ship with Evenhand into ``results/arena-shipped``.
+    ``"arena"`` renders the results that ship with Evenhand into ``results/arena-shipped``, and ``"arena-numeric"``
+    those for numeric labels.
     ``plugins`` are Python files. They must have the metrics that the run took from such files, and may add more.
     """
     results = Results.read(folder, plugins=plugins)
@@ -245,14 +246,14 @@ def _stored(folder: Path, registry: Registry) -> Analysis:
     return Analysis(folder, manifest, registry)
 
 
-def _shipped_arena() -> Analysis:
+def _shipped_arena(name: str) -> Analysis:
     """Open the shipped results as those of a run against them that had no method."""
-    shipped = shipped_arena()
-    run = shipped.about.context.model_copy(update={"methods": {}, "command": f"evenhand report {ARENA}"})
-    manifest = Manifest(study={}, origin=ARENA, against=shipped.file_name, context=run, cells=[])
-    return Analysis(default_folder(f"{ARENA}-shipped", ARENA), manifest, METRICS, shipped)
+    shipped = shipped_arena(name)
+    run = shipped.about.context.model_copy(update={"methods": {}, "command": f"evenhand report {name}"})
+    manifest = Manifest(study={}, origin=name, against=shipped.file_name, context=run, cells=[])
+    return Analysis(default_folder(f"{name}-shipped", name), manifest, METRICS, shipped)
 
 
 def _means_the_arena(folder: str | Path) -> bool:
     """A result folder of that name comes first."""
-    return str(folder) == ARENA and not Path(folder, FILE_NAME).exists()
+    return str(folder) in ARENAS and not Path(folder, FILE_NAME).exists()

@@ -68,7 +68,7 @@ def run(
         For a numeric label it is a regressor, or the name of a column of predictions.
     criteria, budgets : list, optional
         What the leaderboards hold methods to.
-    against : {"arena"}, optional
+    against : {"arena", "arena-numeric"}, optional
         Run the methods on the arena's tasks, swept and tuned, and rank them among its shipped results.
     out : str or Path, optional
         The result folder. The default is ``results/<study>``, or ``results/<table>`` if ``datasets`` has your own.
@@ -105,7 +105,7 @@ def run(
         study, shipped = written.replace(**options), None
     else:
         written = study = study_against(against, study, options)
-        shipped = shipped_arena()
+        shipped = shipped_arena(against)
     from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
     if study.aim.id not in from_files.metrics:  # A profit is a metric that tables may name.
         from_files.metrics = Registry(from_files.metrics.added, objective_metric(study.aim))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evenhand.bench.store.count_tables import ARENA, CountTables
+from evenhand.bench.store.count_tables import ARENAS, CountTables
 from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.method_entry import MethodEntry
@@ -20,21 +20,23 @@ def study_against(against: str, study: str | Path | Study, options: Mapping[str,
 
     Such a study also gives its title, plugins and classifiers. The option ``datasets`` keeps only some tasks.
     """
-    if against != ARENA:
-        raise unknown("set of shipped results", against, [ARENA])
+    if against not in ARENAS:
+        raise unknown("set of shipped results", against, ARENAS)
     if fixed := [name for name in _SET_BY_THE_ARENA if options[name] is not None]:
         raise InputError(f"Results compare with the arena's only under its own {fixed[0]}. Leave that option out.")
-    arena = Study.read(ARENA)
-    parts: dict[str, Any] = {"name": "against-arena", "title": "Against the arena", "description": ""}
-    if study not in ("default", ARENA):
+    arena = Study.read(against)
+    parts: dict[str, Any] = {"name": f"against-{against}", "title": "Against the arena", "description": ""}
+    if study not in ("default", against):
         own = study if isinstance(study, Study) else Study.read(study)
         taken = {"name", "title", "description", "folder", "plugins", "methods", "classifiers"} & own.model_fields_set
         parts |= {name: getattr(own, name) for name in taken}
     elif options["methods"] is None:
-        raise InputError("Name the method to run against the arena with --method. `evenhand report arena` shows it.")
+        raise InputError(
+            f"Name the method to run against the arena with --method. `evenhand report {against}` shows it."
+        )
     wanted = arena.replace(**parts).replace(**options)
     tasks = arena.datasets if options["datasets"] is None else _tasks_named(wanted.datasets, arena.datasets)
-    methods = [_as_in_the_arena(entry) for entry in wanted.methods]
+    methods = [_as_in_the_arena(entry, arena) for entry in wanted.methods]
     return wanted.replace(datasets=tasks, methods=methods, frontiers=False)
 
 
@@ -58,9 +60,10 @@ def check_against(context: RunInfo, shipped: CountTables) -> None:
             )
 
 
-def _as_in_the_arena(entry: MethodEntry) -> MethodEntry:
-    """Return an entry that is swept and tuned, unless it says otherwise."""
-    return entry.model_copy(update=dict.fromkeys({"sweep", "tune"} - entry.model_fields_set, True))
+def _as_in_the_arena(entry: MethodEntry, arena: Study) -> MethodEntry:
+    """Return an entry that is swept, and tuned if the arena's methods are, unless it says otherwise."""
+    usual = {"sweep": True, "tune": any(one.tune for one in arena.methods)}
+    return entry.model_copy(update={name: usual[name] for name in usual.keys() - entry.model_fields_set})
 
 
 def _tasks_named(wanted: Sequence[DatasetEntry], tasks: Sequence[DatasetEntry]) -> list[DatasetEntry]:

@@ -4,7 +4,8 @@ The file is a compressed NumPy archive without pickles. Its array ``about`` is J
 n-th task:
 
 - ``n/counts``, of shape (settings, seeds, 2, groups, 2, 2), counts the validation rows and then the test rows by
-  group, label and decision. It is 0 throughout where a setting has no result.
+  group, label and decision. It is 0 throughout where a setting has no result. For a numeric label, one axis of
+  values takes the place of the last three: see ``metrics/summaries.py``.
 - ``n/useless``, of shape (settings, seeds), is a method's own verdict that its rule is near-constant.
 - ``n/seconds``, of the same shape, is the time to fit. The files of release 0.2 lack it.
 - ``n/commits`` has the commit that made each setting's counts, and last that of the frontiers.
@@ -27,6 +28,8 @@ from evenhand.datasets import InputError
 from evenhand.reports.run_info import DatasetInfo, RunInfo
 
 ARENA = "arena"
+ARENAS = (ARENA, "arena-numeric")
+"""The studies whose results ship."""
 ARENA_FILE = Path(__file__).parent / "files" / "arena.npz"
 SPLITS = ("validation", "test")
 
@@ -134,6 +137,6 @@ class CountTables:
         return ", ".join([*whole_methods, *tasks[is_whole_task], *(["some settings"] if has_more else [])])
 
 
-def shipped_arena() -> CountTables:
-    """Return the arena's results that came with this release."""
-    return CountTables.read(ARENA_FILE)
+def shipped_arena(name: str = ARENA) -> CountTables:
+    """Return the results of one of the ``ARENAS`` that came with this release."""
+    return CountTables.read(ARENA_FILE if name == ARENA else ARENA_FILE.with_stem(name))

@@ -14,6 +14,7 @@ from evenhand.datasets.catalog.classic.compas import COMPAS
 from evenhand.datasets.catalog.classic.german import GERMAN
 from evenhand.datasets.catalog.classic.kamishima import ADULT_KAMISHIMA
 from evenhand.datasets.catalog.classic.thesis import ADULT_THESIS, COMPAS_THESIS, GERMAN_THESIS
+from evenhand.datasets.catalog.numeric import NUMERIC
 from evenhand.datasets.catalog.papers.hmda import HMDA
 from evenhand.datasets.catalog.papers.law_school import LAW_SCHOOL
 from evenhand.datasets.catalog.papers.oulad import OULAD
@@ -66,7 +67,7 @@ DOWNLOADED = {
     "catholic-schools": CATHOLIC_SCHOOLS,
     "chemistry-grades": CHEMISTRY_GRADES,
 }
-_OWN = BUNDLED | DOWNLOADED
+_OWN = BUNDLED | DOWNLOADED | NUMERIC
 
 
 def dataset_ids() -> list[str]:

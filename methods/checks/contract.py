@@ -67,11 +67,14 @@ def returned_rows(subject: Subject) -> None:
 
     return dataclasses.replace(train, y=pd.Series(new_labels))
     """
-    check_training_table(subject.fitted, make_loans())
+    check_training_table(subject.fitted, subject.loans())
 
 
 def predicting(subject: Subject) -> None:
-    """Return a score from 0 to 1 and a decision for each row. groups is None unless you set needs_group = True."""
+    """Return a score from 0 to 1 and a decision for each row, or for a numeric label a finite prediction.
+
+    groups is None unless you set needs_group = True.
+    """
     collect_outputs(subject.fitted)
     collect_outputs(subject.fitted, make_loans(1))
 
@@ -121,7 +124,8 @@ def criteria(subject: Subject) -> None:
     """
     if "constraint" not in subject.params:
         for constraint in offered_constraints(subject.method, subject.params):
-            collect_outputs(subject.fit(model=subject.new(constraint=constraint)))
+            if subject.outcome == "yes-or-no" or constraint == "demographic-parity":  # Numbers have no error rates.
+                collect_outputs(subject.fit(model=subject.new(constraint=constraint)))
 
 
 def unchanged_inputs(subject: Subject) -> None:
@@ -129,19 +133,21 @@ def unchanged_inputs(subject: Subject) -> None:
 
     return dataclasses.replace(train, X=train.X.assign(income=new_income))
     """
-    train, model = make_loans(), subject.new()
+    train, model = subject.loans(), subject.new()
     before = {name: joblib.hash(value) for name, value in model.get_params(deep=False).items()}
     model.fit_dataset(train)
-    expect(train.digest() == make_loans().digest(), "It changed the training set, which a study shares between fits.")
+    expect(
+        train.digest() == subject.loans().digest(), "It changed the training set, which a study shares between fits."
+    )
     collect_outputs(model, train)
-    expect(train.digest() == make_loans().digest(), "It changed the rows that it was asked to predict.")
+    expect(train.digest() == subject.loans().digest(), "It changed the rows that it was asked to predict.")
     changed = [name for name, value in model.get_params(deep=False).items() if joblib.hash(value) != before[name]]
     expect(not changed, f"Fitting changed the parameters {listed(changed)}.")
 
 
 def shared_work(subject: Subject) -> None:
     """Leave fit as it is, keep settings apart in prepare_many, and in finish set attributes but change none."""
-    train, batch = make_loans(), [subject.new()]
+    train, batch = subject.loans(), [subject.new()]
     if subject.method.strength and subject.method.prepare_many.__qualname__ != "Method.prepare_many":
         name, grid = subject.method.strength.parameter, subject.method.strength.grid
         batch[:0] = [subject.new(**{name: value}) for value in grid if value != getattr(batch[0], name)][-1:]

@@ -3,7 +3,7 @@
 import textwrap
 import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import getdoc
 from pathlib import Path
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from evenhand.methods.checks.subject import Breach, Subject
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.parameters import check_parameters, require_known
 from evenhand.methods.registry import get_method
+from evenhand.metrics.outcome import LABELS
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,22 @@ def run_checks(method: str | type[Method], /, **params: Any) -> Iterator[Finding
     require_known(method, params)
     if params:
         check_parameters(method(**params))
-    subject = Subject(method, {**method.quick_params, **params})
+    subjects = [Subject(method, {**method.quick_params, **params}, outcome) for outcome in method.outcomes]
     blocked = False
     for check in [*PREREQUISITES, *CHECKS]:
-        finding = Finding(_name(check), "not run") if blocked else _run(check, subject)
+        finding = Finding(_name(check), "not run") if blocked else _run_on_each(check, subjects)
         blocked |= check in PREREQUISITES and finding.status != "passed"
         yield finding
+
+
+def _run_on_each(check: Callable[[Subject], None], subjects: list[Subject]) -> Finding:
+    """Return the finding with the first kind of label that does not pass."""
+    for subject in subjects:
+        finding = _run(check, subject)
+        if finding.status != "passed":
+            where = f"With {LABELS[subject.outcome]}. " * (subject is not subjects[0])
+            return replace(finding, message=where + finding.message)
+    return finding
 
 
 def _run(check: Callable[[Subject], None], subject: Subject) -> Finding:

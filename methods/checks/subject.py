@@ -11,6 +11,8 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Method
 from evenhand.methods.kinds import Generator
+from evenhand.metrics.objective import USUAL_OBJECTIVE, OutcomeKind
+from evenhand.metrics.outcome import Outcome
 
 SAMPLED = 75
 """How many rows a generator is asked for. No table here has that many, so handing back the real rows shows."""
@@ -26,17 +28,19 @@ def expect(holds: object, found: str) -> None:
         raise Breach(found)
 
 
-def make_loans(rows: int = 240, *, groups: int = 2, seed: int = 0) -> Dataset:
+def make_loans(rows: int = 240, *, groups: int = 2, seed: int = 0, outcome: OutcomeKind = "yes-or-no") -> Dataset:
     """Return loans with a whole number, a fraction and a category. The first group earns most."""
     rng = np.random.default_rng(seed)
     group = rng.permutation(rows) % groups
     income, skill = rng.normal(50 - 8 * group / (groups - 1), 10).round().astype("int64"), rng.normal(size=rows)
     district = np.where(rng.random(rows) < 0.3, group, rng.integers(3, size=rows))
     districts = pd.Categorical.from_codes(district, ["east", "north", "west"])
+    merit = pd.Series((income - 46) / 8 + skill + rng.normal(0, 0.7, rows))
     return Dataset(
         X=pd.DataFrame({"income": income, "skill": skill.round(2), "district": districts}),
-        y=pd.Series((income - 46) / 8 + skill + rng.normal(0, 0.7, rows) > 0).astype("int64"),
+        y=100 + 10 * merit if outcome == "number" else (merit > 0).astype("int64"),
         groups=pd.Series(pd.Categorical.from_codes(group, list("abc")[:groups])),
+        outcome=Outcome(outcome),
     )
 
 
@@ -71,16 +75,21 @@ class Subject:
 
     method: type[Method]
     params: dict[str, Any]
+    outcome: OutcomeKind = "yes-or-no"
+
+    def loans(self, rows: int = 240, *, groups: int = 2) -> Dataset:
+        """Return rows to train on, with its kind of label."""
+        return make_loans(rows, groups=groups, outcome=self.outcome)
 
     def new(self, seed: int = 0, /, **changes: Any) -> Method:
         """Return a model that is not yet fitted. It gets the seed even if its constructor takes none."""
         model = self.method(**deepcopy(self.params | changes))
         model.random_state = seed
-        return model
+        return model.set_objective(USUAL_OBJECTIVE[self.outcome])
 
     def fit(self, train: Dataset | None = None, *, model: Method | None = None) -> Method:
         """Fit a model, by default a new one on the usual rows."""
-        train = make_loans() if train is None else train
+        train = self.loans() if train is None else train
         return (model or self.new()).fit(train.X, train.y, sensitive_features=train.groups)
 
     @cached_property

@@ -29,7 +29,7 @@ def shuffled_index(subject: Subject) -> None:
         return Dataset(X, y, groups)
 
     rows = make_loans(seed=1)
-    found = collect_outputs(subject.fit(relabeled(make_loans())), relabeled(rows))
+    found = collect_outputs(subject.fit(relabeled(subject.loans())), relabeled(rows))
     expected = collect_outputs(subject.fitted, rows)
     expect_equal(expected, found, "The same rows under other index labels gave other results.")
 
@@ -59,8 +59,8 @@ def weights(subject: Subject) -> None:
 
     model.fit(matrix, train.y, sample_weight=row_weights(normalize_weights(train)))
     """
-    train = make_loans()
-    counts_more = (train.y == 1) & ((train.group_codes == 1) | (train.X["skill"] < 0))
+    train = subject.loans()
+    counts_more = (train.sides == 1) & ((train.group_codes == 1) | (train.X["skill"] < 0))
     weighted = replace(train, weights=1.0 + 7 * counts_more)
     found = collect_outputs(subject.new().fit_dataset(weighted))
     expect(not are_equal(subject.expected, found), "It sets takes_weights, and weights change none of its results.")
@@ -70,7 +70,7 @@ def weights(subject: Subject) -> None:
 
 def three_groups(subject: Subject) -> None:
     """Handle every group in train.group_names, or declare max_groups = 2."""
-    train, rows = make_loans(300, groups=3), make_loans(300, groups=3, seed=1)
+    train, rows = subject.loans(300, groups=3), make_loans(300, groups=3, seed=1)
     model = subject.fit(train)
     check_training_table(model, train)
     rates = collect_outputs(model, rows)["decision"].groupby(rows.groups).mean()
@@ -82,7 +82,7 @@ def missing_values(subject: Subject) -> None:
     """Give missing values a meaning, as OneHotEncoding and Binning do, or raise Unsupported in fitting."""
     train, rows = (
         replace(data, X=data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.1))
-        for data in (make_loans(), make_loans(seed=1))
+        for data in (subject.loans(), make_loans(seed=1))
     )
     model = subject.fit(train)
     check_training_table(model, train)
@@ -104,7 +104,7 @@ def unseen_categories(subject: Subject) -> None:
 
 def constant_columns(subject: Subject) -> None:
     """Do not divide by a column's spread where it is 0, nor count on more than 130 rows."""
-    train = make_loans(130)
+    train = subject.loans(130)
     train = replace(train, X=train.X.assign(year=2020, country=pd.Categorical(["here"] * len(train))))
     model = subject.fit(train)
     check_training_table(model, train)
@@ -119,7 +119,11 @@ def check_training_table(model: Method, train: Dataset) -> None:
     parts = [rows.y, rows.groups, *([] if rows.weights is None else [rows.weights])]
     aligned = all(isinstance(part, pd.Series) and part.index.equals(rows.X.index) for part in parts)
     expect(aligned, "y, groups and weights are not all Series with the index of X.")
-    expect(rows.y.dtype.kind in "iub" and rows.y.isin([0, 1]).all(), "The labels are not the integers 0 and 1.")
+    if train.outcome.is_number:
+        expect(rows.outcome.is_number, "The table has lost its outcome, which says that the label is a number.")
+        expect(rows.y.dtype.kind in "iuf" and np.isfinite(rows.y).all(), "The labels are not all finite numbers.")
+    else:
+        expect(rows.y.dtype.kind in "iub" and rows.y.isin([0, 1]).all(), "The labels are not the integers 0 and 1.")
     known = rows.groups.dtype == "category" and rows.group_names == train.group_names and not rows.groups.hasnans
     expect(known, f"groups is not a categorical of {listed(train.group_names)}, in that order.")
     expect(rows.weights is None or rows.weights.between(0, np.inf, "left").all(), "A weight is negative or not finite.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from evenhand.metrics.criteria import Criterion
 from evenhand.reports.charts.chart import Chart, apology
+from evenhand.reports.charts.distributions import distributions_chart
 from evenhand.reports.charts.generators import Generated, carryover_chart, curves_chart, marginals_chart
 from evenhand.reports.charts.marks import MethodMarks
 from evenhand.reports.charts.ranking import ranking_chart, time_chart
@@ -90,6 +91,7 @@ class Gallery:
 
     def _of_decisions(self, dataset: DatasetInfo) -> list[Maker]:
         return [
+            partial(distributions_chart, self._findings.of(dataset), self._context),
             partial(rates_chart, dataset, self._findings),
             partial(carryover_chart, dataset, self._findings, self.marks),
         ]

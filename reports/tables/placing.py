@@ -111,7 +111,7 @@ def _main_tables(context: Context) -> list[TableSpec]:
         TableSpec(
             name="main",
             title="Accuracy and fairness",
-            caption="Decisions about real test rows.",
+            caption=f"{context.outcome.answer.capitalize()}s about real test rows.",
             metrics=list(dict.fromkeys([*context.metrics, *_ranked_by(context)])),
         ),
         TableSpec(
@@ -119,7 +119,15 @@ def _main_tables(context: Context) -> list[TableSpec]:
             title="Fair tables and fair decisions",
             caption="The table that each method trains its classifier on (label gap, attacker error), and what that "
             "classifier then does on real test rows.",
-            metrics=["dataset_risk_difference", "attacker_ber", "accuracy", "risk_difference", "equalized_odds"],
+            metrics=[
+                "dataset_risk_difference",
+                "attacker_ber",
+                "accuracy",
+                "risk_difference",
+                "equalized_odds",
+                "r2",
+                "mean_gap",
+            ],
             methods=_of_kinds(context, "generator", "preprocessor"),
         ),
     ]
@@ -165,8 +173,8 @@ def _rate_table() -> TableSpec:
     return TableSpec(
         name="rates",
         title="Rates by group",
-        caption="Each group's rates on real test rows.",
-        metrics=["selection_rate", "tpr", "fpr"],
+        caption="Each group's own values on real test rows.",
+        metrics=["selection_rate", "tpr", "fpr", "group_mean", "group_error", "group_bias"],
         rows=["method", "classifier", "group"],
     )
 

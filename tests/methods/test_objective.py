@@ -60,7 +60,7 @@ def test_a_method_that_follows_the_objective_earns_more(method_id, parameters, l
     assert profit(quick(method_id, **parameters).set_objective(PROFIT)) > max(unaimed, 0)
 
 
-@pytest.mark.parametrize("method_id", method_ids())
+@pytest.mark.parametrize("method_id", method_ids("yes-or-no"))
 def test_a_saved_method_decides_the_same_without_its_training_rows(method_id, make_loans, fit):
     data = make_loans(300)
     secrets = np.random.default_rng(0).normal(size=len(data))

@@ -9,7 +9,7 @@ from evenhand.metrics import METRICS, Rows, metric
 from evenhand.metrics.intervals import Intervals
 from evenhand.metrics.predictions import Predictions
 
-MEASURED = [one for one in METRICS.declared if one.function]
+MEASURED = [one for one in METRICS.declared if one.function and one.suits("yes-or-no")]
 
 
 def made_up(people_by_group, rows_each, seed):

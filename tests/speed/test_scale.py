@@ -77,7 +77,7 @@ def test_command(name, folder, timed, benchmark):
     assert 1024 * usage.ru_maxrss < MOST_BYTES
 
 
-@pytest.mark.parametrize("name", method_ids())
+@pytest.mark.parametrize("name", method_ids("yes-or-no"))
 def test_fit_and_predict(name, data, german, fit, timed):
     method = get_method(name)
     fit(method(**method.quick_params), german)  # Its imports are not timed.

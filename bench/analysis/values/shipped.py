@@ -1,4 +1,4 @@
-"""The values of results that are known only by their counts. All settings of a task are measured at once."""
+"""The values of results that are known only by their summaries. All settings of a task are measured at once."""
 
 from collections import ChainMap
 from dataclasses import replace
@@ -11,8 +11,7 @@ from evenhand.bench.store.count_tables import SPLITS, CountedSetting, CountTable
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Measurement, Place
 from evenhand.metrics.catalog import NEAR_CONSTANT
-from evenhand.metrics.counts import Counts
-from evenhand.metrics.objective import Objective
+from evenhand.metrics.summaries import SUMMARIES
 
 _TEST = SPLITS.index("test")
 _FRONTIER = CountedSetting(method="frontier", params="{}", classifier="", contenders=[])
@@ -20,6 +19,8 @@ _FRONTIER = CountedSetting(method="frontier", params="{}", classifier="", conten
 
 def with_frontiers(task: Task, shipped: CountTables) -> Task:
     """Return a task with the shipped frontiers, as cells and records like any others."""
+    if _FRONTIER.method not in shipped.about.context.methods:
+        return task
     cells = [_cell(task, _FRONTIER, seed, contents="frontier", key=f"frontier {seed}") for seed in shipped.about.seeds]
     frontiers = {cell.key: shipped.frontier(task.dataset, cell.seed) for cell in cells}
     records = ChainMap(frontiers, task.records)  # type: ignore[arg-type]  # Nothing writes to it.
@@ -29,15 +30,16 @@ def with_frontiers(task: Task, shipped: CountTables) -> Task:
 def with_shipped(task: Task, shipped: CountTables) -> Task:
     """Return a measured task with the shipped results, and their values on test rows."""
     context, position = task.context, shipped.position(task.dataset)
-    counts = task.dataset.counts(shipped.arrays[f"{position}/counts"].astype(np.int64))
+    table = shipped.arrays[f"{position}/counts"]
+    summaries = SUMMARIES[task.dataset.outcome.kind].of(task.dataset.counts(table))
     is_useless = shipped.arrays[f"{position}/useless"]
     seconds = shipped.task_arrays(position)["seconds"]
     metrics = [context.registry[name] for name in context.metrics]
-    metrics = [metric for metric in metrics if metric.ranks_by_counts and not metric.of_table]
+    metrics = list(filter(summaries.offers, metrics))
     objective, criteria = context.objective_metric, context.measured_criteria
     metrics = [*metrics, objective, *(criterion.metric for criterion in criteria)]
-    values = {metric: metric.on_counts(counts) for metric in metrics}
-    near_constant = context.objective.near_constant(counts)
+    values = {metric: summaries.values(metric) for metric in metrics}
+    near_constant = summaries.near_constant(context.objective)
 
     def point(at: tuple[int, int, int]) -> Point:
         return Point(
@@ -50,15 +52,15 @@ def with_shipped(task: Task, shipped: CountTables) -> Task:
         found = [Measurement(NEAR_CONSTANT.id, float(near_constant[at]))]
         for metric, own in values.items():
             value = float(own[at])
-            reason = metric.reason(replace(counts, table=counts.table[at])) if value != value else ""
+            reason = summaries.reason(metric, at) if value != value else ""
             found.append(Measurement(metric.id, value, reason))
         return found
 
     results, constants, tidy = [], {}, TidyRows()
-    for row, column in np.argwhere(counts.table.any(axis=(2, 3, 4, 5))).tolist():
+    for row, column in np.argwhere(table.any(axis=tuple(range(2, table.ndim)))).tolist():
         setting, seed = shipped.about.settings[row], shipped.about.seeds[column]
         if seed not in constants:
-            constants[seed] = _constant_values(context.objective, replace(counts, table=counts.table[row, column]))
+            constants[seed] = tuple(summaries.constant_values(context.objective, (row, column)).tolist())
         if context.ran_beside_shipped(setting.method):
             continue
         cell = _cell(task, setting, seed, contents="counts")
@@ -74,13 +76,6 @@ def with_shipped(task: Task, shipped: CountTables) -> Task:
         why_not_counted=shipped.about.uncounted[position],
         rows=TidyRows.joined([task.rows, tidy]),
     )
-
-
-def _constant_values(objective: Objective, splits: Counts) -> tuple[float, float]:
-    """Return the objective, in each split's table, of the constant rule that is best in the first."""
-    decided = np.arange(2) == objective.constant_decision(replace(splits, table=splits.table[0]))
-    validation, test = objective.value(replace(splits, table=splits.table.sum(axis=-1, keepdims=True) * decided))
-    return float(validation), float(test)
 
 
 def _cell(task: Task, setting: CountedSetting, seed: int, *, contents: str, key: str = "") -> CellInfo:

@@ -60,12 +60,17 @@ _MEANINGS = {
 }
 
 
-def _table() -> pd.DataFrame:
+def with_incomes() -> pd.DataFrame:
+    """Return the people, with the income as a number."""
     parts = [pd.read_csv(file.path, na_values="N").assign(year=year) for year in _FILES for file in _FILES[year]]
     people = pd.concat(parts, ignore_index=True).drop(columns=["PINCP_DECILE", "POVPIP", "WGTP"])
     people = people[(people["AGEP"] > 16) & (people["PINCP"] > 100)]
-    people["PINCP"] = np.where(people["PINCP"] > 50_000, ">50K", "<=50K")
     return name_acs_columns(name_codes(people, _MEANINGS).rename(columns=_NAMES))
+
+
+def _table() -> pd.DataFrame:
+    people = with_incomes()
+    return people.assign(income=np.where(people["income"] > 50_000, ">50K", "<=50K"))
 
 
 ACS_EXCERPTS = Recipe(

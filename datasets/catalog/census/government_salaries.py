@@ -12,16 +12,17 @@ _FILE = RemoteFile(
     sha256="eda7f4cf3c682e8bbc71ebd04d1fdb249b08f9940f50af48335f069d91ef0dbb",
     size=2_107_088,
 )
-_MEANINGS: dict[str, dict[str | bool, str]] = {
-    "sex": {"female": "Female", "male": "Male"},
-    "salary": {True: "over $50,000", False: "$50,000 or less"},
-}
+
+
+def with_salaries() -> pd.DataFrame:
+    """Return the employees, with the salary as a number."""
+    employees = pd.read_csv(_FILE.path, index_col=0, dtype={"citizenship": "str"}, na_values={"children": [-1]})
+    return name_codes(employees, {"sex": {"female": "Female", "male": "Male"}})
 
 
 def _table() -> pd.DataFrame:
-    employees = pd.read_csv(_FILE.path, index_col=0, dtype={"citizenship": "str"}, na_values={"children": [-1]})
-    employees["salary"] = employees["salary"] > 50_000
-    return name_codes(employees, _MEANINGS)
+    employees = with_salaries()
+    return employees.assign(salary=(employees["salary"] > 50_000).map({True: "over $50,000", False: "$50,000 or less"}))
 
 
 GOVERNMENT_SALARIES = Recipe(

@@ -70,6 +70,13 @@ def _table() -> pd.DataFrame:
     return name_codes(applications, _MEANINGS).dropna(subset=["race", "decision"])
 
 
+def loans_made() -> pd.DataFrame:
+    """Return the applications that led to a loan of some amount."""
+    applications = pd.concat([_applications(state) for state in _FILES], ignore_index=True)
+    loans = applications[(applications["decision"] == 1) & (applications["amount-in-thousands"] > 0)]
+    return name_codes(loans, _MEANINGS).dropna(subset="race").drop(columns="decision")
+
+
 HMDA = Recipe(
     card=Card(
         title="HMDA",

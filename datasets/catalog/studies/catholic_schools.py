@@ -15,13 +15,19 @@ _FILE = RemoteFile(
 _FEATURES = ["motheduc", "fatheduc", "lfaminc", "read12", "cathhs", "parcath"]
 
 
-def _table() -> pd.DataFrame:
+def with_scores() -> pd.DataFrame:
+    """Return the students, with the score as a number."""
     students = pd.read_csv(_FILE.path)
     return students[_FEATURES].assign(
         sex=students["female"].map({0: "Male", 1: "Female"}),
         race=(students["black"] | students["hispan"]).map({0: "neither Black nor Hispanic", 1: "Black or Hispanic"}),
-        math=(students["math12"] > 50).map({True: "over 50", False: "50 or less"}),
+        math=students["math12"],
     )
+
+
+def _table() -> pd.DataFrame:
+    students = with_scores()
+    return students.assign(math=(students["math"] > 50).map({True: "over 50", False: "50 or less"}))
 
 
 CATHOLIC_SCHOOLS = Recipe(

@@ -14,12 +14,18 @@ _FILE = RemoteFile(
 )
 
 
-def _table() -> pd.DataFrame:
+def with_points() -> pd.DataFrame:
+    """Return the students, with the points as a number."""
     students = pd.read_csv(_FILE.path)
     return students[["gcsescore", "age"]].assign(
         sex=students["gender"].map({"F": "Female", "M": "Male"}),
-        points=(students["score"] >= 8).map({True: "8 or more", False: "under 8"}),
+        points=students["score"],
     )
+
+
+def _table() -> pd.DataFrame:
+    students = with_points()
+    return students.assign(points=(students["points"] >= 8).map({True: "8 or more", False: "under 8"}))
 
 
 CHEMISTRY_GRADES = Recipe(

@@ -27,12 +27,17 @@ _LATER = ["X4EVERDROP", "X2SCHOOLCLI", "X2PROBLEM"]
 _NAMES = {"X1SEX": "sex", "X1RACE": "race", "X1TXMTSCOR": "math"}
 
 
-def _table() -> pd.DataFrame:
+def with_scores() -> pd.DataFrame:
+    """Return the students, with the score as a number."""
     students = pd.concat([pd.read_csv(file.path) for file in _FILES], ignore_index=True)
     students = students[students["na_prop"] < _MOST_IMPUTED]
     students = students.drop(columns=["STU_ID", "na_prop", *_LATER]).rename(columns=_NAMES)
-    students["math"] = students["math"] > 50
-    return name_codes(students, {"sex": {0: "Female", 1: "Male"}, "math": {True: "over 50", False: "50 or less"}})
+    return name_codes(students, {"sex": {0: "Female", 1: "Male"}})
+
+
+def _table() -> pd.DataFrame:
+    students = with_scores()
+    return students.assign(math=(students["math"] > 50).map({True: "over 50", False: "50 or less"}))
 
 
 def _race_groups(race: pd.Series) -> pd.Series:

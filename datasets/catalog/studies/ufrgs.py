@@ -16,10 +16,14 @@ _FILE = RemoteFile(
 _EXAMS = ["physics", "biology", "history", "second-language", "geography", "literature", "essay", "math", "chemistry"]
 
 
+def with_grades() -> pd.DataFrame:
+    """Return the students, with the average as a number."""
+    return name_codes(pd.read_csv(_FILE.path, names=["sex", *_EXAMS, "gpa"]), {"sex": {0: "Female", 1: "Male"}})
+
+
 def _table() -> pd.DataFrame:
-    students = pd.read_csv(_FILE.path, names=["sex", *_EXAMS, "gpa"])
-    students["gpa"] = students["gpa"] >= 3
-    return name_codes(students, {"sex": {0: "Female", 1: "Male"}, "gpa": {True: "3 or more", False: "under 3"}})
+    students = with_grades()
+    return students.assign(gpa=(students["gpa"] >= 3).map({True: "3 or more", False: "under 3"}))
 
 
 UFRGS = Recipe(

@@ -16,13 +16,19 @@ _FILE = RemoteFile(
 _DROPPED = ["state", "communityname", "fold", "racePctWhite", "racePctAsian", "racePctHisp", "Black", "class"]
 
 
-def _table() -> pd.DataFrame:
+def with_rates() -> pd.DataFrame:
+    """Return the towns, with the rate of violent crime as a number."""
     towns = pd.read_csv(_FILE.path).drop(columns=_DROPPED)
     named = {
         "race": np.where(towns["racepctblack"] <= 0.06, "low Black share", "high Black share"),
-        "violent-crime": np.where(towns["ViolentCrimesPerPop"] <= 0.28, "low", "high"),
+        "violent-crime": towns["ViolentCrimesPerPop"],
     }
     return towns.drop(columns="ViolentCrimesPerPop").join(pd.DataFrame(named))
+
+
+def _table() -> pd.DataFrame:
+    towns = with_rates()
+    return towns.assign(**{"violent-crime": np.where(towns["violent-crime"] <= 0.28, "low", "high")})
 
 
 COMMUNITIES = Recipe(

@@ -32,7 +32,7 @@ def runs(make_loans, tmp_path_factory):
         groups=data.groups.mask(IS_TESTED, data.groups.map({"a": "b", "b": "a"}).astype(data.groups.dtype)),
     )
     split = {"protocol": "column", "column": "site", "train": "home", "test": "away", "held_out": 0}
-    methods = list(map(entry, method_ids()))
+    methods = list(map(entry, method_ids("yes-or-no")))
     study = Study(name="s", datasets=[data], methods=methods, split=split, seeds=1, budgets=[0.1], frontiers=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Results, "write", lambda *args: None)
@@ -42,7 +42,7 @@ def runs(make_loans, tmp_path_factory):
         ]
 
 
-@pytest.mark.parametrize("method", method_ids())
+@pytest.mark.parametrize("method", method_ids("yes-or-no"))
 def test_test_rows_change_no_fit_and_no_choice(runs, method):
     usual, changed = (results.predictions(method, split="validation") for results in runs)
     assert len(usual)

@@ -7,6 +7,7 @@ from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.study.checks import check_declarations
 from evenhand.bench.study.definition import study_names
+from evenhand.datasets import load
 from evenhand.methods import get_method, method_ids
 from evenhand.methods.plugins import Plugins
 
@@ -23,11 +24,12 @@ def planned(name, data, device="cpu"):
 def test_every_bundled_study_plans_each_of_its_methods(name, german):
     study = Study.read(name)
     check_declarations(study, study, Plugins())
-    assert {cell.method for cell in planned(name, german).cells} - {"frontier"} == {entry.id for entry in study.methods}
+    data = german if study.aim.outcome == "yes-or-no" else load("adult-hours").take(range(500))
+    assert {cell.method for cell in planned(name, data).cells} - {"frontier"} == {entry.id for entry in study.methods}
 
 
 def test_the_full_study_has_every_built_in_method():
-    built_in = {name for name in method_ids() if get_method(name).__module__.startswith("evenhand.")}
+    built_in = {name for name in method_ids("yes-or-no") if get_method(name).__module__.startswith("evenhand.")}
     assert {entry.id for entry in Study.read("full").methods} == built_in
 
 
