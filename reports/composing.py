@@ -114,23 +114,23 @@ def _headline(task: TaskFindings, findings: Findings) -> str:
 
 
 def _screen(leading: list[Part], tasks: list[Part], context: Context) -> list[Block]:
-    """Return the answer: the ranking, or else the first table of each part and the findings."""
-    if leading and leading[0].picker:
+    """Return the answer: a table across tasks, a ranking, or else each task's first table. The findings go with it."""
+    across = next((part for part in leading if not part.picker), Part(""))
+    if leading and leading[0].picker and not context.tables:
         first = leading[0].tables[0]
         without_classifier = first.with_columns([at for at in range(len(first.headings)) if at != 2])
-        return [*leading[0].findings, _briefly(without_classifier, context)]
-    if leading and leading[0].all_tables:
-        return [_briefly(leading[0].all_tables[0], context), *leading[0].findings]
-    if len(tasks) == 1:
-        return [*(_briefly(table, context) for table in (tasks[0].tables or tasks[0].details)[:1]), *tasks[0].findings]
-    findings = [text for part in leading for text in part.findings]
-    return [*findings, *(_briefly(table, context) for part in tasks for table in part.tables[:1])]
+        return [*leading[0].findings, _briefly(without_classifier, context), *across.findings]
+    tables = across.all_tables[:1] or [table for part in tasks for table in [*part.tables, *part.details][:1]]
+    blocks = [_briefly(table, context) for table in tables]
+    findings = tasks[0].findings if len(tasks) == 1 else [text for part in leading[:1] for text in part.findings]
+    return [*blocks[:1], *(across.findings or findings), *blocks[1:]]
 
 
 def _briefly(table: Table, context: Context) -> Table:
     """Return a table with a short caption, and without its small print."""
     has_spreads = any(cell.spread for row in table.rows for cell in row)
-    caption = table.caption.partition(". ")[0] + "." + f" {context.protocol}" * has_spreads
+    subject = table.title if table.name == "overview" else table.caption.partition(". ")[0].removesuffix(".")
+    caption = f"{subject}." + f" {context.protocol}" * has_spreads
     return replace(table, caption=caption, notes=[note for note in table.notes if not note.is_small_print])
 
 

@@ -43,7 +43,7 @@ def in_one_sentence(task: TaskFindings, leaderboard: Leaderboard, context: Conte
     cost = "" if best.cost is None else f" at a cost of {number(best.cost.value, 3)}"
     doubt = ", though others may be as good" * bool(leaderboard.verdict.close)
     gap = f"a test {'ratio' if leaderboard.criterion.is_ratio else 'gap'} of {number(best.gap.value, 3)}"
-    outcome = {"held": "", "broke": ", which breaks the budget", "undecided": ", which may break the budget"}
+    outcome = {"held": " (budget held)", "broke": " (budget broken)", "undecided": " (budget undecided)"}
     return f"{start} {name} does best{doubt}: {_objective(best, context)}{cost}, and {gap}{outcome[best.outcome]}."
 
 

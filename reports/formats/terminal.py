@@ -16,8 +16,8 @@ from evenhand.reports.tables.table import Note, Table, TableCell
 
 Block = str | Table
 """A paragraph or a table."""
-LINES, COLUMNS = 57, 100
-"""One screen. It leaves a few lines for what a command says last."""
+LINES, COLUMNS = 58, 100
+"""One screen. It leaves two lines for what a command says last."""
 FEWEST_ROWS = 8
 """A table is never cut to fewer."""
 _Column = list[list[str]]
@@ -100,8 +100,9 @@ def _lines(table: Table, width: int) -> Iterator[tuple[str, str]]:
 
 def _bands(table: Table, width: int) -> Iterator[list[_Column]]:
     """Yield the columns that stand side by side. A number is never cut: a wide table goes on below."""
-    for squeeze in range(3):
-        columns = [_column(table, position, width, squeeze) for position in range(len(table.headings))]
+    layouts = [(False, 10 * width), *((True, names) for names in (10 * width, 32, 26, 20, 14))]
+    for layout in [*layouts, (True, 26)]:
+        columns = [_column(table, position, *layout) for position in range(len(table.headings))]
         if _width(columns) <= width:
             break
     names, values = columns[: table.stub], columns[table.stub :]
@@ -112,13 +113,12 @@ def _bands(table: Table, width: int) -> Iterator[list[_Column]]:
             break
 
 
-def _column(table: Table, position: int, width: int, squeeze: int) -> _Column:
-    """The first step of ``squeeze`` wraps a heading to the width of its values, and the second wraps long names."""
+def _column(table: Table, position: int, wraps_heading: bool, longest_name: int) -> _Column:
     cells = [[_cell(row[position])] for row in table.rows]
-    if squeeze > 1 and position < table.stub:
-        cells = [wrap(text, max(width // (table.stub + 2), 12)) for (text,) in cells]
+    if position < table.stub:
+        cells = [wrap(text, longest_name) or [""] for (text,) in cells]
     levels = [_shown(level) for level in plain(table.headings[position]).split(", ")]
-    if squeeze:
+    if wraps_heading:
         words = [word for level in levels for word in level.split()]
         levels = [line for level in levels for line in wrap(level, max(_width([[*cells, words]]), 1))]
     return [levels, *cells]

@@ -61,8 +61,8 @@ def row_marks(values: Iterable[Any], notes: Notes, context: Context) -> str:
     return notes.marks(flags)
 
 
-def noise_floors(values: pd.DataFrame, context: Context) -> Iterator[Note]:
-    """Yield a note for each dataset on the gaps that chance alone gives."""
+def small_print(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[Note]:
+    """Yield the gaps that chance alone gives on each dataset, and what bold means."""
     deciding = values[~values["near_constant"]].dropna(subset="floor")
     for (name, protected), of_dataset in deciding.groupby(["dataset", "protected"], sort=False):
         floors = []
@@ -72,15 +72,15 @@ def noise_floors(values: pd.DataFrame, context: Context) -> Iterator[Note]:
         where = f" on {context.dataset(name, protected).label}" if len(_datasets(values, context)) > 1 else ""
         text = f"Noise floor{where}, what these rules score with groups assigned at random: {'; '.join(floors)}."
         yield Note(text, is_small_print=True)
+    every = _datasets(values, context)
+    for budget, own in values[(values["best"] != "") & (values["metric"] == context.objective.id)].groupby("best"):
+        where = f" on {joined(_names(_datasets(own, context), every), 'and')}" * (len(every) > 1)
+        text = f"Bold{where}: the best in {context.objective.title} with {budget} on validation rows."
+        yield Note(text, is_small_print=len(every) > 1)
 
 
 def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[str]:
-    """Yield what bold means, the cautions on the values, the declared notes and each dataset's warning."""
-    if context.objective.id in spec.metrics:
-        for budget, own in values[values["best"] != ""].groupby("best", sort=False):
-            every = _datasets(values, context)
-            where = f" on {joined(_names(_datasets(own, context), every), 'and')}" * (len(every) > 1)
-            yield f"Bold{where}: the best in {context.objective.title} with {budget} on validation rows."
+    """Yield the cautions on the values, the declared notes and each dataset's warning."""
     if any(data.in_sample for data in _datasets(values, context)) and (values["setting"] == "syn-to-real").any():
         yield "Syn-to-real is scored in sample: on all real rows, which the generator trained on."
     if (values["setting"] == "syn-to-syn").any():

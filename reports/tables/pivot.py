@@ -24,7 +24,7 @@ from evenhand.reports.labels import (
     task_stem,
 )
 from evenhand.reports.run_info import SETTING_ID, parameters
-from evenhand.reports.tables.annotations import SECTIONS, caption, general_notes, noise_floors, row_marks
+from evenhand.reports.tables.annotations import SECTIONS, caption, general_notes, row_marks, small_print
 from evenhand.reports.tables.spec import DIMENSIONS, VARIANTS, TableSpec
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, number
 
@@ -172,7 +172,7 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
         sections=[Section(title * is_divided, body) for title, body in sections.items() if body],
         stub=len(rows),
         is_bare=spec.bare,
-        notes=[*notes, *noise_floors(values, context), *map(Note, general_notes(spec, values, context))],
+        notes=[*notes, *small_print(spec, values, context), *map(Note, general_notes(spec, values, context))],
     )
 
 

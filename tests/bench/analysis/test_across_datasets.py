@@ -256,7 +256,7 @@ def test_a_large_ranking_fits_pages_of_a_two_column_paper_unshrunk(tmp_path, com
     assert text.count("Exponentiated method 45") == 2
 
 
-def test_a_run_ranks_the_tasks_that_count_and_names_the_others(make_loans, tmp_path):
+def test_a_run_ranks_the_tasks_that_count_and_names_the_others(make_loans, tmp_path, capsys):
     datasets = [replace(make_loans(2500, seed=seed), name=f"loans{seed}") for seed in range(2)]
     fair = make_loans(2500)
     datasets.append(
@@ -284,6 +284,10 @@ def test_a_run_ranks_the_tasks_that_count_and_names_the_others(make_loans, tmp_p
     for section, data in zip(results.tables["overview"].sections, datasets, strict=True):
         own = results.tables[f"main-{data.name}"].rows
         assert [[cell.text for cell in row[1:]] for row in section.rows] == [[c.text for c in row[1:]] for row in own]
+    results.document.print()
+    screen = capsys.readouterr().out
+    assert screen.startswith("Accuracy and fairness.")
+    assert re.findall("^On (.*?) by group, for", screen, flags=re.MULTILINE) == ["loans0", "loans1", "fair"]
     assert {
         "ranking-demographic-parity",
         "ranking-demographic-parity-without-group",

@@ -8,12 +8,16 @@ import pytest
 from scipy import stats
 
 from evenhand.bench import Study, report, run
+from evenhand.bench.analysis.framing import context_of
+from evenhand.bench.analysis.summary import COLUMNS, summarize_choices
 from evenhand.bench.running.recorders.frontier import Frontier, frontier_record
 from evenhand.bench.store.archives import Store
 from evenhand.bench.store.folder import Records
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Baseline, Strength
 from evenhand.metrics.objective import Objective
+from evenhand.reports.labels import classifier_title
+from evenhand.reports.run_info import RunInfo, SettingId
 
 
 class Stingy(Baseline):
@@ -300,3 +304,17 @@ def test_the_objective_chooses_the_setting_and_ranks(small_run, make_loans):
     rows = results.predictions("baseline")
     assert results.leaderboard["profit"][1] == pytest.approx((rows["decision"] * (5 * rows["label"] - 4)).mean())
     assert "it gains" in said(results)
+
+
+def test_a_method_that_is_its_own_model_in_some_seeds_has_one_row():
+    own, net = (SettingId("d", "sex", "m", "{}", classifier) for classifier in ("", "mlp"))
+    rows = [
+        (*setting, "real-to-real", seed, "test", "accuracy", "", "", value, "")
+        for setting, value in [(own, 0.6), (net, 0.8)]
+        for seed in (0, 1)
+    ]
+    context = context_of(RunInfo(title="", protocol="", datasets=[], methods={}))
+    contenders = {(setting, ""): ("{}", setting.classifier) for setting in (own, net)}
+    found = summarize_choices(pd.DataFrame(rows, columns=COLUMNS), [("", {0: own, 1: net})], contenders, [], context)
+    assert [classifier_title(name, context) for name in found["classifier"]] == ["own model or mlp"]
+    assert found["mean"].tolist() == pytest.approx([0.7])
