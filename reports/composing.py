@@ -129,7 +129,7 @@ def _screen(leading: list[Part], tasks: list[Part], context: Context) -> list[Bl
 def _briefly(table: Table, context: Context) -> Table:
     """Return a table with a short caption, and without its small print."""
     has_spreads = any(cell.spread for row in table.rows for cell in row)
-    subject = table.title if table.name == "overview" else table.caption.partition(". ")[0].removesuffix(".")
+    subject = table.caption.partition(". ")[0].removesuffix(".")
     caption = f"{subject}." + f" {context.protocol}" * has_spreads
     return replace(table, caption=caption, notes=[note for note in table.notes if not note.is_small_print])
 

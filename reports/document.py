@@ -56,7 +56,6 @@ class Part:
     charts: list[Chart] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     about: list[str] = field(default_factory=list)
-    shown: int = 2
     picker: dict[str, Any] | None = None
     is_folded: bool = False
 

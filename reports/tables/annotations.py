@@ -63,16 +63,18 @@ def row_marks(values: Iterable[Any], notes: Notes, context: Context) -> str:
 
 def small_print(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[Note]:
     """Yield the gaps that chance alone gives on each dataset, and what bold means."""
+    every, sentences = _datasets(values, context), []
     deciding = values[~values["near_constant"]].dropna(subset="floor")
     for (name, protected), of_dataset in deciding.groupby(["dataset", "protected"], sort=False):
         floors = []
         for metric, own in of_dataset.groupby("metric", sort=False)["floor"]:
             ends = dict.fromkeys(number(end, context.registry[metric].digits) for end in (own.min(), own.max()))
             floors.append(f"{context.registry[metric].title} {' to '.join(ends)}")
-        where = f" on {context.dataset(name, protected).label}" if len(_datasets(values, context)) > 1 else ""
-        text = f"Noise floor{where}, what these rules score with groups assigned at random: {'; '.join(floors)}."
-        yield Note(text, is_small_print=True)
-    every = _datasets(values, context)
+        where = f"On {context.dataset(name, protected).label}: " * (len(every) > 1)
+        sentences.append(f"{where}{'; '.join(floors)}.")
+    if sentences:
+        start = "Noise floor, what these rules score with groups assigned at random" + (". " if where else ": ")
+        yield Note(start + " ".join(sentences), is_small_print=True)
     for budget, own in values[(values["best"] != "") & (values["metric"] == context.objective.id)].groupby("best"):
         where = f" on {joined(_names(_datasets(own, context), every), 'and')}" * (len(every) > 1)
         text = f"Bold{where}: the best in {context.objective.title} with {budget} on validation rows."

@@ -68,8 +68,11 @@ class TablePlacer:
                 by_task.setdefault(task.text, []).append(row)
             sections = [Section(*one) for one in by_task.items()]
             header = [table.header[0][1:]]
+            caption = table.caption.replace("; ".join(by_task), table.title, 1)  # The sections name the tasks.
             if table.row_count <= ONE_PAGE:
-                return replace(table, header=header, sections=sections, stub=table.stub - 1, is_compact=True)
+                return replace(
+                    table, caption=caption, header=header, sections=sections, stub=table.stub - 1, is_compact=True
+                )
         return None
 
     def _place(self, specs: Sequence[TableSpec], *, as_details: bool = False) -> None:
