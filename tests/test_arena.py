@@ -24,6 +24,7 @@ from evenhand.methods.registry import get_method, method_ids
 from evenhand.metrics import Counts
 
 SHIPPED = shipped_arena()
+IN_THE_ARENA = sorted(set(method_ids("yes-or-no")) - {"private-teacher"})  # Its noise buys what no rank shows.
 STUDY = Study.read("arena")
 SLICE = "compas"
 CODE = Fingerprints()
@@ -63,7 +64,7 @@ def pairings():
 
 def test_the_file_is_small_and_has_every_method_on_22_tasks():
     assert ARENA_FILE.stat().st_size <= 3_000_000
-    assert {setting.method for setting in SHIPPED.about.settings} == set(method_ids("yes-or-no"))
+    assert {setting.method for setting in SHIPPED.about.settings} == set(IN_THE_ARENA)
     assert [data.id for data in SHIPPED.about.context.datasets] == [entry.id for entry in STUDY.datasets]
     assert (len(STUDY.datasets), SHIPPED.about.seeds) == (22, STUDY.seed_list)
 
@@ -110,7 +111,7 @@ def moved(pairings):
     return moved_by_method
 
 
-@pytest.mark.parametrize("method", method_ids("yes-or-no"))
+@pytest.mark.parametrize("method", IN_THE_ARENA)
 def test_a_method_still_makes_its_shipped_decisions(method, moved):
     may_drift = method in AMPLIFY_ROUNDING and arithmetic() != SHIPPED_ARITHMETIC
     assert moved(method) <= (ON_ANOTHER_PROCESSOR if may_drift else CLOSE)

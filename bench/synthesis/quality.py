@@ -10,11 +10,10 @@ import pandas as pd
 
 from evenhand.bench.running.recorders.training_table import table_record
 from evenhand.bench.synthesis.rules.orders import find_orders
-from evenhand.bench.synthesis.whole_rows import WholeRows
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OrdinalEncoding
 from evenhand.datasets.splits import Split
-from evenhand.methods import Classifier
+from evenhand.methods import Classifier, Generator
 from evenhand.metrics import METRICS
 from evenhand.metrics.criteria import WITH_FRONTIERS
 from evenhand.metrics.fidelity import LOST_BELOW, detect
@@ -22,15 +21,26 @@ from evenhand.metrics.intervals import LEVEL, Estimate, Intervals
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.privacy import Distance, guess_members, is_copy
 from evenhand.reports.pages import quality as page
+from evenhand.reports.pages.privacy import Statement
 from evenhand.reports.pages.quality import Fairness, Judge, PassMarks, Privacy, Quality, Realism
 
+HELD_OUT = 0.2
 JUDGES = ("boosting", "logistic")
 DECISION_METRICS = ("accuracy", "risk_difference", "equal_opportunity", "equalized_odds")
 MOST_ROWS_FOR_A_JUDGE = 200_000
 CHARTED_FEATURES, CHARTED_BINS = 6, 7
 
 
-def measure_quality(model: WholeRows, synthetic: Dataset, data: Dataset, split: Split, command: str) -> Quality:
+def measure_quality(
+    model: Generator,
+    synthetic: Dataset,
+    data: Dataset,
+    split: Split,
+    command: str,
+    *,
+    constraint: str,
+    statement: Statement | None = None,
+) -> Quality:
     """Return what the report says about a generator and the rows that it made."""
     assert data.layout is not None
     real, held_out, seed = data.take(split.train), data.take(split.test), model.seed_
@@ -53,6 +63,7 @@ def measure_quality(model: WholeRows, synthetic: Dataset, data: Dataset, split: 
     like_real, like_held_out = model.sample(len(real)), model.sample(len(held_out), random_state=0)
     kept, what_is_lost = values["least_kept_share"]
     parts = {"synthetic": synthetic, "training": real, "held out": held_out}
+    privacy = judge_privacy(_membership(real, held_out, like_real, seed), _extra_copies(real, held_out, like_real))
     return Quality(
         name=data.name,
         command=command,
@@ -61,7 +72,7 @@ def measure_quality(model: WholeRows, synthetic: Dataset, data: Dataset, split: 
         fairness=judge_fairness(
             judges["synthetic", "boosting"],
             judges["real", "boosting"],
-            constraint=getattr(model.generator, "constraint", ""),
+            constraint=constraint,
             label=data.layout.label,
             protected=data.protected,
             too_few=list(groups.too_few),
@@ -73,7 +84,7 @@ def measure_quality(model: WholeRows, synthetic: Dataset, data: Dataset, split: 
             lost_category=what_is_lost if kept < LOST_BELOW else "",
             broken_orders=_broken_orders(data, synthetic),
         ),
-        privacy=judge_privacy(_membership(real, held_out, like_real, seed), _extra_copies(real, held_out, like_real)),
+        privacy=replace(privacy, statement=statement, passes=privacy.passes is not False) if statement else privacy,
         rows={name: len(rows) for name, rows in parts.items()},
         favorable={name: float(rows.y.mean()) for name, rows in parts.items()},
         judges=list(judges.values()),
@@ -81,9 +92,7 @@ def measure_quality(model: WholeRows, synthetic: Dataset, data: Dataset, split: 
         privileged=groups.privileged,
         values=values,
         shares=_furthest_shares(real.X, like_real.X, data.layout.times),
-        rules=[*(f"{rule} (declared)" for rule in model.rules), *model.rulebook_.telling],
         warnings=data.warnings,
-        notes=model.notes_,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -27,6 +28,9 @@ from evenhand.datasets.reading.rows import open_table, read_weights, select_rows
 from evenhand.datasets.reading.spelling import are_alike
 from evenhand.datasets.reading.table import RawTable
 from evenhand.metrics.outcome import Outcome
+
+SOURCES: WeakKeyDictionary[Dataset, tuple[Any, Options]] = WeakKeyDictionary()
+"""What each Dataset was read from, for a table with a privacy guarantee. A changed or pickled Dataset has no entry."""
 
 
 def from_frame(
@@ -106,7 +110,10 @@ def _read_dataset(source: Any, options: Options, name: str) -> Dataset:
     data = ask_once(lambda answered: _understand(table, answered, name), options)
     assert data.layout is not None
     is_file = isinstance(source, str | Path) and str(source) != STANDARD_INPUT
-    return replace(data, layout=replace(data.layout, file=Path(source).expanduser().absolute() if is_file else None))
+    file = Path(source).expanduser().absolute() if is_file else None
+    data = replace(data, layout=replace(data.layout, file=file))
+    SOURCES[data] = source.copy(deep=False) if isinstance(source, pd.DataFrame) else file or source, options
+    return data
 
 
 def _understand(table: RawTable, options: Options, name: str) -> Dataset:

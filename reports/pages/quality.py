@@ -1,4 +1,7 @@
-"""The report on a synthetic table. It names no value that the generator withholds, so it can travel with the table."""
+"""The report on a synthetic table.
+
+It names no value that the generator withholds, so it can travel with the table, unless that has a privacy guarantee.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +17,7 @@ from evenhand.reports.charts.chart import COLUMN, Chart, short
 from evenhand.reports.charts.marks import COLORS, GRAY
 from evenhand.reports.document import Banner, Document, Part
 from evenhand.reports.labels import metric_cell
+from evenhand.reports.pages.privacy import Statement
 from evenhand.reports.run_info import gap_rule
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
@@ -39,9 +43,14 @@ _MEASUREMENTS = {
     },
 }
 _WORDS = {True: "yes", False: "no", None: "unclear"}
-_LIMITS = (
-    "This is not differential privacy. The values show how two simple attacks fare, and a stronger one may learn more. "
-    "Synthetic labels are not real outcomes, so measure accuracy on real rows only."
+_NO_GUARANTEE = (
+    "This is not differential privacy, which --epsilon gives. The values show how two simple attacks fare, and a "
+    "stronger one may learn more."
+)
+_NOT_OUTCOMES = "Synthetic labels are not real outcomes, so measure accuracy on real rows only."
+_FOR_THE_OWNER = (
+    "This report is for the owner of the real table alone. It reads real rows without noise, so the guarantee does not "
+    "cover it. Hand out only the table and its privacy statement."
 )
 
 
@@ -179,13 +188,18 @@ class Privacy:
     passes: bool | None
     membership: Estimate
     extra_copies: Estimate
+    statement: Statement | None = None
 
     @property
     def word(self) -> str:
+        if self.statement and self.passes:
+            return "not beyond its guarantee"
         return {True: "not in two tests", False: "yes", None: "unclear"}[self.passes]
 
     @property
     def headline(self) -> str:
+        if self.statement and self.passes:
+            return f"{self.word.capitalize()}: {self.statement.guarantee}."
         return f"{self.word.capitalize()}{', which is no guarantee' if self.passes else ''}."
 
     @property
@@ -199,13 +213,16 @@ class Privacy:
             " These tests are no guarantee: they cannot tell a smaller leak from none, and can miss one about a few "
             "people."
         )
-        return found if self.passes is False else found + caution
+        return found if self.passes is False or self.statement else found + caution
 
-    test = (
-        f"The answer is yes if the AUC’s {MEMBERSHIP_LEVEL:.0%} interval lies above {MEMBERSHIP.bad}, or the copies’ "
-        f"interval above {EXTRA_COPIES.bad}. Otherwise it is unclear, unless they lie below {MEMBERSHIP.good} and "
-        f"{EXTRA_COPIES.good}."
-    )
+    @property
+    def test(self) -> str:
+        fails = (
+            f"The answer is yes if the AUC’s {MEMBERSHIP_LEVEL:.0%} interval lies above {MEMBERSHIP.bad}, or the "
+            f"copies’ interval above {EXTRA_COPIES.bad}."
+        )
+        unclear = f" Otherwise it is unclear, unless they lie below {MEMBERSHIP.good} and {EXTRA_COPIES.good}."
+        return fails if self.statement else fails + unclear
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -240,9 +257,9 @@ class Quality:
     privileged: str | None
     values: Mapping[str, tuple[float, str]]
     shares: Mapping[str, pd.DataFrame]
-    rules: Sequence[str]
     warnings: Sequence[str]
-    notes: Sequence[str]
+    rules: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
     @property
     def answers(self) -> list[Fairness | Realism | Privacy]:
@@ -257,16 +274,21 @@ class Quality:
             f"{self.favorable['synthetic']:.1%} of the synthetic rows and {self.favorable['training']:.1%} of the real "
             "ones."
         )
+        is_private = self.privacy.statement is not None
+        limits = [_NOT_OUTCOMES if is_private else f"{_NO_GUARANTEE} {_NOT_OUTCOMES}", *self.notes]
+        rules = Part("Rules that every row keeps", notes=list(self.rules) or ["None was found."])
+        decisions = self._decisions()
         return Document(
             title=f"Synthetic {self.name}: quality report",
-            warnings=self.warnings,
+            warnings=[_FOR_THE_OWNER, *self.warnings] if is_private else self.warnings,
             banners=[_banner(answer) for answer in self.answers],
             parts=[
-                Part("What classifiers learn from it", tables=[self._decisions()], notes=[sizes]),
+                Part("What classifiers learn from it", tables=[decisions], notes=[sizes]),
                 Part("Measurements", tables=[self._measurements()], charts=[_shares_chart(self.shares)]),
-                Part("Rules that every row keeps", notes=list(self.rules) or ["None was found."]),
-                Part("Limits", notes=[_LIMITS, *self.notes]),
+                *([] if is_private else [rules]),
+                Part("Limits", notes=limits),
             ],
+            screen=[sizes, decisions, *limits, *[f"Every row keeps: {'; '.join(self.rules)}."] * bool(self.rules)],
             closing=[f"Made with Evenhand {self.version} on {self.date}, by: {self.command}"],
         )
 
