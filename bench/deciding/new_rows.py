@@ -25,7 +25,7 @@ from evenhand.datasets.reading.cells.missing import is_marker
 from evenhand.datasets.reading.files.formats import read_table
 from evenhand.datasets.reading.groups import CUTS, form_groups, name_values, parse_attribute
 from evenhand.datasets.reading.options import Options, as_list
-from evenhand.datasets.reading.spelling import fold
+from evenhand.datasets.reading.spelling import fold, looks_like
 from evenhand.datasets.reading.table import RawTable
 from evenhand.metrics.groups import intersect_groups
 
@@ -56,6 +56,12 @@ class CategoryReader:
         is_number = pd.to_numeric(texts, errors="coerce").notna()
         is_unlike = ~is_number.isin(is_number[is_common]) | (is_common.sum() == 2)
         return unpooled.cat.codes.isin(texts.index[is_new & is_unlike & ~is_marker(texts) & is_common.any()])
+
+    def is_misspelled(self, values: pd.Series) -> pd.Series:
+        """Whether each value looks like a category of training's, and is neither that nor among the rare ones."""
+        known = self.categories.categories
+        new = values.cat.categories[len(known) :]
+        return values.isin([value for value in new if any(looks_like(value, other) for other in known)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -272,6 +278,11 @@ class RowReader:
             **self._far_values(table, features, self.features),
         }
         self._check_codings(features)
+        for name, column in self.features.items():
+            if isinstance(column, CategoryReader):
+                doubts[f"its {name!r} may be a misspelling of a value in training"] = column.is_misspelled(
+                    features[name]
+                )
         if with_groups:
             sources = self._read_sources(table)
             doubts |= self._far_values(table, sources, self.sources)

@@ -112,3 +112,9 @@ def test_a_file_without_a_header_needs_the_columns_of_training(predict, model):
     np.testing.assert_allclose(pd.read_csv("o.csv")["score"], model.predict_proba(BOOK.head(3))[:, 1])
     BOOK.head(3).drop(columns="repaid").to_csv("new.csv", index=False, header=False)
     assert "has 9 columns, and the training table had 10" in predict("new.csv", "--no-header").stderr
+
+
+def test_a_misspelled_category_gets_a_reason_and_a_new_one_a_decision(model):
+    found = model.decide(BOOK.head(3).assign(branch=["nroth", "harbor", "North"]))
+    assert found["decision"].isna().tolist() == [True, False, False]
+    assert "'branch' may be a misspelling" in found["reason"][0]
