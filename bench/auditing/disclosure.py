@@ -116,7 +116,8 @@ def _protect(
     while True:
         kept = [grouping.among(rows) for grouping in groupings]
         for is_tiny, grouping in zip(tiny, kept, strict=True):
-            is_tiny |= np.isin(grouping.names, sample.predictions(grouping).small_groups) & (grouping.total() > 0)
+            small = sample.predictions(grouping).small_groups  # NumPy's own texts would lose a final NUL.
+            is_tiny |= np.array([name in small for name in grouping.names]) & (grouping.total() > 0)
         if len(groupings) == 1 or not any(map(np.any, tiny)):
             return rows, tiny, covers
         pieces, people = _Pieces(sample, kept, tiny), sample.count_people(kept[-1])

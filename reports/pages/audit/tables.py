@@ -62,7 +62,7 @@ def rates_table(breakdowns: Mapping[str, Breakdown], caption: str) -> Table:
     for title, breakdown in breakdowns.items():
         rows = [
             [
-                *_cells(name, f"{group.rows:,}"),
+                *_cells(name, f"{group.rows:,}" if group.rows else "–"),
                 _bare(notes, group.rates["selection_rate"]),
                 TableCell(number(group.impact_ratio, 3)),
                 *(_bare(notes, group.rates[rate]) for rate in rates),

@@ -102,3 +102,8 @@ def test_a_study_and_an_audit_leave_out_the_same_people_and_agree(tmp_path):
     of_study = results.tidy.query("method == 'baseline' and split == 'test'").set_index("metric")["value"]
     for name in ("accuracy", "precision", "recall", "risk_difference", "equalized_odds"):
         assert found.metrics[name].value == pytest.approx(of_study[name])
+
+
+def test_a_tiny_group_does_not_take_one_with_nearly_its_name_along(decisions):
+    table = decisions({"A": (30, 40), "B": (20, 40), "B\0": (1, 1)})
+    assert audit(table, **ROLES).groups["B"].rates["selection_rate"].value == pytest.approx(0.5, abs=0.02)
