@@ -20,11 +20,11 @@ from evenhand.bench.store.count_tables import ARENA_FILE, SPLITS, shipped_arena
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.datasets import load
 from evenhand.methods.plugins import load_plugins
-from evenhand.methods.registry import get_method, method_ids
+from evenhand.methods.registry import get_method
 from evenhand.metrics import Counts
 
 SHIPPED = shipped_arena()
-IN_THE_ARENA = sorted(set(method_ids("yes-or-no")) - {"private-teacher"})  # Its noise buys what no rank shows.
+IN_THE_ARENA = sorted({entry.id for entry in Study.read("full").methods})
 STUDY = Study.read("arena")
 SLICE = "compas"
 CODE = Fingerprints()

@@ -33,7 +33,7 @@ def _functions(model: type) -> Iterator[FunctionType]:
     """Yield a class's functions, and those of the same files that they call. Other libraries' are left out."""
     own = [base for base in model.__mro__ if issubclass(base, Method) or base.__module__.startswith("evenhand.")]
     members = (getattr(member, "__func__", member) for base in own for member in vars(base).values())
-    for function in filter(inspect.isfunction, members):
+    for function in map(inspect.unwrap, filter(inspect.isfunction, members)):
         yield function
         called = filter(inspect.isfunction, map(function.__globals__.get, function.__code__.co_names))
-        yield from (other for other in called if other.__module__ == function.__module__)
+        yield from (inspect.unwrap(other) for other in called if other.__module__ == function.__module__)

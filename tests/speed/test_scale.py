@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from evenhand import metrics
-from evenhand.bench import audit, generate
+from evenhand.bench import Study, audit, generate
 from evenhand.datasets import from_file, from_frame
 from evenhand.datasets.splits import three_way
-from evenhand.methods import FairTeacher, get_method, method_ids
+from evenhand.methods import FairTeacher, get_method
 
 ROLES = {"label": "outcome", "favorable": "yes", "protected": "group"}
 COLUMNS = [word for name, value in ROLES.items() for word in (f"--{name}", value)]
@@ -77,7 +77,7 @@ def test_command(name, folder, timed, benchmark):
     assert 1024 * usage.ru_maxrss < MOST_BYTES
 
 
-@pytest.mark.parametrize("name", method_ids("yes-or-no"))
+@pytest.mark.parametrize("name", sorted({entry.id for entry in Study.read("full").methods}))
 def test_fit_and_predict(name, data, german, fit, timed):
     method = get_method(name)
     fit(method(**method.quick_params), german)  # Its imports are not timed.

@@ -28,9 +28,10 @@ def test_every_bundled_study_plans_each_of_its_methods(name, german):
     assert {cell.method for cell in planned(name, data).cells} - {"frontier"} == {entry.id for entry in study.methods}
 
 
-def test_the_full_study_has_every_built_in_method():
+def test_the_full_study_has_every_built_in_method_but_those_that_repeat_one():
     built_in = {name for name in method_ids("yes-or-no") if get_method(name).__module__.startswith("evenhand.")}
-    assert {entry.id for entry in Study.read("full").methods} == built_in
+    repeats = {entry.id for entry in Study.read("libraries").methods if entry.id.startswith(("aif360-", "fairlearn-"))}
+    assert {entry.id for entry in Study.read("full").methods} == built_in - repeats
 
 
 @pytest.mark.parametrize(
