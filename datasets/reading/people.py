@@ -83,8 +83,9 @@ def _unnamed_people(
     residuals = _residuals([groups, *(typed(name) for name in given if name not in dropped | personal)], centered_y)
     harm_of_copies = _harm(copies, residuals)
     harms = {name: _harm(repeats[name], residuals) for name in suspects if name not in scores}
-    for name in personal:  # The number of people who seldom return does little harm as a person, but it is no feature.
-        if harms[name] and not _is_measured(typed(name)) and codes[name].max() > len(groups) / 2:
+    for name in personal:  # People who seldom return harm a split little, but their number must not be a feature.
+        is_code = not _is_measured(typed(name)) and codes[name].max() > len(groups) / 2
+        if is_code and _harm(repeats[name], centered_y) > 2 * _harm(copies, centered_y):
             harms[name] = max(harms[name], _HARM)
     worst = max([harm_of_copies, *harms.values()])
     if worst < _HARM:

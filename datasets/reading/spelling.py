@@ -16,7 +16,8 @@ _TRUTH = {"true": "1", "false": "0"}
 
 def fold(text: object) -> str:
     """Return text without its letter case, its stray spaces and the differences between Unicode's forms."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
+    lower = unicodedata.normalize("NFKC", str(text)).casefold()
+    return " ".join(lower.replace("\u0131", "i").replace("i\u0307", "i").split())  # Turkish has an i of either kind.
 
 
 def fold_all(texts: pd.Series) -> pd.Series:
@@ -24,8 +25,8 @@ def fold_all(texts: pd.Series) -> pd.Series:
 
     Examples
     --------
-    >>> fold_all(pd.Series(["Not  Stated", "Weiß", "NA."])).tolist()
-    ['not stated', 'weiss', 'na']
+    >>> fold_all(pd.Series(["Not  Stated", "Weiß", "NA.", "Kad\\u0131n", "KADIN"])).tolist()
+    ['not stated', 'weiss', 'na', 'kadin', 'kadin']
     """
     keys = texts.str.lower()
     is_odd = texts.str.contains("[^ -~]|  |^ | $")

@@ -87,6 +87,7 @@ def _parse(body: str, file: str, separator: str, widest: int) -> pd.DataFrame:
 
     try:
         with duckdb.connect() as database:
+            database.execute("SET enable_progress_bar = false")  # It would go to standard output.
             rows = database.read_csv(
                 io.BytesIO(f"{body}\n{_END}\n".encode()),
                 auto_detect=False,
