@@ -59,7 +59,10 @@ class Strata:
             own, groups = sample.take(rows), replace(shown.listed, codes=shown.listed.codes[rows])
             (here,) = decide_what_to_show(own, [groups], self.request)
             absent = [group for group in groups.names if group not in here.decided.names]
-            here = replace(here, not_compared=here.not_compared | dict.fromkeys(absent, "it has too few people here"))
+            here = replace(
+                here,
+                not_compared=here.not_compared | dict.fromkeys(absent, "too few of its people have a decision here"),
+            )
             found = measure_breakdown(own, here, metrics, reference if reference in here.compared else None)
             strata[name] = found = replace(found, label=f"{whole.label}, where {column} is {name}")
             if bounds and len(here.judged) > 1:
@@ -98,7 +101,7 @@ def _rows_to_show(sample: Sample, groups: Grouping, strata: Grouping, rows: np.n
         rest, sizes = sample.count_people(groups.among(~rows)), sizes.reshape(len(groups.names), -1)
         exposed = np.flatnonzero((rest > 0) & is_too_few(rest) & ~is_too_few(sizes).all(axis=1))
         if not len(exposed):
-            return rows
+            return np.asarray(rows)
         for group in exposed:
             in_largest = rows & (cells.codes == group * sizes.shape[1] + sizes[group].argmax())
             drawn = rng.choice(np.unique(people[in_largest]), FEWEST_PEOPLE, replace=False)
@@ -114,7 +117,8 @@ def mantel_haenszel(sample: Sample, sides: np.ndarray, strata: np.ndarray) -> Po
     table = np.bincount(cells, sample.weights, size).reshape(-1, 2, 2)
     has_both = table.sum(axis=2).all(axis=1)
     if not has_both.any():
-        return Pooled(*[Estimate.undefined("no stratum shows both groups")] * 2, p_value=1.0, rows=0)
+        nothing = Estimate.undefined("no stratum shows both groups")
+        return Pooled(nothing, nothing, p_value=1.0, rows=0)
     a, b, c, d = table[has_both].reshape(-1, 4).T / _design_effect(sample, sides, strata)
     n, own, other = a + b + c + d, a + b, c + d
     r, s = a * other / n, c * own / n
@@ -133,8 +137,8 @@ def _quotient(above: float, below: float, spread: float) -> Estimate:
         return Estimate.undefined("it would divide by 0")
     if not above:
         return Estimate(0.0, 0.0, float(-math.log((1 - LEVEL) / 2) / below))
-    factor = np.exp(ndtri((1 + LEVEL) / 2) * math.sqrt(max(spread, 0) / (above * below)))
-    return Estimate(*(float(above / below * one) for one in (1, 1 / factor, factor)))
+    value, margin = float(above / below), ndtri((1 + LEVEL) / 2) * math.sqrt(max(spread, 0) / (above * below))
+    return Estimate(value, float(value * np.exp(-margin)), float(value * np.exp(margin)))
 
 
 def _design_effect(sample: Sample, sides: np.ndarray, strata: np.ndarray) -> float:

@@ -202,8 +202,9 @@ class Audit:
 
 def _with_suffix(part: Part, suffix: str) -> Part:
     """Return a part whose tables and figures have names of their own."""
-    lists = {kind: getattr(part, kind) for kind in ("tables", "details", "charts")}
-    return replace(part, **{kind: [replace(one, name=one.name + suffix) for one in own] for kind, own in lists.items()})
+    tables, details = ([replace(one, name=one.name + suffix) for one in own] for own in (part.tables, part.details))
+    charts = [replace(chart, name=chart.name + suffix) for chart in part.charts]
+    return replace(part, tables=tables, details=details, charts=charts)
 
 
 def _breakdown_keys(breakdown: Breakdown) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 import json
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from scipy.stats.contingency import relative_risk
 
 from evenhand.bench import audit
 from evenhand.datasets import InputError
@@ -151,3 +153,26 @@ def test_a_column_that_makes_no_strata_is_refused(table_of, by, message):
     table = table_of(BERKELEY).assign(day=lambda table: table.index % 365, year=2024)
     with pytest.raises(InputError, match=message):
         audit(table, **ROLES | {"by": by})
+
+
+def test_one_stratum_with_both_groups_gives_scipys_interval_of_a_ratio(table_of):
+    found = audit(table_of({"f × A": (30, 100), "m × A": (90, 150), "m × B": (50, 80)}), **ROLES)
+    theirs = relative_risk(30, 100, 90, 150)
+    assert ends(found.within.pooled["f"].ratio) == pytest.approx((theirs.relative_risk, *theirs.confidence_interval()))
+
+
+@pytest.mark.parametrize("size", [3, 40], ids=["all are too small", "each has one group"])
+def test_strata_with_nothing_to_compare_say_so(table_of, size):
+    found = audit(table_of({f"{'fm'[place % 2]} × {place}": (2, size) for place in range(8)}), **ROLES)
+    assert "No value of dept has enough people of two groups" in found.to_markdown()
+
+
+def test_two_attributes_fit_one_screen_and_the_option_prints_the_rest(cli):
+    rng = np.random.default_rng(0)
+    pd.DataFrame(rng.integers([2, 2, 2, 6, 3], size=(3000, 5)), columns=[*"ydsrm"]).to_csv("a.csv", index=False)
+    options = (
+        "audit a.csv --label y --favorable 1 --prediction d --selected 1 --protected s --protected r --person none"
+    )
+    brief, full = (cli(*options.split(), *more).stdout for more in ([], ["--all"]))
+    assert sum(len(wrap(line, 100)) or 1 for line in brief.splitlines()) <= 60
+    assert ("Impact ratio" in brief, "Holm" in brief, "Holm" in full) == (True, False, True)
