@@ -97,7 +97,7 @@ def _group_rate(rate: str, title: str, meaning: str) -> Metric:
 
 def _of_scores(formula: Callable[..., Any], title: str, better: Direction, why: Any, **declared: Any) -> Metric:
     declared = {"on_request": True, "why_undefined": why} | declared
-    return metric(title=title, better=better, reads="scores", **declared)(formula)
+    return metric(title=title, better=better, reads="scores", vectorized=True, **declared)(formula)
 
 
 def _of_numbers(formula: Callable[..., Any], title: str, better: Direction | None, **declared: Any) -> Metric:
@@ -174,7 +174,6 @@ _OF_ROWS = [
         _always(_ONE_LABEL),
         interval="pooled",
         on_request=False,
-        vectorized=True,
         influence=row_formulas.auc_influence,
     ),
     _of_scores(row_formulas.group_auc, "Group AUC", "higher", _why_no_group_auc, by_group=True),
@@ -199,7 +198,6 @@ _OF_ROWS = [
         meaning=_IN_WORDS["score_distance"],
         gap=True,
         uses_labels=False,
-        vectorized=True,
         any_outcome=True,
     ),
     metric(better="higher", reads="neighbors", uses_labels=False, on_request=True)(row_formulas.consistency),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.metrics.counts import ratio
+from evenhand.metrics.counts import Counts, ratio
 from evenhand.metrics.rows import Rows
 
 CALIBRATION_BINS = 10
@@ -32,12 +32,12 @@ def group_auc(rows: Rows) -> np.ndarray:
     return _by_group(lambda y, scores, weights: _auc(y, np.unique(scores, return_inverse=True)[1], weights), rows)
 
 
-def auc_gap(rows: Rows) -> float:
+def auc_gap(rows: Rows) -> np.ndarray:
     """The gap between the groups' AUCs."""
-    return rows.gap(group_auc(rows))
+    return _gap(rows, group_auc(rows))
 
 
-def calibration_error(rows: Rows) -> float:
+def calibration_error(rows: Rows) -> np.ndarray:
     """The mean distance between score and favorable share, over ten bins of equal width."""
     return _calibration_error(rows.labels, rows.scores, rows.weights)
 
@@ -47,9 +47,9 @@ def group_calibration_error(rows: Rows) -> np.ndarray:
     return _by_group(_calibration_error, rows)
 
 
-def calibration_gap(rows: Rows) -> float:
+def calibration_gap(rows: Rows) -> np.ndarray:
     """The gap between the groups' calibration errors."""
-    return rows.gap(group_calibration_error(rows))
+    return _gap(rows, group_calibration_error(rows))
 
 
 def score_distance(rows: Rows) -> np.ndarray:
@@ -90,16 +90,20 @@ def _totals(cells: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
     return totals.reshape(*weights.shape[:-1], size)
 
 
-def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    if ((scores < 0) | (scores > 1)).any():
-        return np.nan
+def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     inner_edges = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
-    excess = np.bincount(np.searchsorted(inner_edges, scores), weights * (labels - scores))
-    return float(ratio(np.abs(excess).sum(), weights.sum()))
+    excess = _totals(np.searchsorted(inner_edges, scores), weights * (labels - scores), CALIBRATION_BINS)
+    are_chances = ~weights[..., (scores < 0) | (scores > 1)].any(axis=-1)
+    return np.where(are_chances, ratio(np.abs(excess).sum(axis=-1), weights.sum(axis=-1)), np.nan)
 
 
 def _by_group(formula: Callable[[np.ndarray, np.ndarray, np.ndarray], ArrayLike], rows: Rows) -> np.ndarray:
-    return np.array([formula(rows.labels[own], rows.scores[own], rows.weights[own]) for own in _members(rows)])
+    values = [formula(rows.labels[own], rows.scores[own], rows.weights[..., own]) for own in _members(rows)]
+    return np.stack(values, axis=-1)
+
+
+def _gap(rows: Rows, values: np.ndarray) -> np.ndarray:
+    return Counts(np.empty(0), rows.group_names, rows.privileged).gap(values)
 
 
 def _members(rows: Rows) -> list[np.ndarray]:
