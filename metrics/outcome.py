@@ -28,6 +28,11 @@ class Outcome:
         """What sentences call that which a model gives a row."""
         return "prediction" if self.is_number else "decision"
 
+    @property
+    def level(self) -> str:
+        """What sentences call that in which groups differ."""
+        return "value" if self.is_number else "rate"
+
     def describe_mean(self, mean: float) -> str:
         """Return a mean of labels in words."""
         return f"mean {mean:,.6g}" if self.is_number else f"{mean:.1%} favorable"

@@ -47,10 +47,10 @@ def describe_seeds(seeds: int) -> str:
     return f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
 
 
-def gap_rule(groups: Iterable[str], privileged: str | None) -> str:
+def gap_rule(groups: Iterable[str], privileged: str | None, value: str = "rate") -> str:
     """Return the sentence that says which way differences run."""
     if privileged is None:
-        return "Gaps are the highest rate of any group minus the lowest."
+        return f"Gaps are the highest {value} of any group minus the lowest."
     (other,) = (group for group in groups if group != privileged)
     return f"Signed gaps are “{privileged}” minus “{other}”."
 
@@ -136,7 +136,7 @@ class DatasetInfo(BaseModel):
 
     @property
     def gap_rule(self) -> str:
-        return gap_rule(self.groups, self.privileged)
+        return gap_rule(self.groups, self.privileged, self.outcome.level)
 
 
 class MethodInfo(BaseModel):

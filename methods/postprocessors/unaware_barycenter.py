@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import Bounds, minimize
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets import Dataset
-from evenhand.datasets.encoding import OrdinalEncoding
+from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.estimators.training import stopping_rows, train_estimator
@@ -37,13 +39,15 @@ class UnawareBarycenter(Postprocessor):
     ----------
     level : float
         The share of each group's distance from everyone's distribution that is to go. ε_a is the rest.
+    group_model : {"blend", "logistic"}
+        The classifier that estimates t. The second is quicker, and finds no interactions.
 
     Notes
     -----
     The paper draws a point from the softmax, on an even grid over the label's range. This takes the best point, on a
     grid that follows the predictions, which costs less R² on heavy tails. The paper's slack is on each point's share.
-    Here it is on the share up to each point, which is what ``score_distance`` measures. The model of the groups is
-    ``blend``, and the gap closes only as far as its chances are right.
+    Here it is on the share up to each point, which is what ``score_distance`` measures. The gap closes only as far as
+    the chances t are right.
     """
 
     citation = "Taturyan, Chzhen and Hebiri (2024), NeurIPS"
@@ -51,12 +55,14 @@ class UnawareBarycenter(Postprocessor):
     outcomes = ("number",)
     needs_group = False
     takes_weights = True
+    quick_params: ClassVar = {"group_model": "logistic"}
 
     classifier: Any = "linear"
     level: Share = 1
+    group_model: Literal["blend", "logistic"] = "blend"
 
     def adjust(self, scores: np.ndarray, train: Dataset) -> None:
-        groups = _estimate_groups(train, self.seed_)
+        groups = _estimate_groups(train, self.seed_, self.group_model == "blend")
         self.group_model_ = groups.model
         self.rule_ = solve_rule(scores, groups.out_of_fold, row_weights(train), self.level)
 
@@ -123,8 +129,8 @@ def solve_rule(scores: np.ndarray, chances: np.ndarray, weights: np.ndarray, lev
 
 
 @shared
-def _estimate_groups(train: Dataset, seed: int) -> CrossFit:
-    return TrainingFolds(train, seed).fit(partial(_GroupModel, seed=seed))
+def _estimate_groups(train: Dataset, seed: int, blends: bool) -> CrossFit:
+    return TrainingFolds(train, seed).fit(partial(_GroupModel, seed=seed, blends=blends))
 
 
 @shared
@@ -133,11 +139,15 @@ def _group_chances(model: Predictor, X: pd.DataFrame) -> np.ndarray:
 
 
 class _GroupModel:
-    def __init__(self, train: Dataset, seed: int) -> None:
-        self.encoding, self.groups = OrdinalEncoding(train.X), len(train.group_names)
-        blend = Blend(categorical_features=self.encoding.is_category, random_state=seed)
-        matrix, stopping = self.encoding.dense(train.X), stopping_rows(blend, train, seed)
-        self.model = train_estimator(blend, matrix, train.group_codes, row_weights(train), stopping)
+    def __init__(self, train: Dataset, seed: int, blends: bool) -> None:
+        self.groups = len(train.group_names)
+        self.encoding = encoding = OrdinalEncoding(train.X) if blends else OneHotEncoding(train.X)
+        if isinstance(encoding, OrdinalEncoding):
+            model = Blend(categorical_features=encoding.is_category, random_state=seed)
+        else:
+            model = LogisticRegression(solver="newton-cg") if train.groups.nunique() > 1 else DummyClassifier()
+        matrix, stopping = encoding.dense(train.X), stopping_rows(model, train, seed)
+        self.model = train_estimator(model, matrix, train.group_codes, row_weights(train), stopping)
 
     def __call__(self, X: pd.DataFrame) -> np.ndarray:
         chances = np.zeros((len(X), self.groups))

@@ -86,7 +86,7 @@ def test_test_rows_change_no_fit(study):
     data = from_frame(staff(600).assign(site=["home", "home", "away"] * 200), **ROLES, drop="offer", extras="site")
     changed = replace(data, y=data.y.mask(data.extras["site"] == "away", data.y + 5))
     split = {"protocol": "column", "column": "site", "train": "home", "test": "away", "held_out": 0}
-    methods = ["barycenter", "unaware-barycenter", "bounded-group-loss"]
+    methods = ["barycenter", "unaware-barycenter:group_model=logistic", "bounded-group-loss"]
     first, second = (
         study(rows, study=Study(name="s", datasets=[rows], methods=methods, split=split), methods=methods).predictions(
             split="validation"
