@@ -34,7 +34,7 @@ def read_delimited(stream: IO[bytes], file: str, named: Sequence[str] | None, en
     text, note = decode(stream, file, encoding)
     lines = io.StringIO(text[:_TOP]).readlines()
     separators = "\t,;|" if ".tsv" in file.lower() else ",;\t|"  # Of those that fit, the first is taken.
-    seen = []
+    seen: list[list[str]] = []
     for separator in "\t;|, " if named is None else separators:
         top = _top_rows(lines, separator)
         if found := find_header(list(top.values()), named):
