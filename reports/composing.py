@@ -70,7 +70,7 @@ def compose(findings: Findings, gallery: Gallery) -> Document:
         title=context.title,
         opening=list(filter(None, [context.description, _what_ran(context)])),
         parts=[*leading, *placer.parts.values()],
-        screen=_screen(leading, list(placer.parts.values()), context),
+        screen=_screen(leading, across, list(placer.parts.values()), context),
         methods=_method_notes(gallery.marks, context),
         closing=[*filter(None, closing), LIMITS],
         claims=claims,
@@ -113,9 +113,8 @@ def _headline(task: TaskFindings, findings: Findings) -> str:
     return in_one_sentence(task, leaderboard, context)
 
 
-def _screen(leading: list[Part], tasks: list[Part], context: Context) -> list[Block]:
+def _screen(leading: list[Part], across: Part, tasks: list[Part], context: Context) -> list[Block]:
     """Return the answer: a table across tasks, a ranking, or else each task's first table. The findings go with it."""
-    across = next((part for part in leading if not part.picker), Part(""))
     if leading and leading[0].picker and not context.tables:
         first = leading[0].tables[0]
         without_classifier = first.with_columns([at for at in range(len(first.headings)) if at != 2])

@@ -70,10 +70,11 @@ function makePickable(form) {
     const view = views[at];
     const isPicked = ranking.datasets.map((id) => boxes.some((box) => box.checked && box.value === id));
     const subsets = access.selectedIndex ? ranking.subsets.slice(-1) : ranking.subsets;
-    const ranked = isPicked.includes(true) ? subsets.map((subset) => rank(ranking, subset, isPicked)) : [];
+    const hasRows = ranking.rows.some((row) => !(access.selectedIndex && row.usesGroup));
+    const ranked = hasRows && isPicked.includes(true) ? subsets.map((subset) => rank(ranking, subset, isPicked)) : [];
     const isWhole = isPicked.every(Boolean) && !access.selectedIndex;
     const texts = ranked.map((rows, which) => subsets[which].start + verdict(given, ranking, rows));
-    if (!texts.length) texts.push(`No dataset that counts for ${ranking.title} is picked.`);
+    if (!texts.length) texts.push(`Nothing that is picked counts for ${ranking.title}.`);
     view.querySelector(".findings").replaceChildren(...(isWhole ? originals[at] : texts.map((textContent) => element("p", { textContent }))));
     view.classList.toggle("other", at !== criterion.selectedIndex);
     view.classList.toggle("narrowed", !isWhole);

@@ -216,7 +216,7 @@ def test_the_page_ranks_what_a_reader_picks_as_a_study_of_only_that_would(tmp_pa
     check([6, 8, 10], is_blind=True)
     for task in (6, 8, 10):
         browser.find_element(By.CSS_SELECTOR, f"[value=dataset-number-{task}]").click()
-    assert browser.find_element(By.CSS_SELECTOR, ".ranking .findings").text.startswith("No dataset")
+    assert browser.find_element(By.CSS_SELECTOR, ".ranking .findings").text.startswith("Nothing that is picked")
     browser.find_element(By.CSS_SELECTOR, "[type=reset]").click()
     WebDriverWait(browser, 10).until(lambda _: copy.is_displayed())
     check(range(12))
