@@ -9,7 +9,7 @@ from evenhand.metrics.predictions import Predictions
 from evenhand.reports.findings import Distribution, Leaderboard, LeaderboardRow
 
 _MOST_BINS = 30
-_ROWS_IN_A_BIN = 10  # Of the smallest group, on average. Fewer would draw noise.
+_ROWS_IN_A_BIN = 20  # Of the smallest group, on average. Fewer would draw noise.
 
 
 def trace_distributions(task: Task, leaderboards: Sequence[Leaderboard]) -> list[Distribution]:

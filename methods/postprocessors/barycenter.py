@@ -40,8 +40,9 @@ class Barycenter(Postprocessor):
     >>> data = load("adult-hours").take(range(4000))
     >>> model = Barycenter(random_state=0).fit(data.X, data.y, sensitive_features=data.groups)
     >>> hours = pd.Series(model.predict(data.X, sensitive_features=data.groups))
-    >>> hours.groupby(data.groups).mean().round().tolist()
-    [41.0, 41.0]
+    >>> women, men = hours.groupby(data.groups).mean()
+    >>> abs(women - men) < 0.1
+    True
     """
 
     citation = "Chzhen, Denis, Hebiri, Oneto and Pontil (2020), NeurIPS"

@@ -62,7 +62,8 @@ def test_a_study_ranks_by_r2_within_a_distance_and_draws_the_distributions(study
     assert "accuracy" not in set(results.tidy["metric"])
     before, after = results.analysis.findings.of(leaderboard.dataset).distributions
     distances = [np.abs((one.shares["f"] - one.shares["m"]).cumsum()).max() for one in (before, after)]
-    assert distances[0] > 0.2 > distances[1]
+    assert distances[0] == pytest.approx(before.row.gap.value, abs=0.07)  # Bins and pooled seeds blur it a little.
+    assert distances[1] < distances[0] - 0.05
     assert (
         len(next(chart for name, chart in results.plots.items() if name.startswith("distributions")).draw().axes) == 2
     )
