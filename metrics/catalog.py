@@ -213,6 +213,31 @@ _OF_NUMBERS = [
     _of_numbers(numeric_formulas.group_bias, "Bias", "zero", by_group=True),
 ]
 
+_OF_CHANGES = [
+    Metric(
+        "gained_share",
+        "Gained",
+        None,
+        "The share of a group that a method accepts and the baseline, or the incumbent, refuses.",
+        "baseline",
+        by_group=True,
+    ),
+    Metric(
+        "lost_share",
+        "Lost",
+        None,
+        "The share of a group that a method refuses and the baseline, or the incumbent, accepts.",
+        "baseline",
+        by_group=True,
+    ),
+    Metric(
+        "arbitrariness",
+        "Arbitrariness",
+        "lower",
+        "The share of people who get another decision from a second run of the method, with another seed.",
+        "seeds",
+    ),
+]
 _OF_RULES = [
     Metric(
         "profit_share",
@@ -309,4 +334,15 @@ TIMES = [
 ]
 """Each id is an attribute of a stored record. Times differ from run to run, so only tables and plots have them."""
 
-BUILT_IN = [*_QUALITY, *_FAIRNESS, *_BY_GROUP, *_OF_ROWS, *_OF_NUMBERS, NEAR_CONSTANT, *_OF_RULES, *_OF_TABLES, *TIMES]
+BUILT_IN = [
+    *_QUALITY,
+    *_FAIRNESS,
+    *_BY_GROUP,
+    *_OF_ROWS,
+    *_OF_NUMBERS,
+    NEAR_CONSTANT,
+    *_OF_CHANGES,
+    *_OF_RULES,
+    *_OF_TABLES,
+    *TIMES,
+]

@@ -15,7 +15,9 @@ from evenhand.metrics.rows import Rows
 
 Direction = Literal["higher", "lower", "zero", "one"]
 FromPredictions = Literal["counts", "rows", "scores", "neighbors", "numbers"]
-FromStudies = Literal["training table", "synthetic table", "correlations", "frontier", "sweep", "rules", "clock"]
+FromStudies = Literal[
+    "training table", "synthetic table", "correlations", "frontier", "sweep", "baseline", "seeds", "rules", "clock"
+]
 Reads = FromPredictions | FromStudies
 Interval = Literal["resampled", "pooled", "share", "rates", "lowest rate", "information", "distance", "size"]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from evenhand.reports.affected import affected_tables
 from evenhand.reports.charts.gallery import Gallery
 from evenhand.reports.charts.marks import MethodMarks
 from evenhand.reports.context import Context
@@ -56,6 +57,7 @@ def compose(findings: Findings, gallery: Gallery) -> Document:
             for leaderboard in filter(lambda one: one.own_comparisons, own):
                 part.tables.append(own_method_table(leaderboard, context))
                 claims[part.tables[-1].name] = " ".join([own_method_claim(leaderboard, context), *caveats(leaderboard)])
+        part.tables += affected_tables(task, context)
         for criterion in (one.criterion for one in findings.rankings if one.criterion in task.uncounted):
             part.findings.append(
                 f"The ranking for {criterion.title} leaves this task out: {task.uncounted[criterion]}."

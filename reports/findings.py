@@ -1,14 +1,16 @@
 """All that a report may say about a study. ``bench/analysis`` works it out once, and nothing changes it after."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from evenhand.metrics.changes import Change
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals import Estimate
+from evenhand.metrics.watching import WatchedGap
 from evenhand.reports.context import Context
 from evenhand.reports.run_info import DatasetInfo, SettingId
 
@@ -46,6 +48,8 @@ class LeaderboardRow:
         How far the objective is above that of giving everyone the same decision.
     cost : Estimate or None
         The objective lost against ``plain_classifier`` with no fairness method, if the study has that.
+    against : str or None
+        The incumbent, or else ``plain_classifier``. Gains, losses and ``watched`` gaps are counted against it.
     qualifies : bool
         Whether it is no control, and on validation rows it meets the budget and is not near-constant.
     eligible : bool
@@ -75,6 +79,8 @@ class LeaderboardRow:
     qualifies: bool
     eligible: bool
     could_be_best: bool = False
+    against: str | None = None
+    watched: Sequence[WatchedGap] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -310,6 +316,39 @@ class Distribution(NamedTuple):
     shares: Mapping[str, np.ndarray]
 
 
+class Affected(NamedTuple):
+    """Whom a contender affects. ``by_lot`` is the part of its arbitrariness that a second draw of lots shows.
+
+    ``changes`` is by group, as is the share whose decision changes if the model that it is held against is
+    ``retrained``. Both are empty unless the verdict names it.
+    """
+
+    row: LeaderboardRow
+    arbitrariness: Estimate
+    by_lot: Estimate | None
+    changes: Mapping[str, Change]
+    retrained: Mapping[str, Estimate]
+
+
+class FeaturePath(NamedTuple):
+    """The ``features`` in the order in which the first seed drops them, with the step that drops each in every seed.
+
+    ``gaps`` and ``objectives`` start with step 0, which drops none.
+    """
+
+    method: str
+    criterion: Criterion
+    features: list[str]
+    gaps: list[float]
+    objectives: list[float]
+    steps_by_seed: list[list[int]]
+
+    @property
+    def shown(self) -> int:
+        """How many steps a report has room for."""
+        return min(len(self.features), 20)
+
+
 @dataclass(frozen=True, kw_only=True)
 class TaskFindings:
     """What was found on a dataset with one protected attribute.
@@ -343,6 +382,8 @@ class TaskFindings:
     withheld: Mapping[str, Collection[str]]
     rare_label: float | None
     distributions: list[Distribution]
+    affected: Sequence[Affected] = ()
+    paths: Sequence[FeaturePath] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

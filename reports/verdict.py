@@ -8,6 +8,7 @@ from math import isnan
 
 from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.intervals import Estimate
+from evenhand.reports.affected import against_name, watched_caveats, watched_sentences
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Alternative, ChosenMethod, Leaderboard, LeaderboardRow, PairedTest, TaskFindings
 from evenhand.reports.labels import classifier_title, joined, row_name, some_names, stated
@@ -30,6 +31,7 @@ def verdicts(task: TaskFindings, context: Context) -> list[str]:
         paragraphs.append(" ".join(_verdict(f"For {leaderboard.title},", leaderboard, context)))
         paragraphs += [" ".join(part(leaderboard, context)) for part in (_against_incumbent, own_method_summary)]
     paragraphs += _limits(task, context)
+    paragraphs += [" ".join(watched_caveats(one.rows[0].watched)) for one in task.leaderboards]
     paragraphs += [caveat for leaderboard in task.leaderboards for caveat in caveats(leaderboard)]
     return list(dict.fromkeys(filter(None, paragraphs)))
 
@@ -44,7 +46,9 @@ def in_one_sentence(task: TaskFindings, leaderboard: Leaderboard, context: Conte
     doubt = ", though others may be as good" * bool(leaderboard.verdict.close)
     gap = f"a test {'ratio' if leaderboard.criterion.is_ratio else 'gap'} of {number(best.gap.value, 3)}"
     outcome = {"held": " (budget held)", "broke": " (budget broken)", "undecided": " (budget undecided)"}
-    return f"{start} {name} does best{doubt}: {_objective(best, context)}{cost}, and {gap}{outcome[best.outcome]}."
+    sentence = f"{start} {name} does best{doubt}: {_objective(best, context)}{cost}, and {gap}{outcome[best.outcome]}."
+    wider = [one.attribute for one in best.watched if one.finding == "wider"]
+    return f"{sentence} But it widens the gap by {joined(wider, 'and')}." if wider else sentence
 
 
 def shipped_verdict(task: TaskFindings, context: Context) -> list[str]:
@@ -172,6 +176,12 @@ def _nearest(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
     else:
         yield f"The nearest to qualifying is {row_name(row, context)}, with {_objective(row, context)}."
     yield f"{_NEAR_CONSTANT}." if row.near_constant else budget_sentence(row, leaderboard)
+    yield from _watched(row, leaderboard, context)
+
+
+def _watched(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, *, in_full: bool = True) -> Iterator[str]:
+    gaps = [one for one in row.watched if in_full or one.finding == "wider"]
+    return watched_sentences(gaps, leaderboard.criterion, against_name(row, context))
 
 
 def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
@@ -183,6 +193,7 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
         plain = classifier_title(best.plain_classifier or "", context)
         yield f"Against {plain} with no fairness method, it {_costs(best.cost, context)}."
     yield budget_sentence(best, leaderboard)
+    yield from _watched(best, leaderboard, context)
     yield from _other_criteria(best, leaderboard, context)
     if best.near_constant:
         yield f"{_NEAR_CONSTANT}."
@@ -225,6 +236,7 @@ def _without_group(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
         return
     yield f"The best that does not is {row_name(row, context)}, with {_objective(row, context)}."
     yield budget_sentence(row, leaderboard) if row in leaderboard.verdict.leaders else _against_constant(row, context)
+    yield from _watched(row, leaderboard, context, in_full=False)
 
 
 def _against_constant(row: LeaderboardRow, context: Context) -> str:
@@ -248,6 +260,7 @@ def _against_incumbent(leaderboard: Leaderboard, context: Context) -> Iterator[s
     else:
         yield f"{start} the study cannot tell whether any model is fairer{_allowing([first.unfairness])}."
     yield _trade(first, leaderboard, context)
+    yield from _watched(first.unfairness.first, leaderboard, context, in_full=False)
     if not first.unfairness.first.uses_group:
         return
     blind = next((one for one in alternatives if not one.unfairness.first.uses_group), None)
@@ -255,6 +268,7 @@ def _against_incumbent(leaderboard: Leaderboard, context: Context) -> Iterator[s
         yield "It uses each person's group to decide, and so does every other model that was compared."
         return
     yield f"It uses each person's group to decide. Without the group, {_trade(blind, leaderboard, context)}"
+    yield from _watched(blind.unfairness.first, leaderboard, context, in_full=False)
     if blind.unfairness.standing == "undecided":
         yield f"The study cannot tell whether that one is fairer than the incumbent{_allowing([blind.unfairness])}."
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from evenhand.bench.analysis.affected import feature_paths, who_is_affected
 from evenhand.bench.analysis.curves import trace_curves
 from evenhand.bench.analysis.distributions import trace_distributions
 from evenhand.bench.analysis.framing import context_of
@@ -153,6 +154,8 @@ class Analysis:
             withheld=task.withheld,
             rare_label=rare_label(own[0], self.context) if own else None,
             distributions=trace_distributions(task, own),
+            affected=who_is_affected(task, own),
+            paths=list(feature_paths(task)),
         )
 
 

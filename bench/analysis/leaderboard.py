@@ -30,6 +30,7 @@ from evenhand.bench.analysis.winner import (
 )
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.intervals.spread import Spread
+from evenhand.metrics.watching import WatchedGap, watched_gaps
 from evenhand.reports.findings import Leaderboard, LeaderboardRow
 
 MOVED = 0.005
@@ -50,7 +51,7 @@ class _Contest:
     def __init__(self, task: Task, criterion: Criterion, contenders: Sequence[Contender]) -> None:
         self.task, self.criterion, self.contenders = task, criterion, contenders
         self.evidence = cache(lambda chosen: weigh_evidence(task, chosen, criterion, "test"))
-        self.results = {(result.cell.setting_id, result.cell.seed): result for result in task.results}
+        self.watched = cache(self._watched)
         self.plain = {
             contender.classifier: choose_settings(contender, criterion, None)
             for contender in contenders
@@ -104,7 +105,12 @@ class _Contest:
                 yield self._row(contender, fairest, budget)
 
     def _weigh(self, row: LeaderboardRow) -> Evidence:
-        return self.evidence(tuple(self.results[key] for key in zip(row.chosen, self.task.seeds, strict=True)))
+        return self.evidence(self.task.chosen(row.chosen))
+
+    def _watched(self, chosen: Chosen, against: str | None) -> list[WatchedGap]:
+        task = self.task
+        before = None if against is None else task.read(self.plain[against], "test")
+        return watched_gaps(task.read(chosen, "test"), before, self.criterion, task.watched)
 
     def _plain_classifier(self, contender: Contender) -> str | None:
         """Return what a contender's cost is counted against: its own sort of model, or else the best on validation."""
@@ -125,6 +131,7 @@ class _Contest:
         qualifies = meets_budget and not collapsed and not context.methods[contender.method].control
         plain_classifier = self._plain_classifier(contender)
         plain = None if plain_classifier is None else self.plain[plain_classifier]
+        against = context.incumbent if context.incumbent in self.plain else plain_classifier
         return LeaderboardRow(
             method=contender.method,
             classifier=contender.classifier,
@@ -144,6 +151,8 @@ class _Contest:
             over_constant=lead(evidence.objective_errors, self.constant),
             plain_classifier=plain_classifier,
             cost=lead(self.evidence(plain).objective_errors, evidence.objective_errors) if plain else None,
+            against=against,
+            watched=self.watched(chosen, against) if self.task.watched else [],
             near_constant=near_constant,
             levels_down=plain is not None and not near_constant and _levels_down(chosen, plain, criterion),
             qualifies=qualifies,

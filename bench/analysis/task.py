@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evenhand.bench.analysis.values.tidy import TidyRows
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.bench.store.record import Place, Record
 from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.predictions import Predictions
+from evenhand.metrics.watching import Watched
 from evenhand.reports.context import Context
-from evenhand.reports.run_info import DatasetInfo, MethodInfo
+from evenhand.reports.run_info import DatasetInfo, MethodInfo, SettingId, parameters
 
 
 class Point(NamedTuple):
@@ -61,6 +64,8 @@ class Task:
         Shipped results come with this, for each criterion that has a reason.
     withheld : dict
         For each split, the groups that are in none of its values, with the most people that they have in a seed.
+    with_paths : set of str
+        The keys of the records that have the path of a search among features.
     rows : TidyRows
         Every value.
     """
@@ -74,6 +79,7 @@ class Task:
     methods_without_results: list[str] = field(default_factory=list)
     why_not_counted: dict[str, str] | None = None
     withheld: dict[str, dict[str, int]] = field(default_factory=dict)
+    with_paths: set[str] = field(default_factory=set)
     rows: TidyRows = field(default_factory=TidyRows)
 
     @cached_property
@@ -84,6 +90,31 @@ class Task:
     def small_groups(self) -> list[str]:
         """The groups that have too few people to show in the whole dataset."""
         return [name for name, group in self.dataset.groups.items() if group.people < FEWEST_PEOPLE]
+
+    @cached_property
+    def watched(self) -> list[Watched]:
+        """The attributes that the study watches. Folders that were merged may each know some of the rows."""
+        found: dict[str, Watched] = {}
+        for cell in (cell for cell in self.cells if cell.contents == "watched"):
+            attribute, record = parameters(cell.params)["attribute"], self.records[cell.key]
+            if record.skipped:
+                found.setdefault(attribute, Watched(attribute, why_not=record.skipped))
+                continue
+            names = record.arrays["names"].tolist()
+            groups = pd.Series(pd.Categorical.from_codes(record.arrays["groups"], names), record.arrays["positions"])
+            if attribute in found and not found[attribute].why_not:
+                groups = groups.astype("str").combine_first(found[attribute].groups.astype("str"))
+            privileged = next(compress(names, record.arrays["privileged"]), None)
+            found[attribute] = Watched(attribute, groups, privileged, bool(record.arrays["is_feature"]))
+        return list(found.values())
+
+    def chosen(self, settings: Sequence[SettingId]) -> tuple[SettingResult, ...]:
+        """Return the results of a setting for each seed."""
+        return tuple(self._by_setting[key] for key in zip(settings, self.seeds, strict=True))
+
+    @cached_property
+    def _by_setting(self) -> dict[tuple[SettingId, int], SettingResult]:
+        return {(result.cell.setting_id, result.cell.seed): result for result in self.results}
 
     def method(self, result: SettingResult) -> MethodInfo:
         return self.context.methods[result.cell.method]

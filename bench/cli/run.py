@@ -28,6 +28,9 @@ def run_command(
     ] = None,
     criterion: Annotated[list[str] | None, Option(metavar="ID", help="What a leaderboard holds methods to.")] = None,
     budget: Annotated[list[float] | None, Option(metavar="X", help="The largest gap, or the lowest ratio.")] = None,
+    watch: Annotated[
+        list[str] | None, Option(metavar="ATTRIBUTE", help="Measure its gap too, but aim no method at it.")
+    ] = None,
     against: Annotated[
         str | None,
         Option(metavar="arena|arena-numeric", help="Run on the arena's tasks, and rank among its shipped results."),
@@ -64,6 +67,7 @@ def run_command(
             incumbent=incumbent,
             criteria=criterion,
             budgets=budget,
+            watch=watch,
             against=against,
             out=out,
             jobs=jobs,

@@ -21,6 +21,7 @@ from evenhand.datasets.errors import listed
 from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.metrics.registry import METRICS, Registry
+from evenhand.reports.affected import watched_frame
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.gallery import Gallery
 from evenhand.reports.composing import compose
@@ -79,6 +80,11 @@ class Results:
     def leaderboards(self) -> list[Leaderboard]:
         """The findings behind ``leaderboard``, for each dataset, criterion and budget."""
         return self.analysis.leaderboards
+
+    @property
+    def watched(self) -> pd.DataFrame:
+        """Each contender's gaps by the watched attributes, as in ``watched.csv``."""
+        return watched_frame(self.analysis.leaderboards, self.analysis.context)
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -196,6 +202,8 @@ class Results:
             frames["comparisons.csv"] = comparisons_frame(leaderboards, context)
         if any(leaderboard.own_comparisons for leaderboard in leaderboards):
             frames["own-method.csv"] = own_method_frame(leaderboards, context)
+        if len(watched := self.watched):
+            frames["watched.csv"] = watched
         if rankings:
             frames["ranking.csv"] = self.ranking
             frames["wins.csv"] = wins_frame(rankings, context)

@@ -42,6 +42,7 @@ def run(
     incumbent: Any = None,
     criteria: Sequence[str] | None = None,
     budgets: Sequence[float] | None = None,
+    watch: str | Sequence[str] | None = None,
     against: str | None = None,
     out: str | Path | None = None,
     jobs: int | None = None,
@@ -68,6 +69,8 @@ def run(
         For a numeric label it is a regressor, or the name of a column of predictions.
     criteria, budgets : list, optional
         What the leaderboards hold methods to.
+    watch : str or list of str, optional
+        Further attributes, written like protected ones. Their gaps are measured, and no method aims at them.
     against : {"arena", "arena-numeric"}, optional
         Run the methods on the arena's tasks, swept and tuned, and rank them among its shipped results.
     out : str or Path, optional
@@ -99,6 +102,7 @@ def run(
         "incumbent": incumbent,
         "criteria": criteria,
         "budgets": budgets,
+        "watch": watch,
     }
     if against is None:
         written = study if isinstance(study, Study) else Study.read(study)

@@ -24,6 +24,8 @@ def study_against(against: str, study: str | Path | Study, options: Mapping[str,
         raise unknown("set of shipped results", against, ARENAS)
     if fixed := [name for name in _SET_BY_THE_ARENA if options[name] is not None]:
         raise InputError(f"Results compare with the arena's only under its own {fixed[0]}. Leave that option out.")
+    if options.get("watch"):
+        raise InputError("The arena ships no rows, so no other attribute can be watched beside its results.")
     arena = Study.read(against)
     parts: dict[str, Any] = {"name": f"against-{against}", "title": "Against the arena", "description": ""}
     if study not in ("default", against):

@@ -1,9 +1,10 @@
 """From a study to its cells and jobs. Nothing trains before the whole plan stands."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import groupby
+from itertools import groupby, product
 from typing import Self
 
 from evenhand.bench.running.aims import aim_at_criteria
@@ -19,8 +20,10 @@ from evenhand.bench.running.recorders.predictions import predictions_record
 from evenhand.bench.running.recorders.training_table import table_record
 from evenhand.bench.running.rows import check_rows, rows_hash, study_rows
 from evenhand.bench.running.settings import Pairing, plan_pairings
+from evenhand.bench.running.watching import NoSuchColumn, watched_record
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.manifest import CellInfo
+from evenhand.bench.store.record import Record
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.bench.study.outcomes import require_outcome, suit_outcome
@@ -66,6 +69,8 @@ class Plan:
         For each dataset, the lines that a user should read before any training.
     cells : list of CellInfo
         In the order in which results list them.
+    ready : dict
+        The records that need no job, by key.
     classifiers : dict
         A ClassifierInfo for each classifier's name in a cell or a contender.
     methods : list
@@ -89,12 +94,17 @@ class Plan:
         self.cells: list[CellInfo] = []
         self.methods: dict[type[Method], None] = {}
         self.classifiers: dict[str, ClassifierInfo] = {}
+        self.ready: dict[str, Record] = {}
+        self._lacking: dict[str, list[NoSuchColumn]] = {attribute: [] for attribute in study.watch}
         self._parts: list[_Part] = []
         self._rows = rows or _one_at_a_time(study)
         self._check_size()
         for entry in range(len(study.datasets)):
             for rate in range(len(self._rows(entry))):
                 self._add_part(entry, rate)
+        for errors in self._lacking.values():
+            if len(errors) == len(self.datasets):
+                raise errors[0]
 
     @classmethod
     def of(cls, study: Study, plugins: Plugins, device: str) -> Self:
@@ -176,6 +186,22 @@ class Plan:
                     )
                     self.cells.append(_cell_info(cells[key], dataset, pairing))
         self._parts.append(_Part(entry, rate, data_hash, list(cells.values())))
+        for dataset, attribute in product(datasets.values(), self._lacking):
+            self._add_watched(entry, rows, dataset, attribute)
+
+    def _add_watched(self, entry: int, rows: SplitData, dataset: DatasetInfo, attribute: str) -> None:
+        study, seeds = self.study, self.study.seed_list
+        try:
+            record = watched_record(study.datasets[entry], study.folder, rows, attribute, dataset.tested_on, seeds)
+        except NoSuchColumn as error:
+            self._lacking[attribute].append(error)
+            record = Record(skipped="the data has no such column")
+        if record is not None:
+            key = digest(dataset.splits_hash, record.skipped, [array.tobytes() for array in record.arrays.values()])
+            whose = {"dataset": dataset.name, "protected": dataset.protected, "seed": seeds[0], "classifier": ""}
+            params = json.dumps({"attribute": attribute})
+            self.ready[key] = record
+            self.cells.append(CellInfo(**whose, method="watch", params=params, contents="watched", key=key))
 
     def _check_incumbents(self, rows: SplitData, test_set: str) -> list[str]:
         """Refuse an incumbent that cannot be judged on these rows, and return warnings on other frozen classifiers."""

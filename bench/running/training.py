@@ -34,6 +34,8 @@ def train(
 
     The incumbent comes first, and if it cannot be run nothing else is: every cost is counted against it.
     """
+    for key, record in plan.ready.items():
+        store.put(key, record)
     done = _stored(plan, cells, store)
     keys = {cell.key for cell in cells}
     incumbents = [cell for cell in cells if cell.classifier == INCUMBENT and plan.info.methods[cell.method].is_plain]

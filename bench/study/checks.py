@@ -115,6 +115,8 @@ def _check_metrics(study: Study, methods: Sequence[type[Method]], registry: Regi
     can_choose = _has_validation_rows(study)
     if study.own_method is not None and not (study.budgets and any(can_choose)):
         raise InputError("The study's own_method is compared on leaderboards, which need budgets and validation rows.")
+    if study.watch and not (study.budgets and any(can_choose)):
+        raise InputError("Watched attributes are measured on leaderboards, which need budgets and validation rows.")
     if any(table.chosen for table in study.tables) and not (study.budgets and all(can_choose)):
         raise InputError("A table with chosen = true needs budgets, and validation rows in every dataset.")
 
@@ -132,6 +134,7 @@ def _unmet_need(metric: Metric, study: Study, methods: Sequence[type[Method]]) -
         "frontier": (study.frontiers and any(holds_out), "frontiers = true and a split that holds out test rows"),
         "neighbors": (all(holds_out), "a split that holds out test rows"),
         "sweep": (has_plain and can_choose, f"validation rows, and {plain_method().id} among the methods"),
+        "baseline": (has_plain, f"{plain_method().id} among the methods"),
         "rules": (has_rules, "threshold rules on published scores, which only a bundled study has"),
     }
     usual = (has_table, "a generator or a pre-processor among the methods") if metric.of_table else (True, "")

@@ -111,6 +111,13 @@ class DatasetEntry(Strict):
             data = replace(data, positions=pd.Series(range(len(data))))
         return data if self.rows is None or self.rows >= len(data) else _sample(data, self.rows)
 
+    def origin(self, folder: Path) -> tuple[Path, Options] | None:
+        """Return its file and how that is read, if it has one that can be read again."""
+        if self.file in (None, STANDARD_INPUT):
+            return None
+        options = Options.of(**self.model_dump(include=_KEYWORDS, exclude_none=True))
+        return folder / Path(str(self.file)).expanduser(), options
+
     def _read(self, folder: Path, set_aside: Sequence[str]) -> Dataset:
         if self.given is not None:
             return self.given

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from evenhand.bench.study.dataset_entry import DatasetEntry
+from evenhand.bench.study.dataset_entry import DatasetEntry, Name
 from evenhand.bench.study.incumbent_entry import IncumbentEntry
 from evenhand.bench.study.method_entry import ClassifierEntry, MethodEntry
 from evenhand.bench.study.parsing import parse_entry
@@ -17,6 +17,7 @@ from evenhand.bench.study.splits import Holdout, SplitEntry
 from evenhand.datasets import InputError
 from evenhand.datasets.entry_points import load_entry_point
 from evenhand.datasets.errors import unknown
+from evenhand.datasets.reading.options import as_list
 from evenhand.methods.spec import parse_spec
 from evenhand.metrics.objective import Objective
 from evenhand.reports.formats.markup import Wording
@@ -106,6 +107,7 @@ class Study(Strict):
     plots: list[PlotSpec] = Field(default_factory=list)
     criteria: list[str] = Field(default=["demographic-parity"], min_length=1)
     budgets: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.02, 0.05])
+    watch: Annotated[list[Name], BeforeValidator(as_list)] = Field(default_factory=list)
     own_method: str | None = None
     frontiers: bool = True
     published: PublishedFile | None = None

@@ -14,6 +14,18 @@ from pandas.util import hash_array
 from scipy.special import ndtri
 
 _IDENTITIES: ContextVar[Callable[[], np.ndarray] | None] = ContextVar("identities", default=None)
+_LOTS: ContextVar[tuple[int, list["RowDraws"]] | None] = ContextVar("lots", default=None)
+
+
+@contextmanager
+def drawing_lots(again: int = 0) -> Iterator[Callable[[], bool]]:
+    """Give a function that says whether anything was drawn. With ``again`` above 0, all draws come out otherwise."""
+    made: list[RowDraws] = []
+    token = _LOTS.set((again, made))
+    try:
+        yield lambda: any(generator.was_used for generator in made)
+    finally:
+        _LOTS.reset(token)
 
 
 @contextmanager
@@ -41,12 +53,24 @@ class RowDraws(np.random.Generator):
     """
 
     def __init__(self, seed: Sequence[int], X: pd.DataFrame, groups: pd.Series | None = None) -> None:
+        again, made = _LOTS.get() or (0, [])
+        made.append(self)
+        seed = [*seed, again] if again else seed
         # With the seed alone, people passed one call at a time would all get the same ordinary draws.
         first_row = zlib.crc32(repr(X.iloc[0].tolist()).encode())
         super().__init__(np.random.PCG64([*seed, first_row]))
         self._streams = np.random.default_rng(seed)
         self._X, self._groups = X, groups
         self._waiting: list[float] = []
+        self._at_first = self._states()
+
+    @property
+    def was_used(self) -> bool:
+        """Whether it has drawn any number."""
+        return self._states() != self._at_first
+
+    def _states(self) -> list[Any]:
+        return [self.bit_generator.state, self._streams.bit_generator.state]
 
     def random(self, size: Any = None, dtype: Any = np.float64, out: Any = None) -> Any:
         shape = _shape(size)

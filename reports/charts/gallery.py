@@ -11,6 +11,7 @@ from evenhand.reports.charts.chart import Chart, apology
 from evenhand.reports.charts.distributions import distributions_chart
 from evenhand.reports.charts.generators import Generated, carryover_chart, curves_chart, marginals_chart
 from evenhand.reports.charts.marks import MethodMarks
+from evenhand.reports.charts.path import path_chart
 from evenhand.reports.charts.ranking import ranking_chart, time_chart
 from evenhand.reports.charts.rates import rates_chart
 from evenhand.reports.charts.scores import score_charts
@@ -93,6 +94,7 @@ class Gallery:
         return [
             partial(distributions_chart, self._findings.of(dataset), self._context),
             partial(rates_chart, dataset, self._findings),
+            *(partial(path_chart, path, dataset, self._context) for path in self._findings.of(dataset).paths),
             partial(carryover_chart, dataset, self._findings, self.marks),
         ]
 

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from evenhand.bench.analysis.task import Point, SettingResult, Task
+from evenhand.bench.analysis.values.changes import Changes
 from evenhand.bench.analysis.values.decisions import Decisions, Wanted
 from evenhand.bench.analysis.values.regret import Frontiers
 from evenhand.bench.analysis.values.shipped import with_frontiers, with_shipped
@@ -48,6 +49,7 @@ class _Measurer:
         self.times = [metric for metric in TIMES if metric.id in task.context.named_metrics]
         self.frontier_cells = {cell.seed: cell for cell in task.cells if cell.contents == "frontier"}
         self.frontiers = cache(self._read_frontiers)
+        self.changes, self.with_paths = Changes(task), set[str]()
         self.tidy = TidyRows()
         self.results: list[SettingResult] = []
         self.constants: dict[int, tuple[float, float]] = {}
@@ -62,7 +64,7 @@ class _Measurer:
         for (_, contents), cells in by_setting.items():
             if contents == "frontier":
                 self._add_frontiers(cells)
-            else:
+            elif contents != "watched":
                 self._add_setting({cell.seed: cell for cell in cells})
         return replace(
             self.task,
@@ -70,6 +72,7 @@ class _Measurer:
             constants=self.constants,
             methods_without_results=list(self.without_results),
             withheld=self.withheld,
+            with_paths=self.with_paths,
             rows=self.tidy,
         )
 
@@ -97,12 +100,16 @@ class _Measurer:
             self.tidy.add(cell.setting_id, Place("data", ""), seed, self._recorded(record))
             if any(found.metric == NEAR_CONSTANT.id and found.value for found in record.measurements):
                 self.useless.add((cell.setting_id, seed))
+            if "path/feature" in record.arrays:
+                self.with_paths.add(cell.key)
 
         decided = {seed: record for seed, record in records.items() if record.predictions}
         places = next(iter(decided.values())).predictions if decided else ()
         predictions = {place: self.task.predictions(decided, place) for place in places}
         points = {place: self._add_place(cell.setting_id, place, list(decided), predictions[place]) for place in places}
         real = {place.split: place for place in places if place.scenario.endswith("-to-real")}
+        if "test" in real and not self.context.outcome.is_number:
+            self._add_changes(cell.setting_id, decided, real["test"], predictions[real["test"]])
         for at, seed in enumerate(decided):
             self._add_result(cells[seed], decided[seed], {split: points[place][at] for split, place in real.items()})
             if "validation" in real and seed not in self.constants:
@@ -160,6 +167,14 @@ class _Measurer:
             if place.split == "test":
                 self.tidy.add(setting, place, seed, decisions.noise_floors(position))
         return list(map(decisions.point, range(len(seeds))))
+
+    def _add_changes(
+        self, setting: SettingId, records: Mapping[int, Record], place: Place, predictions: list[Predictions]
+    ) -> None:
+        for metric, group, (by_seed, estimate) in self.changes.measure(setting, records, place, predictions):
+            self.tidy.add_interval(setting, place, metric, group, estimate)
+            for seed, value in zip(records, by_seed.tolist(), strict=True):
+                self.tidy.add(setting, place, seed, [Measurement(metric, value, estimate.note, group)])
 
     def _add_result(self, cell: CellInfo, record: Record, points: dict[str, Point]) -> None:
         """Add what follows from the points of a cell's real rows, by their split."""

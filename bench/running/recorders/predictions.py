@@ -13,6 +13,7 @@ from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Classifier, Generator, Method
+from evenhand.methods.rows.draws import drawing_lots
 from evenhand.metrics.predictions import BY_ROW, Predictions
 
 
@@ -26,14 +27,24 @@ def finish_model(prepared: Method, estimator: Any, train: Dataset) -> Method:
 
 
 def predictions_record(models: Sequence[Method], splits: Sequence[tuple[Dataset, Split]]) -> Record:
-    """Return the predictions of each split's fitted model, pooled."""
+    """Return the predictions of each split's fitted model, pooled.
+
+    If lots decide about some test rows, the array ``redrawn`` has the decisions after a second draw.
+    """
     parts: dict[Place, list[Predictions]] = {}
-    predict_seconds = 0.0
+    predict_seconds, redrawn, any_differs = 0.0, [], False
     for model, (data, split) in zip(models, splits, strict=True):
         scenario = "syn-to-real" if isinstance(model, Generator) else "real-to-real"
         started = charged_time()
-        found = {Place(scenario, "test"): _predict(model, data.take(split.test))}
+        with drawing_lots() as were_drawn:
+            first = second = _predict(model, data.take(split.test))
         predict_seconds += charged_time() - started
+        if were_drawn() and not data.outcome.is_number:
+            with drawing_lots(again=1):
+                second = _predict(model, data.take(split.test))
+            any_differs |= bool((first.decisions != second.decisions).any())
+        redrawn.append(second.decisions)
+        found = {Place(scenario, "test"): first}
         if len(split.validation):
             found[Place(scenario, "validation")] = _predict(model, data.take(split.validation))
         if isinstance(model, Generator):
@@ -41,6 +52,7 @@ def predictions_record(models: Sequence[Method], splits: Sequence[tuple[Dataset,
         for place, predictions in found.items():
             parts.setdefault(place, []).append(predictions)
     return Record(
+        arrays={"redrawn": np.concatenate(redrawn).astype(np.int8)} if any_differs else {},
         measurements=_own_verdict(models),
         predictions={place: _pool(predictions) for place, predictions in parts.items()},
         predict_seconds=predict_seconds,

@@ -31,7 +31,8 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
     shown = shown_groups(data, split.train, split.validation, split.test)
     groups = {"groups": np.isin(data.group_names, shown)}
     if isinstance(model, Preprocessor):
-        return Record(groups, _fairness(model.repaired_, data, shown, model.seed_))
+        path = _path(model.path_) if hasattr(model, "path_") and groups["groups"].all() else {}
+        return Record(groups | path, _fairness(model.repaired_, data, shown, model.seed_))
     assert isinstance(model, Generator)
     train, held_out = data.take(split.train), data.take(np.setdiff1d(split.test, split.train))
     # Copies and distances depend on a table's size, so they are measured on as many rows as the classifier gets.
@@ -51,6 +52,14 @@ def table_record(model: Method, data: Dataset, split: Split) -> Record:
         measurements.append(Measurement("near_constant", float(model.is_useless)))
     curves = {f"curves/{name}": curve for name, curve in getattr(model, "history_", {}).items()}
     return Record(groups | curves | marginals.arrays, measurements)
+
+
+def _path(path: object) -> dict[str, np.ndarray]:
+    """Return the steps of a search that drops features. Its gaps are between all groups, however few they are."""
+    if not isinstance(path, pd.DataFrame) or not {"feature", "gap", "objective"} <= set(path) or len(path) < 2:
+        return {}
+    arrays = {f"path/{name}": path[name].to_numpy(float) for name in ("gap", "objective")}
+    return arrays | {"path/feature": np.array(path["feature"].iloc[1:].tolist(), dtype=str)}
 
 
 def _fairness(table: Dataset, data: Dataset, shown: list[str], seed: int) -> list[Measurement]:
