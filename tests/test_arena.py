@@ -20,11 +20,12 @@ from evenhand.bench.store.count_tables import ARENA_FILE, SPLITS, shipped_arena
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.datasets import load
 from evenhand.methods.plugins import load_plugins
-from evenhand.methods.registry import get_method
+from evenhand.methods.registry import get_method, method_ids
 from evenhand.metrics import Counts
 
 SHIPPED = shipped_arena()
-IN_THE_ARENA = sorted({entry.id for entry in Study.read("full").methods})
+REPEATS = {name for name in method_ids() if name.startswith(("aif360-", "fairlearn-"))}
+IN_THE_ARENA = sorted(set(method_ids("yes-or-no")) - REPEATS - {"private-teacher"})  # No rank shows what noise buys.
 STUDY = Study.read("arena")
 SLICE = "compas"
 CODE = Fingerprints()
