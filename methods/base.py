@@ -172,7 +172,7 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         """Return 1 for each row that gets the favorable decision, and 0 for the others. A regressor gives numbers."""
         return self.predict_with_scores(X, sensitive_features=sensitive_features)[0]
 
-    @available_if(lambda self: self.outcome == "yes-or-no")
+    @available_if(lambda self: self.outcome == "yes-or-no")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: ArrayLike, *, sensitive_features: ArrayLike | None = None) -> np.ndarray:
         """Return two columns, for the unfavorable and the favorable outcome."""
         scores = self.predict_with_scores(X, sensitive_features=sensitive_features)[1]

@@ -67,7 +67,7 @@ def group_mean_influence(rows: Rows) -> np.ndarray:
 
 
 def group_error_influence(rows: Rows) -> np.ndarray:
-    return np.nan_to_num(ratio(_of_group_means(rows, rows.errors**2), 2 * group_error(rows)[rows.groups]))
+    return np.asarray(np.nan_to_num(ratio(_of_group_means(rows, rows.errors**2), 2 * group_error(rows)[rows.groups])))
 
 
 def group_bias_influence(rows: Rows) -> np.ndarray:

@@ -91,7 +91,7 @@ class Decider(ClassifierMixin, BaseEstimator):
         """Return 1 for each row that gets the favorable decision, and 0 for the others. A regressor gives numbers."""
         return self.predict_with_scores(X, sensitive_features=sensitive_features)[0]
 
-    @available_if(is_classifier)
+    @available_if(is_classifier)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any, *, sensitive_features: ArrayLike | None = None) -> np.ndarray:
         """Return the scores of the unfavorable and of the favorable outcome."""
         scores = self.predict_with_scores(X, sensitive_features=sensitive_features)[1]

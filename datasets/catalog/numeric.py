@@ -29,7 +29,8 @@ def _like(
     task: Recipe, table: Callable[[], pd.DataFrame], label: str, title: str, meaning: str, /, **changes: Any
 ) -> Recipe:
     """Return a yes-or-no task with a number as its label. ``changes`` are to the recipe, or else to its card."""
-    of_recipe = {"favorable": "high"} | {name: changes.pop(name) for name in list(changes) if hasattr(task, name)}
+    changes.setdefault("favorable", "high")
+    of_recipe = {name: changes.pop(name) for name in list(changes) if hasattr(task, name)}
     favorable = f"A {of_recipe['favorable']} value.{changes.pop('doubt', '')}"
     card = replace(task.card, title=title, label=meaning, favorable=favorable, **changes)
     return replace(task, card=card, table=table, label=label, numeric=True, **of_recipe)
