@@ -136,6 +136,8 @@ def _share_two_values(columns: list[_Column], groups: np.ndarray) -> Iterator[np
         cells = _combine(key.codes[rows], other.codes[rows], groups[rows])
         alike, holders, fellows = _rows_like(cells), key.holders[rows], key.in_group[rows]
         in_other_groups = _rows_like(key.codes[rows], other.codes[rows]) - alike
+        # A few rows that share an income may be one account though their groups differ, so they excuse nothing.
+        in_other_groups[key.hardly_repeats & (holders <= max(FEWEST_TO_HIDE_IN, len(groups) / 100))] = 0
         chances = [  # Of the second value, among:
             (other.holders[rows] - alike) / len(groups),  # all other rows,
             (other.in_group[rows] - alike) / group_sizes[rows],  # those of the group,

@@ -93,6 +93,14 @@ def test_each_heavy_customer_is_one_person_and_hardly_anyone_else_is_joined(size
     assert len(set(people)) >= len(set(owner)) - 5
 
 
+def test_an_account_whose_rows_lie_in_two_groups_is_one_person_in_each():
+    table = pd.read_csv(INPUTS / "failing" / "heavy-customer.csv")
+    is_hers = table.pop("customer_id") == 1
+    table.loc[is_hers & (table.index % 2 == 0), "sex"] = "male"
+    people = people_of(table)
+    assert (len(set(people[is_hers])), len(set(people[~is_hers]))) == (2, (~is_hers).sum())
+
+
 def test_a_customer_with_a_third_of_all_rows_is_one_person():
     table = customers(900, np.random.default_rng(0))
     table["income"] += np.arange(900)
