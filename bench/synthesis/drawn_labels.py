@@ -31,12 +31,16 @@ class DrawnLabels:
     """
 
     def __init__(self, rule: TeacherRule, X: pd.DataFrame, share: float | None) -> None:
-        self.rule, self.push = rule, 0.0
+        self.rule, self.push, self.sharpness = rule, 0.0, SHARPNESS
         # A rule that itself accepts the share leaves no room for noise, so the boundary must move.
         self.most_tilt = 0 if rule.candidates.goal.keep_share else MOST_TILT
         if share is not None:
             log_odds = self._log_odds(X)
             self.push = brentq(lambda push: self._chances(log_odds, push).mean() - share, -40, 40)
+
+    def ignore_features(self, share: float) -> None:
+        """From now on, give every row this chance."""
+        self.sharpness, self.most_tilt, self.push = 0, 0, logit(share)
 
     def draw(self, X: pd.DataFrame, groups: np.ndarray, rng: np.random.Generator) -> pd.Series:
         """Return a 0 or 1 for each row, at its chance.
@@ -64,4 +68,4 @@ class DrawnLabels:
         chances = rows.joint[:, 1::2].sum(axis=1)
         thresholds = chances - self.rule.margins(rows) / 2  # With no constraint, a row's margin is 2η − 1.
         clipped = chances.clip(LEAST_CHANCE, 1 - LEAST_CHANCE), thresholds.clip(LEAST_THRESHOLD, 1 - LEAST_THRESHOLD)
-        return np.asarray(SHARPNESS * (logit(clipped[0]) - logit(clipped[1])))
+        return np.asarray(self.sharpness * (logit(clipped[0]) - logit(clipped[1])))

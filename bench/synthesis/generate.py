@@ -185,7 +185,7 @@ def _source(data: Any, columns: dict[str, Any]) -> tuple[Any, Options, str]:
 
 
 def _fit(model: WholeRows, train: Dataset, *, may_widen_gap: bool) -> None:
-    """Fit the model, or refuse if its teacher's rule is useless."""
+    """Fit the model, or refuse if fairness makes its teacher's rule useless."""
     model.begin(train)
     if model.draw_labels and model.keep_share:  # Drawn labels reach the share by themselves, around any useful rule.
         model.generator.set_params(keep_share=False)
@@ -202,8 +202,12 @@ def _fit(model: WholeRows, train: Dataset, *, may_widen_gap: bool) -> None:
             f"A gap of {rule.gap:g} left no useful rule, so the teacher was allowed {gap:g}. Among so few people, "
             "chance alone can widen a gap that much."
         )
-    if rule := useless_rule(model.generator):
+    if (rule := useless_rule(model.generator)) is None:
+        return
+    if not (model.drawn_labels_ and model.share_ and rule.with_gap(1).is_useless):
         raise InputError(why_useless(model.generator, rule, DEFAULTS))
+    model.drawn_labels_.ignore_features(model.share_)  # Fairness costs nothing where no rule is of use anyway.
+    model.notes_.append("The features say next to nothing about the real label, so the labels were drawn by lot.")
 
 
 def _in_real_shape(synthetic: Dataset, layout: Layout) -> pd.DataFrame:

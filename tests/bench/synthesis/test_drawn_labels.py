@@ -59,3 +59,13 @@ def test_most_draws_for_a_row_agree_with_the_teacher(patients, rules, criterion,
 def test_the_labels_reach_any_share(patients, rules, share):
     drawn = DrawnLabels(rules[0], patients.X, share).draw(patients.X, patients.group_codes, np.random.default_rng(0))
     assert drawn.mean() == pytest.approx(share, abs=1 / 8000)
+
+
+def test_a_label_that_no_feature_predicts_is_drawn_by_lot():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"sex": rng.choice(["f", "m"], 1500), "age": rng.choice([25, 55], 1500)})
+    table["won"] = rng.random(1500) < 0.3
+    made = generate(table, label="won", favorable=True, protected="sex", rows=6000)
+    assert "drawn by lot" in made.quality.notes[-1]
+    by_age = made.table["won"].groupby(made.table["age"]).mean()
+    assert by_age.tolist() == pytest.approx([table["won"].mean()] * 2, abs=0.05)
