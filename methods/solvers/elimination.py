@@ -103,6 +103,7 @@ class _Fold:
     """The model that is trained without some rows, and scores those."""
 
     drift: float
+    hessian: np.ndarray
 
     def __init__(self, design: np.ndarray, owners: np.ndarray, train: Dataset, held: np.ndarray) -> None:
         self.design, self.held_design = design[~held], design[held].astype(np.float32, order="F")
