@@ -34,19 +34,26 @@ def gains_and_losses(after: Sequence[Predictions], before: Sequence[Predictions]
     >>> change["a"].gained.value, change["a"].lost.value
     (0.4, 0.2)
     """
-    gained, lost = accepted_only_by(after, before), accepted_only_by(before, after)
+    gained, lost = measure_changes(after, before)
     return {group: Change(gained[group].estimate, lost[group].estimate) for group in gained}
 
 
-def accepted_only_by(rule: Sequence[Predictions], other: Sequence[Predictions]) -> dict[str, Measured]:
-    """Return the share of each group that one rule accepts and the other refuses."""
-    return _shares(rule, [own.decisions > theirs.decisions for own, theirs in zip(rule, other, strict=True)])
+def measure_changes(after: Sequence[Predictions], before: Sequence[Predictions]) -> list[dict[str, Measured]]:
+    """Return the share of each group that gains, and the share that loses, with their values in each seed."""
+    # With gains in the labels' place and losses in the decisions', both are rates of one table of counts.
+    marked = [
+        replace(new, labels=new.decisions > old.decisions, decisions=new.decisions < old.decisions)
+        for new, old in zip(after, before, strict=True)
+    ]
+    found = Intervals(marked).measure([RATES["base_rate"], RATES["selection_rate"]])
+    return [dict(zip(after[0].group_names, shares, strict=True)) for shares in found.values()]
 
 
 def decided_otherwise(rule: Sequence[Predictions], other: Sequence[Predictions]) -> Measured:
     """Return the share of everyone on whom two rules disagree."""
-    differs = [own.decisions != theirs.decisions for own, theirs in zip(rule, other, strict=True)]
-    return _shares([one.pooled for one in rule], differs)["all"]
+    rate, pairs = RATES["selection_rate"], zip(rule, other, strict=True)
+    marked = [replace(own.pooled, decisions=own.decisions != theirs.decisions) for own, theirs in pairs]
+    return Intervals(marked).measure([rate])[rate][0]
 
 
 def arbitrariness(by_seed: Sequence[Predictions]) -> Estimate:
@@ -74,9 +81,9 @@ def seeds_disagree(by_seed: Sequence[Predictions]) -> dict[str, Measured]:
     seeds_by_decision = np.zeros((2, size))
     for one, own in zip(by_seed, positions, strict=True):
         seeds_by_decision[one.decisions.astype(np.intp), own] += 1
-    compared = []
+    seeds, compared = seeds_by_decision.sum(axis=0), []
     for one, own in zip(by_seed, positions, strict=True):
-        others = seeds_by_decision.sum(axis=0)[own] - 1
+        others = seeds[own] - 1
         disagree = seeds_by_decision[1 - one.decisions.astype(np.intp), own]
         people = own if one.people is None else one.people
         compared.append(replace(one, scores=disagree / others.clip(min=1), people=people).take(others > 0))
@@ -102,13 +109,6 @@ def _mean_score(by_seed: Sequence[Predictions]) -> Measured:
     doubled = mean + 2 * (np.array(values)[:, np.newaxis] - mean)
     (margin,) = Means.of(doubled, np.array([from_rows]), np.zeros_like(doubled)).margins().tolist()
     return Measured(np.array(values), Estimate(mean, max(mean - margin, 0), min(mean + margin, 1)))
-
-
-def _shares(rows: Sequence[Predictions], marked: Sequence[np.ndarray]) -> dict[str, Measured]:
-    """Return each group's share of marked rows: the selection rate of a rule that selects those."""
-    rate = RATES["selection_rate"]
-    selecting = [replace(one, decisions=own.astype(np.int8)) for one, own in zip(rows, marked, strict=True)]
-    return dict(zip(rows[0].group_names, Intervals(selecting).measure([rate])[rate], strict=True))
 
 
 def _undefined(seeds: int, reason: str) -> Measured:

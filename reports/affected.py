@@ -25,7 +25,9 @@ from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell
 
 _RETRAINED = "The share whose decision changes, either way, when the same model is trained with another seed's rows."
 _BY_LOT = "The share whose decision changes when the same fitted model draws its lots again."
-_WIDENING = "How much further from fairness a gap is than with no fairness method, on the same people."
+_WIDENING = (
+    "How much further from fairness a gap is than with the incumbent, or else no fairness method, on the same people."
+)
 
 
 def affected_tables(task: TaskFindings, context: Context) -> list[Table]:
@@ -137,7 +139,8 @@ def _arbitrariness_table(task: TaskFindings, context: Context) -> Table:
     return Table(
         name=file_stem(f"arbitrariness-{task_stem(task.dataset, context)}"),
         caption=f"{task.dataset.label}. How many decisions are a matter of chance, at the settings for "
-        f"{_main_budget(context)}. Values are on test rows, with 95% intervals.",
+        f"{_main_budget(context)}, for the methods that qualify or come nearest. Values are on test rows, with 95% "
+        "intervals.",
         header=[[TableCell("Method"), *headings, TableCell("By lot alone", meaning=_BY_LOT)]],
         sections=[Section("", rows)],
         title="Arbitrary decisions",
@@ -198,7 +201,8 @@ def path_caption(path: FeaturePath, dataset: DatasetInfo, context: Context) -> s
     some = f" These are the first {path.shown} of {len(path.features)} steps." * (path.shown < len(path.features))
     return (
         f"{dataset.label}. Which features carry the {path.criterion.noun}: the order in which "
-        f"{context.methods[path.method].title} takes them out. Each step is without that feature and all before it. "
+        f"{context.methods[path.method].title} takes them out. Each step is without that feature and all before it, "
+        "so of two that stand in for each other, the second shows the change. "
         f"Values are those of the search's own logistic model, out of fold on the first seed's training rows.{some}"
     )
 

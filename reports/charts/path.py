@@ -23,7 +23,7 @@ def path_chart(path: FeaturePath, dataset: DatasetInfo, context: Context) -> Cha
         gaps, objectives = add_panels(figure, 2, across=2, left=widest(names, 7) + 0.15, between=(0.25, 0))
         for axes, values in [(gaps, path.gaps), (objectives, path.objectives)]:
             axes.axvline(values[0], color=GRAY, linewidth=0.6, linestyle=":")
-            axes.plot(values[: len(names)], steps, **look)
+            axes.plot(values[: len(names)], steps, color=look["color"], marker="o")
             axes.set(ylim=(len(names) - 0.5, -0.5), yticks=steps, yticklabels=[])
             axes.grid(axis="y", color="#eeeeee")
             axes.locator_params(axis="x", nbins=3)

@@ -9,15 +9,17 @@ from evenhand.bench.analysis.affected import measure_arbitrariness
 from evenhand.bench.analysis.task import Task
 from evenhand.bench.store.record import Place, Record
 from evenhand.metrics.catalog import RATES
-from evenhand.metrics.changes import accepted_only_by
+from evenhand.metrics.changes import measure_changes
 from evenhand.metrics.intervals import Estimate
 from evenhand.metrics.intervals.interface import Measured
 from evenhand.metrics.predictions import Predictions
 from evenhand.reports.run_info import SettingId
 
+_BY_GROUP = ("gained_share", "lost_share")
+
 
 class Changes:
-    """Measures a task's settings on their real test rows."""
+    """Measures a task's settings on their real test rows. A large study must name one of these metrics to get them."""
 
     def __init__(self, task: Task) -> None:
         self._task, self._context = task, task.context
@@ -31,6 +33,9 @@ class Changes:
         self, setting: SettingId, records: Mapping[int, Record], place: Place, rows: list[Predictions]
     ) -> Iterator[tuple[str, str, Measured]]:
         """Yield each metric's id, its group if it has one, and its value."""
+        is_named = not self._context.named_metrics.isdisjoint([*_BY_GROUP, "arbitrariness"])
+        if self._context.outcome.is_number or (self._context.is_large and not is_named):
+            return
         yield "arbitrariness", "", measure_arbitrariness(self._task, records, place, rows)
         if not self._plain:
             return
@@ -39,8 +44,7 @@ class Changes:
         against = next(name for name in (self._context.incumbent, own, untuned, *self._plain) if name in self._plain)
         before = self._before(against, tuple(records))
         is_paired = len(before) == len(rows) and all(map(_are_same_rows, rows, before))
-        for metric, pair in {"gained_share": (rows, before), "lost_share": (before, rows)}.items():
-            found = accepted_only_by(*pair) if is_paired else {}
+        for metric, found in zip(_BY_GROUP, measure_changes(rows, before) if is_paired else [{}, {}], strict=True):
             for group in self._task.dataset.groups:
                 if group not in found:
                     hidden = RATES["selection_rate"].reason(rows[0], group) if is_paired else ""

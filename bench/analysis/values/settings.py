@@ -108,7 +108,7 @@ class _Measurer:
         predictions = {place: self.task.predictions(decided, place) for place in places}
         points = {place: self._add_place(cell.setting_id, place, list(decided), predictions[place]) for place in places}
         real = {place.split: place for place in places if place.scenario.endswith("-to-real")}
-        if "test" in real and not self.context.outcome.is_number:
+        if "test" in real:
             self._add_changes(cell.setting_id, decided, real["test"], predictions[real["test"]])
         for at, seed in enumerate(decided):
             self._add_result(cells[seed], decided[seed], {split: points[place][at] for split, place in real.items()})

@@ -13,6 +13,7 @@ from evenhand.methods import DropFeatures
 
 ROLES = {"label": "repaid", "favorable": "yes", "protected": "sex"}
 METHODS = ["baseline", "threshold-optimizer:gap=0.01", "exponentiated-gradient"]
+QUIETLY = {"jobs": 1, "quiet": True}
 SECRET = "Atlantean"
 
 
@@ -127,11 +128,15 @@ def test_one_seed_counts_lots_and_says_that_it_cannot_count_retraining(study, tm
 
 
 def test_an_incumbent_takes_the_baselines_place_and_is_not_retrained(study, table):
-    found = study("incumbent", methods=["baseline"], seeds=2, incumbent="income>=48")
+    found = study("incumbent", methods=["baseline", "reweighing"], seeds=2, incumbent="income>=48")
     rows = found.predictions("baseline", classifier="logistic")
     rows["gained"] = (rows["decision"] == 1) & (table["income"].to_numpy()[rows["row"]] < 48)
-    values = found.tidy.query("metric == 'gained_share' and classifier == 'logistic'").sort_values(["seed", "group"])
+    values = found.tidy.query("metric == 'gained_share' and method == 'baseline' and classifier == 'logistic'")
+    values = values.sort_values(["seed", "group"])
     assert values["value"].tolist() == pytest.approx(mean_by(rows, "gained", ["seed", "group"]).tolist())
+    gains = found.tables["gains-loans"].to_markdown()
+    assert "against the incumbent" in gains
+    assert "the study does not retrain this model" in gains
 
 
 def test_watched_gaps_are_those_of_the_rows_with_a_known_group_that_can_be_shown(results, table):
@@ -194,6 +199,26 @@ def test_a_dataset_without_the_attribute_says_so(cli, table):
         ("data", "age>25"): "the data has no such column",
         ("data", "tongue=one"): "",
     }
+
+
+def test_a_numeric_label_has_watched_gaps_and_no_gains(cli, table):
+    data = from_frame(table.head(600), label="income", favorable="high", protected="sex", drop=["tongue", "repaid"])
+    found = run(datasets=[data], methods=["baseline"], criteria=["mean-gap"], seeds=1, watch="region", **QUIETLY)
+    rows = found.predictions("baseline", classifier=found.watched["classifier"][0]).join(table["region"], on="row")
+    expected = np.ptp(rows.groupby("region")["prediction"].mean()) / rows["label"].std(ddof=0)
+    assert found.watched["gap"][0] == pytest.approx(expected)
+    assert not found.tidy["metric"].isin(["gained_share", "arbitrariness"]).any()
+
+
+def test_a_protected_group_that_is_too_few_has_no_gains_and_hides_the_path(cli, table):
+    rows = table.head(600).assign(sex=lambda rows: rows["sex"].mask(rows.index < 9, "x"))
+    data = from_frame(rows, **ROLES, drop=["tongue", "weight"])
+    found = run(datasets=[data], methods=["baseline", "drop-features"], seeds=1, **QUIETLY)
+    gains = found.tidy.query("metric == 'gained_share'")
+    assert gains["value"].isna().tolist() == (gains["group"] == "x").tolist()
+    assert gains.query("group == 'x'")["note"].str.contains("fewer than 5").all()
+    assert [row[0].text for row in found.tables["gains-data"].rows] == ["f", "m"]
+    assert not any("path/gap" in record.arrays for record in found.analysis.records.values())
 
 
 def test_the_report_shows_the_path_that_drop_features_fitted(cli, table):
