@@ -25,7 +25,7 @@ def who_is_affected(task: Task, leaderboards: Sequence[Leaderboard]) -> list[Aff
     if not main or context.outcome.is_number:
         return []
     rows, verdict = main[0].rows, main[0].verdict
-    named = verdict.leaders or [verdict.first]
+    named = verdict.leaders or list(filter(None, [verdict.first]))
     others = [] if context.is_large else [row for row in rows if row.eligible or row is verdict.plain]
     return [_affected(task, main[0], row, row in named) for row in rows if row in named or row in others]
 

@@ -198,10 +198,12 @@ class Plan:
             record = Record(skipped="the data has no such column")
         if record is not None:
             key = digest(dataset.splits_hash, record.skipped, [array.tobytes() for array in record.arrays.values()])
-            whose = {"dataset": dataset.name, "protected": dataset.protected, "seed": seeds[0], "classifier": ""}
+            whose = {"dataset": dataset.name, "protected": dataset.protected, "method": "watch", "classifier": ""}
             params = json.dumps({"attribute": attribute})
             self.ready[key] = record
-            self.cells.append(CellInfo(**whose, method="watch", params=params, contents="watched", key=key))
+            self.cells.append(
+                CellInfo(**whose, params=params, seed=seeds[0], contents="watched", key=key, contenders=[])
+            )
 
     def _check_incumbents(self, rows: SplitData, test_set: str) -> list[str]:
         """Refuse an incumbent that cannot be judged on these rows, and return warnings on other frozen classifiers."""

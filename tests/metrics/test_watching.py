@@ -24,7 +24,8 @@ def test_pairing_finds_a_change_that_both_gaps_intervals_hide():
     (found,) = watched_gaps(at_rates(0.53, 0.4), at_rates(0.5, 0.4), PARITY, [HALVES])
     assert found.gap.low < found.before.value < found.gap.value < found.before.high
     assert found.finding == "wider"
-    assert found.widening.high - found.widening.value == pytest.approx(1.96 * np.sqrt(0.03 * 0.97 / 500), rel=0.1)
+    variance = 0.03 * 0.97 / 500 + 4 / 500**2  # Those who change, and the imagined people of each rule and group.
+    assert found.widening.high - found.widening.value == pytest.approx(1.96 * np.sqrt(variance), rel=0.01)
 
 
 @pytest.mark.parametrize(("rates", "finding"), [((0.2, 0.6), "wider"), ((0.4, 0.5), "undecided")])
