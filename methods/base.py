@@ -2,9 +2,11 @@
 
 import inspect
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -28,9 +30,10 @@ from evenhand.methods.inputs import (
     training_set,
 )
 from evenhand.methods.parameters import check_parameters
+from evenhand.methods.places import EVERYONE, NOBODY, Cut, mixture_at_share, set_aside
 from evenhand.methods.rows.draws import RowDraws
 from evenhand.methods.rows.tables import as_table
-from evenhand.methods.rows.weights import cell_weights
+from evenhand.methods.rows.weights import cell_weights, row_weights
 from evenhand.methods.traits import MethodTraits
 from evenhand.metrics.objective import ACCURACY, USUAL_OBJECTIVE, Objective, OutcomeKind
 from evenhand.metrics.outcome import LABELS, Outcome
@@ -42,6 +45,16 @@ class Strength:
 
     parameter: str
     grid: tuple[float, ...]
+
+
+class SecondRule(NamedTuple):
+    """What decides in a method's place with some chance, so that it fills the places: a rule, or one decision."""
+
+    rule: "Method | bool"
+    chance: float
+
+    def decide(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray | bool:
+        return self.rule if isinstance(self.rule, bool) else self.rule._predict_checked(X, groups)[0]
 
 
 class Method(MethodTraits, ClassifierMixin, BaseEstimator):
@@ -82,6 +95,8 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
     takes_weights: ClassVar[bool] = False
 
     _study_objective = ACCURACY
+    _cut: Cut | None = None
+    _second_rule: SecondRule | None = None
 
     # With scikit-learn's metadata routing on, these arrive without any call of set_fit_request or its like.
     __metadata_request__fit: ClassVar = {"sensitive_features": True, "sample_weight": True}
@@ -115,8 +130,11 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         return new.set_objective(self._study_objective)
 
     def set_objective(self, objective: Objective) -> Self:
-        """Aim at another objective than accuracy from the next fit on, if the method ``follows_objective``."""
-        aim = objective if self.follows_objective else USUAL_OBJECTIVE[objective.outcome]
+        """Aim at another objective than accuracy from the next fit on, if the method ``follows_objective``.
+
+        A share of places is never passed over: ``fit`` raises Unsupported if the method cannot fill it.
+        """
+        aim = objective if self.follows_objective or objective.share else USUAL_OBJECTIVE[objective.outcome]
         if aim != self._study_objective:
             self._study_objective = aim
         return self
@@ -164,9 +182,53 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         """Train on a Dataset, with its weights. Rows that the method holds out keep each of its people together."""
         check_parameters(self)
         self.begin(train)
-        self.prepare_many([self], train)
-        self.finish(train)
+        self.prepare_many([self], self.rows_to_learn_from(train))
+        return self.complete(train)
+
+    def rows_to_learn_from(self, train: Dataset) -> Dataset:
+        """Return the training rows, but for those that a fixed number of places sets aside."""
+        share = self._study_objective.share
+        return train.take(set_aside(train, share, self.seed_)[0]) if share else train
+
+    def complete(self, train: Dataset) -> Self:
+        """Finish a prepared method, and fill the places if the objective has some. It takes all training rows."""
+        if not (share := self._study_objective.share):
+            self.finish(train)
+            return self
+        kept, held = map(train.take, set_aside(train, share, self.seed_))
+        if self._solves_rule():
+            self._mix_rules(cache(self._rules(kept)), held, share)
+        else:
+            self.finish(kept)
+            scores = self._predict_checked(held.X, held.groups if self.uses_group else None)[1]
+            self._cut = Cut.of(scores, share, row_weights(held))
         return self
+
+    def _solves_rule(self) -> bool:
+        return self.solves_rule or type(self).decide is not Method.decide
+
+    def _rules(self, train: Dataset) -> Callable[[float], Self]:
+        """Return a function that finishes a copy of the method for any break-even chance."""
+
+        def rule_at(break_even: float) -> Self:
+            rule = copy(self)
+            rule.break_even_ = break_even
+            rule.finish(train)
+            return rule
+
+        return rule_at
+
+    def _mix_rules(self, rule_at: Callable[[float], Self], held: Dataset, share: float) -> None:
+        """Become the likelier of the two rules that together accept a share of these rows."""
+
+        def accepted_at(break_even: float) -> float:
+            decisions = rule_at(break_even)._predict_checked(held.X, held.groups if self.uses_group else None)[0]
+            return float(np.average(decisions, weights=held.weights))
+
+        chances, constants = mixture_at_share(accepted_at, share), {EVERYONE: True, NOBODY: False}
+        first, second = sorted(chances, key=lambda one: (one in constants, -chances[one]))
+        other = constants[second] if second in constants else rule_at(second)
+        self.__dict__ = vars(rule_at(first)) | {"_second_rule": SecondRule(other, chances[second])}
 
     def predict(self, X: ArrayLike, *, sensitive_features: ArrayLike | None = None) -> np.ndarray:
         """Return 1 for each row that gets the favorable decision, and 0 for the others. A regressor gives numbers."""
@@ -190,6 +252,9 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
         groups = None
         if self.uses_group:
             groups = checked_groups(sensitive_features, self.groups_, len(rows), getattr(self, "group_columns_", ()))
+        return self._predict_checked(rows, groups)
+
+    def _predict_checked(self, rows: pd.DataFrame, groups: pd.Series | None) -> tuple[np.ndarray, np.ndarray]:
         scores = np.asarray(self.scores(rows, groups), dtype=float)
         if self.outcome == "number":
             if scores.shape != (len(rows),) or not np.isfinite(scores).all():
@@ -197,9 +262,13 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
             return scores, scores
         if scores.shape != (len(rows),) or not ((scores >= 0) & (scores <= 1)).all():
             raise ValueError(f"{self.title} must give one score from 0 to 1 for each row, and no NaN.")
-        decisions = np.asarray(self.decide(scores, groups, self.row_draws(rows, groups, "decide")))
+        draws = self.row_draws(rows, groups, "decide")
+        decisions = np.asarray(self._cut.decide(scores, draws) if self._cut else self.decide(scores, groups, draws))
         if decisions.shape != scores.shape or not ((decisions == 0) | (decisions == 1)).all():
             raise ValueError(f"{self.title} must give one decision, 0 or 1, for each row.")
+        if second := self._second_rule:
+            is_drawn = self.row_draws(rows, groups, "second rule").random(len(rows)) < second.chance
+            decisions = np.where(is_drawn, second.decide(rows, groups), decisions)
         return decisions.astype(np.int64), scores
 
     def score(
@@ -221,6 +290,8 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
     @property
     def is_useless(self) -> bool | None:
         """Whether the fitted method knows its rule to be hardly better than a constant. None if it cannot tell."""
+        if self._second_rule:  # A rule's own verdict is about its profit, and not about the places.
+            return None
         return getattr(getattr(self, "rule_", None), "is_useless", None)
 
     def check_params(self) -> None:
@@ -244,6 +315,12 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
             raise Unsupported(f"{self.title} cannot honor row weights, and these rows have some.")
         if train.weights is not None and len(absent := np.flatnonzero(~cell_weights(train).any(axis=1))):
             raise Unsupported(f"No training row of {listed(np.take(train.group_names, absent))} has any weight.")
+        if self._study_objective.share and self._solves_rule() and not self.follows_objective:
+            raise Unsupported(
+                f"{self.title} cannot solve for a fixed number of places, and cutting its scores would undo its rule."
+            )
+        self.__dict__.pop("_cut", None)
+        self.__dict__.pop("_second_rule", None)
         random_state = vars(self).get("random_state", 0)
         self.require("random_state", random_state is None or 0 <= random_state < 2**32, "from 0 to 2³² − 1")
         self.seed_ = int(np.random.default_rng().integers(2**31) if random_state is None else random_state)

@@ -42,7 +42,7 @@ from evenhand.methods.rows.weights import normalize_weights
 from evenhand.methods.solvers.blend import Blend
 from evenhand.methods.solvers.svm import LinearSVM, RbfSVM
 from evenhand.methods.spec import parse_spec
-from evenhand.metrics.objective import OutcomeKind
+from evenhand.metrics.objective import Objective, OutcomeKind
 
 CLASSIFIERS = {
     # Newton's method reaches the optimum in under ten passes, where L-BFGS stops near it after a hundred.
@@ -157,10 +157,13 @@ class Classifier:
         The columns' types as the user gave them, for an estimator that takes a DataFrame.
     break_even : float
         The chance above which accepting a row pays.
+    keeps_cutoff : bool
+        Whether a threshold of the estimator's own counts. With a fixed number of places it cannot.
     """
 
     outcome: ClassVar[OutcomeKind] = "yes-or-no"
     encoding: Encoding
+    keeps_cutoff = True
 
     def __init__(
         self,
@@ -170,10 +173,12 @@ class Classifier:
         may_be_frozen: bool = False,
         given_types: Mapping[str, Any] | None = None,
         break_even: float = 0.5,
+        keeps_cutoff: bool = True,
     ) -> None:
         self.estimator = make_estimator(classifier, self.outcome)
         self.seed, self.given_types = seed, given_types or {}
-        self.break_even, self.has_own_cutoff = break_even, has_own_cutoff(self.estimator)
+        self.break_even, self.keeps_cutoff = break_even, keeps_cutoff
+        self.has_own_cutoff = keeps_cutoff and has_own_cutoff(self.estimator)
         self._margin_scale: LogisticRegression | None = None
         self.is_frozen = is_frozen(self.estimator)
         if self.is_frozen and not may_be_frozen:
@@ -187,16 +192,24 @@ class Classifier:
     @staticmethod
     def of(method: Method) -> "Classifier":
         """Return the classifier that a method names, not yet trained. For a numeric label it is a Regressor."""
+        objective, adjusts = method._study_objective, method.kind == "postprocessor"
+        # The rules that a post-processor tries for some places all share one classifier.
+        is_left_alone = method.labels_by_rule or (adjusts and objective.share)
         classifier = WRAPPERS[method.outcome](
             method.classifier,
             method.seed_,
             may_be_frozen=not method.retrains,
             given_types=getattr(method, "given_types_", None),
-            break_even=0.5 if method.labels_by_rule else method.break_even_,
+            break_even=0.5 if is_left_alone else method.break_even_,
+            keeps_cutoff=not objective.share,
         )
         # A post-processor needs scores that no decision has moved. Any other method leaves the deciding to this one.
-        if isinstance(classifier.estimator, Method) and method.kind != "postprocessor" and classifier.break_even != 0.5:
-            classifier.estimator.set_objective(method._study_objective)
+        if isinstance(classifier.estimator, Method) and not adjusts and classifier.break_even != 0.5:
+            if objective.share:  # The outer method looks for the break-even chance that fills the places.
+                objective = Objective("profit", gain=1 - method.break_even_, loss=method.break_even_)
+                if not classifier.estimator.follows_objective:
+                    raise Unsupported(f"As a classifier, {classifier.estimator.title} cannot fill a number of places.")
+            classifier.estimator.set_objective(objective)
             classifier.break_even = 0.5
         return classifier
 
@@ -276,7 +289,7 @@ class Classifier:
         else:
             features = self.encode(X)
             scores = self._chances(features)
-            if self.threshold != 0.5:
+            if self.threshold != 0.5 or not self.keeps_cutoff:
                 return scores
             known = decisions_from(self.estimator, scores)
             decisions = self.estimator.predict(features) if known is None else known

@@ -1,8 +1,9 @@
 """The four kinds of method. Each base holds the common work, so that a plugin writes only its own step."""
 
-from copy import deepcopy
+from collections.abc import Callable
+from copy import copy, deepcopy
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -23,11 +24,16 @@ class _Kind(Method):
 
     @property
     def uses_group(self) -> bool:
+        return self.needs_group or ((inner := self._inner_method()) is not None and inner.uses_group)
+
+    def _inner_method(self) -> Method | None:
         inner = getattr(self, "classifier", None)
-        if self.needs_group or inner is None:
-            return self.needs_group
         inner = make_estimator(inner, EITHER) if isinstance(inner, str) else inner
-        return isinstance(inner, Method) and inner.uses_group
+        return inner if isinstance(inner, Method) else None
+
+    def _solves_rule(self) -> bool:
+        leaves_deciding = self.kind != "postprocessor" and not self.labels_by_rule
+        return super()._solves_rule() or (leaves_deciding and self._inner_method() is not None)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -171,9 +177,25 @@ class Postprocessor(_TrainsClassifier):
 
     def finish(self, train: Dataset) -> None:
         train = normalize_weights(train)
+        self.adjust(self._train_scorers(train), train)
+
+    def _train_scorers(self, train: Dataset) -> np.ndarray:
+        """Return the training rows' scores."""
         self.scorers_, scores = _cross_fit(Classifier.of(self), train, self.seed_, self.follows_cutoff)
         self.cutoff_ = float(np.median([scorer.cutoff for scorer in self.scorers_]))
-        self.adjust(scores, train)
+        return scores
+
+    def _rules(self, train: Dataset) -> Callable[[float], Self]:
+        train = normalize_weights(train)
+        scores = self._train_scorers(train)
+
+        def rule_at(break_even: float) -> Self:
+            rule = copy(self)
+            rule.break_even_ = rule.cutoff_ = break_even
+            rule.adjust(scores, train)
+            return rule
+
+        return rule_at
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         return self.revise(MeanOf(self.scorers_)(X, groups), X, groups)

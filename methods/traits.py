@@ -19,6 +19,9 @@ class MethodTraits:
     follows_objective : bool
         Whether it aims at a study's objective, by accepting rows whose chance is above ``break_even_``. A class with
         a ``decide`` of its own must say so. One that does not follow aims at accuracy, and reports name it.
+    solves_rule : bool
+        Whether it is fair only where its own rule decides, as any class with a ``decide`` of its own is taken to be.
+        For a fixed number of places it is then solved again at other break-even chances, and its scores are not cut.
     shares_work, stacks_seeds : type or None, bool
         The class that defines its ``prepare_many``, and whether that defines ``prepare_splits`` too. A study prepares
         all settings of such methods together.
@@ -43,6 +46,7 @@ class MethodTraits:
     title: ClassVar[str]
     kind: ClassVar[str]
     follows_objective: ClassVar[bool] = True
+    solves_rule: ClassVar[bool] = False
     shares_work: ClassVar[type | None] = None
     stacks_seeds: ClassVar[bool] = False
     control: ClassVar[bool] = False

@@ -299,13 +299,20 @@ _OF_TABLES = [
 ]
 
 
-def objective_metric(objective: Objective) -> Metric:
-    """Return the metric that an objective is. A profit is a study's own, since it sets the gain and the loss."""
-    if built_in := [metric for metric in [*_QUALITY, *_OF_NUMBERS] if metric.id == objective.id]:
-        return built_in[0]
+def objective_metrics(objective: Objective) -> list[Metric]:
+    """Return the metrics that only a study with this objective has, since it sets their terms."""
+    if objective.share:
+        meaning = f"The share of rows that get the favorable decision. The study asks for {objective.share:g}."
+        traits = Traits("share", ("selection_rate",), vectorized=True)
+        accepted = formulas.accepted_share
+        return [
+            Metric("accepted_share", "Accepted", None, meaning, function=accepted, uses_labels=False, traits=traits)
+        ]
+    if objective.kind != "profit":
+        return []
     meaning = f"The mean gain per row, at {objective.gain:g} for a good accepted row and −{objective.loss:g} for a bad."
     traits = Traits("pooled", vectorized=True)
-    return Metric(objective.id, "Profit", "higher", meaning, function=objective.value, traits=traits)
+    return [Metric(objective.id, "Profit", "higher", meaning, function=objective.value, traits=traits)]
 
 
 NEAR_CONSTANT = Metric(

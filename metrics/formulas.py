@@ -16,6 +16,11 @@ def balanced_accuracy(counts: Counts) -> np.ndarray:
     return np.asarray(recalls.mean(axis=-1))
 
 
+def accepted_share(counts: Counts) -> np.ndarray:
+    """P(ŷ=1)."""
+    return counts.pooled.selection_rate[..., 0]
+
+
 def precision(counts: Counts) -> np.ndarray:
     """P(y=1 | ŷ=1)."""
     return counts.pooled.precision[..., 0]

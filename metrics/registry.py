@@ -5,10 +5,11 @@ from difflib import get_close_matches
 from functools import cached_property
 from importlib.metadata import entry_points
 
-from evenhand.metrics.catalog import BUILT_IN
+from evenhand.metrics.catalog import BUILT_IN, objective_metrics
 from evenhand.metrics.conformance import check_metric
 from evenhand.metrics.criteria import WITH_FRONTIERS, Criterion, criterion_of
 from evenhand.metrics.declaration import Metric, MetricError, Traits
+from evenhand.metrics.objective import Objective
 
 _BUILT_IN = {metric.id: metric for metric in BUILT_IN}
 
@@ -37,8 +38,8 @@ class Registry(Mapping[str, Metric]):
     'The gap in false positive rates.'
     """
 
-    def __init__(self, added: Iterable[Metric] | None = None, objective: Metric | None = None) -> None:
-        self._objective = [] if objective is None else [objective]
+    def __init__(self, added: Iterable[Metric] | None = None, of_objective: Iterable[Metric] = ()) -> None:
+        self._objective = list(of_objective)
         self._added = None if added is None else list(added)
 
     def including(self, metrics: Iterable[Metric]) -> "Registry":
@@ -46,6 +47,11 @@ class Registry(Mapping[str, Metric]):
         registry = Registry([*self.added, *map(check_metric, metrics)])
         len(registry)  # Duplicates are refused now, not at the first look-up.
         return registry
+
+    def with_objective(self, objective: Objective) -> "Registry":
+        """Return a registry that has the objective's own metrics too."""
+        own = objective_metrics(objective)
+        return self if all(metric.id in self for metric in own) else Registry(self.added, own)
 
     @cached_property
     def added(self) -> list[Metric]:

@@ -186,7 +186,7 @@ def _watched(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, *,
 
 def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, context: Context) -> Iterator[str]:
     has_rivals = any(row.eligible for row in leaderboard.rows if row is not best)
-    superlative = "most profitable" if context.objective.id == "profit" else "most accurate"
+    superlative = context.objective.superlative
     choice = f"the {superlative} choice" if has_rivals else "the only method that qualifies"
     yield f"{start} {choice} is {row_name(best, context)}, with {_objective(best, context)}."
     if best.cost is not None:

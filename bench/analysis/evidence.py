@@ -30,7 +30,8 @@ class Evidence(NamedTuple):
 def weigh_evidence(task: Task, chosen: Sequence[SettingResult], criterion: Criterion, split: str) -> Evidence:
     """Return the evidence on a split's rows."""
     context, intervals = task.context, _intervals(task, chosen, criterion, split)
-    beside = [context.registry[name] for name in BESIDE if context.registry[name].can_measure(intervals.predictions[0])]
+    named = [context.registry[name] for name in (*BESIDE, *context.objective.beside)]
+    beside = [metric for metric in named if metric.can_measure(intervals.predictions[0])]
     intervals.measure([context.objective_metric, criterion.metric, *beside])
     compares_gaps = context.own_method or context.incumbent
     return Evidence(

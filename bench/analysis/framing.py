@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from evenhand.bench.store.count_tables import CountTables
-from evenhand.metrics.catalog import objective_metric
 from evenhand.metrics.criteria import WITH_FRONTIERS, Criterion
 from evenhand.metrics.registry import METRICS, Registry, noise_floor_id
 from evenhand.reports.context import Context, Shipment
@@ -14,8 +13,7 @@ USUAL_CEILING, USUAL_FLOOR = 0.05, 0.8
 
 def context_of(run: RunInfo, registry: Registry = METRICS, shipped: CountTables | None = None) -> Context:
     """Return a run with its names looked up. A method that ran takes the place of the shipped one with its id."""
-    if run.objective.id not in registry:
-        registry = Registry(registry.added, objective_metric(run.objective))
+    registry = registry.with_objective(run.objective)
     ranked = list(dict.fromkeys(map(registry.criterion, run.criteria)))
     named = set(run.metrics).union(*(table.metrics for table in run.tables), *(plot.metrics for plot in run.plots))
     scored = [criterion for criterion in registry.criteria.values() if criterion.tradeoff_score in named]

@@ -14,6 +14,7 @@ from evenhand.metrics.catalog import RATES
 from evenhand.metrics.counts import ratio
 from evenhand.metrics.groups import FEWEST_PEOPLE
 from evenhand.metrics.intervals import Estimate
+from evenhand.metrics.objective import top_cutoff
 from evenhand.reports.pages.audit.values import Band, ScoreCurves
 
 _BANDS, _MOST_LEVELS, _THRESHOLDS = 10, 12, 100
@@ -81,9 +82,8 @@ class Scores:
 def _cut_off(values: np.ndarray, weights: np.ndarray | None, rows: np.ndarray, top: float | None) -> float:
     """Return the highest value that at least a ``top`` share of the weight reaches, or else the median."""
     values, weights = values[rows], None if weights is None else weights[rows]
-    share = (top or 0.5) * (1 - 1e-10)  # Weights such as 0.1 add up to exactly a share only by luck.
-    upper = -np.quantile(-values, share, weights=weights, method="inverted_cdf")
-    return float(upper if top else (np.quantile(values, share, weights=weights, method="inverted_cdf") + upper) / 2)
+    upper = top_cutoff(values, top or 0.5, weights)
+    return upper if top else (upper - top_cutoff(-values, 0.5, weights)) / 2
 
 
 def trace_scores(sample: Sample, scores: Scores, shown: ShownGroups) -> ScoreCurves | None:

@@ -20,7 +20,8 @@ def run_command(
     ] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="How many splits and fits to average.")] = None,
     objective: Annotated[
-        str | None, Option(metavar="NAME|gain=G,loss=L", help="accuracy, balanced-accuracy, a profit, or r2.")
+        str | None,
+        Option(metavar="AIM", help="accuracy, balanced-accuracy, gain=1,loss=4, select=0.1 (accept a tenth), or r2."),
     ] = None,
     incumbent: Annotated[
         str | None,

@@ -25,9 +25,7 @@ from evenhand.bench.study.checks import check_declarations, check_published
 from evenhand.bench.study.definition import Study
 from evenhand.datasets import InputError
 from evenhand.methods.plugins import load_plugins
-from evenhand.metrics.catalog import objective_metric
 from evenhand.metrics.declaration import Metric
-from evenhand.metrics.registry import Registry
 from evenhand.reports.formats.terminal import printable
 
 
@@ -62,8 +60,8 @@ def run(
         Each replaces that part of the study. Entries are written as in a study file, or given as objects: a
         ``Dataset``, a method or its class, a scikit-learn classifier.
     objective : str or mapping, optional
-        ``"accuracy"``, ``"balanced-accuracy"``, or a profit such as ``{"gain": 1, "loss": 4}``. A numeric label has
-        ``"r2"``.
+        ``"accuracy"``, ``"balanced-accuracy"``, a profit such as ``{"gain": 1, "loss": 4}``, or the precision in a
+        fixed share of places, such as ``{"select": 0.1}``. A numeric label has ``"r2"``.
     incumbent : optional
         The model in use today: a scikit-learn classifier, or a rule on a column of scores such as ``"score>=660"``.
         For a numeric label it is a regressor, or the name of a column of predictions.
@@ -111,8 +109,7 @@ def run(
         written = study = study_against(against, study, options)
         shipped = shipped_arena(against)
     from_files = load_plugins([*(study.folder / file for file in study.plugins), *plugins])
-    if study.aim.id not in from_files.metrics:  # A profit is a metric that tables may name.
-        from_files.metrics = Registry(from_files.metrics.added, objective_metric(study.aim))
+    from_files.metrics = from_files.metrics.with_objective(study.aim)  # Tables may name its metrics.
     device = resolve_device(device, on_cluster=bool(scheduler))
     check_declarations(written, study, from_files)
     plan = Plan.of(study, from_files, device)

@@ -21,7 +21,7 @@ from evenhand.methods import Method
 from evenhand.methods.classifiers import model_for
 from evenhand.methods.rows.weights import row_weights
 from evenhand.metrics.counts import ratio
-from evenhand.metrics.objective import OutcomeKind
+from evenhand.metrics.objective import ACCURACY, Objective
 from evenhand.metrics.registry import Registry
 from evenhand.reports.formats.files import without_folders
 from evenhand.reports.run_info import (
@@ -63,7 +63,7 @@ def run_info(
         published_in=study.published.citation if study.published else "",
         command=_command(),
         datasets=datasets,
-        methods={method.id: method_info(method, study.aim.outcome) for method in methods},
+        methods={method.id: method_info(method, study.aim) for method in methods},
         classifiers=classifiers,
         entries=[EntryInfo(title=entry.title, fixed=list(entry.params)) for entry in study.methods if entry.title],
         environment={
@@ -75,7 +75,7 @@ def run_info(
     )
 
 
-def method_info(method: type[Method], outcome: OutcomeKind | None = None) -> MethodInfo:
+def method_info(method: type[Method], objective: Objective = ACCURACY) -> MethodInfo:
     """Return what reports say about a method."""
     parameters = method().get_params(deep=False)
     docstring = inspect.cleandoc(method.__doc__ or "")  # Its own: a base class's would describe another method.
@@ -86,9 +86,9 @@ def method_info(method: type[Method], outcome: OutcomeKind | None = None) -> Met
         citation=method.citation,
         control=method.control,
         needs_group=method.needs_group,
-        follows_objective=method.follows_objective,
+        follows_objective=method.follows_objective or bool(objective.share),  # It fills the places, or is skipped.
         strength=method.strength.parameter if method.strength else None,
-        own_model=model_for(method.own_model, outcome),
+        own_model=model_for(method.own_model, objective.outcome),
         defaults=json.loads(json.dumps(parameters, default=repr)),
     )
 

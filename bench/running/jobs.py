@@ -32,11 +32,14 @@ class Setting:
         return self.method(**self.arguments, **taken).set_objective(self.objective)
 
     def paired_model(self, seed: int, classifier: str, estimator: Any) -> Method:
-        """Return it with a classifier. As the baseline, an incumbent decides as it does today."""
+        """Return it with a classifier. As the baseline, an incumbent decides as it does today.
+
+        For a fixed number of places it fills them by its own scores, since precision compares only at one share.
+        """
         model = self.model(seed)
         if estimator is not None:
             model.set_params(classifier=estimator)
-        is_as_today = classifier == INCUMBENT and model.control
+        is_as_today = classifier == INCUMBENT and model.control and not self.objective.share
         return model.set_objective(USUAL_OBJECTIVE[self.objective.outcome]) if is_as_today else model
 
 

@@ -20,6 +20,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import Memo
 from evenhand.methods import Method
 from evenhand.methods.estimators.parts import is_frozen
+from evenhand.methods.places import set_aside
 
 MEMO = Memo()
 """The work that the jobs of this process share."""
@@ -72,7 +73,10 @@ class _Work:
             return prepared
         splits = self.divide(cell.seed, cell.test_set, of_table=cell.of_table)
         if cell.recorder is not None:
-            return attempt(partial(cell.recorder.record, prepared.models[0], *splits[0]))
+            model, (data, split) = prepared.models[0], splits[0]
+            if cell.recorder.of_table and (share := cell.setting.objective.share):  # Its table is made of fewer rows.
+                split = replace(split, train=split.train[set_aside(data.take(split.train), share, model.seed_)[0]])
+            return attempt(partial(cell.recorder.record, model, data, split))
 
         def predict() -> Record:
             name = (cell.setting, cell.seed), cell.classifier
@@ -107,7 +111,7 @@ class _Work:
                     for setting, model in batch.items():
                         model.begin(train)
                         models[setting, seed].append(model)
-                    yield list(batch.values()), train
+                    yield list(batch.values()), model.rows_to_learn_from(train)
 
         method = fits[0][0].method
         if len({seed for _, seed in fits}) > 1:

@@ -39,21 +39,33 @@ class Profit(Strict):
     loss: float = Field(gt=0, allow_inf_nan=False)
 
 
+class Places(Strict):
+    """The share of rows that every method must accept."""
+
+    select: float = Field(gt=0, lt=1)
+
+
 def _objective_from_short_forms(written: Any) -> Any:
     if isinstance(written, str) and "=" in written:
         written = parse_spec(f"profit:{written.removeprefix('profit:')}")[1]
     if isinstance(written, str) and (name := written.replace("_", "-")) in get_args(ObjectiveName):
         return name
+    is_places = isinstance(written, Places) or (isinstance(written, dict) and "select" in written)
     try:
-        return Profit.model_validate(written)
+        return (Places if is_places else Profit).model_validate(written)
     except ValueError:
+        if is_places:
+            raise ValueError(
+                f"select stands alone, with a share above 0 and below 1, as in select=0.1 for a tenth, not {written!r}"
+            ) from None
         raise ValueError(
             f"it is 'accuracy', 'balanced-accuracy', or a gain and a loss above 0, as in {{ gain = 1, loss = 4 }} or "
-            f"--objective gain=1,loss=4, or 'r2' for a numeric label, and not {written!r}"
+            f"--objective gain=1,loss=4, or a share to accept, as in select=0.1, or 'r2' for a numeric label, and not "
+            f"{written!r}"
         ) from None
 
 
-ObjectiveEntry = Annotated[ObjectiveName | Profit, BeforeValidator(_objective_from_short_forms)]
+ObjectiveEntry = Annotated[ObjectiveName | Profit | Places, BeforeValidator(_objective_from_short_forms)]
 
 
 class PublishedFile(Strict):
@@ -125,6 +137,8 @@ class Study(Strict):
     def aim(self) -> Objective:
         """What ``objective`` stands for."""
         entry = self.objective
+        if isinstance(entry, Places):
+            return Objective("select", share=entry.select)
         return Objective("profit", entry.gain, entry.loss) if isinstance(entry, Profit) else Objective(entry)
 
     @property

@@ -38,7 +38,8 @@ def _misfits(study: Study, kind: OutcomeKind, registry: Registry) -> list[tuple[
     models = [parse_spec(entry.id)[0] for entry in study.classifiers if isinstance(entry.id, str)]
     models += [str(entry.params["classifier"]) for entry in study.methods if "classifier" in entry.params]
     of_others = {name for own in MODELS.values() for name in own} - MODELS[kind].keys()
-    found = [(f"The objective {study.aim.title}", "Leave it out.")] if study.aim.outcome != kind else []
+    objective = "select" if study.aim.share else study.aim.title
+    found = [(f"The objective {objective}", "Leave it out.")] if study.aim.outcome != kind else []
     for name in study.criteria:
         if registry.criterion(name).id not in criteria:
             found.append((f"The criterion {name}", f"The choices are: {', '.join(criteria)}."))

@@ -68,11 +68,12 @@ class FairTeacher(Generator):
             teacher = Teacher(train, seed)
             trees = ColumnTrees(train.groups.to_frame(), train.X, people=people, bins=bins, seed=seed)
             for model in (model for model in models if (model.seed_, model.bins) == (seed, bins)):
+                share = model._study_objective.share
                 model.rule_ = teacher.rule(
-                    model.constraint, model.gap, keep_share=model.keep_share, break_even=model.break_even_
+                    model.constraint, model.gap, keep_share=model.keep_share, break_even=model.break_even_, share=share
                 )
                 model.group_sizes_, model.trees_ = group_sizes, trees
-                if model.keep_share:
+                if model.keep_share or share:
                     model.rule_ = _RuleAtShare.of(model.rule_, model.sample(ROWS_FOR_THE_SHARE, random_state=0).X)
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:

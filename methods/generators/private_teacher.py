@@ -68,7 +68,8 @@ class PrivateTeacher(Generator):
         gate = Gate(train, self.budget, seeded=noise)
         are_numbers = {name: dtype != "category" for name, dtype in self.feature_types_.items()}
         self.model_ = PrivateModel(gate, are_numbers, self.groups_, rng)
-        goal = Goal(self.constraint, break_even=self.break_even_)
+        share = self._study_objective.share
+        goal = Goal(self.constraint, keep_share=bool(share), break_even=self.break_even_, share=share)
         self.level_rule_ = self.model_.fair_rule(gate, goal, self.gap, self.model_.sample(self.teacher_rows, rng))
 
     @property

@@ -43,6 +43,7 @@ class FairTree(Inprocessor):
     own_model = "tree"
     max_groups = 2
     takes_weights = True
+    solves_rule = True
 
     gap: Share = 0.01
     leaf_size: PositiveInt | None = None

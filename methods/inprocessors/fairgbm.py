@@ -70,6 +70,7 @@ class FairGBM(Inprocessor):
     tune: ClassVar = {"leaves": (None, 6)}
     own_model = "boosting"
     takes_weights = True
+    solves_rule = True
     quick_params: ClassVar = {"trees": 10}
 
     constraint: Constraint = "demographic-parity"

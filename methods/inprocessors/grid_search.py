@@ -46,6 +46,7 @@ class GridSearch(Inprocessor):
     tune: ClassVar = {"grid_limit": (1, 2)}
     max_groups = 2
     takes_weights = True
+    solves_rule = True
 
     constraint: Constraint = "demographic-parity"
     constraint_weight: Share = 0.5

@@ -88,6 +88,7 @@ class FairlearnGridSearch(_Reduction):
     strength = GridSearch.strength
     max_groups = 2
     follows_objective = False
+    solves_rule = True
     quick_params: ClassVar = {"grid_size": 5}
 
     constraint_weight: Share = 0.5

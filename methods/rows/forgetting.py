@@ -35,6 +35,8 @@ def without_rows(fitted: Method) -> Method:
             setattr(model, name, _classifier_without_rows(value))
     if isinstance(model, Postprocessor) and hasattr(model, "scorers_"):
         model.scorers_ = [replace(one, classifier=_classifier_without_rows(one.classifier)) for one in model.scorers_]
+    if (second := model._second_rule) and isinstance(second.rule, Method):
+        model._second_rule = second._replace(rule=without_rows(second.rule))
     return model
 
 

@@ -16,6 +16,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.datasets.sharing import shared
 from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
+from evenhand.methods.places import Cut
 from evenhand.methods.rows.folds import TrainingFolds
 from evenhand.methods.rows.weights import normalize_weights, row_weights
 from evenhand.metrics.counts import Counts, ratio
@@ -92,7 +93,11 @@ class _Judge:
 
     def measure(self, log_odds: np.ndarray) -> np.ndarray:
         """Return the gap and the objective of each column."""
-        accepted, sizes = (log_odds > self.cut).T @ self.cell_weights, self.cell_weights.sum(axis=0)
+        chances = (log_odds > self.cut).T
+        if share := self.objective.share:
+            weights = self.cell_weights.sum(axis=1)
+            chances = np.array([Cut.of(column, share, weights).chances(column) for column in log_odds.T])
+        accepted, sizes = chances @ self.cell_weights, self.cell_weights.sum(axis=0)
         rates = ratio(np.tensordot(accepted, self.members, 1), np.tensordot(sizes, self.members, 1))
         gaps = (np.nanmax(rates, axis=-1) - np.nanmin(rates, axis=-1)).max(axis=-1)
         tables = np.stack([sizes - accepted, accepted], axis=-1).reshape(len(accepted), -1, 2, 2)

@@ -41,7 +41,7 @@ def best_table(leaderboards: Sequence[Leaderboard], context: Context) -> Table:
         name=file_stem(f"best-{task_stem(dataset, context)}"),
         caption=f"{dataset.label}. For each budget, the best in {context.objective.title} of the methods that meet it "
         "on validation rows. Values are on test rows, with 95% intervals. Others may be as good: see the findings.",
-        header=[[*names, metric_cell(context.objective_metric), gap, _budget_heading()]],
+        header=[[*names, *_objective_headings(context), gap, _budget_heading()]],
         sections=sections,
         stub=3,
         title="The best method for each budget",
@@ -64,7 +64,7 @@ def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
     headings = [
         TableCell("Method"),
         TableCell("Classifier"),
-        metric_cell(context.objective_metric),
+        *_objective_headings(context),
         *gaps,
         _budget_heading(),
     ]
@@ -178,7 +178,15 @@ def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, note
     is_close = row.could_be_best and sum(one.could_be_best for one in leaderboard.rows) > 1
     objective = replace(interval_cell(row.objective, 3), marks=notes.marks({_COULD_BE_BEST: is_close}), bold=is_best)
     gaps = [TableCell(number(_validation_gap(row, leaderboard), 3)), interval_cell(row.gap, 3)]
-    return [*names, objective, *gaps, _outcome_cell(row)]
+    return [*names, objective, *_beside_cells(row, context), *gaps, _outcome_cell(row)]
+
+
+def _objective_headings(context: Context) -> list[TableCell]:
+    return [metric_cell(context.registry[name]) for name in (context.objective.id, *context.objective.beside)]
+
+
+def _beside_cells(row: LeaderboardRow, context: Context) -> list[TableCell]:
+    return [TableCell(number(row.beside[name].value, 3)) for name in context.objective.beside]
 
 
 def _best_title(leaderboard: Leaderboard) -> str:
@@ -206,6 +214,7 @@ def _best_cells(
         _classifier_cell(row, context),
         TableCell(kind),
         interval_cell(row.objective, 3),
+        *_beside_cells(row, context),
         interval_cell(row.gap, 3),
         _outcome_cell(row),
     ]

@@ -13,6 +13,7 @@ from evenhand.bench.store.record import Measurement, Place, Record
 from evenhand.datasets import Dataset
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Classifier, Generator, Method
+from evenhand.methods.places import SET_ASIDE, Cut
 from evenhand.methods.rows.draws import drawing_lots
 from evenhand.metrics.predictions import BY_ROW, Predictions
 
@@ -22,8 +23,7 @@ def finish_model(prepared: Method, estimator: Any, train: Dataset) -> Method:
     model = copy(prepared)
     if estimator is not None:
         model.set_params(classifier=estimator)
-    model.finish(train)
-    return model
+    return model.complete(train)
 
 
 def predictions_record(models: Sequence[Method], splits: Sequence[tuple[Dataset, Split]]) -> Record:
@@ -68,10 +68,17 @@ def _predict_synthetic(model: Generator, data: Dataset, rows: int) -> Prediction
     """Train the classifier on half of a synthetic table, and decide on the other half."""
     synthetic = model.sample(rows)
     known, new = (synthetic.take(half) for half in hold_out(synthetic, 0.5, model.seed_))
+    if share := model._study_objective.share:
+        known, held = map(known.take, hold_out(known, SET_ASIDE, model.seed_))
     classifier = Classifier.of(model).fit(known)
     scores = classifier.scores(new.X, new.groups)
+    if share:
+        cut = Cut.of(classifier.scores(held.X, held.groups), share)
+        decisions = cut.decide(scores, model.row_draws(new.X, None, "decide"))
+    else:
+        decisions = classifier.decide(scores)
     named_as_real = replace(new, groups=new.groups.cat.set_categories(data.group_names), positions=None, people=None)
-    return _predictions(named_as_real, classifier.decide(scores), scores)
+    return _predictions(named_as_real, decisions, scores)
 
 
 def _predictions(rows: Dataset, decisions: np.ndarray, scores: np.ndarray) -> Predictions:

@@ -21,6 +21,7 @@ class Goal:
     constraint: Constraint
     keep_share: bool = False
     break_even: float = 0.5
+    share: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class Problem:
         self.goal, self.rows, self.cells, self.shares = goal, rows, cells, weights / weights.sum()
         self.groups, self.leeways = rows.joint.shape[1] // 2, leeways
         self.cell_shares = self.by_cell(1)
-        self.favorable_share = float(self.cell_shares[1::2].sum())
+        self.favorable_share = goal.share or float(self.cell_shares[1::2].sum())
         self.gain = np.tile([-2 * goal.break_even, 2 * (1 - goal.break_even)], self.groups)
         variance = np.cov(rows.joint @ self.gain, aweights=self.shares, ddof=0)
         self.spread = max(float(np.sqrt(variance)), LEAST_SPREAD)

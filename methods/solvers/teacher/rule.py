@@ -83,6 +83,8 @@ class TeacherRule:
     def is_useless(self) -> bool:
         """Whether it is near-constant, or hardly better than ignoring the features."""
         goal, counts = self.candidates.goal, self.counts
+        if goal.share:  # It fills the places, and a study measures its precision against a lottery's.
+            return False
         if goal.keep_share:  # It cannot be near-constant, so the true labels must show that it knows something.
             separation = (counts.pooled.tpr - counts.pooled.fpr).item()
             by_chance = STANDARD_ERRORS / np.sqrt(self.candidates.effective_rows)

@@ -67,6 +67,7 @@ class Teacher:
         *,
         keep_share: bool = False,
         break_even: float = 0.5,
+        share: float | None = None,
         randomize: bool = False,
         classifier: Classifier | None = None,
     ) -> TeacherRule:
@@ -80,12 +81,14 @@ class Teacher:
             Whether it must also accept as large a share of all rows as have the favorable label.
         break_even : float
             The chance of a favorable label at which accepting a row pays. One half maximizes accuracy.
+        share : float, optional
+            The share of all rows that it must accept, whatever ``keep_share`` says.
         randomize : bool
             Whether it may draw lots. It then does so, at every gap, only if rules that draw none fall short.
         classifier : Classifier, optional
             The model of the label, not yet trained. The model of the group is always its own.
         """
-        labels, goal = self.labels(classifier), Goal(constraint, keep_share, break_even)
+        labels, goal = self.labels(classifier), Goal(constraint, keep_share or bool(share), break_even, share)
         candidates, tie_breaker = self._candidates_for(labels, goal, None), None
         draws_lots = randomize and candidates.needs_lots
         if candidates.is_crowded and not draws_lots:
