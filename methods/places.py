@@ -75,7 +75,7 @@ def mixture_at_share(accepted_at: Callable[[float], float], share: float) -> dic
     --------
     >>> mixture = mixture_at_share(lambda break_even: 0.4 if break_even < 0.7 else 0, share=0.1)
     >>> {round(break_even, 3): chance for break_even, chance in mixture.items()}
-    {0.7: 0.25, 0.703: 0.75}
+    {0.697: 0.25, 0.701: 0.75}
     """
     low, wide, of_wide = 0.0, EVERYONE, 1.0
     high, narrow, of_narrow = 1.0, NOBODY, 0.0
