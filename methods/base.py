@@ -207,10 +207,10 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
     def _solves_rule(self) -> bool:
         return self.solves_rule or type(self).decide is not Method.decide
 
-    def _rules(self, train: Dataset) -> Callable[[float], Self]:
+    def _rules(self, train: Dataset) -> Callable[[float], "Method"]:
         """Return a function that finishes a copy of the method for any break-even chance."""
 
-        def rule_at(break_even: float) -> Self:
+        def rule_at(break_even: float) -> Method:
             rule = copy(self)
             rule.break_even_ = break_even
             rule.finish(train)
@@ -218,7 +218,7 @@ class Method(MethodTraits, ClassifierMixin, BaseEstimator):
 
         return rule_at
 
-    def _mix_rules(self, rule_at: Callable[[float], Self], held: Dataset, share: float) -> None:
+    def _mix_rules(self, rule_at: Callable[[float], "Method"], held: Dataset, share: float) -> None:
         """Become the likelier of the two rules that together accept a share of these rows."""
 
         def accepted_at(break_even: float) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy, deepcopy
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -185,11 +185,11 @@ class Postprocessor(_TrainsClassifier):
         self.cutoff_ = float(np.median([scorer.cutoff for scorer in self.scorers_]))
         return scores
 
-    def _rules(self, train: Dataset) -> Callable[[float], Self]:
+    def _rules(self, train: Dataset) -> Callable[[float], Method]:
         train = normalize_weights(train)
         scores = self._train_scorers(train)
 
-        def rule_at(break_even: float) -> Self:
+        def rule_at(break_even: float) -> Method:
             rule = copy(self)
             rule.break_even_ = rule.cutoff_ = break_even
             rule.adjust(scores, train)

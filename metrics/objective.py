@@ -96,7 +96,8 @@ class Objective:
         """Return whether nearly everyone gets the same decision, with each label counting as much as is at stake."""
         if self.share:  # However few the places are, a rule only has to fill them.
             accepted = counts.pooled.selection_rate[..., 0]
-            return np.minimum(accepted / self.share, (1 - accepted) / (1 - self.share)) < NEAR_CONSTANT_SHARE
+            filled = np.minimum(accepted / self.share, (1 - accepted) / (1 - self.share))
+            return np.asarray(filled < NEAR_CONSTANT_SHARE)
         weights = np.nan_to_num(self.label_weights(counts))[..., np.newaxis, :, np.newaxis]
         return replace(counts, table=counts.table * weights).near_constant
 
