@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -171,7 +172,7 @@ def choose_generator(spec: str | None, seed: int, budget: dict[str, Any]) -> Gen
 def _source(data: Any, columns: dict[str, Any]) -> tuple[Any, Options, str]:
     """Return a table as it was given, its options and its name. How a Dataset was read depends on all its rows."""
     if not isinstance(data, Dataset):
-        name = columns.pop("name", None) or (table_name(data) if isinstance(data, str | PathLike) else "data")
+        name = columns.pop("name", None) or (table_name(Path(data)) if isinstance(data, str | PathLike) else "data")
         return data, Options.of(**columns), name
     if data.card is not None:
         return *bundled_table(data), data.name

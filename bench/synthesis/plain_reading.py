@@ -130,7 +130,8 @@ def read_plainly(source: Any, options: Options) -> PlainTable:
     people = _by_cell(_by_cell(given(person), _text), fold) if person else None
     file = Path(source).expanduser().absolute() if isinstance(source, str | Path) else None
     public = Public(types, label, protected, options)
-    return PlainTable(public, pd.DataFrame(cells), people, warnings, table.library and table.library.name, file)
+    library = table.library.name if table.library else None
+    return PlainTable(public, pd.DataFrame(cells), people, warnings, library, file)
 
 
 def bundled_table(data: Dataset) -> tuple[pd.DataFrame, Options]:

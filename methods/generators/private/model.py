@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,12 +51,12 @@ class PrivateModel:
     """
 
     def __init__(
-        self, gate: Gate, are_numbers: Mapping[Hashable, bool], groups: Sequence[str], rng: np.random.Generator
+        self, gate: Gate, are_numbers: Mapping[Any, bool], groups: Sequence[str], rng: np.random.Generator
     ) -> None:
         gate.recode(partial(_in_groups, groups))
         cells = gate.count(cell_numbers, 2 * len(groups), FOR_CELLS).reshape(-1, 2)
         is_clear = cells.sum(axis=1) > CLEAR * gate.noise(FOR_CELLS)
-        self.groups, self.cells = [groups[place] for place in np.flatnonzero(is_clear)], cells[is_clear]
+        self.groups, self.cells = [groups[place] for place in np.flatnonzero(is_clear).tolist()], cells[is_clear]
         if len(self.groups) < 2 or self.cells.sum(axis=0).min() < CLEAR * gate.noise(FOR_CELLS):
             raise TooFewPeople(f"At ε = {gate.budget.epsilon:g}, noise hides the groups or one of the two outcomes.")
         gate.recode(partial(_in_groups, self.groups))
