@@ -133,10 +133,10 @@ def _arbitrariness_table(task: TaskFindings, context: Context) -> Table:
     notes, rows = Notes(), []
     shown = task.affected if any(one.arbitrariness.is_defined for one in task.affected) else []
     for one in sorted(shown, key=lambda one: (not one.arbitrariness.is_defined, one.arbitrariness.value)):
-        lots = TableCell("none") if one.by_lot is None else _cell(one.by_lot, notes)
+        lots = TableCell("none found") if one.by_lot is None else _cell(one.by_lot, notes)
         rows.append([_name(one.row, context), _cell(one.row.gap, notes), _cell(one.arbitrariness, notes), lots])
     headings = [metric_cell(context.ranked_criteria[0].metric), metric_cell(context.registry["arbitrariness"])]
-    return Table(
+    table = Table(
         name=file_stem(f"arbitrariness-{task_stem(task.dataset, context)}"),
         caption=f"{task.dataset.label}. How many decisions are a matter of chance, at the settings for "
         f"{_main_budget(context)}, for the methods that qualify or come nearest. Values are on test rows, with 95% "
@@ -146,6 +146,8 @@ def _arbitrariness_table(task: TaskFindings, context: Context) -> Table:
         title="Arbitrary decisions",
         notes=list(notes),
     )
+    # Folders of earlier releases hold no second draw, whether or not a method draws lots.
+    return table if any(one.by_lot for one in shown) else table.with_columns(range(3))
 
 
 def _watched_table(leaderboard: Leaderboard, context: Context) -> Table:

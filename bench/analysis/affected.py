@@ -39,7 +39,7 @@ def measure_arbitrariness(task: Task, records: Mapping[int, Record], place: Plac
 
 
 def by_lot(task: Task, chosen: Sequence[SettingResult]) -> Estimate | None:
-    """Return the share of test rows whose decision changes when lots are drawn again, or None if none does."""
+    """Return the share of test rows whose decision changes when lots are drawn again, or None if none is known to."""
     lots = _by_lot(task, *_stored(task, chosen))
     return None if lots is None else lots.estimate
 

@@ -123,6 +123,7 @@ def test_one_seed_counts_lots_and_says_that_it_cannot_count_retraining(study, tm
     values = found.summary.query("metric == 'arbitrariness'").set_index("method")
     assert values.loc["coin", "mean"] == pytest.approx(0.5 * 2 * 0.2 * 0.8, abs=0.04)
     assert values.loc["coin", "note"].startswith("only lots are counted")
+    assert found.tables["arbitrariness-loans"].rows[0][-1].text == f"{values.loc['coin', 'mean']:.3f}"
     assert np.isnan(values.loc["baseline", "mean"])
     assert values.loc["baseline", "note"] == "one seed cannot show what retraining changes"
 
@@ -136,6 +137,7 @@ def test_an_incumbent_takes_the_baselines_place_and_is_not_retrained(study, tabl
     assert values["value"].tolist() == pytest.approx(mean_by(rows, "gained", ["seed", "group"]).tolist())
     gains = found.tables["gains-loans"].to_markdown()
     assert "against the incumbent" in gains
+    assert "By lot alone" not in found.tables["arbitrariness-loans"].headings
     assert "the study does not retrain this model" in gains
 
 

@@ -89,7 +89,10 @@ def test_a_study_that_cannot_run_is_refused_before_any_folder_is_made(keys, mess
 def test_a_study_can_pick_its_seeds_and_sample_its_rows(german, tmp_path, no_charts):
     keys = {"name": "s", "datasets": [{"id": "german", "rows": 400}], "methods": ["baseline"], "frontiers": False}
     five, two = (run(Study(**keys, seeds=seeds), out=tmp_path, jobs=1, quiet=True) for seeds in (5, [3, 4]))
-    assert two.tidy.equals(five.tidy.query("seed >= 3").reset_index(drop=True))
+    of_one_seed = "seed >= 3 and metric != 'arbitrariness'"  # That one compares a seed with the others.
+    assert (
+        two.tidy.query(of_one_seed).reset_index(drop=True).equals(five.tidy.query(of_one_seed).reset_index(drop=True))
+    )
     found = two.predictions(seed=3)
     assert (len(found), found["row"].max() > 900) == (120, True)
     assert found["label"].tolist() == german.y[found["row"]].tolist()
