@@ -43,7 +43,8 @@ class Categories:
         """Return each cell's level. An uncommon one is ``RARE`` if that is a level, and otherwise the commonest."""
         levels = {fold(text): level for level, text in enumerate(self.counts.index)}
         codes, texts = pd.factorize(_texts(cells))
-        return np.array([levels.get(fold(text), levels.get(RARE, 0)) for text in texts], dtype=int).take(codes)
+        of_texts = [levels.get(fold(text), levels.get(RARE, 0)) for text in texts]
+        return np.asarray(np.array(of_texts, dtype=int)[codes])
 
     def decode(self, levels: np.ndarray, rng: np.random.Generator) -> pd.Series:
         """Return a cell for each level."""
