@@ -18,6 +18,7 @@ from evenhand.bench.store.folder import claim_folder, default_folder, replace_fi
 from evenhand.bench.store.manifest import FILE_NAME, Manifest
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import listed
+from evenhand.methods import Method
 from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.metrics.registry import METRICS, Registry
@@ -30,6 +31,7 @@ from evenhand.reports.findings import Leaderboard
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.tables.leaderboard import comparisons_frame, leaderboard_frame, own_method_frame
 from evenhand.reports.tables.ranking import ranking_frame, wins_frame
+from evenhand.reports.tables.spec import id_of
 from evenhand.reports.tables.table import Table
 
 
@@ -114,7 +116,7 @@ class Results:
 
     def predictions(
         self,
-        method: str | None = None,
+        method: str | type[Method] | None = None,
         *,
         dataset: str | None = None,
         protected: str | None = None,
@@ -127,12 +129,12 @@ class Results:
         The column ``row`` is the position in the table that the data came from, counted from 0, so
         ``found.merge(table.reset_index(drop=True), left_on="row", right_index=True)`` adds that table's columns.
         """
-        wanted = {"method": method, "dataset": dataset, "protected": protected, "classifier": classifier, "seed": seed}
-        return prediction_rows(self.manifest, self.analysis.records, wanted, split)
+        wanted = {"dataset": dataset, "protected": protected, "classifier": classifier, "seed": seed}
+        return prediction_rows(self.manifest, self.analysis.records, {"method": id_of(method), **wanted}, split)
 
     def refit(
         self,
-        method: str | None = None,
+        method: str | type[Method] | None = None,
         *,
         criterion: str | None = None,
         budget: float | None = None,
@@ -164,7 +166,7 @@ class Results:
             The files that define the method, for results that were read from a folder.
         """
         wish = Wish(
-            method=method,
+            method=id_of(method),
             criterion=criterion,
             budget=budget,
             classifier=classifier,

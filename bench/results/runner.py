@@ -22,8 +22,10 @@ from evenhand.bench.store.folder import claim_folder, default_folder, replace_fi
 from evenhand.bench.store.manifest import FILE_NAME, Manifest
 from evenhand.bench.store.record import Record
 from evenhand.bench.study.checks import check_declarations, check_published
-from evenhand.bench.study.definition import Study
+from evenhand.bench.study.definition import Study, study_names
 from evenhand.datasets import InputError
+from evenhand.datasets.errors import unknown
+from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.declaration import Metric
 from evenhand.reports.formats.terminal import printable
@@ -49,6 +51,7 @@ def run(
     timeout: float | None = None,
     scheduler: str | None = None,
     quiet: bool = False,
+    **keys: Any,
 ) -> Results:
     """Run what the store does not hold yet, write the report, and return the results.
 
@@ -85,13 +88,18 @@ def run(
         The address of a Dask scheduler whose workers do the jobs.
     quiet : bool
         Whether to keep notes and progress off standard error.
+    **keys
+        Any other key of a study file, such as ``split``, ``metrics`` or ``tables``.
     """
     started = time.perf_counter()
     if timeout is not None and not timeout > 0:
         raise InputError(f"The timeout must be above 0 seconds, not {timeout}.")
     if jobs is not None and jobs < 1:
         raise InputError(f"Ask for 1 job at a time or more, not {jobs}.")
-    options = {
+    known = [name for name, field in Study.model_fields.items() if not field.exclude]
+    if strange := sorted(keys.keys() - known):
+        raise unknown("key of a study", strange[0], known)
+    options = keys | {
         "datasets": datasets,
         "methods": methods,
         "classifiers": classifiers,
@@ -102,6 +110,8 @@ def run(
         "budgets": budgets,
         "watch": watch,
     }
+    if study in study_names():
+        options |= {name: _with_whole_paths(options.get(name)) for name in ("datasets", "published")}
     if against is None:
         written = study if isinstance(study, Study) else Study.read(study)
         study, shipped = written.replace(**options), None
@@ -117,7 +127,7 @@ def run(
     check_published(context_of(plan.info, from_files.metrics), {cell.classifier for cell in plan.cells})
 
     name, origin = _name_and_origin(study) if datasets else (study.name, "")
-    folder = default_folder(name, origin) if out is None else Path(out)
+    folder = default_folder(keys.get("name") or name, origin) if out is None else Path(out)
     as_json = json.loads(json.dumps(study.model_dump(), default=repr))
     manifest = Manifest(study=as_json, origin=origin, context=plan.info, cells=plan.cells)
     if shipped:
@@ -139,6 +149,15 @@ def run(
         results = Results(Analysis(folder, manifest, from_files.metrics, shipped), ran=ran)
         results.write(earlier)
     return results
+
+
+def _with_whole_paths(written: Any) -> Any:
+    """Return an option whose files start at the current folder, and not at that of a bundled study."""
+    if isinstance(written, list | tuple):
+        return [_with_whole_paths(entry) for entry in written]
+    if isinstance(written, dict) and isinstance(file := written.get("file"), str | Path) and file != STANDARD_INPUT:
+        return written | {"file": str(Path(file).expanduser().absolute())}
+    return written
 
 
 def _name_and_origin(study: Study) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
 from evenhand.reports.run_info import RunInfo
 
-_SET_BY_THE_ARENA = ("seeds", "objective", "incumbent", "criteria")
+_SET_BY_THE_ARENA = ("seeds", "objective", "incumbent", "criteria", "trials", "split", "frontiers")
 
 
 def study_against(against: str, study: str | Path | Study, options: Mapping[str, Any]) -> Study:
@@ -22,7 +22,7 @@ def study_against(against: str, study: str | Path | Study, options: Mapping[str,
     """
     if against not in ARENAS:
         raise unknown("set of shipped results", against, ARENAS)
-    if fixed := [name for name in _SET_BY_THE_ARENA if options[name] is not None]:
+    if fixed := [name for name in _SET_BY_THE_ARENA if options.get(name) is not None]:
         raise InputError(f"Results compare with the arena's only under its own {fixed[0]}. Leave that option out.")
     if options.get("watch"):
         raise InputError("The arena ships no rows, so no other attribute can be watched beside its results.")

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_serializer, field_validator
 
 from evenhand.bench.study.dataset_entry import DatasetEntry, Name
 from evenhand.bench.study.incumbent_entry import IncumbentEntry
@@ -20,9 +20,10 @@ from evenhand.datasets.errors import unknown
 from evenhand.datasets.reading.options import as_list
 from evenhand.methods.spec import parse_spec
 from evenhand.metrics.objective import Objective
+from evenhand.reports.formats.files import without_folders
 from evenhand.reports.formats.markup import Wording
 from evenhand.reports.run_info import PublishedValue
-from evenhand.reports.tables.spec import PlotSpec, Strict, TableSpec
+from evenhand.reports.tables.spec import OR_CLASS, PlotSpec, Strict, TableSpec
 
 MOST_SEEDS = 1000
 _BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.toml"))}
@@ -74,6 +75,10 @@ class PublishedFile(Strict):
     file: str
     citation: str
 
+    @field_serializer("file")
+    def _file_in_manifest(self, file: str) -> str:
+        return without_folders(file)
+
     def read(self, folder: Path) -> list[PublishedValue]:
         """Return the values in the file, whose path starts at ``folder``."""
         try:
@@ -120,7 +125,7 @@ class Study(Strict):
     criteria: list[str] = Field(default=["demographic-parity"], min_length=1)
     budgets: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.02, 0.05])
     watch: Annotated[list[Name], BeforeValidator(as_list)] = Field(default_factory=list)
-    own_method: str | None = None
+    own_method: Annotated[str, OR_CLASS] | None = None
     frontiers: bool = True
     published: PublishedFile | None = None
     folder: Path = Field(default=Path(), exclude=True)

@@ -7,7 +7,7 @@ from pydantic import Field, field_serializer, model_validator
 from evenhand.methods import Method
 from evenhand.methods.spec import parse_spec
 from evenhand.reports.formats.markup import Wording
-from evenhand.reports.tables.spec import Strict
+from evenhand.reports.tables.spec import Strict, id_of
 
 Space = dict[str, Annotated[list[Any], Field(min_length=1)]]
 """The values to try for each parameter."""
@@ -37,6 +37,8 @@ class MethodEntry(Strict):
         if isinstance(entry, str):
             name, params = parse_spec(entry)
             return {"id": name, "params": params}
+        if isinstance(entry, dict) and isinstance(entry.get("id"), type):
+            return entry | {"id": id_of(entry["id"]), "given": entry["id"]}
         if isinstance(entry, type) and issubclass(entry, Method):
             return {"id": entry.id, "given": entry}
         if isinstance(entry, Method):

@@ -1,8 +1,8 @@
 """A table, as a study file declares it."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from evenhand.reports.formats.markup import Wording
 
@@ -13,6 +13,13 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+def id_of(method: Any) -> Any:
+    """Return the id of a method's class, and anything else as it is."""
+    return getattr(method, "id", method) if isinstance(method, type) else method
+
+
+OR_CLASS = BeforeValidator(id_of)
+"""Marks a method's id for which Python may give the class."""
 VARIANTS = ("tested_on", "bias_rate")
 DIMENSIONS = ("dataset", *VARIANTS, "method", "classifier", "metric", "group", "feature", "setting", "source")
 Scenario = Literal["real-to-real", "syn-to-real", "syn-to-syn"]
@@ -39,7 +46,7 @@ class TableSpec(Strict):
     each: list[str] = ["dataset"]
     settings: list[Scenario] = ["real-to-real", "syn-to-real"]
     datasets: list[str] | None = None
-    methods: list[Wording] | None = None
+    methods: list[Annotated[Wording, OR_CLASS]] | None = None
     classifiers: list[Wording] | None = None
     digits: int | None = Field(default=None, ge=0, le=10)
     notes: list[Wording] = []
@@ -73,7 +80,7 @@ class PlotSpec(Strict):
 
     name: str
     caption: Wording = ""
-    method: str | None = None
+    method: Annotated[str, OR_CLASS] | None = None
     parameter: str
     metrics: list[str] = Field(min_length=1)
 
