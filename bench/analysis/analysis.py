@@ -1,8 +1,9 @@
 """Everything that follows from a run's stored predictions, each worked out when it is first needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -14,6 +15,7 @@ from evenhand.bench.analysis.framing import context_of
 from evenhand.bench.analysis.leaderboard import leaderboards
 from evenhand.bench.analysis.marking import marked_values, rare_label
 from evenhand.bench.analysis.ranking import rank_across_tasks
+from evenhand.bench.analysis.stages import Stages
 from evenhand.bench.analysis.summary import Contenders, ScoreId, summarize, summarize_choices, with_titles
 from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.tradeoff import TaskScores, score_task
@@ -28,6 +30,8 @@ from evenhand.metrics.registry import Registry
 from evenhand.reports.findings import ChosenMethod, Findings, Leaderboard, Ranking, TaskFindings
 from evenhand.reports.run_info import DatasetInfo
 
+_Found = TypeVar("_Found")
+
 
 class Analysis:
     """A result folder. ``registry`` has the metrics to measure, and ``shipped`` the arena's results if it has those."""
@@ -38,19 +42,20 @@ class Analysis:
         self.folder, self.manifest, self.records = folder, manifest, Records(folder, manifest)
         self.shipped = shipped or (CountTables.read(folder / manifest.against) if manifest.against else None)
         self.context = context_of(manifest.context, registry, self.shipped)
+        self.stages = Stages()
 
     @cached_property
     def tasks(self) -> dict[tuple[str, str], Task]:
         """Each task with its values, by its dataset and its protected attribute."""
         with threadpool_limits(1):  # The matrices are small, and more threads would only wait for one another.
-            return {(data.name, data.protected): self._measure(data) for data in self.context.datasets}
+            tasks = self.stages.each("Measuring", self._measure, self.context.datasets)
+        return {(task.dataset.name, task.dataset.protected): task for task in tasks}
 
     @cached_property
     def scores(self) -> list[TaskScores]:
         """The trade-off scores of each task, for each criterion."""
-        tasks, criteria = self.tasks.values(), self.context.measured_criteria
-        with threadpool_limits(1):
-            return [score_task(task, criterion) for task in tasks for criterion in criteria]
+        criteria = self.context.measured_criteria
+        return self._of_each_task("Scoring", lambda task: [score_task(task, criterion) for criterion in criteria])
 
     @property
     def uncounted(self) -> list[tuple[DatasetInfo, Criterion, str]]:
@@ -73,7 +78,7 @@ class Analysis:
     @cached_property
     def leaderboards(self) -> list[Leaderboard]:
         """A leaderboard for each task, criterion and budget. Its tests need rows, which shipped results lack."""
-        return [] if self.shipped else [one for task in self.tasks.values() for one in leaderboards(task)]
+        return [] if self.shipped else self._of_each_task("Comparing", lambda task: list(leaderboards(task)))
 
     @cached_property
     def rankings(self) -> list[Ranking]:
@@ -122,6 +127,10 @@ class Analysis:
             },
             rankings=self.rankings,
         )
+
+    def _of_each_task(self, title: str, function: Callable[[Task], list[_Found]]) -> list[_Found]:
+        with threadpool_limits(1):
+            return [one for found in self.stages.each(title, function, list(self.tasks.values())) for one in found]
 
     def _measure(self, data: DatasetInfo) -> Task:
         cells = [cell for cell in self.manifest.cells if (cell.dataset, cell.protected) == (data.name, data.protected)]

@@ -1,5 +1,9 @@
 """The ``evenhand`` command. Commands import what they need when they run, so that ``--help`` is instant."""
 
+import atexit
+import gc
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -32,11 +36,19 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    if "numpy" in sys.modules:  # This process is some other program's.
+        return
+    gc.set_threshold(100_000)  # Imports make many objects and hardly any garbage.
+    atexit.register(gc.freeze)  # Nor is any worth collecting at the end.
+    if context.invoked_subcommand in ("run", "report"):
+        # These use the cores through processes, which start at once if libraries have started no threads here.
+        os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+        os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
 
 
 app.command("run")(run_command)

@@ -1,19 +1,22 @@
 """A run's results, and writing them out."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import metadata, resources
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
+from rich.console import Console
 
 from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.analysis.prediction_rows import prediction_rows
+from evenhand.bench.analysis.stages import Stages
 from evenhand.bench.deciding.choice import Wish
 from evenhand.bench.deciding.decider import Decider
 from evenhand.bench.deciding.refit import refit
 from evenhand.bench.store.count_tables import ARENAS, shipped_arena
-from evenhand.bench.store.fingerprint import Fingerprints, digest
+from evenhand.bench.store.fingerprint import digest
 from evenhand.bench.store.folder import claim_folder, default_folder, replace_files
 from evenhand.bench.store.manifest import FILE_NAME, Manifest
 from evenhand.datasets import InputError
@@ -24,6 +27,7 @@ from evenhand.metrics.declaration import Metric, MetricError
 from evenhand.metrics.registry import METRICS, Registry
 from evenhand.reports.affected import watched_frame
 from evenhand.reports.charts.chart import Chart
+from evenhand.reports.charts.font import font_families
 from evenhand.reports.charts.gallery import Gallery
 from evenhand.reports.composing import compose
 from evenhand.reports.document import Document
@@ -50,11 +54,17 @@ class Results:
         The study and its pairings as objects, if it ran in this process. ``refit`` uses them.
     shipped : CountTables or None
         The arena's results, if the run was against those.
+    notes : str
+        What the run said about its data before it trained.
+    files_read : set or None
+        The path and hash of each file that its methods read, if it ran in this process on tables in plain files.
     """
 
     def __init__(self, analysis: Analysis, *, ran: tuple[Any, Any] | None = None) -> None:
         self.analysis, self.ran = analysis, ran
         self.folder, self.manifest, self.shipped = analysis.folder, analysis.manifest, analysis.shipped
+        self.notes = ""
+        self.files_read: set[tuple[str, str]] | None = None
 
     @classmethod
     def read(cls, folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Self:
@@ -185,9 +195,8 @@ class Results:
                 f"{error}. Mend it and try again: predictions are stored, so nothing is retrained."
             ) from error
         files: dict[str, str | bytes] = {name: spreadsheet_csv(frame) for name, frame in frames.items()}
-        drawing = Fingerprints().of_module("evenhand.reports.charts.gallery")
         described = self.manifest.model_dump_json(include={"cells", "context", "against"})
-        rendered = digest(files["results.csv"], files["summary.csv"], files.get("ranking.csv", ""), described, drawing)
+        rendered = digest(files["results.csv"], files["summary.csv"], files.get("ranking.csv", ""), described, _code())
         images = self._images(reuse=not redraw and earlier is not None and earlier.rendered == rendered)
         files |= images | self.document.files(images)
         if self.shipped:
@@ -222,26 +231,41 @@ class Results:
         names = [path for chart in self.document.charts for path in chart.paths]
         if reuse and all((self.folder / name).is_file() for name in names):
             return {name: (self.folder / name).read_bytes() for name in names}
-        return {name: image for chart in self.document.charts for name, image in chart.images().items()}
+        if charts := [chart for chart in self.document.charts if chart.formats]:
+            font_families()  # It makes a file, which the workers share.
+        drawn = self.analysis.stages.each("Drawing", Chart.images, charts)
+        return {name: image for images in drawn for name, image in images.items()}
 
     def _repr_html_(self) -> str:
         return self.document._repr_html_()
 
 
-def report(folder: str | Path, *, plugins: Sequence[str | Path | Metric] = ()) -> Results:
+def report(
+    folder: str | Path, *, plugins: Sequence[str | Path | Metric] = (), jobs: int | None = None, quiet: bool = False
+) -> Results:
     """Render a result folder again from its stored predictions. Nothing is trained.
 
     ``"arena"`` renders the results that ship with Evenhand into ``results/arena-shipped``, and ``"arena-numeric"``
     those for numeric labels.
     ``plugins`` are Python files. They must have the metrics that the run took from such files, and may add more.
+    ``jobs`` and ``quiet`` are as for ``run``.
     """
     results = Results.read(folder, plugins=plugins)
     with claim_folder(results.folder) as earlier:
         if not _means_the_arena(folder):
             # A run may have ended before the folder was ours.
             results = Results(_stored(results.folder, Registry(results.analysis.context.registry.added)))
+        results.analysis.stages = Stages(Console(stderr=True, quiet=quiet), jobs)
         results.write(earlier, redraw=True)
     return results
+
+
+@cache
+def _code() -> str:
+    """Return a hash of all the code that can bear on a figure."""
+    packages = [Path(str(resources.files(f"evenhand.{name}"))) for name in ("bench", "metrics", "reports")]
+    sources = [path.read_bytes() for package in packages for path in sorted(package.rglob("*.py"))]
+    return digest(b"".join(sources), metadata.version("matplotlib"))
 
 
 def _stored(folder: Path, registry: Registry) -> Analysis:

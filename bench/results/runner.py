@@ -10,6 +10,7 @@ from rich.console import Console
 
 from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.analysis.framing import context_of
+from evenhand.bench.analysis.stages import Stages
 from evenhand.bench.results.results import Results
 from evenhand.bench.running.against import check_against, study_against
 from evenhand.bench.running.device import resolve_device
@@ -133,11 +134,12 @@ def run(
     if shipped:
         check_against(plan.info, shipped)
         manifest.against = shipped.file_name
-    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
+    console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, record=True)
     with claim_folder(folder) as earlier:
         for summary in dict.fromkeys(plan.summaries):
             for line in summary:
                 console.print(*map(printable, line.split(" ")))  # Word by word, so that columns stay in line.
+        notes, console.record = console.export_text(), False
         if earlier is None:
             if (folder / FILE_NAME).exists():
                 console.print(printable(f"{folder / FILE_NAME} is damaged, and is written anew. The store is kept."))
@@ -147,6 +149,8 @@ def run(
         manifest.seconds["whole run"] = round(time.perf_counter() - started, 3)
         ran = study.model_copy(update={"folder": study.folder.absolute()}), plan.pairings
         results = Results(Analysis(folder, manifest, from_files.metrics, shipped), ran=ran)
+        results.notes, results.files_read = notes, _files_read(study, done)
+        results.analysis.stages = Stages(console, jobs)
         results.write(earlier)
     return results
 
@@ -158,6 +162,14 @@ def _with_whole_paths(written: Any) -> Any:
     if isinstance(written, dict) and isinstance(file := written.get("file"), str | Path) and file != STANDARD_INPUT:
         return written | {"file": str(Path(file).expanduser().absolute())}
     return written
+
+
+def _files_read(study: Study, records: Mapping[str, Record]) -> set[tuple[str, str]] | None:
+    """Return each file that a method read, with its hash. None if a table is a pipe or a folder of parts."""
+    origins = [entry.origin(study.folder) for entry in study.datasets if entry.file]
+    if not all(origin and origin[0].is_file() for origin in origins):
+        return None
+    return {file for record in records.values() for file in record.files_read.items()}
 
 
 def _name_and_origin(study: Study) -> tuple[str, str]:

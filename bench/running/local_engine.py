@@ -2,6 +2,7 @@
 
 import gc
 import math
+import multiprocessing
 import os
 import queue
 import signal
@@ -13,11 +14,14 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from functools import partial
 from itertools import groupby
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 
 import cloudpickle
+import numpy as np
 import psutil
 from joblib.externals.loky.backend import get_context
 
+from evenhand.bench.analysis.stages import can_fork
 from evenhand.bench.running.failures import attempt
 from evenhand.bench.running.jobs import Job, SplitData
 from evenhand.bench.running.worker import MEMO, run_job
@@ -114,13 +118,22 @@ def _method(job: Job) -> str:
 
 
 class _Worker:
-    """A process with its job. It is one of joblib's, which start without running a user's script again."""
+    """A process with its job.
+
+    Where that is safe it is a copy of this one, with nothing to import. Otherwise it is one of joblib's, which start
+    without running a user's script again.
+    """
 
     def __init__(self, job: Job, timeout: float | None) -> None:
         context = get_context("loky")
         self.connection, their_end = context.Pipe()
+        self.process: BaseProcess
         environment = _ONE_THREAD if job.needs_gpu else _ONE_THREAD | _NO_GPU
-        self.process = context.Process(target=_serve, args=(their_end,), env=environment)
+        if can_fork() and not job.needs_gpu:
+            arguments = their_end, self.connection, environment
+            self.process = multiprocessing.get_context("fork").Process(target=_serve_as_copy, args=arguments)
+        else:
+            self.process = context.Process(target=_serve, args=(their_end,), env=environment)
         self.process.start()
         their_end.close()
         self.job, self.timeout = job, timeout
@@ -163,6 +176,13 @@ class _Worker:
     def _lose(self, reason: str) -> dict[str, Record]:
         self.is_sound = False
         return self.job.failure(reason)
+
+
+def _serve_as_copy(connection: Connection, parents_end: Connection, environment: dict[str, str]) -> None:
+    parents_end.close()  # Or the parent's death would go unnoticed.
+    os.environ.update(environment)
+    np.random.seed()  # noqa: NPY002  Otherwise a method that draws without a seed would draw the same in each copy.
+    _serve(connection)
 
 
 def _serve(connection: Connection) -> None:

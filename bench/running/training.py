@@ -6,8 +6,8 @@ from functools import cache
 
 import joblib
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from evenhand.bench.analysis.stages import Stages
 from evenhand.bench.running.dask_engine import run_on_cluster
 from evenhand.bench.running.jobs import Job
 from evenhand.bench.running.local_engine import Finished, run_here, run_in_processes
@@ -39,9 +39,7 @@ def train(
     done = _stored(plan, cells, store)
     keys = {cell.key for cell in cells}
     incumbents = [cell for cell in cells if cell.classifier == INCUMBENT and plan.info.methods[cell.method].is_plain]
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, refresh_per_second=2, disable=keys == done.keys()) as progress:
-        bar = progress.add_task("Results", total=len(keys), completed=len(done))
+    with Stages(console).bar("Training", len(keys), len(done), stays=True) as advance:
 
         def make(wanted: set[str]) -> None:
             if missing := wanted - done.keys():
@@ -50,7 +48,7 @@ def train(
                         for key, record in records.items():
                             store.put(key, record)
                             done[key] = _without_results(record)
-                        progress.advance(bar, len(records))
+                        advance(len(records))
 
         make({cell.key for cell in incumbents})
         for cell in incumbents:
@@ -84,4 +82,4 @@ def _stored(plan: Plan, cells: Sequence[CellInfo], store: Store) -> dict[str, Re
 
 
 def _without_results(record: Record) -> Record:
-    return Record(skipped=record.skipped, failed=record.failed, seconds=record.seconds)
+    return Record(skipped=record.skipped, failed=record.failed, seconds=record.seconds, files_read=record.files_read)

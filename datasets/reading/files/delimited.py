@@ -100,7 +100,7 @@ def _parse(body: str, file: str, separator: str, widest: int) -> pd.DataFrame:
                 null_padding=True,
                 parallel=False,  # Padding needs this where a quoted cell holds a line break.
             )
-            cells = rows.to_arrow_table().to_pandas()
+            cells = rows.to_arrow_table().to_pandas(use_threads=False)
     except duckdb.Error as error:
         if max(len(line.encode()) for line in body.split("\n")) >= 2_000_000:  # DuckDB's limit.
             raise InputError(f"A row of {file} is over 2 MB long. Shorten its longest cell.") from error
