@@ -50,6 +50,14 @@ def run_command(
     An option replaces that part of the study, and those that name things can repeat. Finished results are kept,
     so a run goes on where the last one stopped.
     """
+    from evenhand.bench.cli.last_run import LastRun
+
+    last_run = LastRun()
+    if last_run.repeat():
+        return
+    if device == "cpu":  # No file tells whether a GPU works.
+        last_run.watch()
+
     from evenhand.bench.results.runner import run
     from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 
@@ -77,4 +85,5 @@ def run_command(
             timeout=timeout,
             scheduler=scheduler,
         )
-    show_and_exit(results, in_full=in_full)
+    with last_run.keeping(results):
+        show_and_exit(results, in_full=in_full)

@@ -75,7 +75,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
 
 def _note(path: str, event: str, arguments: tuple[Any, ...]) -> None:
     whole = Path(path).absolute()
-    if path.endswith(_CODE) or any(whole.is_relative_to(folder) for folder in _system_folders()):
+    if path.endswith(_CODE) or any(whole.is_relative_to(folder) for folder in system_folders()):
         return
     if whole in (Path(entry).absolute() for entry in sys.path) or whole.parent.suffix in _PACKAGE_RECORDS:
         return  # Python looks for a module or an entry point.
@@ -90,6 +90,7 @@ def _note(path: str, event: str, arguments: tuple[Any, ...]) -> None:
 
 
 @cache
-def _system_folders() -> list[Path]:
+def system_folders() -> list[Path]:
+    """Return where Python, its libraries and the system keep their own files."""
     libraries = [Path(os.__file__).parent, *map(Path, [*site.getsitepackages(), site.getusersitepackages()])]
     return [*libraries, Path("/proc"), Path("/sys"), Path(os.devnull)]
