@@ -31,6 +31,7 @@ from evenhand.methods.generators.private.gate import Budget, require_opendp
 from evenhand.methods.generators.private_teacher import PrivateTeacher
 from evenhand.methods.parameters import check_parameters, require_known
 from evenhand.methods.spec import parse_spec
+from evenhand.reports.tables.spec import id_of
 
 DEFAULTS = {"keep_share": True}
 """Where a generator has these parameters, a table to hand out wants other defaults than a study does."""
@@ -39,7 +40,7 @@ DEFAULTS = {"keep_share": True}
 def generate(
     data: Any,
     *,
-    method: str | None = None,
+    method: str | type[Generator] | None = None,
     rows: int | None = None,
     seed: int = 0,
     rule: str | Sequence[str] = (),
@@ -55,7 +56,7 @@ def generate(
     ----------
     data : Dataset, table or path
         A Dataset is from ``load``, ``from_file`` or ``from_frame``. The others need those functions' keywords.
-    method : str, optional
+    method : str or class, optional
         A generator's id, with any settings: ``"fair-teacher:gap=0.05"``. With ``epsilon`` it is ``private-teacher``.
     rows : int, optional
         By default, as many as the real table has.
@@ -80,7 +81,7 @@ def generate(
     if "label" in columns and not isinstance(data, Dataset) and not isinstance(generator, PrivateTeacher):
         data, columns = (from_file if isinstance(data, str | PathLike) else from_frame)(data, **columns), {}
     _check_table(data, columns)
-    method = method or generator.id
+    method = method if isinstance(method, str) and method else generator.id
     call = f"generate(data, {method=}, {rows=}, {seed=}, rule={list(map(str, as_list(rule)))}, {labels=}"
     if isinstance(generator, PrivateTeacher):
         if as_list(rule):
@@ -146,11 +147,12 @@ def _check_table(data: Any, columns: dict[str, Any]) -> None:
         )
 
 
-def choose_generator(spec: str | None, seed: int, budget: dict[str, Any]) -> Generator:
+def choose_generator(spec: str | type[Generator] | None, seed: int, budget: dict[str, Any]) -> Generator:
     """Return the generator that a method's name and the options on privacy ask for."""
     budget = {key: value for key, value in budget.items() if value is not None}
-    name, settings = parse_spec(spec or (PrivateTeacher.id if "epsilon" in budget else "fair-teacher"))
-    method = get_method(name)
+    given = {spec.id: spec} if isinstance(spec, type) else {}
+    name, settings = parse_spec(id_of(spec) or (PrivateTeacher.id if "epsilon" in budget else "fair-teacher"))
+    method = get_method(name, given)
     if method.control:
         raise InputError(f"{name} is a control, which would hand out real rows. Use a generator such as fair-teacher.")
     if not issubclass(method, Generator):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from evenhand.bench import run
+from evenhand.bench import generate, run
 from evenhand.datasets import InputError
-from evenhand.methods import Reweighing
+from evenhand.methods import FairTeacher, Reweighing
 
 
 def test_run_takes_every_key_of_a_study_and_classes_for_ids(tmp_path, monkeypatch, no_charts, german):
@@ -32,6 +32,17 @@ def test_run_takes_every_key_of_a_study_and_classes_for_ids(tmp_path, monkeypatc
     assert str(tmp_path) not in results.manifest.to_json()
     assert results.predictions(Reweighing)["method"].tolist() == ["reweighing"] * 200
     assert results.refit(Reweighing).method_.power == 0.5
+
+
+def test_generate_takes_a_class_that_is_not_installed(make_loans):
+    class Own(FairTeacher):
+        id = "own"
+
+        def sample(self, *args, **kwargs):
+            raise InputError("Own was asked.")
+
+    with pytest.raises(InputError, match="Own was asked"):
+        generate(make_loans(300), method=Own)
 
 
 @pytest.mark.parametrize(
