@@ -176,12 +176,16 @@ class EntryInfo(BaseModel):
 
 
 class ClassifierInfo(BaseModel):
-    """A classifier's name without its tuned settings, its title, and whether it is a method that uses the group."""
+    """A classifier's name without its tuned settings, its title, and whether it is a method that uses the group.
+
+    ``printed`` is a hash of an object's whole ``repr``, which its name may cut short.
+    """
 
     untuned: str
     is_frozen: bool = False
     title: Wording = ""
     needs_group: bool = False
+    printed: str = ""
 
 
 class PublishedValue(BaseModel):

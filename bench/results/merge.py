@@ -235,6 +235,8 @@ def _join_classifiers(contexts: Iterable[RunInfo]) -> dict[str, ClassifierInfo]:
     for context in contexts:
         for name, classifier in context.classifiers.items():
             known = classifiers.setdefault(name, classifier)
+            if known.printed and classifier.printed and known.printed != classifier.printed:
+                raise InputError(f"The folders have different models under the name {name!r}. Run both in one study.")
             known.title = known.title or classifier.title
             known.needs_group |= classifier.needs_group
     check_distinct([known.title or name for name, known in classifiers.items() if name == known.untuned], "classifiers")

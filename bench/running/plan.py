@@ -19,7 +19,7 @@ from evenhand.bench.running.recorders.neighbors import Neighbors, neighbors_reco
 from evenhand.bench.running.recorders.predictions import predictions_record
 from evenhand.bench.running.recorders.training_table import table_record
 from evenhand.bench.running.rows import check_rows, rows_hash, study_rows
-from evenhand.bench.running.settings import Pairing, plan_pairings
+from evenhand.bench.running.settings import Pairing, plan_pairings, printed
 from evenhand.bench.running.watching import NoSuchColumn, watched_record
 from evenhand.bench.store.fingerprint import Fingerprints, digest
 from evenhand.bench.store.manifest import CellInfo
@@ -221,6 +221,7 @@ class Plan:
             known = self.classifiers.setdefault(name, ClassifierInfo(untuned=pairing.given_name))
             known.title = known.title or pairing.classifier_title
             known.is_frozen = is_frozen(estimator)
+            known.printed = "" if isinstance(pairing.given, str) else digest(printed(pairing.given))
             known.needs_group |= getattr(estimator, "uses_group", False)
 
     def _contents(self, rows: SplitData) -> Iterator[tuple[Pairing, Recorder | None]]:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+from sklearn.pipeline import Pipeline
+
 from evenhand.bench.running.jobs import Setting
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.store.manifest import ContenderId
@@ -24,6 +26,8 @@ from evenhand.methods.spec import parse_spec
 
 MOST_SETTINGS = 10_000
 """The most combinations in a method's grid."""
+LONGEST_NAME = 72
+"""The most characters in which an estimator is named by all of its settings."""
 
 _OF_CLASSIFIER = "classifier "
 _QUOTE = '"'
@@ -164,12 +168,39 @@ class _Planner:
         """Return what results call an object. Two that print alike and differ are numbered, or they would merge."""
         if isinstance(value, str):
             return value
-        name = re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))
+        name = _short_name(value)
         own_hash = self.code.of_value(value)
         alike = self.hashes_by_name.setdefault(name, [])
         if own_hash not in alike:
             alike.append(own_hash)
         return name if own_hash == alike[0] else f"{name} #{alike.index(own_hash) + 1}"
+
+
+def printed(value: Any) -> str:
+    """Return an object's ``repr`` on one line, without what differs from run to run."""
+    return re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))
+
+
+def _short_name(value: Any) -> str:
+    """Return a Pipeline's last step, and only the class of an estimator that prints at length.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn.pipeline import make_pipeline
+    >>> pipeline = make_pipeline("passthrough", Ridge(alpha=2))
+    >>> _short_name(pipeline), _short_name(GridSearchCV(pipeline, {"ridge__alpha": [1, 2]}))
+    ('Ridge(alpha=2) pipeline', 'GridSearchCV(Ridge(alpha=2) pipeline)')
+    """
+    if isinstance(value, Pipeline):
+        return f"{_short_name(value.steps[-1][1]).removesuffix(' pipeline').removesuffix('()')} pipeline"
+    if len(name := printed(value)) <= LONGEST_NAME or not hasattr(value, "get_params"):
+        return name
+    inner = vars(value).get("estimator", vars(value).get("classifier"))
+    return name.partition("(")[0] + (
+        "" if inner is None else f"({inner if isinstance(inner, str) else _short_name(inner)})"
+    )
 
 
 def _grid_and_tune(entry: MethodEntry, method: type[Method]) -> tuple[Space, Space]:
