@@ -38,6 +38,14 @@ class Criterion:
         return f"{self.title} gap" if self.id in NAMED and not self.is_ratio else self.title
 
     @property
+    def shown(self) -> Metric:
+        """Its metric as tables name it. A ratio's values are read in a way of its own, so it has its own name too."""
+        if self.id != "impact-ratio":
+            return self.metric
+        meaning = "The lowest group's share of favorable decisions over the highest group's."
+        return replace(self.metric, title="Impact ratio", meaning=meaning)
+
+    @property
     def fair(self) -> float:
         """The value of perfect fairness."""
         return 1.0 if self.is_ratio else 0.0

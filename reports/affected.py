@@ -135,7 +135,7 @@ def _arbitrariness_table(task: TaskFindings, context: Context) -> Table:
     for one in sorted(shown, key=lambda one: (not one.arbitrariness.is_defined, one.arbitrariness.value)):
         lots = TableCell("none found") if one.by_lot is None else _cell(one.by_lot, notes)
         rows.append([_name(one.row, context), _cell(one.row.gap, notes), _cell(one.arbitrariness, notes), lots])
-    headings = [metric_cell(context.ranked_criteria[0].metric), metric_cell(context.registry["arbitrariness"])]
+    headings = [metric_cell(context.ranked_criteria[0].shown), metric_cell(context.registry["arbitrariness"])]
     table = Table(
         name=file_stem(f"arbitrariness-{task_stem(task.dataset, context)}"),
         caption=f"{task.dataset.label}. How many decisions are a matter of chance, at the settings for "
@@ -159,7 +159,7 @@ def _watched_table(leaderboard: Leaderboard, context: Context) -> Table:
             cells = [_name(row, context), _cell(one.gap, notes), *change]
             sections.setdefault(f"By {one.attribute}", []).append(cells)
     criterion, stem = leaderboard.criterion, task_stem(leaderboard.dataset, context)
-    headings = [metric_cell(criterion.metric), TableCell("Widening ↓", meaning=_WIDENING), TableCell("Finding")]
+    headings = [metric_cell(criterion.shown), TableCell("Widening ↓", meaning=_WIDENING), TableCell("Finding")]
     against = "the incumbent" if context.incumbent else "the plain classifier that its cost is counted against"
     return Table(
         name=file_stem(f"watched-{stem}-{criterion.id}-{leaderboard.budget:g}"),

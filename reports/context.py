@@ -52,6 +52,15 @@ class Context(RunInfo):
     def objective_metric(self) -> Metric:
         return self.registry[self.objective.id]
 
+    def shown(self, metric_id: str) -> Metric:
+        """Return a metric as tables name it. Where its values are a criterion's, so is its name."""
+        same = [criterion for criterion in self.ranked_criteria if self.stores_values_of(criterion)]
+        return next((one.shown for one in same if one.metric.id == metric_id), self.registry[metric_id])
+
+    def stores_values_of(self, criterion: Criterion) -> bool:
+        """Return whether its metric has a criterion's values. With a privileged group, a ratio may be their inverse."""
+        return not criterion.is_ratio or all(data.privileged is None for data in self.datasets)
+
     @property
     def is_large(self) -> bool:
         """Whether there are so many tasks that the report leaves each one's finer tables and figures out."""

@@ -83,7 +83,7 @@ def _chart(
                 if len(theirs := curve.dropna(subset="published")):
                     (entries["Published"],) = axes.plot(theirs["x"].map(places), theirs["published"], "x--", color=GRAY)
             axes.set_xticks(list(places.values()), list(map(parameter_value, places)))
-            axes.set(xlabel=symbol(spec.parameter), title=fill(metric_label(context.registry[metric]), 44 // across))
+            axes.set(xlabel=symbol(spec.parameter), title=fill(metric_label(context.shown(metric)), 44 // across))
         legend.paint(figure, entries)
 
     caption = (

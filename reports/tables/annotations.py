@@ -69,7 +69,7 @@ def small_print(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iter
         floors = []
         for metric, own in of_dataset.groupby("metric", sort=False)["floor"]:
             ends = dict.fromkeys(number(end, context.registry[metric].digits) for end in (own.min(), own.max()))
-            floors.append(f"{context.registry[metric].title} {' to '.join(ends)}")
+            floors.append(f"{context.shown(metric).title} {' to '.join(ends)}")
         where = f"On {context.dataset(name, protected).label}: " * (len(every) > 1)
         sentences.append(f"{where}{'; '.join(floors)}.")
     if sentences:

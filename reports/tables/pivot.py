@@ -56,7 +56,7 @@ def pivot(spec: TableSpec, values: pd.DataFrame, context: Context) -> Iterator[t
 def _title(spec: TableSpec, each: Sequence[str], context: Context) -> str:
     """Return the declared title, or else the caption's first sentence or the metrics, with what it is one of."""
     sentence = plain(spec.caption).partition(". ")[0].removesuffix(".")
-    metrics = ", ".join(context.registry[name].title for name in spec.metrics)
+    metrics = ", ".join(context.shown(name).title for name in spec.metrics)
     return ", ".join(filter(None, [spec.title or shorten(sentence or metrics, 100, placeholder="…"), *each]))
 
 
@@ -114,7 +114,7 @@ def _labels(values: pd.DataFrame, spec: TableSpec, context: Context) -> pd.DataF
         tested_on=[data.tested_on if shows_test_set else "" for data in datasets],
         bias_rate=[f"bias {data.bias_rate:g}" if shows_rate and data.bias else "" for data in datasets],
         method=[methods[setting] for setting in settings],
-        metric=values["metric"].map({name: metric_label(context.registry[name]) for name in spec.metrics}),
+        metric=values["metric"].map({name: metric_label(context.shown(name)) for name in spec.metrics}),
     )
     for name in placed:
         labels[name] = [
@@ -139,7 +139,7 @@ def _table(spec: TableSpec, name: str, values: pd.DataFrame, context: Context) -
     columns = _in_order(column_keys)
 
     notes = Notes()
-    meanings = {metric_label(metric): metric.meaning for metric in map(context.registry.__getitem__, spec.metrics)}
+    meanings = {metric_label(metric): metric.meaning for metric in map(context.shown, spec.metrics)}
     sections: dict[str, list[list[TableCell]]] = {title: [] for title in ("", *SECTIONS)}
     shows_budget = spec.chosen and spec.is_by_task and "method" in rows and bool(values["within_budget"].any())
     for row in _in_order(row_keys):

@@ -238,7 +238,8 @@ def _generator_tables(context: Context) -> list[TableSpec]:
 def _ranked_by(context: Context) -> list[str]:
     """Return the objective and the criteria, where they are not the usual ones, which every reader knows of."""
     objective = [] if context.objective == Objective() else [context.objective.id, *context.objective.beside]
-    return [*objective, *(one.metric.id for one in context.ranked_criteria if one.id not in WITH_FRONTIERS)]
+    criteria = filter(context.stores_values_of, context.ranked_criteria)
+    return [*objective, *(one.metric.id for one in criteria if one.id not in WITH_FRONTIERS)]
 
 
 def _of_kinds(context: Context, *kinds: str) -> list[str]:
