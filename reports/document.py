@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from evenhand.reports.charts.chart import Chart
 from evenhand.reports.charts.marks import SHAPES, Mark
@@ -87,6 +87,8 @@ class Document:
     screen : list of str and Table
         The answer for a terminal or a notebook, the most important first. Without it, they show every part.
     """
+
+    style: ClassVar[str] = "report"
 
     title: str
     warnings: Sequence[str] = ()

@@ -11,7 +11,7 @@ from evenhand.bench.cli.exits import refusing_bad_input
 def predict_command(
     folder: Annotated[Path, Argument(metavar="DIR", help="A result folder.")],
     new: Annotated[Path, Argument(metavar="NEW_FILE", help="The rows to decide on.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write. The model's card goes to FILE.html.")],
     data: Annotated[Path | None, Option(metavar="FILE", help="The table that the study ran on.")] = None,
     method: Annotated[str | None, Option(metavar="ID", help="Default: the best that does not use the group.")] = None,
     criterion: Annotated[str | None, Option(metavar="ID", help="Default: the study's first.")] = None,
@@ -37,7 +37,7 @@ def predict_command(
     spreadsheet would run as a formula starts with an apostrophe. A row that may have been misread gets a reason in
     place of a decision, and the exit status is then 3.
     """
-    from evenhand.bench.results.predict import predict
+    from evenhand.bench.results.predict import card_path, predict
     from evenhand.reports.formats.terminal import printable
 
     with refusing_bad_input():
@@ -66,6 +66,7 @@ def predict_command(
         echo(f"{found['decision'].sum():,} of {len(found):,} rows are accepted. The decisions are in {out}", err=True)
     else:
         echo(f"{found['prediction'].count():,} of {len(found):,} rows have a prediction. They are in {out}", err=True)
+    echo(f"The model's card is in {card_path(out)}", err=True)
     if "reason" in found:
         for reason, rows in found["reason"].value_counts().items():
             echo(printable(f"No decision for {rows:,} {'row' if rows == 1 else 'rows'}: {reason}."), err=True)

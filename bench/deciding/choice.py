@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from evenhand.bench.analysis.analysis import Analysis
 from evenhand.bench.analysis.winner import best_on_validation
@@ -12,8 +12,8 @@ from evenhand.datasets.errors import listed
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Leaderboard, LeaderboardRow
 from evenhand.reports.labels import row_name
-from evenhand.reports.run_info import DatasetInfo
-from evenhand.reports.verdict import budget_sentence
+from evenhand.reports.pages.card.page import setting_name
+from evenhand.reports.run_info import DatasetInfo, SettingId
 
 _Item = TypeVar("_Item")
 
@@ -31,8 +31,17 @@ class Wish:
     seed: int | None = None
 
 
-def choose(analysis: Analysis, wish: Wish) -> tuple[CellInfo, list[str]]:
-    """Return the result to train again, and sentences on that choice."""
+class Choice(NamedTuple):
+    """The result to train again, sentences on why, and the leaderboard and its row if the study has one."""
+
+    cell: CellInfo
+    notes: list[str]
+    leaderboard: Leaderboard | None = None
+    row: LeaderboardRow | None = None
+
+
+def choose(analysis: Analysis, wish: Wish) -> Choice:
+    """Return what the wish leaves, or the best of that."""
     context, dataset = analysis.context, _dataset(analysis.context, wish)
     cells = [cell for cell in analysis.manifest.cells if cell.contents == "predictions"]
     cells = [cell for cell in cells if (cell.dataset, cell.protected) == (dataset.name, dataset.protected)]
@@ -48,10 +57,11 @@ def choose(analysis: Analysis, wish: Wish) -> tuple[CellInfo, list[str]]:
                 "The study has no leaderboard to choose by, which needs validation rows and a budget. "
                 "Name a method that has one setting with --method."
             )
-        return cells[0], [f"{context.methods[wish.method].title} decides."]
+        return Choice(cells[0], [f"{context.methods[wish.method].title} decides."])
     row = _row(leaderboard, wish)
     setting = row.chosen[seeds.index(cells[0].seed)]
-    return next(cell for cell in cells if cell.setting_id == setting), _describe(row, leaderboard, context, wish)
+    cell = next(cell for cell in cells if cell.setting_id == setting)
+    return Choice(cell, _describe(row, setting, leaderboard, context, wish), leaderboard, row)
 
 
 def _dataset(context: Context, wish: Wish) -> DatasetInfo:
@@ -96,21 +106,15 @@ def _row(leaderboard: Leaderboard, wish: Wish) -> LeaderboardRow:
     return best_on_validation(rows)
 
 
-def _describe(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, wish: Wish) -> list[str]:
-    name, best = row_name(row, context), leaderboard.best
+def _describe(
+    row: LeaderboardRow, setting: SettingId, leaderboard: Leaderboard, context: Context, wish: Wish
+) -> list[str]:
+    name, best = setting_name(setting, row.title, context), leaderboard.best
     reason = "as asked" if wish.method else "the best on validation rows of those that do not use the group"
     notes = [f"For {leaderboard.title}, {name} decides: {reason}."]
     if not row.meets_budget:
         notes.append("It does not meet that budget on validation rows.")
-    elif row.outcome != "held":
-        notes.append(budget_sentence(row, leaderboard))
-    if row.near_constant:
-        notes.append(f"In at least one seed, it gives nearly everyone the same {context.outcome.answer}.")
-    if row.uses_group:
-        notes.append("It uses each person's group to decide, which is unlawful in many uses.")
-    if wish.method is None and best is None:
-        notes.append("The report recommends no method here. Read its verdict before you use these decisions.")
-    elif wish.method is None and best is not None and best is not row:
+    if wish.method is None and best is not None and best is not row:
         notes.append(f"The report, which ranks all methods by test rows, has {row_name(best, context)} first.")
     return notes
 

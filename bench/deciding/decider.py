@@ -27,6 +27,7 @@ from evenhand.methods.rows.draws import telling_rows_apart
 from evenhand.methods.rows.forgetting import without_rows
 from evenhand.methods.rows.tables import as_table
 from evenhand.metrics.outcome import Outcome
+from evenhand.reports.pages.card.page import Card
 
 _ANSWERS = {"yes-or-no": {"score": "float64", "decision": "Int64"}, "number": {"prediction": "float64"}}
 """The columns that a row gets, with their types."""
@@ -45,6 +46,8 @@ class Decider(ClassifierMixin, BaseEstimator):
         The fitted method, without training rows.
     notes_ : list of str
         How it was chosen and trained.
+    card_ : Card or None
+        Its card for those who must approve it, with ``to_html()`` and ``to_markdown()``. Training it again leaves None.
     """
 
     def __init__(self, method: Method, reader: RowReader) -> None:
@@ -74,6 +77,7 @@ class Decider(ClassifierMixin, BaseEstimator):
             self.method_ = without_rows(clone(self.method).fit_dataset(train))
         self.reader_, self.profile_ = self.reader, Profile(train.X)
         self.notes_: list[str] = []
+        self.card_: Card | None = None
         self.n_features_in_ = train.X.shape[1]
         self.feature_names_in_ = train.X.columns.to_numpy(dtype=object)
         return self

@@ -1,6 +1,6 @@
 """Training a study's winner again, from the run that is still in memory or from its manifest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.bench.analysis.analysis import Analysis
+from evenhand.bench.deciding.card import measure_model
 from evenhand.bench.deciding.choice import Wish, choose
 from evenhand.bench.deciding.decider import Decider
 from evenhand.bench.deciding.new_rows import RowReader
@@ -23,11 +24,15 @@ from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.bench.study.parsing import parse_entry
 from evenhand.datasets import Dataset, InputError, dataset_ids
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT
-from evenhand.methods import get_method
+from evenhand.datasets.reading.options import as_list
+from evenhand.methods import Method, get_method
 from evenhand.methods.estimators.parts import is_frozen
+from evenhand.methods.estimators.score_column import GivenColumn
 from evenhand.methods.parameters import check_parameters
 from evenhand.methods.plugins import load_plugins
 from evenhand.methods.rows.forgetting import what_remains
+from evenhand.reports.pages.card.findings import CardFindings, RowCounts
+from evenhand.reports.pages.card.page import compose_card
 from evenhand.reports.run_info import DatasetInfo, parameters
 
 _NEEDED = ("name", "datasets", "split", "objective", "incumbent")
@@ -45,7 +50,8 @@ def refit(
 ) -> Decider:
     """Return the chosen method, fitted. ``Results.refit`` explains the arguments."""
     manifest = analysis.manifest
-    cell, notes = choose(analysis, wish)
+    choice = choose(analysis, wish)
+    cell = choice.cell
     origin = _Origin.in_memory(*ran, cell) if ran else _Origin.from_manifest(manifest, cell, plugins)
     dataset = manifest.context.dataset(cell.dataset, cell.protected)
     entry, rows = origin.load(dataset, data)
@@ -57,19 +63,53 @@ def refit(
 
     method = origin.pairing.setting.paired_model(cell.seed, cell.classifier, estimator)
     decider = Decider(method, RowReader.of(table)).fit_dataset(train)
-    if takes_all:
-        notes.append(f"It is trained on all {len(train):,} rows, so this very model was never tested.")
-    else:
-        notes.append(f"It is trained on the {len(train):,} training rows of seed {cell.seed}.")
-        notes += _changes_since(analysis, cell, decider, table.take(split.validation))
-    if table.outcome.name:
-        notes.append(f"Its predictions are of {table.outcome.name!r}.")
-    if remains := what_remains(decider.method_):
-        notes.append(f"A saved copy holds {remains}. Guard it as you do the data.")
-    if is_frozen(estimator) and table.unpooled is not None:
-        notes.append("A saved copy names rare categories, which your fitted model may need. Guard it like the data.")
-    decider.notes_ = notes
+    warnings = [] if takes_all else _changes_since(analysis, cell, decider, table.take(split.validation))
+    task = analysis.tasks[cell.dataset, cell.protected]
+    tested = None if takes_all else measure_model(task, choice, decider, table.take(split.test))
+    unshown = {*dataset.groups, *(part.group for part in table.left_out)} - set(tested.groups if tested else ())
+    findings = CardFindings(
+        context=analysis.context,
+        dataset=dataset,
+        setting=cell.setting_id,
+        seed=cell.seed,
+        seeds=len(task.seeds),
+        tried=list(dict.fromkeys(one.setting_id for one in task.cells if one.contents == "predictions")),
+        leaderboard=choice.leaderboard,
+        row=choice.row,
+        is_asked=wish.method is not None,
+        label=table.outcome.name or str(entry.label or table.y.name or ""),
+        favorable=list(map(str, as_list(entry.favorable))),
+        features=_features(decider.method_, estimator, table),
+        incumbent_rule=origin.study.incumbent.rule if origin.study.incumbent else None,
+        rows=RowCounts(
+            used=len(rows.data),
+            left_out=sum(part.rows for part in table.left_out),
+            training=len(train),
+            for_cutoff=len(train) - len(decider.method_.rows_to_learn_from(train)),
+            validation=len(split.validation),
+            test=0 if takes_all else len(split.test),
+        ),
+        tested=tested,
+        warnings=warnings,
+        data_warnings=[one for one in dataset.warnings if not any(repr(name) in one for name in unshown)],
+    )
+    decider.card_ = compose_card(findings)
+    decider.notes_ = [*choice.notes, *decider.card_.summary, *_what_to_guard(decider, estimator, table)]
     return decider
+
+
+def _features(method: Method, estimator: Any, table: Dataset) -> dict[str, bool]:
+    """Return whether the model gets each feature that it could."""
+    if isinstance(estimator, GivenColumn) and method.is_plain():
+        return {estimator.column: True}
+    return {str(name): name not in getattr(method, "dropped_", ()) for name in table.X}
+
+
+def _what_to_guard(decider: Decider, estimator: Any, table: Dataset) -> Iterator[str]:
+    if remains := what_remains(decider.method_):
+        yield f"A saved copy holds {remains}. Guard it as you do the data."
+    if is_frozen(estimator) and table.unpooled is not None:
+        yield "A saved copy names rare categories, which your fitted model may need. Guard it like the data."
 
 
 def _changes_since(analysis: Analysis, cell: CellInfo, decider: Decider, validation: Dataset) -> list[str]:

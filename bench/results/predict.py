@@ -8,11 +8,12 @@ import pandas as pd
 from rich.console import Console
 
 from evenhand.bench.results.results import Results
-from evenhand.bench.store.writing import write_whole
+from evenhand.bench.store.writing import write_together
 from evenhand.datasets import InputError
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.terminal import printable
+from evenhand.reports.pages.card.page import is_untouched_card
 
 
 def predict(
@@ -42,7 +43,8 @@ def predict(
     new : path or table
         The new rows.
     out : path, optional
-        A CSV file to write. One that holds something else already is replaced only with ``force``.
+        A CSV file to write. The model's card goes beside it, under that name with ``.html`` added. A file that holds
+        something else is replaced only with ``force``, and a page only if it is a card that nobody has changed.
     id : str or list of str
         The key's columns. By default it is the training table's identifier, or else ``row``, the position from 0.
     missing, decimal, encoding, no_header : optional
@@ -60,12 +62,18 @@ def predict(
     decider = results.refit(data=data, plugins=plugins, **choice)
     found = decider.decide(new, id=id, missing=missing, decimal=decimal, encoding=encoding, no_header=no_header)
     if target is not None:
-        _write(target, spreadsheet_csv(found), force)
+        assert decider.card_ is not None
+        _write({target: spreadsheet_csv(found), card_path(target): decider.card_.to_html()}, force)
     found.attrs["notes"] = [*decider.notes_, *found.attrs["notes"]]
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
     for note in found.attrs["notes"]:
         console.print(printable(note))
     return found
+
+
+def card_path(out: Path) -> Path:
+    """Return where the card goes, for the decisions in a file."""
+    return out.with_name(f"{out.name}.html")
 
 
 def _target(out: Path, results: Results, inputs: Sequence[Any]) -> Path:
@@ -84,10 +92,19 @@ def _target(out: Path, results: Results, inputs: Sequence[Any]) -> Path:
     paths = [Path(file).expanduser() for file in read if isinstance(file, str | Path)]
     if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
         raise InputError(f"{out} is an input or a result of the study, and is never replaced. Give --out another name.")
+    card = card_path(out)
+    if card.exists() and not (card.is_file() and is_untouched_card(card.read_bytes())):
+        raise InputError(
+            f"The model's card would go to {card}, which exists and is not as `predict` wrote it. It is never "
+            "replaced. Move it, or give --out another name."
+        )
     return out
 
 
-def _write(out: Path, text: str, force: bool) -> None:
-    if out.exists() and not force and out.read_bytes() != text.encode():
-        raise InputError(f"{out} exists and holds something else. Give --out another name, or replace it with --force.")
-    write_whole(out, text)
+def _write(files: dict[Path, str], force: bool) -> None:
+    for path, text in files.items():
+        if path.exists() and not force and path.read_bytes() != text.encode():
+            raise InputError(
+                f"{path} exists and holds something else. Give --out another name, or replace it with --force."
+            )
+    write_together(files)

@@ -1,0 +1,1 @@
+"""The card of a model that is put to work."""
