@@ -11,7 +11,6 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -79,17 +78,38 @@ def digest(*parts: Any) -> str:
 
 
 def _read(module: str, path: Path) -> tuple[str, list[tuple[str, str | None]]]:
-    tree = ast.parse(path.read_bytes())
-    _drop_metrics(tree, sys.modules.get(module))
-    code = digest(ast.dump(_without_docstrings(tree)))
+    package = module if path.stem == "__init__" else module.rpartition(".")[0]
+    # Only a plugin file's classes are hashed with all that they use, which takes in a metric that a method calls.
+    is_plugin = module in sys.modules and module in cloudpickle.list_registry_pickle_by_value()
+    names = vars(sys.modules[module]) if is_plugin else {}
+    metrics = frozenset(name for name, value in names.items() if isinstance(value, Metric))
+    decorators = frozenset(name for name, value in names.items() if value is metric)
+    code, imports = _parse(path.read_bytes(), package, metrics, decorators)
     if spec := getattr(sys.modules.get(module), "__spec__", None):  # Reloading a module gives it a new spec.
         if _FIRST_SEEN.get(module, (None,))[0] is not spec:
             _FIRST_SEEN[module] = spec, code
         elif _FIRST_SEEN[module][1] != code:
             raise InputError(f"{path.name} has changed since Python imported it. Reload it or restart Python.")
-    package = module if path.stem == "__init__" else module.rpartition(".")[0]
+    return code, imports
+
+
+@cache
+def _parse(
+    source: bytes, package: str, metrics: frozenset[str], decorators: frozenset[str]
+) -> tuple[str, list[tuple[str, str | None]]]:
+    """Return the hash of some code, and its imports. A plugin's ``metrics`` are left out: they come after the store."""
+
+    def is_metric(step: ast.stmt) -> bool:
+        return isinstance(step, ast.FunctionDef) and step.name in metrics
+
+    def is_decorator(step: ast.stmt) -> bool:
+        return isinstance(step, ast.ImportFrom) and all(name.name in decorators for name in step.names)
+
+    tree = ast.parse(source)
+    tree.body = [step for step in tree.body if not (is_metric(step) or is_decorator(step))]
+    code = digest(ast.dump(_without_docstrings(tree)))
     imports: list[tuple[str, str | None]] = []
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             imports += [(alias.name, None) for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
@@ -98,23 +118,17 @@ def _read(module: str, path: Path) -> tuple[str, list[tuple[str, str | None]]]:
     return code, imports
 
 
-def _drop_metrics(tree: ast.Module, module: ModuleType | None) -> None:
-    """Remove the metrics that a plugin file defines beside its methods. They are measured after the store."""
-
-    def is_metric(step: ast.stmt) -> bool:
-        return isinstance(step, ast.FunctionDef) and isinstance(vars(module).get(step.name), Metric)
-
-    def is_decorator(step: ast.stmt) -> bool:
-        return isinstance(step, ast.ImportFrom) and all(vars(module).get(name.name) is metric for name in step.names)
-
-    # Only such a file's classes are hashed with all that they use, which takes in a metric that a method calls.
-    if module is not None and module.__name__ in cloudpickle.list_registry_pickle_by_value():
-        tree.body = [step for step in tree.body if not (is_metric(step) or is_decorator(step))]
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield what ``ast.walk`` does but for expressions, which are most of a tree and hold no statement."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _statements(child)
 
 
 def _without_docstrings(tree: ast.Module) -> ast.Module:
     """Remove each statement that is nothing but a text. Comments and layout are not in the tree to begin with."""
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [step for step in node.body if not (isinstance(step, ast.Expr) and _is_text(step.value))]
     return tree
