@@ -8,11 +8,8 @@ from evenhand.methods import ImpartialGAN
 from evenhand.methods.generators.gan.rows import BinnedRows
 from evenhand.methods.generators.gan.training import Schedule, train_gans
 from evenhand.methods.generators.impartialgan import STEPS
-from evenhand.methods.networks.training import one_thread
 
 THESIS = [(1, 0), (0, 1), (0, 2), (1, 1), (1, 2), (1, 3)]
-TIMED_EPOCHS = 8
-"""Of the 200 in tabfairgan's README, a quarter of them with its fairness loss. Multiply its time by 25."""
 
 
 def prepared(settings, train, **params):
@@ -28,21 +25,6 @@ def test_impartialgan(benchmark, adult_split, gap):
     (model,) = benchmark.pedantic(prepared, args=[[(1, 3)], adult_split[0]], rounds=2)
     sample = model.sample(50_000)
     assert gap(sample.y, sample.groups) < 0.04
-
-
-@pytest.mark.benchmark(group="fair GAN")
-def test_a_25th_of_tabfairgan(benchmark, adult_split):
-    from tabfairgan import TFG
-
-    train, _ = adult_split
-    table = train.restore(train)
-    table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), object))
-    fairness = {"fair_epochs": TIMED_EPOCHS // 4, "lamda": 0.5, "S": "sex", "Y": "income"}
-    fairness |= {"S_under": "Female", "Y_desire": ">50K"}
-    model = TFG(table, epochs=TIMED_EPOCHS, batch_size=256, device="cpu", fairness_config=fairness)
-    with one_thread():
-        benchmark.pedantic(model.train, rounds=1)
-    assert len(model.generate_fake_df(100)) == 100
 
 
 @pytest.fixture(scope="module")
