@@ -133,7 +133,7 @@ def test_a_booster_that_was_fitted_on_numbers_and_saved_scores_as_it_does_alone(
 
 
 @pytest.mark.parametrize("is_fitted", [False, True])
-def test_a_booster_is_a_studys_incumbent(is_fitted, library, make_loans, tmp_path):
+def test_a_booster_is_a_studys_incumbent(is_fitted, library, make_loans, tmp_path, no_charts):
     model, old = booster(library, **TOLD_OF_CATEGORIES[library]), make_loans(500, seed=5)
     incumbent = {"model": model.fit(old.X, old.y) if is_fitted else model, "cutoff": 0.6}
     study = Study(

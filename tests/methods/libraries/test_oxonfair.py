@@ -53,7 +53,7 @@ def test_one_search_serves_every_gap(monkeypatch):
     assert not np.array_equal(models[0].offsets_, models[1].offsets_)
 
 
-def test_without_the_library_a_study_skips_it_and_says_how_to_get_it(monkeypatch, tmp_path):
+def test_without_the_library_a_study_skips_it_and_says_how_to_get_it(monkeypatch, tmp_path, no_charts):
     monkeypatch.setitem(sys.modules, "oxonfair", None)
     methods = ["baseline", "oxonfair", "unaware-oxonfair"]
     run("smoke", datasets=["german"], methods=methods, seeds=1, jobs=1, out=tmp_path)
