@@ -31,7 +31,8 @@ _older: dict[int, Any] = {}
 
 def can_fork() -> bool:
     """Whether a copy of this process is safe to work in. It is on Linux, if no other thread could hold a lock."""
-    return sys.platform == "linux" and psutil.Process().num_threads() == 1
+    may_have_children = not multiprocessing.current_process().daemon
+    return sys.platform == "linux" and may_have_children and int(psutil.Process().num_threads()) == 1
 
 
 @dataclass(frozen=True)

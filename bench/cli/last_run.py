@@ -77,7 +77,7 @@ class LastRun:
         """Keep what is printed about some results, if the command ends well and depends on nothing but files."""
         printed = _Copy()
         try:
-            with redirect_stdout(printed):  # type: ignore[type-var]
+            with redirect_stdout(printed):
                 yield
         except typer.Exit as end:
             if self._is_watching and end.exit_code == 0 and results.files_read is not None:
