@@ -71,7 +71,7 @@ def measure_model(task: Task, choice: Choice, decider: Decider, test: Dataset) -
         cutoff=None if context.outcome.is_number else _cutoff(own),
         by_lot=float(np.average(own.decisions != redrawn.decisions, weights=own.weights)),
         near_constant=own.is_near_constant(context.objective),
-        helped_choose=float(np.isin(np.asarray(own.positions), np.concatenate(chose or [[]])).mean()),
+        helped_choose=float(np.isin(np.asarray(own.positions), np.concatenate([np.empty(0), *chose])).mean()),
     )
 
 

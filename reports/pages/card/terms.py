@@ -7,7 +7,7 @@ from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.declaration import Metric
 
 KINDS = {
-    "preprocessor": "changes or weights the training rows before the model learns from them",
+    "preprocessor": "changes the training table's rows, columns or weights before the model learns from it",
     "inprocessor": "trains a model with fairness as one of its aims",
     "postprocessor": "changes how a model's scores become answers",
     "generator": "makes up fairer rows like the training rows, and the model learns from those alone",
