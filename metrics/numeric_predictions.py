@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from evenhand.metrics import numeric_formulas
 from evenhand.metrics.counts import Counts, ratio
+from evenhand.metrics.numeric_formulas import group_error, group_mean
 from evenhand.metrics.objective import Objective, OutcomeKind
 from evenhand.metrics.predictions import Predictions
 from evenhand.metrics.rows import Rows
@@ -51,8 +51,8 @@ class NumericPredictions(Predictions):
     def levels(self, rate: str) -> np.ndarray:
         """They are in standard deviations of the label, with the sign that makes higher better."""
         if rate == "group_error":
-            return ratio(-numeric_formulas.group_error(self._rows), self._label_spread)
-        return ratio((-1 if self.favors_low else 1) * numeric_formulas.group_mean(self._rows), self._label_spread)
+            return ratio(-group_error(self._rows), self._label_spread)
+        return ratio((-1 if self.favors_low else 1) * group_mean(self._rows), self._label_spread)
 
     def constant(self, objective: Objective, chosen_on: Self) -> Self:
         """The best constant is the mean."""

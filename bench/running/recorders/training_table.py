@@ -12,7 +12,7 @@ from evenhand.datasets.sharing import shared
 from evenhand.datasets.splits import Split, hold_out
 from evenhand.methods import Generator, Method, Preprocessor
 from evenhand.methods.rows.weights import row_weights
-from evenhand.metrics import METRICS, Counts
+from evenhand.metrics import Counts
 from evenhand.metrics.attacker import attacker_ber
 from evenhand.metrics.fidelity import COMMON, LOST_BELOW, detection_auc, least_kept_shares, marginal_distance, shares
 from evenhand.metrics.privacy import Distance, is_copy, membership_auc
@@ -63,7 +63,7 @@ def _path(path: object) -> dict[str, np.ndarray]:
 
 
 def _fairness(table: Dataset, data: Dataset, shown: list[str], seed: int) -> list[Measurement]:
-    wanted = [name for name in ("dataset_risk_difference", "attacker_ber") if METRICS[name].suits(data.outcome.kind)]
+    wanted = ["attacker_ber"] if data.outcome.kind == "number" else ["dataset_risk_difference", "attacker_ber"]
     if len(shown) < 2:
         return too_few_to_compare(wanted, data, shown)
     table = only_groups(table, shown)
