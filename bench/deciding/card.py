@@ -57,7 +57,6 @@ def measure_model(task: Task, choice: Choice, decider: Decider, test: Dataset) -
     by_seed = [_shown(task, _stored(task, one, "test")) for one in same_setting]
     groups = _by_group(own, before, by_seed)
     everyone = _by_group(own.pooled, None if before is None else before.pooled, [one.pooled for one in by_seed])
-    chose = [np.asarray(_stored(task, one, "validation").positions) for one in same_setting if leaderboard]
     return Tested(
         against=rival.classifier if rival else None,
         quality=[_compare(one, own, before) for one in dict.fromkeys([context.objective_metric, beside])],
@@ -71,7 +70,6 @@ def measure_model(task: Task, choice: Choice, decider: Decider, test: Dataset) -
         cutoff=None if context.outcome.is_number else _cutoff(own),
         by_lot=float(np.average(own.decisions != redrawn.decisions, weights=own.weights)),
         near_constant=own.is_near_constant(context.objective),
-        helped_choose=float(np.isin(np.asarray(own.positions), np.concatenate([np.empty(0), *chose])).mean()),
     )
 
 
@@ -102,7 +100,7 @@ def _rival(task: Task, choice: Choice) -> CellInfo | None:
     plain = [one for one in _predicting(task) if one.seed == cell.seed and context.methods[one.method].is_plain]
     if choice.leaderboard and choice.row:
         rows = [row for row in choice.leaderboard.rows if row.classifier == choice.row.against]
-        plain = [one for one in plain if any(row.chosen[task.seeds.index(cell.seed)] == one.setting_id for row in rows)]
+        plain = [one for one in plain if any(one.setting_id in row.chosen for row in rows)]
     else:
         plain = [one for one in plain if one.classifier == (context.incumbent or cell.classifier)]
     return next((one for one in plain if one.key != cell.key and task.records[one.key].predictions), None)

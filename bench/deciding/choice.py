@@ -1,10 +1,12 @@
-"""Which method and setting to put to work. Only validation rows have a say."""
+"""Which method and setting to put to work. Only the validation rows of the saved seed have a say."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from evenhand.bench.analysis.analysis import Analysis
+from evenhand.bench.analysis.leaderboard import leaderboards
+from evenhand.bench.analysis.task import Task
 from evenhand.bench.analysis.winner import best_on_validation
 from evenhand.bench.store.manifest import CellInfo
 from evenhand.datasets import InputError
@@ -32,7 +34,7 @@ class Wish:
 
 
 class Choice(NamedTuple):
-    """The result to train again, sentences on why, and the leaderboard and its row if the study has one."""
+    """The result to train again, sentences on why, and its seed's leaderboard and row if the study has one."""
 
     cell: CellInfo
     notes: list[str]
@@ -58,10 +60,19 @@ def choose(analysis: Analysis, wish: Wish) -> Choice:
                 "Name a method that has one setting with --method."
             )
         return Choice(cells[0], [f"{context.methods[wish.method].title} decides."])
-    row = _row(leaderboard, wish)
-    setting = row.chosen[seeds.index(cells[0].seed)]
+    own = _of_one_seed(leaderboard, analysis.tasks[dataset.name, dataset.protected], seed)
+    row = _row(own, wish, seed)
+    (setting,) = row.chosen
     cell = next(cell for cell in cells if cell.setting_id == setting)
-    return Choice(cell, _describe(row, setting, leaderboard, context, wish), leaderboard, row)
+    return Choice(cell, _describe(row, setting, leaderboard, context, wish), own, row)
+
+
+def _of_one_seed(leaderboard: Leaderboard, task: Task, seed: int) -> Leaderboard:
+    """Rank again without the other seeds, which train and choose on this one's test rows."""
+    cells = [cell for cell in task.cells if cell.seed == seed]
+    results = [result for result in task.results if result.cell.seed == seed]
+    found = leaderboards(replace(task, cells=cells, results=results))
+    return next(one for one in found if (one.criterion, one.budget) == (leaderboard.criterion, leaderboard.budget))
 
 
 def _dataset(context: Context, wish: Wish) -> DatasetInfo:
@@ -75,20 +86,20 @@ def _dataset(context: Context, wish: Wish) -> DatasetInfo:
     return datasets[0]
 
 
-def _leaderboard(leaderboards: list[Leaderboard], context: Context, wish: Wish) -> Leaderboard | None:
+def _leaderboard(among: list[Leaderboard], context: Context, wish: Wish) -> Leaderboard | None:
     """Return the leaderboard that is asked for, or else that of the study's first criterion at its widest budget."""
-    if not leaderboards:
+    if not among:
         return None
     ids = {name: criterion.id for name, criterion in zip(context.criteria, context.ranked_criteria, strict=False)}
     criterion = ids.get(wish.criterion or "", wish.criterion)
     if criterion is None:
-        criterion = next((one for one in leaderboards if one.budget == wish.budget), leaderboards[0]).criterion.id
-    leaderboards = _keep_matching(leaderboards, "criterion", criterion, lambda one: one.criterion.id)
-    leaderboards = _keep_matching(leaderboards, "budget", wish.budget, lambda one: one.budget)
-    return max(leaderboards, key=lambda one: float(one.criterion.unfairness(one.budget)))
+        criterion = next((one for one in among if one.budget == wish.budget), among[0]).criterion.id
+    among = _keep_matching(among, "criterion", criterion, lambda one: one.criterion.id)
+    among = _keep_matching(among, "budget", wish.budget, lambda one: one.budget)
+    return max(among, key=lambda one: float(one.criterion.unfairness(one.budget)))
 
 
-def _row(leaderboard: Leaderboard, wish: Wish) -> LeaderboardRow:
+def _row(leaderboard: Leaderboard, wish: Wish, seed: int) -> LeaderboardRow:
     if wish.method in leaderboard.absent and all(row.method != wish.method for row in leaderboard.rows):
         raise InputError(f"{wish.method} failed or was skipped in this study, so it has no setting to choose.")
     rows = _keep_matching(leaderboard.rows, "ranked method", wish.method, lambda row: row.method)
@@ -100,8 +111,8 @@ def _row(leaderboard: Leaderboard, wish: Wish) -> LeaderboardRow:
             names = listed(sorted({row.method for row in qualified}))
             others = f" These do, by using it: {names}." if qualified else ""
             raise InputError(
-                f"For {leaderboard.title}, no method qualifies without using the group.{others} "
-                "Name a method with --method, or choose another --budget."
+                f"For {leaderboard.title}, no method qualifies without using the group on the validation rows of seed "
+                f"{seed}.{others} Name a method with --method, or choose another --budget."
             )
     return best_on_validation(rows)
 
@@ -114,7 +125,7 @@ def _describe(
     notes = [f"For {leaderboard.title}, {name} decides: {reason}."]
     if not row.meets_budget:
         notes.append("It does not meet that budget on validation rows.")
-    if wish.method is None and best is not None and best is not row:
+    if wish.method is None and best is not None and row_name(best, context) != row_name(row, context):
         notes.append(f"The report, which ranks all methods by test rows, has {row_name(best, context)} first.")
     return notes
 

@@ -72,7 +72,6 @@ def refit(
         dataset=dataset,
         setting=cell.setting_id,
         seed=cell.seed,
-        seeds=len(task.seeds),
         tried=list(dict.fromkeys(one.setting_id for one in task.cells if one.contents == "predictions")),
         leaderboard=choice.leaderboard,
         row=choice.row,

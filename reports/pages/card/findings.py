@@ -70,8 +70,6 @@ class Tested:
         The score above which it accepts, if that explains every decision.
     by_lot : float
         The share of rows whose answer changes when its lots are drawn again.
-    helped_choose : float
-        The share of the test rows that are validation rows of other seeds.
     """
 
     against: str | None
@@ -86,7 +84,6 @@ class Tested:
     cutoff: float | None
     by_lot: float
     near_constant: bool
-    helped_choose: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +97,6 @@ class CardFindings:
     dataset: DatasetInfo
     setting: SettingId
     seed: int
-    seeds: int
     tried: list[SettingId]
     leaderboard: Leaderboard | None
     row: LeaderboardRow | None

@@ -272,11 +272,6 @@ def _search(found: CardFindings) -> Part:
             f"Of the fairness methods that meet the requirement on validation rows, and do not use a person's group to "
             f"decide, it has the highest {objective} there."
         )
-    if found.tested and found.tested.helped_choose and len(leaderboard.rows) > 1 and not found.is_asked:
-        notes.append(
-            f"Other seeds' validation rows, which had a say in the choice of method, include "
-            f"{found.tested.helped_choose:.0%} of its test rows. That may flatter its test values a little."
-        )
 
     def order(row: LeaderboardRow) -> tuple[bool, bool, bool, float]:
         is_rival = context.methods[row.method].is_plain and row.classifier == chosen.against
@@ -284,8 +279,7 @@ def _search(found: CardFindings) -> Part:
 
     rows = [_candidate(row, leaderboard, found) for row in sorted(leaderboard.rows, key=order)[:MOST_CANDIDATES]]
     some = f" These are {len(rows)} of {len(leaderboard.rows)} candidates." * (len(rows) < len(leaderboard.rows))
-    means = f", as means over {found.seeds} seeds that each choose a setting" * (found.seeds > 1)
-    caption = f"On validation rows{means}, so the values differ from those on test rows.{some}"
+    caption = f"On validation rows, so the values differ from those on test rows.{some}"
     gap = _heading(leaderboard.criterion, f" by {found.dataset.protected}")
     headings = ["Candidate", _heading(context.objective_metric), gap, "Meets the requirement", "Remark"]
     return Part("Why this model", _table("search", caption, headings, rows), notes=notes)

@@ -58,8 +58,6 @@ def test_the_values_are_the_saved_models_own_beside_the_incumbents(run_book, mak
         [lowest.sum(), good[lowest].mean()], abs=6e-4
     )
     assert "with a score above 0.8," in model.card_.to_markdown()
-    others = results.predictions("reweighing", seed=0, split="validation")["row"]
-    assert f"include {rows.index.isin(others).mean():.0%} of its test rows" in model.card_.to_markdown()
 
 
 def test_the_card_says_which_rows_trained_the_model(run_book, make_book):

@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 
 from evenhand.bench import Results, Study, run
+from evenhand.bench.deciding import choice
 from evenhand.bench.deciding.choice import Wish, choose
 from evenhand.datasets import InputError, from_frame
 from evenhand.methods import Reweighing
@@ -71,13 +72,26 @@ def test_a_frames_options_hold_for_new_rows(make_book, cli):
     np.testing.assert_allclose(scores, stored["score"], atol=1e-6)
 
 
-def test_test_rows_have_no_say_in_the_winner(run_book):
+def test_test_rows_have_no_say_in_the_winner(run_book, monkeypatch):
     results = run_book(["reweighing", "massaging"], budgets=[0.5])
     (leaderboard,) = results.leaderboards
     expected = max(leaderboard.rows, key=lambda row: row.validation_objective).method
     for rows in (leaderboard.rows, leaderboard.rows[::-1]):
-        results.analysis.leaderboards = [replace(leaderboard, rows=rows)]
+        monkeypatch.setattr(choice, "leaderboards", lambda task, rows=rows: [replace(leaderboard, rows=rows)])
         assert choose(results.analysis, Wish())[0].method == expected
+
+
+@pytest.mark.parametrize("flattered", ["reweighing", "massaging"])
+def test_other_seeds_have_no_say_in_the_winner_since_they_see_its_test_rows(run_book, flattered):
+    analysis = run_book(["reweighing", "massaging"], rows=1000, budgets=[0.5], seeds=2).analysis
+    expected = choose(analysis, Wish()).cell.method
+    (task,) = analysis.tasks.values()
+    for place, result in enumerate(task.results):
+        if (result.cell.method, result.cell.seed) == (flattered, 1):
+            task.results[place] = replace(result, validation=result.validation._replace(objective=10))
+    del analysis.leaderboards
+    assert choose(analysis, Wish()).cell.method == expected
+    assert choose(analysis, Wish(seed=1)).cell.method == flattered
 
 
 def test_no_method_is_taken_unasked_if_all_that_qualify_use_the_group(run_book):
