@@ -21,7 +21,7 @@ def test_no_table_takes_the_default_folder_of_another(cli, make_loans):
         before = files_in("results")
         assert cli("run", "--data", name, *ROLES, *QUICK).exit_code == 0
         assert before.items() <= files_in("results").items()
-    assert "results/loans\n" in cli("run", "--data", "loans.csv", *ROLES, *QUICK, "--drop", "skill").stderr
+    assert "results/loans:" in cli("run", "--data", "loans.csv", *ROLES, *QUICK, "--drop", "skill").stdout
     assert sorted(path.name for path in Path("results").iterdir()) == ["cards", "loans", "loans-2"]
 
 
