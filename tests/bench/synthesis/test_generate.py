@@ -177,7 +177,7 @@ class Resampler(Generator):
 
 @pytest.fixture
 def _with_resampler(monkeypatch):
-    monkeypatch.setattr(generation, "get_method", lambda name: Resampler if name == "resampler" else get_method(name))
+    monkeypatch.setattr(generation, "get_method", lambda name, given: get_method(name, {"resampler": Resampler}))
 
 
 @pytest.mark.usefixtures("_with_resampler")
