@@ -123,7 +123,8 @@ def test_one_persons_cells_change_how_no_other_row_is_read():
 def test_a_private_table_is_useful_and_holds_nothing_of_a_stranger_with_many_rows(cli):
     with_a_stranger(loans(), 600).to_csv("loans.csv", index=False)
     kinds = ["--type", "opened=date", "--unfavorable", "no", "--unfavorable", "sued"]
-    done = cli("generate", *FLAGS, *kinds, "--method", QUICK, "--epsilon", 5, "--person", "customer", "--most-rows", 2)
+    budget = ["--epsilon", 5, "--person", "customer", "--most-rows", 2]
+    done = cli("generate", *FLAGS, *kinds, "--method", f"{QUICK},gap=0.3", *budget)  # Parity would cost income's say.
     assert done.exit_code == 0, done.output
     made, statement = pd.read_csv("new.csv"), " ".join(Path("new.csv.privacy.txt").read_text("utf-8").split())
     assert list(made) == ["sex", "age", "income", "town", "opened", "repaid"]
@@ -131,7 +132,7 @@ def test_a_private_table_is_useful_and_holds_nothing_of_a_stranger_with_many_row
     assert made["age"].max() < 64
     assert made["income"].max() < 2**16
     assert made["opened"].min() > "2014"
-    assert made["income"].corr(made["repaid"] == "yes") > 0.3
+    assert made["income"].corr(made["repaid"] == "yes") > 0.5
     assert "ε = 5 and δ = 1e-09, for one person" in statement
     assert "At most 2 of each person’s rows" in statement
     assert "income (number), town (category), opened (date)" in statement
