@@ -55,7 +55,7 @@ def test_one_fit_serves_all_test_values(loans, tmp_path, no_charts, monkeypatch)
         lambda self, X, *args, **named: fits.append(X.shape[0]) or fit(self, X, *args, **named),
     )
     run_study(loans, STATES, tmp_path, ["threshold-optimizer"], frontiers=False)
-    assert np.count_nonzero(fits) == 2  # Settings are checked by a fit on no rows.
+    assert np.count_nonzero(fits) == 2 * 3  # Seeds and folds. Settings are checked by a fit on no rows.
 
 
 def test_an_official_split_can_train_on_all_its_training_rows(loans):
