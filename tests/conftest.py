@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -126,14 +127,63 @@ def compile_latex(program):
     return compile_
 
 
-@pytest.fixture(scope="module")
-def browser(program):
-    """Headless Chromium, with a log of what it requests and reports."""
+def _chromium(program):
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
     options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in [*flags.split(), "disable-sync", *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
+    flags += " disable-sync blink-settings=preferredColorScheme=0"
+    for flag in [*flags.split(), *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
         options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as opened:
+    opened = webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
+    permissions = ["clipboardReadWrite", "clipboardSanitizedWrite"]
+    opened.execute_cdp_cmd("Browser.grantPermissions", {"permissions": permissions})
+    return opened
+
+
+def _firefox(program):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox") or program("firefox-esr")
+    options.add_argument("--headless")
+    options.set_preference("layout.css.prefers-color-scheme.content-override", 0)
+    options.set_preference("dom.events.testing.asyncClipboard", True)
+    return webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver")))
+
+
+@pytest.fixture(scope="module", params=[_chromium, _firefox], ids=["chromium", "firefox"])
+def browser(request, program):
+    """A headless browser in dark mode, whose clipboard a test may read."""
+    with request.param(program) as opened:
         yield opened
+
+
+@pytest.fixture
+def show(browser):
+    """Open a page afresh, on a screen of some width."""
+
+    def show_(path, width=1300):
+        if browser.name == "chrome":
+            size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+            browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        else:
+            browser.set_window_size(width, 1000)  # Firefox keeps 500 pixels, which still get the layout for phones.
+        browser.get("about:blank")
+        browser.get(path.as_uri())
+        return browser
+
+    return show_
+
+
+@pytest.fixture
+def assert_self_contained(browser):
+    """Check that the open page shows its images and, where the browser keeps logs, fetched nothing and had no error."""
+
+    def check(images):
+        assert browser.execute_script("return [...document.images].filter(one => one.naturalWidth).length") == images
+        if browser.name == "chrome":
+            events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+            urls = {one["params"]["request"]["url"] for one in events if one["method"] == "Network.requestWillBeSent"}
+            assert {url for url in urls if not url.startswith(("data:", "chrome", "about:"))} == {browser.current_url}
+            assert browser.get_log("browser") == []
+
+    return check

@@ -1,7 +1,6 @@
 import base64
 import hashlib
 import io
-import json
 import shlex
 import subprocess
 from datetime import UTC, datetime
@@ -35,18 +34,19 @@ def found(file):
 
 
 @pytest.fixture(scope="module")
-def page(found, file, browser):
+def html(found, file):
     file.with_suffix(".html").write_text(found.to_html(), encoding="utf-8")
-    browser.get(file.with_suffix(".html").as_uri())
-    return browser
+    return file.with_suffix(".html")
 
 
-def test_nothing_is_fetched_and_every_figure_shows(page, found):
-    events = [json.loads(entry["message"])["message"] for entry in page.get_log("performance")]
-    requests = [event["params"]["request"] for event in events if event["method"] == "Network.requestWillBeSent"]
-    assert {one["url"] for one in requests if not one["url"].startswith(("data:", "chrome"))} == {page.current_url}
-    widths = page.execute_script("return [...document.images].map(image => image.naturalWidth)")
-    assert (len(widths), min(widths) > 0, len(found.plots)) == (7, True, 7)
+@pytest.fixture
+def page(html, show):
+    return show(html)
+
+
+def test_nothing_is_fetched_and_every_figure_shows(page, found, assert_self_contained):
+    assert_self_contained(7)
+    assert len(found.plots) == 7
 
 
 def test_the_page_opens_with_findings_and_names_stay_text(page):
@@ -67,18 +67,14 @@ def test_the_page_says_what_was_left_out_and_how_to_repeat_it(page, found, file,
 
 def test_print_keeps_every_column_of_the_widest_table(page, file, program):
     pdf = file.with_suffix(".pdf")
-    pdf.write_bytes(base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", {})["data"]))
+    pdf.write_bytes(base64.b64decode(page.print_page()))
     printed = subprocess.check_output([program("pdftotext"), pdf, "-"], text=True)
     assert all(word in printed for word in ("Findings", "Impact", "SHA-256"))
 
 
-def test_a_phone_in_dark_mode_gets_light_text_and_no_sideways_scrolling(page):
-    size = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-    page.execute_cdp_cmd(
-        "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
-    )
-    assert page.execute_script("return document.documentElement.scrollWidth") <= 375
+def test_a_phone_in_dark_mode_gets_light_text_and_no_sideways_scrolling(html, show):
+    page = show(html, 375)
+    assert page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
     for tag in ("body", "td"):
         colors = (
             page.find_element(By.TAG_NAME, tag).value_of_css_property(name) for name in ("color", "background-color")

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import pytest
@@ -30,17 +29,8 @@ def tip_at(page, element):
     return WebDriverWait(page, 30).until(lambda _: ActionChains(page).move_to_element(element).perform() or tip.text)
 
 
-def test_nothing_is_fetched_and_every_figure_shows(page, results):
-    events = [json.loads(entry["message"])["message"] for entry in page.get_log("performance")]
-    requested = {
-        event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"
-    }
-    assert {url for url in requested if not url.startswith(("data:", "chrome", "about:"))} == {page.current_url}
-    assert page.get_log("browser") == []
-    widths = page.execute_script("return [...document.images].map(image => image.naturalWidth)")
-    drawn = page.find_elements(By.CLASS_NAME, "tradeoff")
-    assert len(widths) + len(drawn) == len(results.document.charts)
-    assert min(widths) > 0
+def test_nothing_is_fetched_and_every_figure_shows(page, results, assert_self_contained):
+    assert_self_contained(len(results.document.charts) - len(page.find_elements(By.CLASS_NAME, "tradeoff")))
 
 
 def test_hostile_names_stay_text_and_rates_are_one_click_away(page):
@@ -79,10 +69,10 @@ def test_a_mark_is_named_and_a_method_can_be_picked_out(page, results):
 
 
 def test_a_phone_in_dark_mode_gets_a_dark_page_and_no_sideways_scrolling(results, show):
-    page = show(results.folder / "report.html", 375, "dark")
+    page = show(results.folder / "report.html", 375)
     page.execute_script("document.querySelectorAll('main details').forEach(one => one.open = true)")
-    assert page.execute_script("return document.documentElement.scrollWidth") <= 375
-    assert page.find_element(By.TAG_NAME, "body").value_of_css_property("background-color") == "rgba(21, 25, 29, 1)"
+    assert page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+    assert page.execute_script("return getComputedStyle(document.body).backgroundColor") == "rgb(21, 25, 29)"
 
 
 def test_the_same_names_compile_in_latex(results, compile_latex):

@@ -142,7 +142,6 @@ def press(page, name, table="copied"):
 
 
 def copy(page, name, table="copied"):
-    page.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
     press(page, name, table)
     return page.execute_script("return navigator.clipboard.readText()")
 
@@ -177,8 +176,8 @@ def test_without_a_clipboard_the_text_is_shown(show, file):
 
 @pytest.mark.parametrize("width", [1300, 375])
 def test_print_has_every_table_column_and_heading(width, show, file, program):
-    page, pdf = show(file, width, "dark"), file.with_suffix(".pdf")
-    pdf.write_bytes(base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})["data"]))
+    page, pdf = show(file, width), file.with_suffix(".pdf")
+    pdf.write_bytes(base64.b64decode(page.print_page()))
     printed = subprocess.check_output([program("pdftotext"), "-layout", pdf, "-"], text=True)
     with_rows = [sheet for sheet in printed.split("\f") if re.search(r"row\d", sheet)]
     assert len(with_rows) > 1
@@ -199,7 +198,7 @@ def test_a_phone_says_that_columns_are_hidden_and_shows_no_value_without_its_sig
     hints = {name: page.find_element(By.CSS_SELECTOR, f"#{name} .scroll-hint") for name in ("wide", "narrow")}
     WebDriverWait(page, 30).until(lambda _: hints["wide"].is_displayed())
     assert not hints["narrow"].is_displayed()
-    assert page.execute_script("return document.documentElement.scrollWidth") <= 375
+    assert page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
     page.execute_script("document.querySelector('#wide .scroll').scrollLeft = 25")
     first, second = page.find_elements(By.CSS_SELECTOR, "#wide td")[:2]
     WebDriverWait(page, 30).until(lambda _: first.value_of_css_property("color") == "rgba(0, 0, 0, 0)")
