@@ -29,7 +29,7 @@ _KINDS = {
     "generator": "Makes synthetic training rows",
     "preprocessor": "Changes the training rows",
     "inprocessor": "Trains under a fairness aim",
-    "postprocessor": "Changes a classifier's decisions",
+    "postprocessor": "Changes a classifier's {answer}s",
 }
 
 
@@ -144,7 +144,7 @@ def _method_notes(marks: MethodMarks, context: Context) -> list[MethodNote]:
         kind = "A control" if method.control else _KINDS.get(method.kind, method.kind)
         uses_group = context.uses_group(name, "", context.datasets)
         sentences = [
-            f"{kind}. {ACCESS[uses_group]}." if is_ranked else "",
+            f"{kind.format(answer=context.outcome.answer)}. {ACCESS[uses_group]}." if is_ranked else "",
             method.summary.replace("``", ""),
             f"{method.citation}." if method.citation else "",
         ]

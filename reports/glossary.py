@@ -7,7 +7,7 @@ from evenhand.reports.tables.table import Table
 
 TRADEOFF_SCORE = (
     "How cheaply a method's settings close the gap. 1 closes it at no cost, and 0 is no better than mixing the plain "
-    "classifier's decisions with one decision for everyone."
+    "classifier with one that treats everyone the same."
 )
 WORDS = {
     "95% interval": "The range of true values that fit the data. It is written in brackets: [low, high].",
@@ -23,7 +23,7 @@ WORDS = {
     "frontier": "The most accurate rules that could be found at each gap, with boosting. Methods are held against it.",
     "group-blind": "It decides without being told a person's group, though it may use the groups to train.",
     "held-out": "Real rows that the generator never saw.",
-    "near-constant": "It gives nearly everyone the same decision, which closes any gap and is of no use.",
+    "near-constant": "It treats nearly everyone the same, which closes any gap and is of no use.",
     "noise floor": "The gap that chance alone gives: the mean when groups are assigned at random.",
     "plain classifier": "The classifier with no fairness method.",
     "qualifies": "It meets the budget on validation rows, and is not near-constant.",

@@ -33,6 +33,18 @@ def metric_cell(metric: Metric) -> TableCell:
     return TableCell(metric_label(metric), meaning=metric.meaning)
 
 
+def score_scale(context: Context) -> str:
+    """Return a sentence on what the ends of the trade-off score mean."""
+    mix = f"mixing plain and constant {context.outcome.answer}s"
+    return f"A trade-off score of 0 is no better than {mix}; 1 closes the gap at no cost."
+
+
+def near_constant(context: Context) -> str:
+    """Return what is wrong with a near-constant row, as a sentence without its full stop."""
+    same = f"gives nearly everyone the same {context.outcome.answer}"
+    return f"In at least one seed, it {same} or hardly does better than that"
+
+
 def symbol(parameter: str) -> str:
     """Return the usual symbol for a parameter, or else its name."""
     return _SYMBOLS.get(parameter, parameter)

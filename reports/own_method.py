@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Leaderboard, LeaderboardRow, PairedTest, Standing
-from evenhand.reports.labels import classifier_title, joined, row_name, some_names, stated
+from evenhand.reports.labels import classifier_title, joined, near_constant, row_name, some_names, stated
 from evenhand.reports.tables.table import number
 
 
@@ -16,7 +16,7 @@ def own_method_summary(leaderboard: Leaderboard, context: Context) -> Iterator[s
     status = "qualifies" if own.qualifies else "cannot be checked" if leaderboard.why_undefined else "does not qualify"
     yield f"The study's own method, {row_name(own, context)}, {status} for {leaderboard.title}."
     if own.near_constant:
-        yield "It gives nearly everyone the same decision in at least one seed."
+        yield f"{near_constant(context)}."
     for measure, title in [("objective", context.objective.title), ("unfairness", "fairness")]:
         found = _by_standing(leaderboard, measure)
         ahead, behind, undecided = found["better"], found["worse"], found["undecided"]
@@ -43,7 +43,7 @@ def own_method_claim(leaderboard: Leaderboard, context: Context) -> str:
         f"{met} that budget on validation rows."
     ]
     if own.near_constant:
-        sentences.append("It gives nearly everyone the same decision in at least one seed.")
+        sentences.append(f"{near_constant(context)}.")
     rivals = _rival_names(leaderboard.own_comparisons, context)
     for measure, noun in [("objective", context.objective.title), ("unfairness", "unfairness")]:
         found = _by_standing(leaderboard, measure)

@@ -11,7 +11,7 @@ from evenhand.metrics.intervals import Estimate
 from evenhand.reports.affected import against_name, watched_caveats, watched_sentences
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Alternative, ChosenMethod, Leaderboard, LeaderboardRow, PairedTest, TaskFindings
-from evenhand.reports.labels import classifier_title, joined, row_name, some_names, stated
+from evenhand.reports.labels import classifier_title, joined, near_constant, row_name, some_names, stated
 from evenhand.reports.own_method import own_method_summary
 from evenhand.reports.tables.annotations import main_budget
 from evenhand.reports.tables.table import number
@@ -21,7 +21,6 @@ _OUTCOMES = {
     "broke": "so the budget broke on test rows",
     "undecided": "so the study cannot tell whether the budget holds",
 }
-_NEAR_CONSTANT = "In at least one seed, it gives nearly everyone the same decision or hardly does better than that"
 
 
 def verdicts(task: TaskFindings, context: Context) -> list[str]:
@@ -104,10 +103,10 @@ def _starting_point(leaderboard: Leaderboard, context: Context) -> str:
     row = leaderboard.verdict.plain
     if row is None:
         return ""
-    collapse = f" {_NEAR_CONSTANT}, so a small gap would say nothing about fairness." if row.near_constant else ""
+    collapse = f" {near_constant(context)}, so a small gap would say nothing about fairness."
     return (
         f"With no fairness method, {classifier_title(row.classifier, context)} has {_objective(row, context)} "
-        f"and its {leaderboard.criterion.noun} is {stated(row.gap)}.{collapse}"
+        f"and its {leaderboard.criterion.noun} is {stated(row.gap)}.{collapse if row.near_constant else ''}"
     )
 
 
@@ -175,7 +174,7 @@ def _nearest(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
         yield f"Its {context.objective.title} is {stated(row.objective)}."
     else:
         yield f"The nearest to qualifying is {row_name(row, context)}, with {_objective(row, context)}."
-    yield f"{_NEAR_CONSTANT}." if row.near_constant else budget_sentence(row, leaderboard)
+    yield f"{near_constant(context)}." if row.near_constant else budget_sentence(row, leaderboard)
     yield from _watched(row, leaderboard, context)
 
 
@@ -196,7 +195,7 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
     yield from _watched(best, leaderboard, context)
     yield from _other_criteria(best, leaderboard, context)
     if best.near_constant:
-        yield f"{_NEAR_CONSTANT}."
+        yield f"{near_constant(context)}."
     if best.levels_down:
         yield "It narrows the gap by lowering the favored group's rate, and hardly raises any group's."
     if has_rivals:

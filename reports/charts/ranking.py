@@ -14,7 +14,7 @@ from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Ranking, RankingRow
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.labels import ACCESS
+from evenhand.reports.labels import ACCESS, score_scale
 from evenhand.reports.ranking import method_name
 from evenhand.reports.tables.ranking import timing
 from evenhand.reports.tables.table import number
@@ -30,10 +30,7 @@ _LINE = 0.125
 _INK, _SOFT = "#24292f", "#59636e"
 _FILLS = {False: "#6fb1dc", True: "#f0ab78"}
 _BOLD: dict[str, Any] = {"weight": "bold", "family": WHOLE}
-_KEY = (
-    "1 closes the gap at no cost. 0 is no better than mixing plain and constant decisions.",
-    "Group-blind methods decide without being told a person's group.",
-)
+_BLIND = "Group-blind methods decide without being told a person's group."
 _HEADING_COLORS = {False: COLORS[0], True: "#b04c00"}
 
 
@@ -59,7 +56,7 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
         "† Did not run on every task, and scores 0 there." * bool(partial),
     ]
     # The key is in the figure, so that it can stand alone.
-    paragraphs = [*_KEY, " ".join(filter(None, symbols))]
+    paragraphs = [score_scale(context), _BLIND, " ".join(filter(None, symbols))]
     key = [line for text in paragraphs for line in wrap(text, 50 + 46 * len(rankings))]
 
     def paint(figure: "Figure") -> None:

@@ -9,6 +9,7 @@ from evenhand.metrics.objective import Objective
 from evenhand.reports.context import Context
 from evenhand.reports.document import Part
 from evenhand.reports.findings import Findings, TaskFindings
+from evenhand.reports.labels import score_scale
 from evenhand.reports.tables.pivot import pivot
 from evenhand.reports.tables.spec import TableSpec
 from evenhand.reports.tables.table import Note, Section, Table, TableCell
@@ -119,7 +120,7 @@ def _main_tables(context: Context) -> list[TableSpec]:
         ),
         TableSpec(
             name="training-table",
-            title="Fair tables and fair decisions",
+            title=f"Fair tables and fair {context.outcome.answer}s",
             caption="The table that each method trains its classifier on (label gap, attacker error), and what that "
             "classifier then does on real test rows.",
             metrics=[
@@ -188,8 +189,7 @@ def _tradeoff_tables(context: Context) -> list[TableSpec]:
         TableSpec(
             name="tradeoff-scores",
             title="Trade-off scores",
-            caption="How much of the way each method's settings go from mixing plain and constant decisions (0) to "
-            "closing the gap at no cost (1).",
+            caption=score_scale(context),
             metrics=[criterion.tradeoff_score for criterion in context.measured_criteria],
             rows=["method", "classifier"],
             methods=[name for name, method in context.methods.items() if not method.control],

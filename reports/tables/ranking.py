@@ -11,13 +11,12 @@ from evenhand.reports.context import Context
 from evenhand.reports.findings import Aim, RankedMethods, Ranking, RankingRow
 from evenhand.reports.formats.files import file_stem
 from evenhand.reports.glossary import TRADEOFF_SCORE
-from evenhand.reports.labels import ACCESS, classifier_label, title_column
+from evenhand.reports.labels import ACCESS, classifier_label, score_scale, title_column
 from evenhand.reports.ranking import method_name, omissions, table_name
 from evenhand.reports.tables.annotations import NEEDS_GROUP, RAN_HERE
 from evenhand.reports.tables.table import Note, Notes, Section, Table, TableCell, interval_cell, number
 
 TASKS_IN_A_TABLE = 20
-_SCORE = "A trade-off score of 0 is no better than mixing plain and constant decisions; 1 closes the gap at no cost."
 _PARTLY = "Did not run on every task. Where it did not, it scores 0 and has the plain classifier's gap."
 _CLASSIFIER = "Validation rows choose it in each task and seed. This is the commonest choice, with its share."
 _TEST = (
@@ -68,7 +67,7 @@ def overall_table(ranking: Ranking, subset: RankedMethods, context: Context) -> 
     remarks = [*[_TEST] * (not ranking.too_few), *timing(ranking, context), *omissions(ranking)]
     return Table(
         name=table_name(ranking, subset),
-        caption=f"Ranking for {title}. Values are means over datasets. {interval} {_SCORE}",
+        caption=f"Ranking for {title}. Values are means over datasets. {interval} {score_scale(context)}",
         header=[header],
         sections=[Section("", rows)],
         stub=3,
@@ -108,8 +107,8 @@ def score_tables(ranking: Ranking, context: Context) -> Iterator[Table]:
             sections[row.uses_group].append(cells)
         yield Table(
             name=file_stem(f"scores-{ranking.criterion.id}" + (f"-{start // TASKS_IN_A_TABLE + 1}" if start else "")),
-            caption=f"Trade-off scores for {ranking.criterion.title} on each task, as means over seeds. {_SCORE} Bold "
-            "is a task's highest. A dash is a method that did not run, and counts as 0.",
+            caption=f"Trade-off scores for {ranking.criterion.title} on each task, as means over seeds. "
+            f"{score_scale(context)} Bold is a task's highest. A dash is a method that did not run, and counts as 0.",
             header=[list(map(TableCell, ["Method", *(labels[task] for task in shown), "Mean"]))],
             sections=[Section(ACCESS[uses_group], rows) for uses_group, rows in sections.items() if rows],
             title=f"Scores by task: {ranking.criterion.title}",
