@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import get_args
 
 from evenhand.metrics import METRICS, Metric
 from evenhand.metrics.intervals import Estimate
@@ -13,6 +14,7 @@ from evenhand.reports.pages.audit.values import (
     RATE_TITLES,
     Band,
     Breakdown,
+    GateVerdict,
     GroupRates,
     Requirement,
     Scan,
@@ -129,8 +131,10 @@ def requirement_table(requirements: list[Requirement]) -> Table:
         for check in requirement.checks:
             where = TableCell(f"{check.where}: {check.group}" if check.group else check.where)
             widest = [TableCell(_ends(check.with_left_out or check.estimate))] * has_left_out
-            verdict = TableCell(check.verdict, bold=check.verdict != "passed")
-            rows.append([where, _bare(notes, check.estimate), *widest, verdict])
+            rank = get_args(GateVerdict).index(check.verdict)
+            rows.append(
+                [where, _bare(notes, check.estimate), *widest, TableCell(check.verdict, bold=rank > 0, rank=rank)]
+            )
         sections.append(Section(f"{requirement.text}: {requirement.verdict_in_words}", rows))
     caption = "A requirement passes only if each whole 95% interval meets it."
     header = _header("By", "Value", *["With left-out rows"] * has_left_out, "Verdict")

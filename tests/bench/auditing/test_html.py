@@ -65,6 +65,16 @@ def test_the_page_says_what_was_left_out_and_how_to_repeat_it(page, found, file,
     assert cli(*shlex.split(command)[1:-1], "json").stdout.strip() == found.to_json()
 
 
+def test_verdicts_sort_from_passed_to_failed_and_not_by_the_alphabet(decisions, show, tmp_path):
+    table = decisions({"A": (300, 1000), "B": (500, 1000), "C": (700, 1000)})
+    found = audit(table, prediction="decision", selected="yes", protected="group", require="selection_rate>=0.5")
+    (tmp_path / "page.html").write_text(found.to_html(), encoding="utf-8")
+    page = show(tmp_path / "page.html")
+    page.find_element(By.CSS_SELECTOR, "#audit-requirements thead th:last-child").click()
+    verdicts = page.find_elements(By.CSS_SELECTOR, "#audit-requirements td:last-child")
+    assert [one.text for one in verdicts] == ["passed", "undecided", "failed"]
+
+
 def test_print_keeps_every_column_of_the_widest_table(page, file, program):
     pdf = file.with_suffix(".pdf")
     pdf.write_bytes(base64.b64decode(page.print_page()))

@@ -51,6 +51,8 @@ def test_errors_are_found_where_selection_is_even_and_described_in_words():
     for one in found.scan.subgroups:
         assert (one.rows, one.conditions[0]) == (is_planted.sum(), "age is at most 30")
         assert one.difference.low < 0.3 < one.difference.high
+        at_risk = table[is_planted & (table["paid"] == (one.harm == "wrongly refused"))]
+        assert one.rate_in_all == pytest.approx((at_risk["lent"] != at_risk["paid"]).mean())
     assert "People whose age is at most 30 and whose region is " in found.findings[-1]
     assert set(found.scan.columns_left_out) == {"customer_id", "letter"}
 
