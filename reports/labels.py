@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Container, Iterable, Sequence
-from math import isnan
+from math import inf, isnan
 from typing import Any
 
 from evenhand.metrics.declaration import Metric
@@ -162,7 +162,8 @@ def stated(estimate: Estimate, digits: int = 3, *, negated: bool = False) -> str
     value, low, high = estimate.value, estimate.low, estimate.high
     if negated:
         value, low, high = -value, -high, -low
-    interval = "" if isnan(low) else f" (95% interval {number(low, digits)} to {number(high, digits)})"
+    end = "any size" if high == inf else number(high, digits)
+    interval = "" if isnan(low) else f" (95% interval {number(low, digits)} to {end})"
     return number(value, digits) + interval
 
 

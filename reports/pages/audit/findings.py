@@ -1,12 +1,11 @@
 """What an audit shows and what it left out, in words for a reader who is no statistician."""
 
-import math
 from collections.abc import Iterator
 
-from evenhand.metrics.intervals import LEVEL, Estimate
+from evenhand.metrics.intervals import LEVEL
 from evenhand.reports.document import Banner
+from evenhand.reports.labels import NAMED_AT_MOST, stated
 from evenhand.reports.pages.audit.values import FOUR_FIFTHS, Breakdown, Harm, Requirement, Scan, Subgroup, Within
-from evenhand.reports.tables.table import number
 
 AT_RISK: dict[Harm, str] = {
     "refused": "all cases",
@@ -24,7 +23,6 @@ _OF_NUMBERS = {
     "group_bias": ("The bias (prediction minus label)", ""),
     "group_error": ("The error (RMSE)", "error_gap"),
 }
-_NAMED_AT_MOST = 4
 
 
 def state_findings(breakdowns: list[Breakdown], scan: Scan | None) -> list[str]:
@@ -93,7 +91,7 @@ def _evidence(requirement: Requirement) -> str:
         why = "and that interval misses the bound throughout"
     else:
         why = "and that interval lies on both sides of the bound"
-    return f"{where}, the value is {_with_interval(first.estimate, 3)}, {why}.{more}"
+    return f"{where}, the value is {stated(first.estimate, 3)}, {why}.{more}"
 
 
 def _selection(breakdown: Breakdown) -> Iterator[str]:
@@ -110,7 +108,7 @@ def _selection(breakdown: Breakdown) -> Iterator[str]:
     verdict = f", which is {'' if impact.reach else 'clearly '}{side} four fifths"
     if impact.verdict == "undecided":
         verdict = ", so the audit cannot tell whether it is under four fifths"
-    yield f"The ratio is {_with_interval(ratio, 3 if abs(ratio.value - FOUR_FIFTHS) < 0.01 else 2)}{verdict}."
+    yield f"The ratio is {stated(ratio, 3 if abs(ratio.value - FOUR_FIFTHS) < 0.01 else 2)}{verdict}."
     if impact.reach:
         yield f"With the rows that were left out, it could be from {impact.reach[0]:.2f} to {impact.reach[1]:.2f}."
     if impact.below[1:]:
@@ -139,7 +137,7 @@ def _within(whole: Breakdown, within: Within) -> Iterator[str]:
     for name in dict.fromkeys([min(pooled, key=lambda name: pooled[name].ratio.value), *turned[:1]]):
         yield (
             f"With {within.column} held fixed, the ratio of {name} to {whole.reference} is "
-            f"{_with_interval(pooled[name].ratio, 2)}, against {overall[name].ratio.value:.2f} overall."
+            f"{stated(pooled[name].ratio, 2)}, against {overall[name].ratio.value:.2f} overall."
         )
         if pooled[name].p_value >= 1 - LEVEL:
             yield "The audit cannot tell it from 1."
@@ -163,11 +161,9 @@ def _errors(breakdown: Breakdown) -> Iterator[str]:
         own, other = (1 - own, 1 - other) if rate == "tpr" else (own, other)
         yield f"The group {name} is {harm} in {own:.1%} of {AT_RISK[harm]}, against {other:.1%} for {reference}."
         if not is_significant:
-            stated = (
-                f"The difference in {rate.upper()} is {_with_interval(groups[name].comparisons[rate].difference, 3)}"
-            )
+            difference = stated(groups[name].comparisons[rate].difference)
             allowing = " Allowing for the number of groups, the" if len(breakdown.compared) > 2 else " The"
-            yield f"{stated}.{allowing} audit cannot tell it from chance."
+            yield f"The difference in {rate.upper()} is {difference}.{allowing} audit cannot tell it from chance."
 
 
 def _numbers(breakdown: Breakdown) -> Iterator[str]:
@@ -177,7 +173,7 @@ def _numbers(breakdown: Breakdown) -> Iterator[str]:
         known = sorted((one.value, group, one) for group, one in found.items() if one and one.is_defined)
         if len(known) < 2:
             continue
-        ends = (f"{_with_interval(one, breakdown.digits)} for {group}" for _, group, one in (known[0], known[-1]))
+        ends = (f"{stated(one, breakdown.digits)} for {group}" for _, group, one in (known[0], known[-1]))
         yield f"{words} goes from {' to '.join(ends)}."
         if (size := breakdown.metrics.get(gap)) and size.low <= 0 <= size.high:
             yield "The audit cannot tell that gap from chance."
@@ -191,7 +187,7 @@ def _ranking(breakdown: Breakdown) -> Iterator[str]:
         yield f"The score ranks people worst in the group {worst} and best in {best}."
     elif (gap := breakdown.metrics.get("auc_gap")) and gap.is_defined:
         yield (
-            f"The gap in AUC is {_with_interval(gap, 3)}, so the audit cannot tell whether the score ranks one group's "
+            f"The gap in AUC is {stated(gap, 3)}, so the audit cannot tell whether the score ranks one group's "
             "people better."
         )
 
@@ -201,15 +197,10 @@ def _subgroup(one: Subgroup) -> str:
     return (
         f"Scan: P{one.description[1:]} ({one.share:.1%} of the rows) are {one.harm} in {one.rate_in_all:.1%} of "
         f"{AT_RISK[one.harm]}, against {one.rest_in_all:.1%} for everyone else. In the rows that the search did not "
-        f"see, the ratio of how often they are {spared} is {_with_interval(one.ratio, 2)}."
+        f"see, the ratio of how often they are {spared} is {stated(one.ratio, 2)}."
     )
 
 
-def _with_interval(estimate: Estimate, digits: int) -> str:
-    high = "any size" if math.isinf(estimate.high) else number(estimate.high, digits)
-    return f"{number(estimate.value, digits)} (95% interval {number(estimate.low, digits)} to {high})"
-
-
 def _some(names: list[str]) -> str:
-    rest = len(names) - _NAMED_AT_MOST
-    return ", ".join(names[:_NAMED_AT_MOST]) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(names) - NAMED_AT_MOST
+    return ", ".join(names[:NAMED_AT_MOST]) + (f" and {rest} more" if rest > 0 else "")
