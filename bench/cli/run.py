@@ -59,13 +59,11 @@ def run_command(
         last_run.watch()
 
     from evenhand.bench.results.runner import run
-    from evenhand.datasets.reading.files.formats import STANDARD_INPUT
+    from evenhand.bench.study.dataset_entry import whole_path
 
     with refusing_bad_input():
         roles = column_roles(data, **columns)
-        # An option's path starts at the current folder, not at the study's.
-        file = data if data is None or str(data) == STANDARD_INPUT else data.expanduser().absolute()
-        own = [] if file is None else [{"file": file, **roles}]
+        own = [] if data is None else [{"file": whole_path(data), **roles}]
         results = run(
             study,
             datasets=[*(dataset or []), *own] or None,

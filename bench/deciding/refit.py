@@ -18,12 +18,11 @@ from evenhand.bench.running.rows import study_rows
 from evenhand.bench.running.settings import Pairing
 from evenhand.bench.store.manifest import CellInfo, Manifest
 from evenhand.bench.store.record import Place
-from evenhand.bench.study.dataset_entry import DatasetEntry
+from evenhand.bench.study.dataset_entry import DatasetEntry, whole_path
 from evenhand.bench.study.definition import Study
 from evenhand.bench.study.incumbent_entry import INCUMBENT
 from evenhand.bench.study.parsing import parse_entry
 from evenhand.datasets import Dataset, InputError, dataset_ids
-from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.datasets.reading.options import as_list
 from evenhand.methods import Method, get_method
 from evenhand.methods.estimators.parts import is_frozen
@@ -204,5 +203,4 @@ def _with_data(entry: DatasetEntry, data: Any) -> DatasetEntry:
         return entry
     if entry.file is None or not isinstance(data, str | Path):
         raise InputError("Give a file if the study read one, a Dataset if it took one, and nothing for a bundled one.")
-    file = data if str(data) == STANDARD_INPUT else Path(data).expanduser().absolute()
-    return entry.model_copy(update={"file": str(file)})
+    return entry.model_copy(update={"file": whole_path(data)})

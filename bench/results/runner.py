@@ -23,10 +23,10 @@ from evenhand.bench.store.folder import claim_folder, default_folder, replace_fi
 from evenhand.bench.store.manifest import FILE_NAME, Manifest
 from evenhand.bench.store.record import Record
 from evenhand.bench.study.checks import check_declarations, check_published
+from evenhand.bench.study.dataset_entry import whole_path
 from evenhand.bench.study.definition import Study, study_names
 from evenhand.datasets import InputError
 from evenhand.datasets.errors import unknown
-from evenhand.datasets.reading.files.formats import STANDARD_INPUT
 from evenhand.methods.plugins import load_plugins
 from evenhand.metrics.declaration import Metric
 from evenhand.reports.formats.terminal import printable
@@ -159,8 +159,8 @@ def _with_whole_paths(written: Any) -> Any:
     """Return an option whose files start at the current folder, and not at that of a bundled study."""
     if isinstance(written, list | tuple):
         return [_with_whole_paths(entry) for entry in written]
-    if isinstance(written, dict) and isinstance(file := written.get("file"), str | Path) and file != STANDARD_INPUT:
-        return written | {"file": str(Path(file).expanduser().absolute())}
+    if isinstance(written, dict) and isinstance(file := written.get("file"), str | Path):
+        return written | {"file": whole_path(file)}
     return written
 
 

@@ -129,6 +129,11 @@ class DatasetEntry(Strict):
         return from_file(path, name=self.id, **keywords)
 
 
+def whole_path(file: str | Path) -> str:
+    """Return an option's file as an entry's. It starts at the current folder, and not at the study's."""
+    return STANDARD_INPUT if str(file) == STANDARD_INPUT else str(Path(file).expanduser().absolute())
+
+
 def _move_to_extras(data: Dataset, column: str) -> Dataset:
     extras = pd.DataFrame(index=data.X.index) if data.extras is None else data.extras
     what = f"column in {data.name} to split by or to take scores from, named"
