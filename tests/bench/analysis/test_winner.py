@@ -1,7 +1,7 @@
 """The rules of a verdict, on any rows."""
 
 import re
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import combinations
 
 import numpy as np
@@ -84,8 +84,8 @@ def leaderboard_of(rows, difference):
 @settings(max_examples=300, deadline=None)
 def test_a_verdict_recommends_only_what_is_shown_and_has_an_interval_wherever_it_cannot_tell(rows, difference):
     leaderboard = leaderboard_of(rows, difference)
-    unused = dict.fromkeys(["dataset", "tidy", "values", "curves", "anchor", "uncounted", "withheld", "rare_label"])
-    text = " ".join(verdicts(TaskFindings(leaderboards=[leaderboard], seeds=3, **unused), CONTEXT))
+    unused = dict.fromkeys(field.name for field in fields(TaskFindings))
+    text = " ".join(verdicts(TaskFindings(**unused | {"leaderboards": [leaderboard], "seeds": 3}), CONTEXT))
     sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
     for sentence, following in zip(sentences, [*sentences[1:], ""], strict=True):
         if "cannot tell" in sentence:
