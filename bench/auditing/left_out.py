@@ -16,7 +16,7 @@ from evenhand.datasets.reading.left_out import count_left_out, describe_left_out
 from evenhand.metrics import METRICS
 from evenhand.metrics.intervals import Estimate
 from evenhand.metrics.predictions import Predictions
-from evenhand.reports.pages.audit.values import Breakdown, Check
+from evenhand.reports.pages.audit.values import OUTCOME_WITHHELD, Breakdown, Check
 
 _COUNTS_IN_A_WARNING = 6
 
@@ -32,6 +32,7 @@ def count_left_out_rows(sample: Sample, shown: ShownGroups, columns: Sequence[st
     }
     if len(columns) > 1:
         causes[f"without {columns[0]!r} (in selection rates only)"] = ~sample.has_outcome
+        causes[OUTCOME_WITHHELD] = shown.labeled.codes == UNKNOWN
     first = np.select(list(causes.values()), list(range(len(causes))), UNKNOWN)
     rows = np.flatnonzero(first != UNKNOWN)
     reasons, groups = np.array(list(causes), dtype=object), np.array([*grouping.names, None], dtype=object)

@@ -11,6 +11,7 @@ from evenhand.reports.labels import metric_cell
 from evenhand.reports.pages.audit.findings import AT_RISK, IN_NO_STRATUM
 from evenhand.reports.pages.audit.values import (
     NUMBER_TITLES,
+    OUTCOME_WITHHELD,
     RATE_TITLES,
     Band,
     Breakdown,
@@ -170,14 +171,16 @@ def _group_table(breakdown: Breakdown) -> Table:
     of_labels = [rate for rate in breakdown.overall.rates if rate != "selection_rate"]
     has_labels = bool(of_labels)
 
-    def row(name: str, group: GroupRates) -> list[TableCell]:
-        selection, withheld = group.rates["selection_rate"], group.rows_left_out.get("withheld", 0)
+    def counted(rows: int | None, withheld: int) -> TableCell:
         why = f"The rates leave out {withheld} of these rows, or a tiny group's could be worked out."
-        count = TableCell(f"{group.rows:,}", marks=notes.marks({why: 0 < withheld < group.rows}))
+        return TableCell("–") if rows is None else TableCell(f"{rows:,}", marks=notes.marks({why: 0 < withheld < rows}))
+
+    def row(name: str, group: GroupRates) -> list[TableCell]:
+        selection, count = group.rates["selection_rate"], counted(group.rows, group.rows_left_out.get("withheld", 0))
         is_set_aside = bool(group.left_out) and selection.is_defined
         marks = notes.marks({f"Left out of ratios and gaps: {group.left_out}.": is_set_aside})
         impact = TableCell("" if group is breakdown.overall else number(group.impact_ratio, 3), marks=marks)
-        outcomes = TableCell("–" if group.rows_with_outcome is None else f"{group.rows_with_outcome:,}")
+        outcomes = counted(group.rows_with_outcome, group.rows_left_out.get(OUTCOME_WITHHELD, 0))
         values = [_value(notes, group.rates[rate]) for rate in of_labels]
         return [TableCell(name), count, _value(notes, selection), impact, *[outcomes] * has_labels, *values]
 

@@ -21,6 +21,8 @@ NUMBER_TITLES = {"group_mean": "Mean prediction", "group_error": "RMSE", "group_
 """What it gives for each group if the label is a number."""
 
 FOUR_FIFTHS = 0.8
+OUTCOME_WITHHELD = "with the outcome withheld"
+"""Why a row with an outcome is in no rate that needs one: a tiny group's rates could be worked out."""
 
 GateVerdict = Literal["passed", "undecided", "failed"]
 Harm = Literal["refused", "wrongly refused", "wrongly selected", "misjudged"]

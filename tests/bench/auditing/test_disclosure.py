@@ -107,3 +107,13 @@ def test_a_study_and_an_audit_leave_out_the_same_people_and_agree(tmp_path):
 def test_a_tiny_group_does_not_take_one_with_nearly_its_name_along(decisions):
     table = decisions({"A": (30, 40), "B": (20, 40), "B\0": (1, 1)})
     assert audit(table, **ROLES).groups["B"].rates["selection_rate"].value == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_rate_that_leaves_out_a_few_outcomes_says_so():
+    cells = [("f", "a")] * 40 + [("m", "a")] * 40 + [("m", "b")] * 40 + [("f", "b")] * 6
+    table = pd.DataFrame(cells, columns=["sex", "race"]).assign(lent=[1, 0] * 63, paid=[1, 1, 0] * 41 + [None] * 3)
+    found = audit(table, prediction="lent", label="paid", favorable=1, protected=["sex", "race"], person="none")
+    women = found.by("sex").groups["f"]
+    assert (women.rows_with_outcome, women.rates["base_rate"].value) == (43, pytest.approx(27 / 40))
+    assert "3 of 'f' with the outcome withheld" in " ".join(found.omissions)
+    assert "The rates leave out 3 of these rows" in found.to_markdown()

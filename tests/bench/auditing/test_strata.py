@@ -4,7 +4,7 @@ from textwrap import wrap
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from scipy.stats.contingency import relative_risk
 
@@ -99,7 +99,8 @@ def test_a_group_that_is_never_selected_has_a_bounded_ratio(table_of):
     assert 3 / 50 < found.within.pooled["f"].ratio.high < 0.2  # The rule of three, among 50 expected.
 
 
-@settings(max_examples=10, deadline=None, phases=[Phase.generate])
+@settings(max_examples=10, deadline=None, phases=[Phase.explicit, Phase.generate])
+@example([4, 0, 0, 4, 1, 0, 5, 9, 0, 30, 0, 0], 23)
 @given(st.lists(st.sampled_from([0, 1, 2, 4, 5, 9, 30]), min_size=12, max_size=12), st.integers(0, 99))
 def test_neither_a_stratum_nor_what_subtraction_leaves_is_of_under_five_people(sizes, seed):
     cells = [(sex, race, dept) for sex in "fm" for race in "ab" for dept in ("A", "B", None)]
@@ -111,10 +112,8 @@ def test_neither_a_stratum_nor_what_subtraction_leaves_is_of_under_five_people(s
     for whole in found.breakdowns:
         for name, group in whole.groups.items():
             rows = group.rows - group.rows_left_out.get("withheld", 0)
-            for count, total, rate in [
-                ("rows", rows, "selection_rate"),
-                ("rows_with_outcome", group.rows_with_outcome, "base_rate"),
-            ]:
+            outcomes = (group.rows_with_outcome or 0) - group.rows_left_out.get("with the outcome withheld", 0)
+            for count, total, rate in [("rows", rows, "selection_rate"), ("rows_with_outcome", outcomes, "base_rate")]:
                 parts = [stratum.groups[name] for stratum in whole.within.strata.values()]
                 shown = [getattr(part, count) for part in parts if part.rates[rate].is_defined]
                 assert not shown or (min(shown) >= 5 and not 0 < total - sum(shown) < 5)
