@@ -95,17 +95,18 @@ def _rows_to_show(sample: Sample, groups: Grouping, strata: Grouping, rows: np.n
     cells = groups.split(strata.codes, len(strata.names))
     people = np.arange(len(sample)) if sample.people is None else sample.people
     rows, rng = rows & (cells.codes != UNKNOWN), np.random.default_rng(0)
-    while True:
+    while rows.any():
         sizes = sample.count_people(cells.among(rows))
         rows = rows & ~is_too_few(sizes)[cells.codes]
         rest, sizes = sample.count_people(groups.among(~rows)), sizes.reshape(len(groups.names), -1)
         exposed = np.flatnonzero((rest > 0) & is_too_few(rest) & ~is_too_few(sizes).all(axis=1))
         if not len(exposed):
-            return np.asarray(rows)
+            break
         for group in exposed:
             in_largest = rows & (cells.codes == group * sizes.shape[1] + sizes[group].argmax())
             drawn = rng.choice(np.unique(people[in_largest]), FEWEST_PEOPLE, replace=False)
             rows = rows & ~(in_largest & np.isin(people, drawn))
+    return np.asarray(rows)
 
 
 def mantel_haenszel(sample: Sample, sides: np.ndarray, strata: np.ndarray) -> Pooled:

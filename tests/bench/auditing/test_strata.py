@@ -101,6 +101,7 @@ def test_a_group_that_is_never_selected_has_a_bounded_ratio(table_of):
 
 @settings(max_examples=10, deadline=None, phases=[Phase.explicit, Phase.generate])
 @example([4, 0, 0, 4, 1, 0, 5, 9, 0, 30, 0, 0], 23)
+@example([9, 4, 1, 2, 0, 0, 0, 2, 2, 1, 5, 4], 73)  # Every group of the intersection is withheld.
 @given(st.lists(st.sampled_from([0, 1, 2, 4, 5, 9, 30]), min_size=12, max_size=12), st.integers(0, 99))
 def test_neither_a_stratum_nor_what_subtraction_leaves_is_of_under_five_people(sizes, seed):
     cells = [(sex, race, dept) for sex in "fm" for race in "ab" for dept in ("A", "B", None)]
