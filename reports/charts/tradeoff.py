@@ -73,9 +73,8 @@ def shared_tradeoff_charts(
         series = [one for one in points.with_classifier(classifier, context) if one.entry in leaders or not is_crowded]
         if series:
             title = dataset.label + f"\n{classifier_title(classifier, context)}" * (len(points.classifiers) > 1)
-            panels.append(
-                Panel(title, series, points.frontiers, points.limits(series, context.budgets_of[criterion.id]))
-            )
+            limits = points.limits(series, context.budgets_of[criterion.id])
+            panels.append(Panel(title, series, points.frontiers, limits, dataset.id))
     caption = (
         f"{context.objective_metric.title} against the {criterion.noun} on each task's test rows, with the "
         f"classifier that is best on its validation rows, unless few methods ran with that one. {_READING}"

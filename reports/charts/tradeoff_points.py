@@ -48,12 +48,16 @@ class Limits(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """``frontiers`` has the (gap, objective) of each rule, by whether it uses the group."""
+    """``frontiers`` has the (gap, objective) of each rule, by whether it uses the group.
+
+    A page's filter hides a panel that names the id of a ``dataset`` which is not picked.
+    """
 
     title: str
     series: list[Series]
     frontiers: dict[bool, np.ndarray]
     limits: Limits
+    dataset: str = ""
 
 
 class Tradeoff(NamedTuple):

@@ -93,13 +93,19 @@ function makePickable(form) {
     view.querySelector("table").dispatchEvent(new Event("changed"));
   }
 
+  function update() {
+    given.rankings.forEach(show);
+    const unpicked = boxes.filter((box) => !box.checked).map((box) => box.value);
+    for (const panel of all(".panel")) panel.style.display = unpicked.includes(panel.dataset.of) ? "none" : "";
+  }
+
   form.onchange = ({ target }) => {
     const fits = (box) => [domain, size].every((menu) => !menu.selectedIndex || menu.value === given.datasets[box.value][menu.name]);
     if (target === domain || target === size) for (const box of boxes) box.checked = fits(box);
     else if (boxes.includes(target)) domain.selectedIndex = size.selectedIndex = 0;
-    given.rankings.forEach(show);
+    update();
   };
-  form.onreset = () => setTimeout(() => given.rankings.forEach(show)); // The form is reset after its event.
-  given.rankings.forEach(show);
+  form.onreset = () => setTimeout(update); // The form is reset after its event.
+  update();
 }
 all("#Picker").forEach(makePickable);

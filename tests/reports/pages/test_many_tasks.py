@@ -30,6 +30,28 @@ def test_the_page_opens_with_the_ranking_and_folds_each_task_away(results, show)
     assert page.find_element(By.ID, "best-loans2").is_displayed()
 
 
+def side_by_side(page):
+    figure = page.find_element(By.ID, "Figure-tradeoffs-demographic-parity")
+    figure.find_element(By.XPATH, "../summary").click()
+    return figure
+
+
+@pytest.mark.parametrize("width", [1300, 375])
+def test_the_legend_stays_in_view_down_to_the_last_panel(width, results, show):
+    page = show(results.folder / "report.html", width)
+    first = side_by_side(page).find_element(By.CSS_SELECTOR, ".legend button")
+    page.execute_script("arguments[0].closest('figure').querySelector('.panel:last-child').scrollIntoView()", first)
+    on_top = "const { x, y } = arguments[0].getBoundingClientRect(); return document.elementFromPoint(x + 30, y + 5)"
+    assert page.execute_script(on_top, first) == first
+
+
+def test_the_panels_are_those_of_the_datasets_that_are_picked(results, show):
+    page = show(results.folder / "report.html")
+    titles = side_by_side(page).find_elements(By.CLASS_NAME, "panel-title")
+    page.find_element(By.CSS_SELECTOR, "[name=dataset][value=loans1]").click()
+    assert [title.text[:6] for title in titles if title.is_displayed()] == ["loans0", "loans2", "loans3"]
+
+
 def test_the_rankings_bars_are_as_long_as_the_scores_and_it_is_saved_as_svg(results):
     (axes,) = results.plots["ranking"].draw().axes
     lengths = [path.vertices[:, 0].max() for path in axes.collections[0].get_paths()]
