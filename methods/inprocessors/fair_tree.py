@@ -16,6 +16,8 @@ from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import group_contrast, row_weights
 
+DENSE_SHARE = 0.1  # A matrix with more entries than this that are not 0 is written out in full.
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FairTree(Inprocessor):
@@ -81,6 +83,9 @@ def _grow(
 ) -> tuple[DecisionTreeClassifier, np.ndarray]:
     """Return the tree, and each training row's leaf."""
     matrix = encoding.sparse(train.X).astype(np.float32)
+    # An array gives the same tree up to three times as fast. With weights, its sums would round otherwise.
+    if train.weights is None and matrix.nnz > DENSE_SHARE * np.prod(matrix.shape):
+        matrix = matrix.toarray(order="F")
     tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=leaf_size, random_state=seed)
     return tree, tree.fit(matrix, train.y, sample_weight=train.weights).apply(matrix)
 
