@@ -79,11 +79,11 @@ class OneHotEncoding:
                 filler, center, scale = self.scaling[name]
                 numbers = X[name].to_numpy(dtype=float)
                 missing = np.isnan(numbers)
-                positions += [np.full(len(X), start + offset) for offset in range(width)]
+                positions += [np.broadcast_to(start + offset, len(X)) for offset in range(width)]
                 values += [(np.where(missing, filler, numbers) - center) / scale, missing][:width]
             start += width
         row_starts = len(values) * np.arange(len(X) + 1)
-        entries = np.column_stack(values).astype(float).ravel(), np.column_stack(positions).ravel(), row_starts
+        entries = np.array(values, dtype=float).T.ravel(), np.array(positions, dtype=np.int32).T.ravel(), row_starts
         matrix = sparse.csr_matrix(entries, shape=(len(X), start))
         matrix.eliminate_zeros()
         return matrix

@@ -132,7 +132,7 @@ class _Fold:
         moves = (self._without([feature]) - self.coefficients) ** 2 * self.hessian.diagonal()
         others = (self.owners >= 0) & (self.owners != feature)
         by_feature = np.bincount(self.owners[others], moves[others])
-        return int(max(self.owners[others], key=by_feature.item))
+        return int(self.owners[others][by_feature[self.owners[others]].argmax()])
 
     def drop(self, feature: int) -> None:
         """Do without a feature from now on."""
@@ -145,9 +145,10 @@ class _Fold:
             self._refit()
 
     def _without(self, features: list[int]) -> np.ndarray:
-        own = np.flatnonzero(np.equal.outer(self.owners, features).any(axis=1))
-        toward_zero = np.linalg.solve(self.inverse[np.ix_(own, own)], self.coefficients[own])
-        return np.asarray(self.coefficients - self.inverse[:, own] @ toward_zero)
+        own = np.flatnonzero(np.equal.outer(features, self.owners).any(axis=0))
+        of_own = self.inverse[:, own]
+        toward_zero = np.linalg.solve(of_own[own], self.coefficients[own])
+        return np.asarray(self.coefficients - of_own @ toward_zero)
 
     def _refit(self) -> None:
         self.design, self.columns, self.drift = self.design[:, self.columns], np.arange(len(self.columns)), 0.0
