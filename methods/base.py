@@ -23,6 +23,7 @@ from evenhand.datasets.splits import hold_out
 from evenhand.methods.estimators.searches import require_groups_in_scoring
 from evenhand.methods.inputs import (
     Unsupported,
+    as_table,
     checked_groups,
     checked_labels,
     checked_rows,
@@ -32,7 +33,6 @@ from evenhand.methods.inputs import (
 from evenhand.methods.parameters import check_parameters
 from evenhand.methods.places import EVERYONE, NOBODY, Cut, mixture_at_share, set_aside
 from evenhand.methods.rows.draws import RowDraws
-from evenhand.methods.rows.tables import as_table
 from evenhand.methods.rows.weights import cell_weights, row_weights
 from evenhand.methods.traits import MethodTraits
 from evenhand.metrics.objective import ACCURACY, USUAL_OBJECTIVE, Objective, OutcomeKind

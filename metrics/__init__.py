@@ -11,6 +11,7 @@ from evenhand.metrics.functions import (
     equal_opportunity,
     equalized_odds,
     error_gap,
+    fairness_scorer,
     fpr_gap,
     generalized_entropy,
     joint_risk_difference,
@@ -26,7 +27,6 @@ from evenhand.metrics.functions import (
 )
 from evenhand.metrics.registry import METRICS
 from evenhand.metrics.rows import Rows
-from evenhand.metrics.scorers import fairness_scorer
 
 __all__ = [
     "METRICS",

@@ -1,17 +1,24 @@
 """Finding metrics by id: the built-in ones, those of the entry-point group ``evenhand.metrics``, and a run's own."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from importlib.metadata import entry_points
+from typing import get_args
+
+import numpy as np
 
 from evenhand.metrics.catalog import BUILT_IN, objective_metrics
-from evenhand.metrics.conformance import check_metric
 from evenhand.metrics.criteria import WITH_FRONTIERS, Criterion, criterion_of
-from evenhand.metrics.declaration import Metric, MetricError, Traits
+from evenhand.metrics.declaration import Direction, FromPredictions, Interval, Metric, MetricError, Traits
+from evenhand.metrics.numeric_predictions import NumericPredictions
 from evenhand.metrics.objective import Objective
+from evenhand.metrics.predictions import Predictions
 
 _BUILT_IN = {metric.id: metric for metric in BUILT_IN}
+_MADE_UP_ROWS = 240
 
 
 class UnknownName(MetricError, KeyError):
@@ -138,6 +145,74 @@ def _installed() -> Iterator[Metric]:
         if not isinstance(metric, Metric) or metric.id != entry.name:
             raise MetricError(f"{entry.value} must be made by evenhand.metrics.metric, with the id {entry.name!r}.")
         yield check_metric(metric)
+
+
+def check_metric(metric: Metric) -> Metric:
+    """Return a third party's metric if it keeps the contract on made-up rows, or raise MetricError."""
+    if fault := _fault_in_declaration(metric) or _fault_in_function(metric):
+        raise MetricError(f"The metric {metric.id!r} {fault}")
+    return metric
+
+
+def _fault_in_declaration(metric: Metric) -> str:
+    choices = {
+        "reads": (metric.reads, (*get_args(FromPredictions), "synthetic table")),
+        "better": (metric.better, (*get_args(Direction), None)),
+        "interval": (metric.traits.interval, get_args(Interval)),
+        "shuffle_within": (metric.traits.shuffle_within, ("rows", "labels", "decisions")),
+    }
+    for keyword, (given, allowed) in choices.items():
+        if given not in allowed:
+            return f"has {keyword}={given!r}. The choices are: {', '.join(map(repr, allowed))}."
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", metric.id):
+        return "needs an id of small letters, digits and underscores."
+    if metric.function is None or not metric.meaning:
+        return "needs a function, with a docstring that says in a sentence what it means."
+    if metric.gap and (metric.by_group or metric.better not in ("zero", "one", "lower")):
+        return "is a gap, so it is one value with better='zero' (signed), 'lower' (unsigned) or 'one' (a ratio)."
+    if metric.reads == "synthetic table" and (metric.gap or metric.by_group):
+        return "reads a synthetic table, so it is one value and no gap."
+    if metric.traits.interval in ("share", "rates", "lowest rate") and not metric.rates:
+        return f"has interval={metric.traits.interval!r}, which needs rates=."
+    return ""
+
+
+def _fault_in_function(metric: Metric) -> str:
+    if metric.reads == "synthetic table":  # It may ask for the columns of its author's own table.
+        return ""
+    rng = np.random.default_rng(0)
+    labels, decisions, groups = rng.integers(2, size=(3, _MADE_UP_ROWS))
+    rows = Predictions(
+        labels=labels,
+        decisions=decisions,
+        groups=groups,
+        group_names=("a", "b"),
+        scores=rng.random(_MADE_UP_ROWS),
+        neighbors=rng.integers(_MADE_UP_ROWS, size=(_MADE_UP_ROWS, 5)),
+    )
+    if metric.reads == "numbers":
+        truth, predicted = labels + rng.normal(size=(2, _MADE_UP_ROWS))
+        rows = NumericPredictions(**vars(rows) | {"labels": truth, "decisions": predicted, "scores": predicted})
+    # A row of weight 2 must count as two rows.
+    twice = np.flatnonzero(rng.random(_MADE_UP_ROWS) < 0.2 + 0.6 * labels * decisions * groups)
+    repeated = np.concatenate([np.arange(_MADE_UP_ROWS), twice])
+    columns = ("labels", "decisions", "groups", "scores", "neighbors")
+    longer = replace(rows, **{name: getattr(rows, name)[repeated] for name in columns})
+    heavier = replace(rows, weights=np.bincount(repeated).astype(float))
+    try:
+        plain, weighted, expected = (_on_every_row(metric, data) for data in (rows, heavier, longer))
+    except MetricError as error:
+        return f"failed on made-up rows: {type(error.__cause__).__name__}: {error.__cause__}"
+    if plain.shape != ((2,) if metric.by_group else ()):
+        wanted = "one value for each group" if metric.by_group else "one value, unless it has by_group=True"
+        return f"must return {wanted}. On two groups it returned an array of shape {plain.shape}."
+    if np.array_equal(plain, weighted) and not np.allclose(plain, expected):
+        return "must count each row by rows.weights, as np.average(..., weights=) and sample_weight= do."
+    return ""
+
+
+def _on_every_row(metric: Metric, predictions: Predictions) -> np.ndarray:
+    return metric.call(predictions.counts if metric.reads == "counts" else predictions.rows(metric.reads))
 
 
 METRICS = Registry()

@@ -22,10 +22,9 @@ from evenhand.datasets import Dataset, InputError
 from evenhand.datasets.reading.spelling import fold
 from evenhand.datasets.reading.table import RawTable
 from evenhand.methods import Method
-from evenhand.methods.inputs import training_set
+from evenhand.methods.inputs import as_table, training_set
 from evenhand.methods.rows.draws import telling_rows_apart
 from evenhand.methods.rows.forgetting import without_rows
-from evenhand.methods.rows.tables import as_table
 from evenhand.metrics.outcome import Outcome
 from evenhand.reports.pages.card.page import Card
 

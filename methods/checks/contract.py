@@ -3,32 +3,38 @@
 After a double colon come lines of code that mend it.
 """
 
+import ast
+import inspect
 import io
 import pickle
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+import random
+import sys
+import textwrap
+from collections.abc import Iterator, Mapping
+from contextlib import redirect_stdout, suppress
 from copy import copy
 from dataclasses import replace
 
 import cloudpickle
 import joblib
+import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
+from evenhand.datasets import Dataset
 from evenhand.datasets.errors import listed
 from evenhand.methods.base import Method
-from evenhand.methods.checks.randomness import different_seeds, global_state, same_seed
-from evenhand.methods.checks.subject import Subject, collect_outputs, expect, expect_equal, make_loans
-from evenhand.methods.checks.tables import (
-    batch_independence,
-    check_training_table,
-    constant_columns,
-    missing_values,
-    shuffled_index,
-    three_groups,
-    unseen_categories,
-    weights,
+from evenhand.methods.checks.subject import (
+    SAMPLED,
+    Breach,
+    Subject,
+    are_equal,
+    collect_outputs,
+    expect,
+    expect_equal,
+    make_loans,
 )
-from evenhand.methods.kinds import Inprocessor
+from evenhand.methods.kinds import Generator, Inprocessor, Preprocessor
 from evenhand.methods.parameters import check_parameters, offered_constraints
 
 
@@ -180,6 +186,193 @@ def silence(subject: Subject) -> None:
     with redirect_stdout(io.StringIO()) as printed:
         collect_outputs(subject.fit())
     expect(not printed.getvalue(), f"It printed {printed.getvalue().strip()[:40]!r}.")
+
+
+def same_seed(subject: Subject) -> None:
+    """Draw only from self.seed_ or the rng passed in, and start each fit and each prediction afresh::
+
+    rng = np.random.default_rng(self.seed_)
+    with torch.random.fork_rng():  # For torch, around all that builds and trains a network.
+        torch.manual_seed(self.seed_)
+    """
+    found = collect_outputs(subject.fitted)
+    expect_equal(subject.expected, found, "One fitted model gave two answers for the same rows.")
+    again = subject.fit()
+    expect_equal(subject.expected, collect_outputs(again), "Two fits with one seed gave different results.")
+    found = collect_outputs(subject.fit(model=again))
+    expect_equal(subject.expected, found, "Fitting the same object again changed its results.")
+
+
+def different_seeds(subject: Subject) -> None:
+    """Take random_state in __init__, and seed every draw with self.seed_ or the rng passed in::
+
+    rng = np.random.default_rng(self.seed_)
+    """
+    for call in _fixed_seeds(subject.method):
+        raise Breach(f"{call} fixes a seed, so the spread over seeds would look smaller than it is.")
+    if "random_state" not in subject.method.parameter_names():
+        other = collect_outputs(subject.fit(model=subject.new(1)))
+        expect_equal(subject.expected, other, "It is random and has no random_state, so every seed would be the same.")
+    elif isinstance(subject.fitted, Generator):
+        other = collect_outputs(subject.fit(model=subject.new(1)))
+        expect(not are_equal(subject.expected.iloc[:, 2:], other.iloc[:, 2:]), "Two seeds gave the same sample.")
+
+
+def global_state(subject: Subject) -> None:
+    """Use a generator of your own. torch's layers, dropout and loaders draw from the global one, so fork that::
+
+    rng = np.random.default_rng(self.seed_)
+    with torch.random.fork_rng():
+        torch.manual_seed(self.seed_)
+        ...  # Build and train the network here.
+    """
+    # One draw each, or a method that seeds them would leave them just where its last fit did.
+    random.random()
+    np.random.random()  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.rand(1)
+    before = _global_states()
+    collect_outputs(subject.fit())
+    after = _global_states()
+    touched = [name for name in before if before[name] != after[name]]
+    expect(not touched, f"It seeded or drew from the global generator of {listed(touched)}.")
+
+
+def _global_states() -> dict[str, object]:
+    states: dict[str, object] = {"random": random.getstate()}
+    states["numpy"] = joblib.hash(np.random.get_state())  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        states["torch"] = torch.get_rng_state().tolist()
+    return states
+
+
+def _fixed_seeds(method: type[Method]) -> Iterator[str]:
+    """Yield the calls in a class's source that pass a number as a seed. No run can tell that from using no seed."""
+    for cls in method.__mro__[: method.__mro__.index(Method)]:
+        for function in filter(inspect.isfunction, vars(cls).values()):
+            with suppress(OSError, SyntaxError):  # Code typed at a prompt has no source.
+                for call in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function)))):
+                    if isinstance(call, ast.Call):
+                        seeds = [word.value for word in call.keywords if word.arg in ("random_state", "seed")]
+                        seeds += call.args * ast.unparse(call.func).endswith(("default_rng", "RandomState", "_seed"))
+                        if any(isinstance(seed, ast.Constant) and seed.value is not None for seed in seeds):
+                            yield ast.unparse(call)
+
+
+def shuffled_index(subject: Subject) -> None:
+    """Pair X, y and sensitive_features by position, as the inherited fit and predict do."""
+    rng = np.random.default_rng(0)
+
+    def relabeled(rows: Dataset) -> Dataset:
+        X, y, groups = (part.set_axis(rng.permutation(len(rows))) for part in (rows.X, rows.y, rows.groups))
+        return Dataset(X, y, groups)
+
+    rows = make_loans(seed=1)
+    found = collect_outputs(subject.fit(relabeled(subject.loans())), relabeled(rows))
+    expected = collect_outputs(subject.fitted, rows)
+    expect_equal(expected, found, "The same rows under other index labels gave other results.")
+
+
+def batch_independence(subject: Subject) -> None:
+    """Learn every cut and statistic in fitting, and in decide draw exactly one number for each row::
+
+    def decide(self, scores, groups, rng):
+        return rng.random(len(scores)) < scores
+    """
+    rows = make_loans(seed=1)
+    rows = rows.take(np.flatnonzero(~rows.X.duplicated()))  # Identical rows share their draws out by rank.
+    answers = ["decision", "score"]
+    together = collect_outputs(subject.fitted, rows)[answers]
+    by_income = np.argsort(rows.X["income"].to_numpy())
+    for batch in (by_income[: len(rows) // 2], by_income[len(rows) // 2 :]):
+        apart = collect_outputs(subject.fitted, rows.take(batch))[answers]
+        expected = together.iloc[batch].reset_index(drop=True)
+        complaint = "A row's decision or score changes with the other rows that are predicted with it."
+        expect_equal(expected, apart, complaint)
+
+
+def weights(subject: Subject) -> None:
+    """Count each row by its weight, of which only the ratios may matter, or leave takes_weights False::
+
+    from evenhand.methods.rows.weights import normalize_weights, row_weights
+
+    model.fit(matrix, train.y, sample_weight=row_weights(normalize_weights(train)))
+    """
+    train = subject.loans()
+    counts_more = (train.sides == 1) & ((train.group_codes == 1) | (train.X["skill"] < 0))
+    weighted = replace(train, weights=1.0 + 7 * counts_more)
+    found = collect_outputs(subject.new().fit_dataset(weighted))
+    expect(not are_equal(subject.expected, found), "It sets takes_weights, and weights change none of its results.")
+    scaled = collect_outputs(subject.new().fit_dataset(replace(train, weights=256 * (1.0 + 7 * counts_more))))
+    expect_equal(found, scaled, "Multiplying all weights by one number changed its results.")
+
+
+def three_groups(subject: Subject) -> None:
+    """Handle every group in train.group_names, or declare max_groups = 2."""
+    train, rows = subject.loans(300, groups=3), make_loans(300, groups=3, seed=1)
+    model = subject.fit(train)
+    check_training_table(model, train)
+    rates = collect_outputs(model, rows)["decision"].groupby(rows.groups).mean()
+    left_out = rates.index[rates.isin([0, 1])]
+    expect(left_out.empty or rates.between(0.3, 0.7).sum() < 2, f"All of group {listed(left_out)} got one decision.")
+
+
+def missing_values(subject: Subject) -> None:
+    """Give missing values a meaning, as OneHotEncoding and Binning do, or raise Unsupported in fitting."""
+    train, rows = (
+        replace(data, X=data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.1))
+        for data in (subject.loans(), make_loans(seed=1))
+    )
+    model = subject.fit(train)
+    check_training_table(model, train)
+    collect_outputs(model, rows)
+    collect_outputs(subject.fitted, rows)
+
+
+def unseen_categories(subject: Subject) -> None:
+    """Match categories by name against those of training, as OneHotEncoding does, and accept new ones."""
+    rows = make_loans(seed=1)
+    district = rows.X["district"]
+    renamed = replace(rows, X=rows.X.assign(district=district.cat.rename_categories({"east": "isles"})))
+    collect_outputs(subject.fitted, renamed)
+    recoded = replace(rows, X=rows.X.assign(district=district.cat.set_categories(["west", "isles", "east", "north"])))
+    found = collect_outputs(subject.fitted, recoded)
+    expected = collect_outputs(subject.fitted, rows)
+    expect_equal(expected, found, "Listing the categories in another order changed its results.")
+
+
+def constant_columns(subject: Subject) -> None:
+    """Do not divide by a column's spread where it is 0, nor count on more than 130 rows."""
+    train = subject.loans(130)
+    train = replace(train, X=train.X.assign(year=2020, country=pd.Categorical(["here"] * len(train))))
+    model = subject.fit(train)
+    check_training_table(model, train)
+    collect_outputs(model, train)
+
+
+def check_training_table(model: Method, train: Dataset) -> None:
+    """Check the table that a generator or a pre-processor hands its classifier."""
+    if not isinstance(model, Generator | Preprocessor):
+        return
+    rows = model.sample(SAMPLED) if isinstance(model, Generator) else model.repaired_
+    parts = [rows.y, rows.groups, *([] if rows.weights is None else [rows.weights])]
+    aligned = all(isinstance(part, pd.Series) and part.index.equals(rows.X.index) for part in parts)
+    expect(aligned, "y, groups and weights are not all Series with the index of X.")
+    if train.outcome.is_number:
+        expect(rows.outcome.is_number, "The table has lost its outcome, which says that the label is a number.")
+        expect(rows.y.dtype.kind in "iuf" and np.isfinite(rows.y).all(), "The labels are not all finite numbers.")
+    else:
+        expect(rows.y.dtype.kind in "iub" and rows.y.isin([0, 1]).all(), "The labels are not the integers 0 and 1.")
+    known = rows.groups.dtype == "category" and rows.group_names == train.group_names and not rows.groups.hasnans
+    expect(known, f"groups is not a categorical of {listed(train.group_names)}, in that order.")
+    expect(rows.weights is None or rows.weights.between(0, np.inf, "left").all(), "A weight is negative or not finite.")
+    if isinstance(model, Generator):
+        expect(len(rows) == SAMPLED, f"It made {len(rows)} rows when asked for {SAMPLED}.")
+        expect(list(rows.X) == list(train.X), f"The sample's columns are {listed(rows.X)}, not {listed(train.X)}.")
+        for name, real in train.X.items():
+            made = rows.X[name]
+            expect(made.dtype == real.dtype, f"Sampled {name!r} has the type {made.dtype!r}, not {real.dtype!r}.")
+            expect(real.hasnans or not made.hasnans, f"Sampled {name!r} has missing values, and the real one has none.")
 
 
 PREREQUISITES = (parameters, fitting, returned_rows, predicting, same_seed)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat, PositiveInt
 from scipy import sparse
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,9 +16,32 @@ from evenhand.datasets import InputError
 from evenhand.methods.inputs import checked_weights
 from evenhand.methods.parameters import check_parameters
 
+SLOPE = 0.2  # Of the leaky ReLU below 0.
 HIDDEN = 64
 L2 = 10.0
 STOPPING_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """The trained network, which predicts without torch: each layer's weights (inputs, outputs) and its biases.
+
+    A network for a numeric label has that label's mean and standard deviation as its ``scaling``.
+    """
+
+    weights: list[np.ndarray]
+    biases: list[np.ndarray]
+    scaling: tuple[float, float] | None = None
+
+    def chances(self, matrix: Any) -> np.ndarray:
+        """Return each row's chance of the favorable outcome, or its predicted number."""
+        values = matrix @ self.weights[0] + self.biases[0]
+        for weights, biases in zip(self.weights[1:], self.biases[1:], strict=True):
+            values = np.maximum(values, SLOPE * values) @ weights + biases
+        if self.scaling is None:
+            return np.asarray(expit(values[:, 0]))
+        center, spread = self.scaling
+        return np.asarray(center + spread * values[:, 0])
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

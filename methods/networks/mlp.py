@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
+from evenhand.methods.networks.classifier import SLOPE, Layers
 from evenhand.methods.networks.inputs import as_inputs
-from evenhand.methods.networks.layers import SLOPE, Layers
 from evenhand.methods.networks.training import as_tensor, dense, descend, one_thread, random_batches
 
 BATCH = 512

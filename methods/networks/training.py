@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
-
-from evenhand.methods.networks.adam import Adam
+from torch.optim.adam import adam
 
 DRAWN_AT_ONCE = 16  # Batches.
 HASTE = 10
@@ -88,3 +87,44 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+class Adam:
+    """The running moments of some parameters' gradients. ``betas`` are the shares of each that a step keeps.
+
+    It takes torch's own fused step. The class ``torch.optim.Adam`` imports a compiler on first use, which makes a small
+    run with a network 11% slower.
+    """
+
+    def __init__(self, parameters: Iterable[Tensor], betas: tuple[float, float]) -> None:
+        self.betas = betas
+        self.states = [
+            (parameter, torch.zeros_like(parameter), torch.zeros_like(parameter), parameter.new_zeros(()))
+            for parameter in parameters
+        ]
+
+    @torch.no_grad()
+    def step(self, rate: float | Tensor) -> None:
+        """Move each parameter that has a gradient, and clear that gradient."""
+        moving = [(*state, state[0].grad) for state in self.states if state[0].grad is not None]
+        if not moving:
+            return
+        parameters, means, squares, counts, gradients = map(list, zip(*moving, strict=True))
+        adam(
+            parameters,
+            gradients,
+            means,
+            squares,
+            [],
+            counts,
+            fused=True,
+            lr=rate,
+            beta1=self.betas[0],
+            beta2=self.betas[1],
+            eps=1e-8,
+            weight_decay=0,
+            amsgrad=False,
+            maximize=False,
+        )
+        for parameter in parameters:
+            parameter.grad = None

@@ -12,8 +12,8 @@ from torch.nn import functional
 from evenhand.datasets.binning import Binning
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.networks.binned_softmax import BinnedSoftmax, gumbel
+from evenhand.methods.networks.classifier import SLOPE
 from evenhand.methods.networks.inputs import Inputs, as_inputs
-from evenhand.methods.networks.layers import SLOPE
 from evenhand.methods.networks.training import as_tensor, dense, descend, one_thread, perceptron, random_batches
 
 BATCH = 128

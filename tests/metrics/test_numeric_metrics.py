@@ -6,10 +6,10 @@ from scipy.stats import ks_2samp, norm
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
 from evenhand.metrics import METRICS, error_gap, mean_gap, metric, score_distance
-from evenhand.metrics.conformance import check_metric
 from evenhand.metrics.intervals import Intervals
 from evenhand.metrics.numeric_predictions import NumericPredictions
 from evenhand.metrics.objective import Objective
+from evenhand.metrics.registry import check_metric
 
 OF_NUMBERS = [one for one in METRICS.declared if one.reads == "numbers"]
 

@@ -1,5 +1,6 @@
 """Training FairGAN and ImpartialGAN phase by phase, with shared phases trained once."""
 
+import gc
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -8,13 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from evenhand.methods.generators.gan.cuda_graph import as_cuda_graph
 from evenhand.methods.generators.gan.game import PENALTY_EVERY, Game
 from evenhand.methods.generators.gan.networks import HIDDEN, Players, RowGenerator
 from evenhand.methods.generators.gan.rows import BinnedRows, Feed
 from evenhand.methods.generators.gan.stacking import Dense, stacked, tensors, unstacked
-from evenhand.methods.networks.adam import Adam
-from evenhand.methods.networks.training import descend, one_thread
+from evenhand.methods.networks.training import Adam, descend, one_thread
 
 AUTOENCODER_STEPS = 300
 AUTOENCODER_RATE = 3e-3
@@ -120,3 +119,28 @@ def _play(
         if done % RECORD_EVERY == 0:
             recorded.append(losses[None].to("cpu", copy=True))
     return torch.cat(recorded).permute(2, 0, 1).numpy()
+
+
+def as_cuda_graph(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """Return a step that runs as a CUDA graph after three ordinary calls. Its inputs must stay at their addresses.
+
+    No other code is for CUDA alone.
+    """
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    outputs: list[Tensor] = []
+
+    def call() -> Tensor:
+        if len(outputs) < 3:  # torch wants the calls before a capture on a side stream.
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                outputs.append(step())
+            torch.cuda.current_stream().wait_stream(side)
+            return outputs[-1]
+        if len(outputs) == 3:
+            gc.collect()  # If an earlier graph were collected during this capture, CUDA would abort it.
+            with torch.cuda.graph(graph):
+                outputs.append(step())
+        graph.replay()
+        return outputs[-1]
+
+    return call

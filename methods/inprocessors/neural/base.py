@@ -12,8 +12,7 @@ from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.datasets.splits import hold_out
 from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
 from evenhand.methods.kinds import Inprocessor
-from evenhand.methods.networks.classifier import HIDDEN, L2, STOPPING_SHARE
-from evenhand.methods.networks.layers import Layers
+from evenhand.methods.networks.classifier import HIDDEN, L2, STOPPING_SHARE, Layers
 from evenhand.methods.rows.weights import cell_weights, row_weights
 
 if TYPE_CHECKING:

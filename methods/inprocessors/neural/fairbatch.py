@@ -12,7 +12,7 @@ from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint, cell_numbers
 from evenhand.methods.inprocessors.neural.base import NetworkMethod, chances_for_shares
 from evenhand.methods.inputs import require_both_labels
-from evenhand.methods.networks.layers import Layers
+from evenhand.methods.networks.classifier import Layers
 from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import cell_weights
 

@@ -9,7 +9,7 @@ from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint, cell_numbers, rate_members
 from evenhand.methods.inprocessors.neural.base import NetworkMethod, small_cell_boosts
-from evenhand.methods.networks.layers import Layers
+from evenhand.methods.networks.classifier import Layers
 from evenhand.methods.rows.weights import row_weights
 
 if TYPE_CHECKING:

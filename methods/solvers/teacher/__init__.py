@@ -8,8 +8,8 @@ There is one multiplier λ_r for each rate that the constraint compares, and w_r
 event that a row counts toward that rate (Menon and Williamson 2018, here for any number of groups and rates).
 
 ``models`` estimates the chances out of fold, ``problem`` states what is asked, ``multipliers`` traces λ as the gap
-closes, ``search`` collects the rules along that path, ``candidates`` chooses among them, and ``rule`` applies the
-choice to new rows.
+closes, ``candidates`` collects the rules along that path and chooses among them, and ``rule`` applies the choice to
+new rows.
 """
 
 from evenhand.methods.solvers.teacher.rule import TeacherRule

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from evenhand.methods.networks.adam import Adam
-from evenhand.methods.networks.training import random_batches
+from evenhand.methods.networks.training import Adam, random_batches
 
 
 def test_adam_takes_the_steps_of_torchs_own_and_leaves_a_parameter_without_a_gradient():

@@ -8,7 +8,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from evenhand.datasets import Dataset
 from evenhand.methods import Baseline, DropFeatures
-from evenhand.methods.solvers import elimination
+from evenhand.methods.preprocessors import drop_features
 from evenhand.metrics.objective import Objective
 
 
@@ -63,7 +63,7 @@ def test_a_pipeline_that_names_a_dropped_column_works_and_ignores_it():
 
 @pytest.mark.parametrize("most_rows", [10_000, 1000])
 def test_the_path_foretells_what_new_rows_show(most_rows, violation, monkeypatch):
-    monkeypatch.setattr(elimination, "MOST_ROWS", most_rows)
+    monkeypatch.setattr(drop_features, "MOST_ROWS", most_rows)
     train, new = applicants(10_000), applicants(20_000, seed=1)
     path = DropFeatures(share=0.5, random_state=0).fit_dataset(train).path_
     assert path["dropped"].tolist() == [False, True, True, False, False]
