@@ -17,9 +17,8 @@ from evenhand.datasets.catalog.studies import catholic_schools, chemistry_grades
 from evenhand.datasets.catalog.uci import communities
 from evenhand.datasets.catalog.uci.taiwan_credit import TAIWAN_CREDIT
 
-_CPS_FILE = RemoteFile(
-    name="CPS1988.csv",
-    url=f"{RDATASETS}/AER/CPS1988.csv",
+_CPS_FILE = RemoteFile.at(
+    f"{RDATASETS}/AER/CPS1988.csv",
     sha256="ef5ee9cbf3674f9cf242549517cf7801bffc5e98c1006055c9fdefebaf386251",
     size=1_048_570,
 )

@@ -4,10 +4,8 @@ from importlib.metadata import entry_points
 
 from evenhand.datasets.catalog.census.acs_employment import ACS_EMPLOYMENT
 from evenhand.datasets.catalog.census.acs_excerpts import ACS_EXCERPTS
-from evenhand.datasets.catalog.census.acs_income import ACS_INCOME
-from evenhand.datasets.catalog.census.acs_public_coverage import ACS_PUBLIC_COVERAGE
-from evenhand.datasets.catalog.census.acs_travel_time import ACS_TRAVEL_TIME
 from evenhand.datasets.catalog.census.dutch_census import DUTCH_CENSUS
+from evenhand.datasets.catalog.census.folktables import ACS_INCOME, ACS_PUBLIC_COVERAGE, ACS_TRAVEL_TIME
 from evenhand.datasets.catalog.census.government_salaries import GOVERNMENT_SALARIES
 from evenhand.datasets.catalog.classic.adult import ADULT
 from evenhand.datasets.catalog.classic.compas import COMPAS

@@ -8,12 +8,7 @@ import pandas as pd
 
 from evenhand.datasets.catalog.recipe import name_codes
 
-FAIRGROUND_SOURCE = (
-    "US Census Bureau, American Community Survey 2018, California and Michigan. The task is by Ding, Hardt, Miller "
-    "and Schmidt (2021), and the copy by the FairGround corpus."
-)
 LICENSE = "Public-use data, under the US Census Bureau's terms (as the copy reports them)."
-STATES = {6: "California", 26: "Michigan"}
 
 _NAMES = {
     "AGEP": "age",
@@ -111,12 +106,6 @@ def name_acs_columns(people: pd.DataFrame) -> pd.DataFrame:
     for column in people.columns.intersection(list(_DIGITS)):
         meanings[column] = {code: f"{code:0{_DIGITS[column]}.0f}" for code in people[column].dropna().unique()}
     return name_codes(people, meanings).rename(columns=_NAMES)
-
-
-def restore_codes(people: pd.DataFrame, from_one: str) -> pd.DataFrame:
-    """Undo the FairGround copies' shift of codes to 0. ``from_one`` names the columns whose codes start at 1."""
-    starts = dict.fromkeys(from_one.split(), 1) | {"OCCP": 10, "ST": 6}
-    return people.assign(**{column: people[column] + start for column, start in starts.items() if column in people})
 
 
 def four_races(race: pd.Series) -> pd.Series:

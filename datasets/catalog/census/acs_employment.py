@@ -7,9 +7,8 @@ from evenhand.datasets.catalog.census.acs_codes import LICENSE, four_races, name
 from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
-_FILE = RemoteFile(
-    name="folk_employment_NY_2018.csv",
-    url=f"{GITHUB}/DataResponsibly/Virny/05f8e357b20bd04870762deebd24989a542f4f32/"
+_FILE = RemoteFile.at(
+    f"{GITHUB}/DataResponsibly/Virny/05f8e357b20bd04870762deebd24989a542f4f32/"
     "tests/files_for_tests/folk_employment_NY_2018.csv",
     sha256="99f635cdb9a372f0547ceb5bb81998ec0ef3be6b03d9ad2d633991ff7697ce91",
     size=722_100,

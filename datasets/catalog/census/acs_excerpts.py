@@ -12,7 +12,7 @@ _FOLDER = f"{GITHUB}/usnistgov/SDNist/76b74a1ed2725f35980b786b8f00764117cd9bdb/B
 
 
 def _file(path: str, sha256: str, size: int) -> RemoteFile:
-    return RemoteFile(name=path.rpartition("/")[2], url=f"{_FOLDER}/{path}", sha256=sha256, size=size)
+    return RemoteFile.at(f"{_FOLDER}/{path}", sha256=sha256, size=size)
 
 
 _FILES = {

@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import LE_QUY, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
-_FILE = RemoteFile(
-    name="dutch_census_2001.arff",
-    url=f"{LE_QUY}/Dutch_census/dutch_census_2001.arff",
+_FILE = RemoteFile.at(
+    f"{LE_QUY}/Dutch_census/dutch_census_2001.arff",
     sha256="0e7e3f32668919c239db820f625815e1ea834c71402cdea595e03ef08c8616ef",
     size=2_199_278,
 )

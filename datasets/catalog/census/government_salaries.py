@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
-_FILE = RemoteFile(
-    name="census.csv",
-    url=f"{GITHUB}/dplecko/CFA/4e79f076d3a2cfd5fc2c9dd8f21eb236ea853659/inst/extdata/census.csv",
+_FILE = RemoteFile.at(
+    f"{GITHUB}/dplecko/CFA/4e79f076d3a2cfd5fc2c9dd8f21eb236ea853659/inst/extdata/census.csv",
     sha256="eda7f4cf3c682e8bbc71ebd04d1fdb249b08f9940f50af48335f069d91ef0dbb",
     size=2_107_088,
 )

@@ -32,7 +32,6 @@ ADULT_KAMISHIMA = replace(
     card=replace(
         ADULT.card,
         title="Adult (Kamishima)",
-        domain="work",
         protected="Sex (Male is privileged).",
         dropped="All of adult.data: only the 16,281 rows of adult.test are used. Numbers are cut at their quartiles, "
         "capital gain and loss at 0. Categories of 50 rows or fewer are pooled. An unknown value sets no column.",

@@ -137,7 +137,6 @@ ADULT_THESIS = replace(
     card=replace(
         ADULT.card,
         title="Adult (thesis)",
-        domain="work",
         protected="Sex (Male is privileged).",
         dropped=f"{ADULT.card.dropped} Numbers become above their mean or not, race White or not, and the country "
         "the United States or not. This is a close guess at the thesis's encoding, not an exact one.",
@@ -151,7 +150,6 @@ GERMAN_THESIS = replace(
     card=replace(
         GERMAN.card,
         title="German Credit (thesis)",
-        domain="finance",
         protected="Sex (male is privileged).",
         dropped="The installment rate. Numbers become quintiles. Person Status stays and gives sex away.",
     ),
@@ -166,7 +164,6 @@ COMPAS_THESIS = Recipe(
     card=replace(
         COMPAS.card,
         title="COMPAS (thesis)",
-        domain="justice",
         favorable="As in the thesis, 1 is the bad outcome here: a new offense.",
         protected="race=African-American. As in the thesis, the disadvantaged group comes first in differences.",
         dropped="Names, dates and case numbers. All 7,214 rows stay. Age becomes quintiles, and counts three bins.",

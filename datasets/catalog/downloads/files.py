@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from evenhand.datasets.errors import InputError
 
@@ -30,6 +31,11 @@ class RemoteFile:
     url: str
     sha256: str
     size: int
+
+    @classmethod
+    def at(cls, url: str, *, sha256: str, size: int) -> Self:
+        """Return the file at an address, which it is named after."""
+        return cls(url.rpartition("/")[2], url, sha256, size)
 
     @property
     def path(self) -> Path:

@@ -10,8 +10,7 @@ _FOLDER = f"{GITHUB}/pasta41/hmda-data-2017/abed2a9ba7991c6e38f5a809202a898d195d
 
 
 def _file(state: str, part: str, sha256: str, size: int) -> RemoteFile:
-    name = f"2017-{state}-{part}.zip"
-    return RemoteFile(name=name, url=f"{_FOLDER}/{state}/{name}", sha256=sha256, size=size)
+    return RemoteFile.at(f"{_FOLDER}/{state}/2017-{state}-{part}.zip", sha256=sha256, size=size)
 
 
 # A state's three files hold other columns of the same rows.
@@ -60,19 +59,21 @@ _MEANINGS = {
 }
 
 
-def _applications(state: str) -> pd.DataFrame:
-    parts = [pd.read_csv(file.path, usecols=lambda column: column in _KEPT) for file in _FILES[state]]
-    return pd.concat(parts, axis="columns").rename(columns=_KEPT).assign(state=state)
+def _applications() -> pd.DataFrame:
+    states = []
+    for state, files in _FILES.items():
+        parts = [pd.read_csv(file.path, usecols=lambda column: column in _KEPT) for file in files]
+        states.append(pd.concat(parts, axis="columns").rename(columns=_KEPT).assign(state=state))
+    return pd.concat(states, ignore_index=True)
 
 
 def _table() -> pd.DataFrame:
-    applications = pd.concat([_applications(state) for state in _FILES], ignore_index=True)
-    return name_codes(applications, _MEANINGS).dropna(subset=["race", "decision"])
+    return name_codes(_applications(), _MEANINGS).dropna(subset=["race", "decision"])
 
 
 def loans_made() -> pd.DataFrame:
     """Return the applications that led to a loan of some amount."""
-    applications = pd.concat([_applications(state) for state in _FILES], ignore_index=True)
+    applications = _applications()
     loans = applications[(applications["decision"] == 1) & (applications["amount-in-thousands"] > 0)]
     return name_codes(loans, _MEANINGS).dropna(subset="race").drop(columns="decision")
 

@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import LE_QUY, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
-_FILE = RemoteFile(
-    name="law_dataset.arff",
-    url=f"{LE_QUY}/Law_school/law_dataset.arff",
+_FILE = RemoteFile.at(
+    f"{LE_QUY}/Law_school/law_dataset.arff",
     sha256="930c60e0479b742f64cbb64453da0048f7c3a390add3dd79cfacd94889d296bf",
     size=993_386,
 )

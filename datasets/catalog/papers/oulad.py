@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import LE_QUY, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
-_FILE = RemoteFile(
-    name="oulad_clean.csv",
-    url=f"{LE_QUY}/experiments/data/oulad_clean.csv",
+_FILE = RemoteFile.at(
+    f"{LE_QUY}/experiments/data/oulad_clean.csv",
     sha256="79da53cda30ae6fbe069c6bfd8d6d36f3235ca13e06954ba4fc78f1124d6eeac",
     size=1_709_070,
 )

@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import RDATASETS, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
-_FILE = RemoteFile(
-    name="catholic.csv",
-    url=f"{RDATASETS}/wooldridge/catholic.csv",
+_FILE = RemoteFile.at(
+    f"{RDATASETS}/wooldridge/catholic.csv",
     sha256="26f7523fe8fed6dd92d51a949703d8b2e606f99588806af08a44b7038d90127f",
     size=395_638,
 )

@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import RDATASETS, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
-_FILE = RemoteFile(
-    name="Chem97.csv",
-    url=f"{RDATASETS}/mlmRev/Chem97.csv",
+_FILE = RemoteFile.at(
+    f"{RDATASETS}/mlmRev/Chem97.csv",
     sha256="3a8379992f43dab30bbb1631f63a7fc406f7356d4cb2f35c73c850704b484dcc",
     size=1_566_999,
 )

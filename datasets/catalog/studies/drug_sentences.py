@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import RDATASETS, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
-_FILE = RemoteFile(
-    name="ccdrug.csv",
-    url=f"{RDATASETS}/causaldata/ccdrug.csv",
+_FILE = RemoteFile.at(
+    f"{RDATASETS}/causaldata/ccdrug.csv",
     sha256="639a8e4f106bdfb9a72511bfad748bfb9ad8c271861aa5c383e718b50032e822",
     size=2_846_662,
 )

@@ -7,20 +7,17 @@ from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
 _FOLDER = f"{GITHUB}/cgpan/HSLSdropout/296e3e1ccba109f7ea778d5f72d5ca8197a2e96b/01_data/02_processed_data"
-_FILES = tuple(
-    RemoteFile(name=name, url=f"{_FOLDER}/{name}", sha256=sha256, size=size)
-    for name, sha256, size in [
-        (
-            "25_train_0101_imputed_pmm_nr_dropped.csv",
-            "6b06d710583d104a729fcaa0a78570f3cade2ad810faa21ea0e482c1b9b0e308",
-            2_867_518,
-        ),
-        (
-            "25_test_0101_imputed_pmm_nr_dropped.csv",
-            "968cb97077d3ca6f49ad7269d2d8870cc8c1f405f37200e46390e195b240e4b2",
-            715_788,
-        ),
-    ]
+_FILES = (
+    RemoteFile.at(
+        f"{_FOLDER}/25_train_0101_imputed_pmm_nr_dropped.csv",
+        sha256="6b06d710583d104a729fcaa0a78570f3cade2ad810faa21ea0e482c1b9b0e308",
+        size=2_867_518,
+    ),
+    RemoteFile.at(
+        f"{_FOLDER}/25_test_0101_imputed_pmm_nr_dropped.csv",
+        sha256="968cb97077d3ca6f49ad7269d2d8870cc8c1f405f37200e46390e195b240e4b2",
+        size=715_788,
+    ),
 )
 _MOST_IMPUTED = 0.55  # With a larger share of a student's answers imputed, the score itself seems to be.
 _LATER = ["X4EVERDROP", "X2SCHOOLCLI", "X2PROBLEM"]

@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import FAIRGROUND, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
-_FILE = RemoteFile(
-    name="bank_additional_full.parquet",
-    url=f"{FAIRGROUND}/bank_additional_full.parquet",
+_FILE = RemoteFile.at(
+    f"{FAIRGROUND}/bank_additional_full.parquet",
     sha256="5b56f8c1630b633bcc75d7ebf4a9ca04f3a97bb10b951a0e2ba5d03f4cafdb34",
     size=873_227,
 )

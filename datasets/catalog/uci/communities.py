@@ -7,9 +7,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import LE_QUY, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
-_FILE = RemoteFile(
-    name="communities_crime.csv",
-    url=f"{LE_QUY}/experiments/data/communities_crime.csv",
+_FILE = RemoteFile.at(
+    f"{LE_QUY}/experiments/data/communities_crime.csv",
     sha256="6ca7f7a9c71b7aa61b2b0a95769f296e8194ab212b1b2723f2017b8780492fa7",
     size=984_911,
 )

@@ -9,9 +9,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import GITHUB, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
-_FILE = RemoteFile(
-    name="dataset_diabetes.zip",
-    url=f"{GITHUB}/swatia600/MyDiabetesCare/d350d3a73013880bc3e30cff60acc783292cab32/data/dataset_diabetes.zip",
+_FILE = RemoteFile.at(
+    f"{GITHUB}/swatia600/MyDiabetesCare/d350d3a73013880bc3e30cff60acc783292cab32/data/dataset_diabetes.zip",
     sha256="2cc570fc34b09ba1169d94b68c27ce3802dce7dc4ab6082bed833a6c195507a5",
     size=3_174_799,
 )

@@ -7,9 +7,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import FAIRGROUND, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe
 
-_FILE = RemoteFile(
-    name="drug.parquet",
-    url=f"{FAIRGROUND}/drug.parquet",
+_FILE = RemoteFile.at(
+    f"{FAIRGROUND}/drug.parquet",
     sha256="b5db07f3b6cda28730ac76ee5f8632daf28bda1f2585f71f455bbc3dd1cffec2",
     size=101_020,
 )

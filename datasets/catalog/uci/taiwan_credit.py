@@ -6,9 +6,8 @@ from evenhand.datasets.catalog.card import Card
 from evenhand.datasets.catalog.downloads.files import FAIRGROUND, RemoteFile
 from evenhand.datasets.catalog.recipe import Recipe, name_codes
 
-_FILE = RemoteFile(
-    name="creditcard.parquet",
-    url=f"{FAIRGROUND}/creditcard.parquet",
+_FILE = RemoteFile.at(
+    f"{FAIRGROUND}/creditcard.parquet",
     sha256="f8792a487afbe9606fa754cf22b09ad4dfa0eb767fa954958a956d3126c49e16",
     size=1_912_407,
 )
