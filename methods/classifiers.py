@@ -163,7 +163,6 @@ class Classifier:
 
     outcome: ClassVar[OutcomeKind] = "yes-or-no"
     encoding: Encoding
-    keeps_cutoff = True
 
     def __init__(
         self,

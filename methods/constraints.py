@@ -21,13 +21,18 @@ def cell_numbers(rows: Dataset) -> np.ndarray:
     return np.asarray(2 * rows.group_codes + rows.sides.to_numpy())
 
 
+def require_rates(constraint: Constraint, rows: Dataset) -> None:
+    """Raise Unsupported if a constraint compares error rates, and a group lacks one of the labels."""
+    if constraint != "demographic-parity":
+        require_both_labels(rows, "its error rates cannot be matched")
+
+
 def rate_members(constraint: Constraint, rows: Dataset) -> np.ndarray:
     """Return 1 where a cell counts toward a rate, in the shape (cells, kinds of rate, groups).
 
     Equalized odds has two kinds, the false and the true positive rate. The other constraints have one.
     """
-    if constraint != "demographic-parity":
-        require_both_labels(rows, "its error rates cannot be matched")
+    require_rates(constraint, rows)
     groups = len(rows.group_names)
     members = np.einsum("gh,kl->glkh", np.eye(groups), COUNTED_LABELS[constraint])
     return np.asarray(members.reshape(2 * groups, -1, groups))

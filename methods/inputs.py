@@ -116,6 +116,12 @@ def checked_groups(
     return groups.cat.set_categories(known)
 
 
+def group_codes(groups: pd.Series | None) -> np.ndarray:
+    """Return each new row's position among the training groups, for a method that ``needs_group``."""
+    assert groups is not None
+    return np.asarray(groups.cat.codes, dtype=np.intp)
+
+
 def _column(given: ArrayLike, argument: str, rows: int) -> pd.Series:
     table = as_table(given, argument)
     if len(table) != rows:

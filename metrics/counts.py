@@ -30,6 +30,13 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return np.asarray(numerator / np.where(denominator > 0, denominator, np.nan))
 
 
+def gap_between(values: np.ndarray, privileged: int | None) -> np.ndarray:
+    """Return the gap among groups along the last axis. It has a sign only if one of two is ``privileged``."""
+    if privileged is None:
+        return np.asarray(np.ptp(values, axis=-1))
+    return np.asarray(values[..., privileged] - values[..., 1 - privileged])
+
+
 @dataclass(frozen=True, eq=False)
 class Counts:
     """How many rows have each group, label and prediction, where 1 is favorable.
@@ -134,6 +141,4 @@ class Counts:
 
     def gap(self, rates: np.ndarray) -> np.ndarray:
         """Return the privileged group's rate minus the other's, or the largest rate minus the smallest."""
-        if self.privileged is None:
-            return np.asarray(np.ptp(rates, axis=-1))
-        return np.asarray(rates[..., self.privileged] - rates[..., 1 - self.privileged])
+        return gap_between(rates, self.privileged)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evenhand.metrics.counts import Counts, ratio
+from evenhand.metrics.counts import gap_between, ratio
 from evenhand.metrics.rows import Rows
 
 CALIBRATION_BINS = 10
@@ -34,7 +34,7 @@ def group_auc(rows: Rows) -> np.ndarray:
 
 def auc_gap(rows: Rows) -> np.ndarray:
     """The gap between the groups' AUCs."""
-    return _gap(rows, group_auc(rows))
+    return gap_between(group_auc(rows), rows.privileged)
 
 
 def calibration_error(rows: Rows) -> np.ndarray:
@@ -49,7 +49,7 @@ def group_calibration_error(rows: Rows) -> np.ndarray:
 
 def calibration_gap(rows: Rows) -> np.ndarray:
     """The gap between the groups' calibration errors."""
-    return _gap(rows, group_calibration_error(rows))
+    return gap_between(group_calibration_error(rows), rows.privileged)
 
 
 def score_distance(rows: Rows) -> np.ndarray:
@@ -100,10 +100,6 @@ def _calibration_error(labels: np.ndarray, scores: np.ndarray, weights: np.ndarr
 def _by_group(formula: Callable[[np.ndarray, np.ndarray, np.ndarray], ArrayLike], rows: Rows) -> np.ndarray:
     values = [formula(rows.labels[own], rows.scores[own], rows.weights[..., own]) for own in _members(rows)]
     return np.stack(values, axis=-1)
-
-
-def _gap(rows: Rows, values: np.ndarray) -> np.ndarray:
-    return Counts(np.empty(0), rows.group_names, rows.privileged).gap(values)
 
 
 def _members(rows: Rows) -> list[np.ndarray]:

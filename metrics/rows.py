@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evenhand.metrics.counts import Counts, ratio
+from evenhand.metrics.counts import Counts, gap_between, ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Rows:
 
     def gap(self, values: Any) -> float:
         """Return the privileged group's value minus the other's, or the largest minus the smallest."""
-        return float(Counts(np.empty(0), self.group_names, self.privileged).gap(np.asarray(values)))
+        return float(gap_between(np.asarray(values), self.privileged))
 
     @property
     def predictions(self) -> np.ndarray:

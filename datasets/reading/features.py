@@ -9,7 +9,6 @@ import pandas as pd
 from evenhand.datasets.dataset import RARE
 from evenhand.datasets.errors import InputError, check_limit, listed
 from evenhand.datasets.forms import Form
-from evenhand.datasets.number_curve import count_holders
 from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
 from evenhand.datasets.reading.cells.missing import check_placeholders
 from evenhand.datasets.reading.groups import name_values
@@ -17,7 +16,7 @@ from evenhand.datasets.reading.identifiers import FEWEST_TO_TELL, why_identifier
 from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.questions import Question, ask
 from evenhand.datasets.reading.table import RawTable
-from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.metrics.groups import FEWEST_PEOPLE, count_people
 
 
 def read_features(
@@ -73,8 +72,8 @@ def pool_rare(column: TypedColumn, people: pd.Series | None, spared: Collection[
     ):
         return column
     cells = values.astype("category").array
-    counted = count_holders(cells.codes.astype(np.intp) + 1, None if people is None else people.to_numpy())[1:]
-    holders = np.pad(counted, (0, len(cells.categories) - len(counted)))
+    owners = None if people is None else people.to_numpy()
+    holders = count_people(cells.codes.astype(np.intp) + 1, len(cells.categories) + 1, owners)[1:]
     names = name_values(cells.categories)
     is_rare = (holders < FEWEST_PEOPLE) & ~names.isin(spared)
     if not is_rare.any():

@@ -13,7 +13,7 @@ from evenhand.datasets.reading.groups import SMALL_GROUP, parse_attribute
 from evenhand.datasets.reading.leaks import find_proxies
 from evenhand.datasets.reading.left_out import describe_left_out
 from evenhand.datasets.reading.spelling import looks_like
-from evenhand.metrics.groups import FEWEST_PEOPLE
+from evenhand.metrics.groups import FEWEST_PEOPLE, count_people
 from evenhand.metrics.outcome import Outcome
 
 _PROXY = 0.1
@@ -126,7 +126,7 @@ def _base_rates(data: Dataset) -> Iterator[str]:
     weights = np.ones(len(data)) if data.weights is None else data.weights.to_numpy()
     codes = data.group_codes
     rates = np.bincount(codes, weights * data.y) / np.bincount(codes, weights)
-    people = pd.Series(data.person_codes)[weights > 0].groupby(codes[weights > 0]).nunique()
+    people = count_people(codes, len(data.group_names), data.person_codes, weights)
     for name, size, rate, count in zip(data.group_names, np.bincount(codes), rates, people, strict=True):
         shown = data.outcome.describe_mean(rate) + ("" if data.weights is None else " by weight")
         yield f"{name!r}: {_count(size, 'row')}, {shown if count >= FEWEST_PEOPLE else 'too few people to show a rate'}"

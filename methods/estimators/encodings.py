@@ -15,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from evenhand.datasets.dataset import as_features
 from evenhand.datasets.encoding import OneHotEncoding, OrdinalEncoding
 from evenhand.datasets.errors import listed
+from evenhand.datasets.forms import from_days
 from evenhand.datasets.reading.cells.known_values import LOST_BY_PANDAS, match_categories
 from evenhand.methods.estimators.boosters import Booster
 from evenhand.methods.estimators.parts import BOOSTING, all_parts, first_steps, is_from_scikit_learn
@@ -23,7 +24,7 @@ from evenhand.methods.inputs import Unsupported
 from evenhand.methods.solvers.blend import Blend
 
 _READ_TABLES = (Booster, ColumnTransformer, FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
-_MILLISECONDS_A_DAY = 86_400_000
+_MILLISECOND = 1_000  # In microseconds.
 
 
 class TableEncoding:
@@ -136,11 +137,8 @@ def _frozen_encodings(frozen: Any, X: pd.DataFrame, given_types: Mapping[str, An
 
 
 def _restore_type(column: pd.Series, dtype: Any) -> pd.Series:
-    if dtype.kind == "m":
-        return pd.to_timedelta((column * _MILLISECONDS_A_DAY).round(), unit="ms").astype(dtype)
-    if dtype.kind == "M":
-        times = pd.to_datetime((column * _MILLISECONDS_A_DAY).round(), unit="ms", utc=True)
-        return times.dt.tz_convert(getattr(dtype, "tz", None)).astype(dtype)
+    if dtype.kind in "Mm":
+        return from_days(column, dtype, step=_MILLISECOND).astype(dtype)
     return column.astype(object if dtype == "bool" and column.hasnans else dtype)
 
 

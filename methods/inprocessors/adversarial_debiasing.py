@@ -11,8 +11,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import EITHER, make_estimator
-from evenhand.methods.constraints import Constraint
-from evenhand.methods.inputs import require_both_labels
+from evenhand.methods.constraints import Constraint, require_rates
 from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.networks.classifier import Perceptron
 
@@ -83,8 +82,7 @@ class AdversarialDebiasing(Inprocessor):
 
         from evenhand.methods.networks.training import as_tensor
 
-        if self.constraint != "demographic-parity":
-            require_both_labels(train, "its error rates cannot be matched")
+        require_rates(self.constraint, train)
         self.encoding_ = OneHotEncoding(train.X)
         network = self._predictor(train)
         y, groups = as_tensor(train.y), torch.as_tensor(train.group_codes)

@@ -13,6 +13,7 @@ from scipy.special import expit, logit, xlogy
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
+from evenhand.methods.inputs import group_codes
 from evenhand.methods.kinds import Inprocessor
 from evenhand.methods.rows.weights import row_weights, weighted_gram
 
@@ -67,8 +68,7 @@ class PrejudiceRemover(Inprocessor):
         self.weights_ = basis @ found.x
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        assert groups is not None
-        return np.asarray(expit(self._design(X, groups.cat.codes.to_numpy(dtype=np.intp)) @ self.weights_))
+        return np.asarray(expit(self._design(X, group_codes(groups)) @ self.weights_))
 
     def _design(self, X: pd.DataFrame, groups: np.ndarray) -> sparse.csr_matrix:
         """Return each row's features and intercept, in its own group's block of columns."""

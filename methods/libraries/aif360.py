@@ -19,15 +19,15 @@ from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.constraints import Constraint
 from evenhand.methods.inprocessors.gerryfair import GerryFair
 from evenhand.methods.inprocessors.prejudice_remover import PrejudiceRemover
-from evenhand.methods.inputs import require_both_labels
+from evenhand.methods.inputs import group_codes, require_both_labels
 from evenhand.methods.kinds import Inprocessor, Postprocessor, Preprocessor
 from evenhand.methods.parameters import Share, TwoOrMore
+from evenhand.methods.postprocessors.calibrated_odds import AIF360_COSTS
 from evenhand.methods.postprocessors.reject_option import RejectOption
 from evenhand.methods.preprocessors.lfr import LFR
 from evenhand.methods.rows.weights import row_weights
 from evenhand.methods.solvers.quiet_aif360 import quiet_aif360
 
-_COSTS = {"false-negative": "fnr", "false-positive": "fpr", "weighted": "weighted"}
 _DIFFERENCES = {
     "demographic-parity": "Statistical parity difference",
     "equal-opportunity": "Equal opportunity difference",
@@ -111,7 +111,7 @@ class AIF360PrejudiceRemover(Inprocessor):
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
         log_odds = self.encoding_.sparse(X) @ self.coef_[:, :-1].T + self.coef_[:, -1]
-        return np.asarray(expit(log_odds[np.arange(len(X)), _codes(groups)]))
+        return np.asarray(expit(log_odds[np.arange(len(X)), group_codes(groups)]))
 
 
 class _ByLot:
@@ -203,13 +203,13 @@ class AIF360CalibratedOdds(Postprocessor):
         from aif360.sklearn.postprocessing import CalibratedEqualizedOdds
 
         require_both_labels(train, "its errors cannot be measured")
-        model = CalibratedEqualizedOdds(cost_constraint=_COSTS[self.error])
+        model = CalibratedEqualizedOdds(cost_constraint=AIF360_COSTS[self.error])
         model.fit(_by_group(np.column_stack([1 - scores, scores]), train), _by_group(train.y, train)[0])
         self.shares_, self.base_rates_ = np.array(model.mix_rates_), np.array(model.base_rates_)
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
-        is_replaced = rng.random(len(scores)) < self.shares_[_codes(groups)]
-        return np.where(is_replaced, self.base_rates_[_codes(groups)], scores) > 0.5
+        is_replaced = rng.random(len(scores)) < self.shares_[group_codes(groups)]
+        return np.where(is_replaced, self.base_rates_[group_codes(groups)], scores) > 0.5
 
 
 class AIF360EqualizedOdds(_ByLot, Postprocessor):
@@ -228,12 +228,7 @@ class AIF360EqualizedOdds(_ByLot, Postprocessor):
         self.chances_ = model.model_params.x.reshape(2, 2).clip(0, 1)  # For each group: if accepted, and if not.
 
     def revise(self, scores: np.ndarray, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        return np.asarray(self.chances_[_codes(groups), (scores <= 0.5).astype(int)])
-
-
-def _codes(groups: pd.Series | None) -> np.ndarray:
-    assert groups is not None
-    return np.asarray(groups.cat.codes, dtype=np.intp)
+        return np.asarray(self.chances_[group_codes(groups), (scores <= 0.5).astype(int)])
 
 
 def _by_group(values: Any, train: Dataset) -> pd.DataFrame:
@@ -246,7 +241,7 @@ def _dataset(y: Any, groups: pd.Series | None, features: Any = None, *, scores: 
     """Return rows as the classic API takes them."""
     from aif360.datasets import BinaryLabelDataset
 
-    table = pd.DataFrame(features).assign(group=_codes(groups), y=np.asarray(y, dtype=float))
+    table = pd.DataFrame(features).assign(group=group_codes(groups), y=np.asarray(y, dtype=float))
     rows = BinaryLabelDataset(df=table, label_names=["y"], protected_attribute_names=["group"])
     if scores is not None:
         rows.scores = scores[:, np.newaxis]

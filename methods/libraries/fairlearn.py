@@ -18,11 +18,11 @@ from sklearn.utils.validation import has_fit_parameter
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.classifiers import Classifier
-from evenhand.methods.constraints import Constraint
+from evenhand.methods.constraints import Constraint, require_rates
 from evenhand.methods.inprocessors.adversarial_debiasing import AdversarialDebiasing
 from evenhand.methods.inprocessors.exponentiated_gradient import ExponentiatedGradient
 from evenhand.methods.inprocessors.grid_search import GridSearch
-from evenhand.methods.inputs import Unsupported, require_both_labels
+from evenhand.methods.inputs import Unsupported, group_codes, require_both_labels
 from evenhand.methods.kinds import Inprocessor, Postprocessor, Preprocessor
 from evenhand.methods.parameters import Share, TwoOrMore
 from evenhand.methods.postprocessors.threshold_optimizer import ThresholdOptimizer
@@ -45,8 +45,7 @@ class _Reduction(Inprocessor):
     def _reduce(self, name: str, train: Dataset, of_constraint: dict[str, Any], **settings: Any) -> Any:
         from fairlearn import reductions
 
-        if self.constraint != "demographic-parity":
-            require_both_labels(train, "its error rates cannot be matched")
+        require_rates(self.constraint, train)
         self.classifier_ = Classifier.of(self)
         features = _dense(self.classifier_.learn_encoding(train.X))
         if not has_fit_parameter(self.classifier_.estimator, "sample_weight"):
@@ -128,9 +127,8 @@ class FairlearnThresholdOptimizer(Postprocessor):
         self.thresholder_ = optimizer.interpolated_thresholder_
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
-        assert groups is not None
         # No public function gives the chances.
-        chances = self.thresholder_._pmf_predict(scores[:, np.newaxis], sensitive_features=groups.cat.codes.to_numpy())
+        chances = self.thresholder_._pmf_predict(scores[:, np.newaxis], sensitive_features=group_codes(groups))
         return np.asarray(rng.random(len(scores)) < chances[:, 1])
 
 

@@ -11,8 +11,8 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
-from evenhand.methods.constraints import Constraint
-from evenhand.methods.inputs import Unsupported, require_both_labels
+from evenhand.methods.constraints import Constraint, require_rates
+from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Postprocessor
 from evenhand.methods.parameters import Share
 from evenhand.methods.rows.folds import TrainingFolds
@@ -69,8 +69,7 @@ class OxonFair(Postprocessor):
         return np.asarray(np.eye(len(self.groups_))[groups.cat.codes])
 
     def _choose_offsets(self, scores: np.ndarray, memberships: np.ndarray, train: Dataset, search: Any) -> None:
-        if self.constraint != "demographic-parity":
-            require_both_labels(train, "its error rates cannot be matched")
+        require_rates(self.constraint, train)
         y, codes = train.y.to_numpy(), train.group_codes
         (costs, gaps), offsets = search(scores, memberships, y, codes, self.constraint, self.cutoff_)
         self.offsets_ = offsets[:, np.where(gaps <= max(self.gap, gaps.min()), costs, np.inf).argmin()]

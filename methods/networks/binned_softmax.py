@@ -17,10 +17,6 @@ class BinnedSoftmax:
         self.starts = counts.cumsum(0) - counts
         self.member = functional.one_hot(self.column).float()
 
-    def shares(self, codes: Tensor) -> Tensor:
-        """Return the share of the rows that has each bin."""
-        return torch.bincount((codes + self.starts).ravel(), minlength=self.width) / len(codes)
-
     def surprise(self, logits: Tensor, codes: Tensor) -> Tensor:
         """Return each row's negative log-likelihood."""
         logits = logits.clamp(-40, 40)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
+from evenhand.methods.inputs import group_codes
 from evenhand.methods.kinds import Postprocessor
 from evenhand.methods.parameters import Share
 from evenhand.methods.rows.folds import TrainingFolds
@@ -70,10 +71,9 @@ class Barycenter(Postprocessor):
             self.transports_.append(Transport((own + noise)[used], groups[used], weights[used], shares))
 
     def scores(self, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        assert groups is not None
         noise = self.jitter_ * (self.row_draws(X, groups, "jitter").random(len(X)) - 0.5)
         plain = [scorer(X, groups) for scorer in self.scorers_]
-        codes = groups.cat.codes.to_numpy()
+        codes = group_codes(groups)
         fair = [transport(own + noise, codes) for transport, own in zip(self.transports_, plain, strict=True)]
         return np.asarray((1 - self.level) * np.mean(plain, axis=0) + self.level * np.mean(fair, axis=0))
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from evenhand.datasets import Dataset
-from evenhand.methods.inputs import require_both_labels
+from evenhand.methods.inputs import group_codes, require_both_labels
 from evenhand.methods.kinds import Postprocessor
 from evenhand.methods.rows.weights import cell_weights, row_weights
 from evenhand.methods.solvers.quiet_aif360 import quiet_aif360
 
-_COSTS = {"false-negative": "fnr", "false-positive": "fpr", "weighted": "weighted"}
+AIF360_COSTS = {"false-negative": "fnr", "false-positive": "fpr", "weighted": "weighted"}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -62,14 +62,13 @@ class CalibratedOdds(Postprocessor):
         self.base_rates_ = cells[:, 1] / cells.sum(axis=1)
         self.shares_ = np.zeros(len(self.groups_))
         for pair in map(list, combinations(range(len(self.groups_)), 2)):
-            mixing = CalibratedEqOddsPostprocessing(*([{"group": group}] for group in pair), _COSTS[self.error])
+            mixing = CalibratedEqOddsPostprocessing(*([{"group": group}] for group in pair), AIF360_COSTS[self.error])
             with np.errstate(divide="ignore", invalid="ignore"):  # Scores as poor as the base rate are left alone.
                 mixing.fit(truth, scored)
             shares = np.nan_to_num([mixing.unpriv_mix_rate, mixing.priv_mix_rate], posinf=0).clip(0, 1)
             self.shares_[pair] = np.maximum(self.shares_[pair], shares)
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
-        assert groups is not None
-        codes = groups.cat.codes.to_numpy()
+        codes = group_codes(groups)
         is_replaced = rng.random(len(scores)) < self.shares_[codes]
         return np.where(is_replaced, self.base_rates_[codes], scores) > self.cutoff_

@@ -10,6 +10,7 @@ from pydantic import Field
 from evenhand.datasets import Dataset
 from evenhand.datasets.binning import Binning
 from evenhand.methods.base import Strength
+from evenhand.methods.inputs import group_codes
 from evenhand.methods.kinds import Postprocessor
 from evenhand.methods.rows.weights import row_weights
 
@@ -76,7 +77,6 @@ class Multicalibration(Postprocessor):
                 break
 
     def revise(self, scores: np.ndarray, X: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-        assert groups is not None
         partitions = self._partitions(X, groups)
         for position, shifts in self.patches_:
             scores = self._patch(scores, partitions[position], shifts)
@@ -85,9 +85,9 @@ class Multicalibration(Postprocessor):
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
         return scores > self.cutoff_
 
-    def _partitions(self, X: pd.DataFrame, groups: pd.Series) -> list[np.ndarray]:
+    def _partitions(self, X: pd.DataFrame, groups: pd.Series | None) -> list[np.ndarray]:
         """Return the ways to divide the rows into sets, each as the number of every row's set. The groups come last."""
-        codes = groups.cat.codes.to_numpy(dtype=np.int64)
+        codes = group_codes(groups)
         columns = list(self.binning_.encode(X).T) if self.binning_ else []
         return [*(column.astype(np.int64) * len(self.groups_) + codes for column in columns), codes]
 

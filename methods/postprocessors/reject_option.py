@@ -9,7 +9,7 @@ from pydantic import Field
 
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
-from evenhand.methods.inputs import require_both_labels
+from evenhand.methods.inputs import group_codes, require_both_labels
 from evenhand.methods.kinds import Postprocessor
 from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import cell_weights, row_weights
@@ -82,5 +82,4 @@ class RejectOption(Postprocessor):
         self.cuts_ = cuts[np.argmax(np.where(gaps <= max(self.gap, gaps.min()), merits, -np.inf))]
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
-        assert groups is not None
-        return np.asarray(scores > self.cuts_[groups.cat.codes.to_numpy()])
+        return np.asarray(scores > self.cuts_[group_codes(groups)])

@@ -8,7 +8,7 @@ import pandas as pd
 from evenhand.datasets import Dataset
 from evenhand.methods.base import Strength
 from evenhand.methods.constraints import Constraint
-from evenhand.methods.inputs import require_both_labels
+from evenhand.methods.inputs import group_codes, require_both_labels
 from evenhand.methods.kinds import Postprocessor
 from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import row_weights
@@ -52,8 +52,7 @@ class ThresholdOptimizer(Postprocessor):
         )
 
     def decide(self, scores: np.ndarray, groups: pd.Series | None, rng: np.random.Generator) -> np.ndarray:
-        assert groups is not None
-        codes, chances = groups.cat.codes.to_numpy(), np.empty(len(scores))
+        codes, chances = group_codes(groups), np.empty(len(scores))
         for group in range(len(self.groups_)):
             chances[codes == group] = self.thresholds_.chances(scores[codes == group], group)[0]
         return rng.random(len(scores)) < chances

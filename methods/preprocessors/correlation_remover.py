@@ -9,6 +9,7 @@ from scipy import sparse
 from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import OneHotEncoding
 from evenhand.methods.base import Strength
+from evenhand.methods.inputs import group_codes
 from evenhand.methods.kinds import Preprocessor
 from evenhand.methods.parameters import Share
 from evenhand.methods.rows.weights import row_weights
@@ -53,8 +54,7 @@ class CorrelationRemover(Preprocessor):
         return replace(train, X=self.transform_rows(train.X, train.groups))
 
     def transform_rows(self, X: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
-        assert groups is not None
-        matrix, codes = self.encoding_.sparse(X).toarray(order="F"), groups.cat.codes.to_numpy(dtype=np.intp)
+        matrix, codes = self.encoding_.sparse(X).toarray(order="F"), group_codes(groups)
         for column, shifts in zip(matrix.T, self.shifts_.T, strict=True):
             # Of a copy of the group only rounding error is left. It follows the group, and scaling would restore it.
             column[:] = (column - shifts[codes]).round(9)

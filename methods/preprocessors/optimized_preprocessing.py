@@ -16,7 +16,7 @@ from evenhand.datasets import Dataset
 from evenhand.datasets.encoding import tree_center
 from evenhand.datasets.errors import unknown
 from evenhand.methods.base import Strength
-from evenhand.methods.inputs import Unsupported
+from evenhand.methods.inputs import Unsupported, group_codes
 from evenhand.methods.kinds import Preprocessor
 from evenhand.methods.parameters import TwoOrMore
 from evenhand.methods.rows.weights import row_weights
@@ -92,8 +92,7 @@ class OptimizedPreprocessing(Preprocessor):
         return replace(train, X=self._table(cells), y=pd.Series(y, name=train.y.name))
 
     def transform_rows(self, X: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
-        assert groups is not None
-        chances = self.feature_map_[groups.cat.codes, self.coarsening_.cells(X)]
+        chances = self.feature_map_[group_codes(groups), self.coarsening_.cells(X)]
         return self._table(_draw(chances, self.row_draws(X, groups, "transform")))
 
     def finish(self, train: Dataset) -> None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import cloudpickle
 import numpy as np
-import pandas as pd
 
 from evenhand.datasets import Dataset
 from evenhand.datasets.sharing import shared
@@ -17,6 +16,7 @@ from evenhand.methods.solvers.teacher.candidates import Candidates
 from evenhand.methods.solvers.teacher.models import estimate_groups, estimate_labels, joint_chances
 from evenhand.methods.solvers.teacher.problem import Goal, Problem, RowChances, leeways_for
 from evenhand.methods.solvers.teacher.rule import TeacherRule, TieBreaker
+from evenhand.metrics.groups import count_people
 
 GAP = 0.01
 """The gap that every user of the teacher allows by default."""
@@ -119,9 +119,9 @@ class Teacher:
     def _people_behind_rates(self, constraint: Constraint) -> np.ndarray:
         """Return how many people count toward each kind of rate in each group. Two groups must have some."""
         train = self.train
-        rows = pd.Series(train.person_codes)
-        counted = (np.take(labels, train.y) == 1 for labels in COUNTED_LABELS[constraint])
-        people = np.array([rows[kind].groupby(train.groups[kind], observed=False).nunique() for kind in counted])
+        groups, size = train.group_codes, len(train.group_names)
+        counted = (np.take(labels, train.y) for labels in COUNTED_LABELS[constraint])
+        people = np.array([count_people(groups, size, train.person_codes, weights=kind) for kind in counted])
         for of_kind in people:
             if np.count_nonzero(of_kind) < 2:
                 name = train.group_names[of_kind.argmin()]
