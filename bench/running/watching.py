@@ -11,7 +11,7 @@ from evenhand.bench.store.record import Record
 from evenhand.bench.study.dataset_entry import DatasetEntry
 from evenhand.datasets import Dataset, InputError, load
 from evenhand.datasets.catalog.registry import get_recipe
-from evenhand.datasets.reading.frame import SOURCES
+from evenhand.datasets.reading.frame import source_of
 from evenhand.datasets.reading.groups import column_of, form_groups
 from evenhand.datasets.reading.rows import open_table, select_rows
 from evenhand.metrics.groups import count_people, is_too_few
@@ -75,7 +75,7 @@ def _read_groups(entry: DatasetEntry, folder: Path, data: Dataset, attribute: st
         column = _column(attribute, list(get_recipe(entry.id).table()))
         theirs = load(entry.id, protected=attribute)
         return theirs.groups.set_axis(theirs.positions).rename(theirs.protected), column, theirs.privileged
-    if origin := entry.origin(folder) if entry.given is None else SOURCES.get(entry.given):
+    if origin := entry.origin(folder) if entry.given is None else source_of(entry.given):
         source, options = origin
         table = open_table(source, options, [str(options.label)])
         column = _column(attribute, list(table.names))

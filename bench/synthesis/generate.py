@@ -23,7 +23,7 @@ from evenhand.datasets import Dataset, InputError, from_file, from_frame
 from evenhand.datasets.errors import LIMITS
 from evenhand.datasets.layout import Layout
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
-from evenhand.datasets.reading.frame import SOURCES
+from evenhand.datasets.reading.frame import source_of
 from evenhand.datasets.reading.options import Options, as_list
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Generator, get_method
@@ -178,7 +178,7 @@ def _source(data: Any, columns: dict[str, Any]) -> tuple[Any, Options, str]:
         return data, Options.of(**columns), name
     if data.card is not None:
         return *bundled_table(data), data.name
-    source, options = SOURCES.get(data, (STANDARD_INPUT, None))
+    source, options = source_of(data) or (STANDARD_INPUT, None)
     if options is None or (isinstance(source, str | PathLike) and str(source) == STANDARD_INPUT):
         raise InputError(
             "With epsilon, the table is read afresh, and this Dataset does not lead back to one. Pass the table "

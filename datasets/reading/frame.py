@@ -29,8 +29,8 @@ from evenhand.datasets.reading.spelling import are_alike
 from evenhand.datasets.reading.table import RawTable
 from evenhand.metrics.outcome import Outcome
 
-SOURCES: WeakKeyDictionary[Dataset, tuple[Any, Options]] = WeakKeyDictionary()
-"""What each Dataset was read from, for a table with a privacy guarantee. A changed or pickled Dataset has no entry."""
+_SOURCES: WeakKeyDictionary[Dataset, tuple[str, Any, Options]] = WeakKeyDictionary()
+"""Each Dataset's digest and what it was read from. As a field, the raw table would go with every copy and pickle."""
 
 
 def from_frame(
@@ -103,6 +103,14 @@ def from_file(
     return _read_dataset(path, said, name or table_name(path))
 
 
+def source_of(data: Dataset) -> tuple[Any, Options] | None:
+    """Return the frame or file that this very Dataset was read from, and how. None if it has changed since."""
+    if data not in _SOURCES:
+        return None
+    digest, source, options = _SOURCES[data]
+    return (source, options) if digest == data.digest() else None
+
+
 def _read_dataset(source: Any, options: Options, name: str) -> Dataset:
     if options.label is None:
         raise InputError("Name the column with the true outcome as the label.")
@@ -112,7 +120,8 @@ def _read_dataset(source: Any, options: Options, name: str) -> Dataset:
     is_file = isinstance(source, str | Path) and str(source) != STANDARD_INPUT
     file = Path(source).expanduser().absolute() if is_file else None
     data = replace(data, layout=replace(data.layout, file=file))
-    SOURCES[data] = source.copy(deep=False) if isinstance(source, pd.DataFrame) else file or source, options
+    kept = source.copy(deep=False) if isinstance(source, pd.DataFrame) else file or source
+    _SOURCES[data] = data.digest(), kept, options
     return data
 
 

@@ -202,3 +202,10 @@ def test_without_opendp_it_names_the_extra(cli, monkeypatch):
 def test_a_numeric_label_is_refused():
     with pytest.raises(InputError, match="needs a yes-or-no label"):
         generate(loans(100), label="income", favorable="high", protected="sex")
+
+
+def test_a_dataset_that_was_changed_in_place_does_not_release_its_original():
+    data = from_frame(loans(), **ROLES)
+    del data.X["town"]
+    with pytest.raises(InputError, match="does not lead back"):
+        generate(data, epsilon=1, method=QUICK)
