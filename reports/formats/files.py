@@ -36,7 +36,7 @@ def spreadsheet_csv(table: pd.DataFrame, *, numerals: Container[str] = ()) -> st
     """
     safe = table.set_axis([as_text(str(name)) for name in table.columns], axis="columns")
     for place, (name, column) in enumerate(table.items()):
-        if name not in numerals and column.dtype.kind == "O":
+        if name not in numerals and column.dtype.kind in "OU":  # Arrow's strings are of the second kind.
             cells = column.dropna().unique().tolist()
             if any(as_text(cell) != cell for cell in cells):
                 safe.isetitem(place, pd.Series(map(as_text, column.tolist()), index=column.index, dtype=object))

@@ -74,6 +74,11 @@ def test_a_formula_stays_text_in_any_kind_of_column_and_after_a_carriage_return(
     assert spreadsheet_csv(table) == """'=a,mixed,lines\n'=1,-1,"x\n=3"\n,'+2,y\n"""
 
 
+def test_a_formula_stays_text_in_a_column_of_arrow_strings():
+    table = pd.DataFrame({"key": ["=1+1", "plain"]}).convert_dtypes(dtype_backend="pyarrow")
+    assert spreadsheet_csv(table) == "key\n'=1+1\nplain\n"
+
+
 def test_a_spreadsheets_csv_is_what_pandas_writes():
     table = pd.DataFrame(
         {
