@@ -20,10 +20,11 @@ DOCUMENT = Document(
 IN_ORDER = ["Rows were left out.", "Not passed.", "0.36", "No guarantee.", "selected less often", "Twelve rows"]
 
 
-@pytest.mark.parametrize("form", ["html", "markdown", "latex", "terminal"])
+@pytest.mark.parametrize("form", ["html", "markdown", "latex", "terminal", "notebook"])
 def test_warnings_lead_and_banners_follow_in_every_format(form, capsys):
     DOCUMENT.print()
-    text = capsys.readouterr().out if form == "terminal" else getattr(DOCUMENT, f"to_{form}")()
+    shown = {"terminal": capsys.readouterr().out, "notebook": DOCUMENT._repr_html_()}
+    text = shown[form] if form in shown else getattr(DOCUMENT, f"to_{form}")()
     places = [text.index(sentence) for sentence in IN_ORDER]
     assert places == sorted(places)
     assert "figures/" not in text
