@@ -4,7 +4,7 @@ Released folders hold these models. A new field needs a default, and any other c
 """
 
 import json
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
@@ -53,6 +53,12 @@ def gap_rule(groups: Iterable[str], privileged: str | None, value: str = "rate")
         return f"Gaps are the highest {value} of any group minus the lowest."
     (other,) = (group for group in groups if group != privileged)
     return f"Signed gaps are “{privileged}” minus “{other}”."
+
+
+def without_naming(warnings: Iterable[str], groups: Collection[str | None]) -> list[str]:
+    """Return a dataset's warnings for a page that must not name some groups. Only that on left-out rows names any."""
+    unnamed = "Rows that are left out could change the findings. This page does not say whose they are."
+    return [unnamed if any(repr(name) in warning for name in groups if name) else warning for warning in warnings]
 
 
 class GroupInfo(BaseModel):

@@ -32,7 +32,7 @@ from evenhand.methods.plugins import load_plugins
 from evenhand.methods.rows.forgetting import what_remains
 from evenhand.reports.pages.card.findings import CardFindings, RowCounts
 from evenhand.reports.pages.card.page import compose_card
-from evenhand.reports.run_info import DatasetInfo, parameters
+from evenhand.reports.run_info import DatasetInfo, parameters, without_naming
 
 _NEEDED = ("name", "datasets", "split", "objective", "incumbent")
 _IN_PYTHON = "Call refit() on what evenhand.bench.run() returns. Running the study again trains nothing."
@@ -88,8 +88,7 @@ def refit(
             test=0 if takes_all else len(split.test),
         ),
         tested=tested,
-        warnings=warnings,
-        data_warnings=[one for one in dataset.warnings if not any(repr(name) in one for name in unshown)],
+        warnings=[*warnings, *without_naming(dataset.warnings, unshown)],
     )
     decider.card_ = compose_card(findings)
     decider.notes_ = [*choice.notes, *decider.card_.summary, *_what_to_guard(decider, estimator, table)]

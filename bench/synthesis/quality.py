@@ -23,6 +23,7 @@ from evenhand.metrics.privacy import Distance, guess_members, is_copy
 from evenhand.reports.pages import quality as page
 from evenhand.reports.pages.privacy import Statement
 from evenhand.reports.pages.quality import Fairness, Judge, PassMarks, Privacy, Quality, Realism
+from evenhand.reports.run_info import without_naming
 
 HELD_OUT = 0.2
 JUDGES = ("boosting", "logistic")
@@ -92,7 +93,7 @@ def measure_quality(
         privileged=groups.privileged,
         values=values,
         shares=_furthest_shares(real.X, like_real.X, data.layout.times),
-        warnings=data.warnings,
+        warnings=without_naming(data.warnings, {part.group for part in data.left_out} - set(data.group_names)),
     )
 
 

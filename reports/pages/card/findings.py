@@ -90,7 +90,7 @@ class Tested:
 class CardFindings:
     """One seed's model of one ``setting``, of those that the study ``tried``.
 
-    ``features`` says whether it gets each. ``data_warnings`` are those of the dataset's that name no hidden group.
+    ``features`` says whether it gets each. ``warnings`` name no hidden group.
     """
 
     context: Context
@@ -108,4 +108,3 @@ class CardFindings:
     rows: RowCounts
     tested: Tested | None
     warnings: list[str]
-    data_warnings: list[str]

@@ -101,9 +101,7 @@ def _warnings(found: CardFindings) -> Iterator[str]:
         yield "It uses each person's group to decide, which is unlawful in many uses."
     if found.leaderboard and found.leaderboard.best is None and not found.is_asked:
         yield "The report recommends no method here. Read its verdict before you use these decisions."
-    yield from [*found.warnings, *found.data_warnings]
-    if len(found.data_warnings) < len(found.dataset.warnings):
-        yield "Rows that are left out could change the findings. The study's report says whose they are."
+    yield from found.warnings
 
 
 def _banners(found: CardFindings, tested: Tested) -> Iterator[Banner]:

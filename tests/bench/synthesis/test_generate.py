@@ -240,6 +240,15 @@ def test_the_warnings_of_the_data_lead_the_report(staff):
     assert page.index("Salary nearly is the label.") < page.index("Is it fair?")
 
 
+def test_the_report_does_not_name_a_group_whose_rows_were_all_left_out(staff):
+    table = staff.assign(promoted=staff["promoted"].astype(object).mask(staff["origin"] == "Tuvalu"))
+    data = promotions(table, protected="origin")
+    assert "Tuvalu" in data.warnings[0]
+    page = generate(data, method=LOOSE).quality.to_html()
+    assert "Tuvalu" not in page
+    assert "Rows that are left out could change the findings" in page
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
