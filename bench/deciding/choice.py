@@ -34,12 +34,16 @@ class Wish:
 
 
 class Choice(NamedTuple):
-    """The result to train again, sentences on why, and its seed's leaderboard and row if the study has one."""
+    """The result to train again, sentences on why, and its seed's leaderboard and row if the study has one.
+
+    ``report_recommends`` says whether the leaderboard of all seeds, which the report shows, has a winner.
+    """
 
     cell: CellInfo
     notes: list[str]
     leaderboard: Leaderboard | None = None
     row: LeaderboardRow | None = None
+    report_recommends: bool = False
 
 
 def choose(analysis: Analysis, wish: Wish) -> Choice:
@@ -64,7 +68,7 @@ def choose(analysis: Analysis, wish: Wish) -> Choice:
     row = _row(own, wish, seed)
     (setting,) = row.chosen
     cell = next(cell for cell in cells if cell.setting_id == setting)
-    return Choice(cell, _describe(row, setting, leaderboard, context, wish), own, row)
+    return Choice(cell, _describe(row, setting, leaderboard, context, wish), own, row, leaderboard.best is not None)
 
 
 def _of_one_seed(leaderboard: Leaderboard, task: Task, seed: int) -> Leaderboard:

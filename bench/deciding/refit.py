@@ -74,6 +74,7 @@ def refit(
         tried=list(dict.fromkeys(one.setting_id for one in task.cells if one.contents == "predictions")),
         leaderboard=choice.leaderboard,
         row=choice.row,
+        report_recommends=choice.report_recommends,
         is_asked=wish.method is not None,
         label=table.outcome.name or str(entry.label or table.y.name or ""),
         favorable=list(map(str, as_list(entry.favorable))),

@@ -90,6 +90,7 @@ class Tested:
 class CardFindings:
     """One seed's model of one ``setting``, of those that the study ``tried``.
 
+    ``leaderboard`` is that seed's alone, so it may have no winner though the ``report_recommends`` one.
     ``features`` says whether it gets each. ``warnings`` name no hidden group.
     """
 
@@ -100,6 +101,7 @@ class CardFindings:
     tried: list[SettingId]
     leaderboard: Leaderboard | None
     row: LeaderboardRow | None
+    report_recommends: bool
     is_asked: bool
     label: str
     favorable: list[str]

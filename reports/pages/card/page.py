@@ -99,7 +99,7 @@ def _warnings(found: CardFindings) -> Iterator[str]:
         yield f"It gives nearly everyone the same {found.context.outcome.answer}, so a small gap says nothing."
     if found.context.uses_group(found.setting.method, found.setting.classifier, [found.dataset]):
         yield "It uses each person's group to decide, which is unlawful in many uses."
-    if found.leaderboard and found.leaderboard.best is None and not found.is_asked:
+    if not found.report_recommends and not found.is_asked:
         yield "The report recommends no method here. Read its verdict before you use these decisions."
     yield from found.warnings
 

@@ -73,6 +73,14 @@ def test_the_card_says_which_rows_trained_the_model(run_book, make_book):
     assert model.fit(new, (new["repaid"] == "yes").astype(int)).card_ is None
 
 
+def test_the_card_quotes_the_verdict_of_the_report_and_not_that_of_its_own_seed(run_book, no_charts):
+    study = {"seeds": 3, "budgets": [0.3], "objective": "balanced-accuracy"}
+    for rows, is_recommended in [(400, False), (600, True)]:  # One seed of 600 rows alone would recommend nothing.
+        results = run_book(["reweighing", "baseline"], rows=rows, **study)
+        assert results.leaderboard["best"].any() == is_recommended
+        assert ("The report recommends no method" in str(results.refit().card_)) != is_recommended
+
+
 def test_rows_that_only_set_the_cutoff_are_counted(run_book):
     card = run_book(["reweighing"], rows=2000, objective="select=0.3", **RATIO).refit("reweighing").card_
     assert re.search(r"1,050 training rows .* Of the training rows, 26\d only set how many it accepts", str(card))
