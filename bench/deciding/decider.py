@@ -141,12 +141,14 @@ class Decider(ClassifierMixin, BaseEstimator):
         if found["reason"].isna().all():
             found = found.drop(columns="reason").astype({name: dtype.lower() for name, dtype in answers.items()})
         found.attrs["notes"] = self.profile_.differences(rows.features) if len(rows.features) else []
+        found.attrs["notes"] += reader.spelling_notes(table)
         return found
 
     def drift(self, X: Any) -> list[str]:
-        """Return a sentence on each way in which rows differ much from the training rows."""
+        """Return a sentence on each way in which rows differ much from the training rows, or may be misspelled."""
         check_is_fitted(self)
-        return self.profile_.differences(self.reader_.read_features(self.reader_.open(X)))
+        table = self.reader_.open(X)
+        return [*self.profile_.differences(self.reader_.read_features(table)), *self.reader_.spelling_notes(table)]
 
     def _identifiers(self, table: RawTable) -> list[str]:
         """Return those of the training table's identifiers that a new table has."""

@@ -5,8 +5,9 @@ unlike any in training gets a reason for which nothing may be decided about it.
 """
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -31,6 +32,9 @@ from evenhand.metrics.groups import intersect_groups
 
 TEN_YEARS = 3653
 """In days. New rows are later than the training rows, however short a time those cover."""
+
+MOST_SPELLINGS = 1000
+"""Of a column's new values, only so many of the commonest are compared with every category."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,19 @@ class CategoryReader:
         known = self.categories.categories
         new = values.cat.categories[len(known) :]
         return values.isin([value for value in new if any(looks_like(value, other) for other in known)])
+
+    def near_misses(self, unpooled: pd.Series) -> dict[str, str]:
+        """Return the new values that are spelled nearly like a common category, each with that category."""
+        known = self.categories.categories
+        common = {fold(category): str(category) for category in known if category != RARE}
+        new = unpooled[~self.has_value(unpooled)].astype("str").value_counts().index
+        words = new[~new.str.contains(r"\d")]  # Codes that differ by a digit are other codes.
+        found = {}
+        for value in words[:MOST_SPELLINGS]:
+            for nearest in get_close_matches(fold(value), common, n=1, cutoff=0.8):
+                if looks_like(value, nearest):
+                    found[value] = common[nearest]
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -306,6 +323,22 @@ class RowReader:
             if lacking := (~column.has_value(sources[name])).sum():
                 raise InputError(f"In {lacking:,} rows, {name!r} is missing or none that the study saw. Fill it in.")
         return self._groups(sources)
+
+    def spelling_notes(self, table: RawTable) -> Iterator[str]:
+        """Yield a sentence on each column in which a misspelling may have passed for a rare category.
+
+        Such a row keeps its decision: the reader does not know training's rare values, and this may be one of them.
+        """
+        for name, column in self.features.items():
+            if not isinstance(column, CategoryReader) or RARE not in column.categories.categories:
+                continue
+            values = column.read(table, table.find(name), self.options, pool=False)
+            if misses := column.near_misses(values):
+                written, meant = next(iter(misses.items()))
+                yield (
+                    f"{name!r} may be misspelled in {values.isin(misses).sum():,} of the new rows, as in {written!r} "
+                    f"for {meant!r}. Such a value counts as a rare category."
+                )
 
     def _check_codings(self, features: pd.DataFrame) -> None:
         """Refuse a category in another coding. Those that joined the rare ones cost only their own rows."""

@@ -9,7 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.bench import Results, Study, run
-from evenhand.datasets import InputError
+from evenhand.bench.deciding.decider import Decider
+from evenhand.bench.deciding.new_rows import RowReader
+from evenhand.datasets import InputError, from_frame
+from evenhand.methods import get_method
 
 INPUTS = Path(__file__).parents[2] / "inputs" / "failing"
 BOOK = pd.read_csv(INPUTS / "book.csv", dtype=str)
@@ -118,3 +121,15 @@ def test_a_misspelled_category_gets_a_reason_and_a_new_one_a_decision(model):
     found = model.decide(BOOK.head(3).assign(branch=["nroth", "harbor", "North"]))
     assert found["decision"].isna().tolist() == [True, False, False]
     assert "'branch' may be a misspelling" in found["reason"][0]
+
+
+def test_a_misspelling_that_is_scored_as_a_rare_category_gets_a_note():
+    book = BOOK[["sex", "repaid"]].assign(branch=["harbor", *BOOK["branch"][1:]], age=BOOK["age"].astype(int))
+    data = from_frame(book, label="repaid", favorable="yes", protected="sex", person="none")
+    model = Decider(get_method("baseline")(), RowReader.of(data)).fit_dataset(data)
+    new = BOOK.head(4).assign(branch=["Nroth", "Nroth", "harbor", "North"])
+    found = model.decide(new)
+    assert found["decision"].notna().all()
+    assert found.attrs["notes"] == model.drift(new)
+    assert "'branch' may be misspelled in 2 of the new rows, as in 'Nroth' for 'north'" in found.attrs["notes"][-1]
+    assert not any("misspelled" in note for note in model.drift(new.tail(2)))
