@@ -30,7 +30,11 @@ class Criterion:
 
     @property
     def title(self) -> str:
-        return self.id.replace("-", " ") if self.id in NAMED else self.metric.title
+        """What it is called within a sentence. An acronym keeps its capitals, and so does a plugin's title."""
+        if self.id in NAMED:
+            return self.id.replace("-", " ")
+        title = self.metric.title
+        return title[0].lower() + title[1:] if self.id in _BUILT_IN and title[1].islower() else title
 
     @property
     def noun(self) -> str:

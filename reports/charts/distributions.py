@@ -33,7 +33,7 @@ def distributions_chart(task: TaskFindings, context: Context) -> Chart | None:
                 middles = (edges[:-1] + edges[1:]) / 2
                 (handles[group],) = axes.plot(middles, shares, markevery=4, markersize=3, **style[group])
             objective = f"{context.objective_metric.title} {row.objective.value:.3f}"
-            title = f"{short(row_name(row, context), 48)}\n{objective}, {criterion.title.lower()} {row.gap.value:.3f}"
+            title = f"{short(row_name(row, context), 48)}\n{objective}, {criterion.title} {row.gap.value:.3f}"
             axes.set(title=title, ylim=(0, 1.05 * highest), ylabel="Share of the group")
         panels[-1].set_xlabel(f"Predicted {short(dataset.outcome.name or 'score')}")
         legend.paint(figure, handles)
