@@ -15,6 +15,7 @@ from evenhand.reports.labels import (
     classifier_title,
     joined,
     metric_cell,
+    percent,
     row_name,
     stated,
     task_stem,
@@ -66,7 +67,7 @@ def watched_caveats(gaps: Sequence[WatchedGap]) -> Iterator[str]:
         yield f"Watching removes no feature, so even a group-blind method may decide by {joined(features, 'and')}."
     for one in gaps:
         if one.left_out > 0:
-            share = f"{one.left_out:.1%}" if one.left_out >= 0.001 else "under 0.1%"
+            share = percent(one.left_out)
             yield (
                 f"Gaps by {one.attribute} leave out {share} of the test rows, whose group is unknown or too few to "
                 "show, so the true gaps may be wider."
@@ -120,7 +121,7 @@ def _gains_table(task: TaskFindings, context: Context) -> Table:
     return Table(
         name=file_stem(f"gains-{task_stem(task.dataset, context)}"),
         caption=f"{task.dataset.label}. Who gains and loses the favorable decision, at the settings for "
-        f"{_main_budget(context)}. Values are shares of each group's test rows, with 95% intervals. The last column "
+        f"{context.main_requirement}. Values are shares of each group's test rows, with 95% intervals. The last column "
         "is about the model with no fairness method: hold it against the other two together.",
         header=[[TableCell("Group"), *shares, TableCell("Changed by retraining alone", meaning=_RETRAINED)]],
         sections=[section for section in sections if section.rows],
@@ -139,7 +140,7 @@ def _arbitrariness_table(task: TaskFindings, context: Context) -> Table:
     table = Table(
         name=file_stem(f"arbitrariness-{task_stem(task.dataset, context)}"),
         caption=f"{task.dataset.label}. How many decisions are a matter of chance, at the settings for "
-        f"{_main_budget(context)}, for the methods that qualify or come nearest. Values are on test rows, with 95% "
+        f"{context.main_requirement}, for the methods that qualify or come nearest. Values are on test rows, with 95% "
         "intervals.",
         header=[[TableCell("Method"), *headings, TableCell("By lot alone", meaning=_BY_LOT)]],
         sections=[Section("", rows)],
@@ -207,10 +208,6 @@ def path_caption(path: FeaturePath, dataset: DatasetInfo, context: Context) -> s
         "so of two that stand in for each other, the second shows the change. "
         f"Values are those of the search's own logistic model, out of fold on the first seed's training rows.{some}"
     )
-
-
-def _main_budget(context: Context) -> str:
-    return context.ranked_criteria[0].describe(context.main_budget or 0)
 
 
 def _name(row: LeaderboardRow, context: Context) -> TableCell:

@@ -52,6 +52,11 @@ class Context(RunInfo):
     def objective_metric(self) -> Metric:
         return self.registry[self.objective.id]
 
+    @property
+    def main_requirement(self) -> str:
+        """The first criterion with the main budget, for a sentence."""
+        return self.ranked_criteria[0].describe(self.main_budget or 0)
+
     def shown(self, metric_id: str) -> Metric:
         """Return a metric as tables name it. Where its values are a criterion's, so is its name."""
         same = [criterion for criterion in self.ranked_criteria if self.stores_values_of(criterion)]

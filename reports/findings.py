@@ -173,6 +173,10 @@ class Leaderboard:
         """The recommended row, if there is one."""
         return self.verdict.leaders[0] if self.verdict.leaders else None
 
+    def validation_gap(self, row: LeaderboardRow) -> float:
+        """Return a row's mean absolute gap on validation rows, or its mean ratio."""
+        return 1 - row.validation_unfairness if self.criterion.is_ratio else row.validation_unfairness
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RankingRow:

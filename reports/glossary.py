@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from evenhand.reports.formats.plain import capitalized
 from evenhand.reports.tables.table import Table
 
 TRADEOFF_SCORE = (
@@ -52,5 +53,5 @@ def glossary(texts: Iterable[str], tables: Iterable[Table]) -> dict[str, str]:
     taken = {term.lower() for term in terms}
     for word, meaning in WORDS.items():
         if word.lower() not in taken and re.search(rf"(?<!\w){re.escape(word.lower())}s?(?!\w)", text):
-            terms[word[0].upper() + word[1:] if word.isascii() else word] = meaning
+            terms[capitalized(word) if word.isascii() else word] = meaning
     return dict(sorted(terms.items(), key=lambda item: item[0].lower()))

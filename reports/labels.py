@@ -151,8 +151,18 @@ def task_stem(dataset: DatasetInfo, context: Context, placed: Container[str] = (
 
 def some_names(rows: Sequence[LeaderboardRow], conjunction: str, context: Context) -> str:
     """Return the names of the first few rows."""
-    names = [row_name(row, context) for row in rows[:NAMED_AT_MOST]]
-    return joined([*names, f"{len(rows) - len(names)} more"] if len(rows) > len(names) else names, conjunction)
+    return first_few([row_name(row, context) for row in rows], conjunction)
+
+
+def first_few(names: Sequence[str], conjunction: str = "and", most: int = NAMED_AT_MOST) -> str:
+    """Return names as a list in a sentence. A long one ends with how many more there are."""
+    rest = len(names) - most
+    return joined([*names[:most], f"{rest:,} more"] if rest > 0 else names, conjunction)
+
+
+def percent(share: float) -> str:
+    """Return a share that is above 0, so that it never reads as 0."""
+    return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
 
 
 def stated(estimate: Estimate, digits: int = 3, *, negated: bool = False) -> str:

@@ -13,7 +13,6 @@ from evenhand.reports.context import Context
 from evenhand.reports.findings import Alternative, ChosenMethod, Leaderboard, LeaderboardRow, PairedTest, TaskFindings
 from evenhand.reports.labels import classifier_title, joined, near_constant, row_name, some_names, stated
 from evenhand.reports.own_method import own_method_summary
-from evenhand.reports.tables.annotations import main_budget
 from evenhand.reports.tables.table import number
 
 _OUTCOMES = {
@@ -61,7 +60,7 @@ def shipped_verdict(task: TaskFindings, context: Context) -> list[str]:
 
     methods = [one for one in task.within_budget if not context.methods[one.method].control]
     count = {0: "no method qualifies", 1: "one method qualifies"}.get(len(methods), f"{len(methods)} methods qualify")
-    sentences = [f"For {main_budget(context)}, {count} on validation rows."]
+    sentences = [f"For {context.main_requirement}, {count} on validation rows."]
     blind = next((one for one in methods if not one.uses_group), None)
     for one in dict.fromkeys(filter(None, [*methods[:1], blind])):
         which = "On test rows the best is" if one is methods[0] else "Without using the group, it is"
@@ -93,7 +92,7 @@ def withheld_groups(task: TaskFindings) -> Iterator[str]:
         )
 
 
-def budget_sentence(row: LeaderboardRow, leaderboard: Leaderboard) -> str:
+def _budget_sentence(row: LeaderboardRow, leaderboard: Leaderboard) -> str:
     """Return a row's gap on test rows, and what that says about the budget."""
     measure = "ratio" if leaderboard.criterion.is_ratio else "gap"
     return f"Its test {measure} is {stated(row.gap)}, {_OUTCOMES[row.outcome]}."
@@ -141,7 +140,7 @@ def _verdict(start: str, leaderboard: Leaderboard, context: Context) -> Iterator
     if plain := verdict.plain_within:
         name = classifier_title(plain.classifier, context)
         yield f"{start} {name} meets the budget on validation rows with no fairness method."
-        yield budget_sentence(plain, leaderboard)
+        yield _budget_sentence(plain, leaderboard)
         start = "Among the methods,"
     if verdict.why_none == "no gap":
         yield f"{start} the budget cannot be checked."
@@ -174,7 +173,7 @@ def _nearest(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
         yield f"Its {context.objective.title} is {stated(row.objective)}."
     else:
         yield f"The nearest to qualifying is {row_name(row, context)}, with {_objective(row, context)}."
-    yield f"{near_constant(context)}." if row.near_constant else budget_sentence(row, leaderboard)
+    yield f"{near_constant(context)}." if row.near_constant else _budget_sentence(row, leaderboard)
     yield from _watched(row, leaderboard, context)
 
 
@@ -191,7 +190,7 @@ def _recommendation(start: str, best: LeaderboardRow, leaderboard: Leaderboard, 
     if best.cost is not None:
         plain = classifier_title(best.plain_classifier or "", context)
         yield f"Against {plain} with no fairness method, it {_costs(best.cost, context)}."
-    yield budget_sentence(best, leaderboard)
+    yield _budget_sentence(best, leaderboard)
     yield from _watched(best, leaderboard, context)
     yield from _other_criteria(best, leaderboard, context)
     if best.near_constant:
@@ -234,7 +233,7 @@ def _without_group(leaderboard: Leaderboard, context: Context) -> Iterator[str]:
         yield "So does every method in this study that qualifies."
         return
     yield f"The best that does not is {row_name(row, context)}, with {_objective(row, context)}."
-    yield budget_sentence(row, leaderboard) if row in leaderboard.verdict.leaders else _against_constant(row, context)
+    yield _budget_sentence(row, leaderboard) if row in leaderboard.verdict.leaders else _against_constant(row, context)
     yield from _watched(row, leaderboard, context, in_full=False)
 
 

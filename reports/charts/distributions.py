@@ -40,7 +40,7 @@ def distributions_chart(task: TaskFindings, context: Context) -> Chart | None:
 
     caption = (
         f"{dataset.label}. Each group's predictions on the test rows of all seeds, with no fairness method and with "
-        f"the methods that come first for {criterion.describe(context.main_budget or 0)}. The outer bins take in the "
+        f"the methods that come first for {context.main_requirement}. The outer bins take in the "
         "tails."
     )
     size = COLUMN, _PANEL * len(shown) + 0.2 + legend.height

@@ -14,6 +14,7 @@ from evenhand.reports.charts.names import Legend, fit_names
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Ranking, RankingRow
 from evenhand.reports.formats.files import file_stem
+from evenhand.reports.formats.plain import capitalized
 from evenhand.reports.labels import ACCESS, score_scale
 from evenhand.reports.ranking import method_name
 from evenhand.reports.tables.ranking import timing
@@ -81,8 +82,8 @@ def ranking_chart(rankings: Sequence[Ranking], context: Context) -> Chart | None
         )
         for axes, ranking, rows in zip(grid, rankings, by_criterion, strict=True):
             _paint_bars(axes, rows, places, by_dataset=ranking.too_few)
-            title, datasets = ranking.criterion.title, len(ranking.datasets)
-            axes.set_title(title[0].upper() + title[1:], loc="left", **_BOLD, size=9, pad=10)
+            datasets = len(ranking.datasets)
+            axes.set_title(capitalized(ranking.criterion.title), loc="left", **_BOLD, size=9, pad=10)
             count = f"mean of {datasets} datasets" if datasets > 1 else "one dataset"
             axes.text(0, 1, count, transform=axes.transAxes, size=7, color=_SOFT, va="baseline")
         margin = (0.1 - left) / (grid[0].get_position().width * figure.get_figwidth())

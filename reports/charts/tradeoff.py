@@ -16,6 +16,7 @@ from evenhand.reports.charts.tradeoff_points import FRONTIERS, Entry, Panel, Ser
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Findings, Ranking, TaskFindings
 from evenhand.reports.formats.files import file_stem
+from evenhand.reports.formats.plain import capitalized
 from evenhand.reports.labels import classifier_title, task_stem
 from evenhand.reports.run_info import DatasetInfo
 
@@ -119,7 +120,7 @@ def _leaders(best_first: Iterable[_Row], tasks: Iterable[TaskPoints], context: C
 
 
 def _chart(name: str, title: str, caption: str, panels: list[Panel], criterion: Criterion, context: Context) -> Chart:
-    x_label = criterion.noun[0].upper() + criterion.noun[1:]
+    x_label = capitalized(criterion.noun)
     tradeoff = Tradeoff(panels, x_label, context.objective_metric.title, context.budgets_of[criterion.id])
     names = [one.label if one.is_featured else _OTHERS for one in tradeoff.legend]
     across = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4

@@ -29,6 +29,11 @@ def plain_name(text: str) -> str:
     return plain(convert(text, str, lambda source: as_latex(_CITATION.sub("", source))))
 
 
+def capitalized(text: str) -> str:
+    """Return text with a capital first letter. Unlike ``str.capitalize``, it leaves the others as they are."""
+    return text[:1].upper() + text[1:]
+
+
 @cache
 def _as_text(source: str) -> str:
     source = re.sub(r"\$.+?\$", lambda math: _SCRIPT.sub(_small_digits, math[0]), source)

@@ -95,16 +95,10 @@ def general_notes(spec: TableSpec, values: pd.DataFrame, context: Context) -> It
     yield from _for_whom(_datasets(values, context), lambda data: [data.card.get("warning", "")])
 
 
-def main_budget(context: Context) -> str:
-    """Return the first criterion with the budget at which tables show a sweep."""
-    assert context.main_budget is not None
-    return context.ranked_criteria[0].describe(context.main_budget)
-
-
 def _choice_rule(context: Context) -> str:
     return (
         "In each seed, validation rows choose a method's setting and classifier: the best in "
-        f"{context.objective.title} with {main_budget(context)}, or else the one that comes nearest."
+        f"{context.objective.title} with {context.main_requirement}, or else the one that comes nearest."
     )
 
 

@@ -13,7 +13,7 @@ from evenhand.metrics.intervals import Estimate
 from evenhand.reports.context import Context
 from evenhand.reports.findings import Leaderboard, LeaderboardRow, Outcome, PairedTest, Verdict
 from evenhand.reports.formats.files import file_stem
-from evenhand.reports.formats.plain import plain
+from evenhand.reports.formats.plain import capitalized, plain
 from evenhand.reports.labels import ACCESS, classifier_label, metric_cell, row_label, row_name, task_stem, title_column
 from evenhand.reports.run_info import parameters
 from evenhand.reports.tables.annotations import LEVELS_DOWN, NEAR_CONSTANT, NEEDS_GROUP, SECTIONS
@@ -56,18 +56,11 @@ def leaderboard_table(leaderboard: Leaderboard, context: Context) -> Table:
     sections: dict[str, list[list[TableCell]]] = {title: [] for title in SECTIONS}
     for row in leaderboard.rows:
         cells = _cells(row, leaderboard, context, notes)
-        section = SECTIONS[2 if context.methods[row.method].control else 0 if row.eligible else 1]
-        sections[section].append([*cells, TableCell(number(row.regret, 3))] if has_regret else cells)
+        sections[_section(row, context)].append([*cells, TableCell(number(row.regret, 3))] if has_regret else cells)
 
     measure, mean = ("ratio", "mean ratio") if leaderboard.criterion.is_ratio else ("gap", "mean absolute gap")
     gaps = [_gap_heading(rows, [leaderboard.criterion]) for rows in ("Validation", "Test")]
-    headings = [
-        TableCell("Method"),
-        TableCell("Classifier"),
-        *_objective_headings(context),
-        *gaps,
-        _budget_heading(),
-    ]
+    headings = [TableCell("Method"), TableCell("Classifier"), *_objective_headings(context), *gaps, _budget_heading()]
     remarks = list(caveats(leaderboard))
     if leaderboard.verdict.why_too_small:
         remarks.append(f"The data is too small to rank: {leaderboard.verdict.why_too_small}.")
@@ -100,8 +93,7 @@ def own_method_table(leaderboard: Leaderboard, context: Context) -> Table:
         by_other.setdefault(pair.second, []).extend([interval_cell(pair.difference, 3), standing])
     sections: dict[str, list[list[TableCell]]] = {}
     for other, cells in by_other.items():
-        section = SECTIONS[2 if context.methods[other.method].control else 0 if other.eligible else 1]
-        sections.setdefault(section, []).append([*_name_cells(other, context, notes), *cells])
+        sections.setdefault(_section(other, context), []).append([*_name_cells(other, context, notes), *cells])
     own = row_name(leaderboard.own_comparisons[0].first, context)
     own_is = TableCell("Own is", meaning="Better or worse if that is significant. Undecided does not mean equal.")
     names = map(TableCell, ["Against", "Classifier"])
@@ -128,7 +120,7 @@ def leaderboard_frame(leaderboards: Sequence[Leaderboard], context: Context) -> 
             "method": row.method,
             "classifier": row.classifier,
             "params_by_seed": json.dumps([dict(parameters(setting.params)) for setting in row.chosen]),
-            "validation_gap": _validation_gap(row, leaderboard),
+            "validation_gap": leaderboard.validation_gap(row),
             **_columns(row.beside),
             **_columns({"gap": row.gap}),
             "outcome": row.outcome,
@@ -177,7 +169,7 @@ def _cells(row: LeaderboardRow, leaderboard: Leaderboard, context: Context, note
     names = _name_cells(row, context, notes, bold=is_best)
     is_close = row.could_be_best and sum(one.could_be_best for one in leaderboard.rows) > 1
     objective = replace(interval_cell(row.objective, 3), marks=notes.marks({_COULD_BE_BEST: is_close}), bold=is_best)
-    gaps = [TableCell(number(_validation_gap(row, leaderboard), 3)), interval_cell(row.gap, 3)]
+    gaps = [TableCell(number(leaderboard.validation_gap(row), 3)), interval_cell(row.gap, 3)]
     return [*names, objective, *_beside_cells(row, context), *gaps, _outcome_cell(row)]
 
 
@@ -190,7 +182,7 @@ def _beside_cells(row: LeaderboardRow, context: Context) -> list[TableCell]:
 
 
 def _best_title(leaderboard: Leaderboard) -> str:
-    title = leaderboard.title[0].upper() + leaderboard.title[1:]
+    title = capitalized(leaderboard.title)
     if leaderboard.verdict.why_none == "too small":
         return f"{title}: too few rows to recommend anything"
     if leaderboard.verdict.plain_within:
@@ -221,11 +213,7 @@ def _best_cells(
 
 
 def _name_cells(row: LeaderboardRow, context: Context, notes: Notes, *, bold: bool = False) -> list[TableCell]:
-    flags = {
-        NEEDS_GROUP: row.uses_group,
-        NEAR_CONSTANT: row.near_constant,
-        LEVELS_DOWN: row.levels_down,
-    }
+    flags = {NEEDS_GROUP: row.uses_group, NEAR_CONSTANT: row.near_constant, LEVELS_DOWN: row.levels_down}
     if row.other_aim:
         flags[f"Aims at {row.other_aim.replace('-', ' ')}: the study has no setting of it for this criterion."] = True
     label = TableCell(row_label(row, context), bold=bold, marks=notes.marks(flags), method=row.method)
@@ -241,9 +229,9 @@ def _where(leaderboard: Leaderboard) -> tuple[object, ...]:
     return leaderboard.dataset.name, leaderboard.dataset.protected, leaderboard.criterion.id, leaderboard.budget
 
 
-def _validation_gap(row: LeaderboardRow, leaderboard: Leaderboard) -> float:
-    """Return the mean absolute gap, or the mean ratio."""
-    return 1 - row.validation_unfairness if leaderboard.criterion.is_ratio else row.validation_unfairness
+def _section(row: LeaderboardRow, context: Context) -> str:
+    within, outside, controls = SECTIONS
+    return controls if context.methods[row.method].control else within if row.eligible else outside
 
 
 def _columns(estimates: Mapping[str, Estimate]) -> dict[str, float]:

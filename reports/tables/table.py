@@ -10,7 +10,7 @@ import pandas as pd
 from evenhand.metrics.intervals import Estimate
 from evenhand.reports.formats.escape import one_line
 from evenhand.reports.formats.files import as_text
-from evenhand.reports.formats.plain import plain
+from evenhand.reports.formats.plain import capitalized, plain
 from evenhand.reports.formats.templating import render
 
 ARROWS = {"higher": " ↑", "lower": " ↓", "zero": " →0", "one": " →1"}
@@ -223,9 +223,7 @@ class Notes:
         """Return a number, or a dash for NaN, marked with the reason for that or for caution if there is one."""
         if value != value and not re.search("(failed|skipped): ", reason):
             reason = f"undefined: {reason}"
-        return TableCell(
-            number(value, digits), marks=reason and self.mark(f"{reason[0].upper()}{reason[1:].rstrip('.')}.")
-        )
+        return TableCell(number(value, digits), marks=reason and self.mark(f"{capitalized(reason).rstrip('.')}."))
 
     def __iter__(self) -> Iterator[Note]:
         return (Note(text, mark) for text, mark in self._marks.items())

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from evenhand.metrics.intervals import LEVEL
 from evenhand.reports.document import Banner
-from evenhand.reports.labels import NAMED_AT_MOST, stated
+from evenhand.reports.formats.plain import capitalized
+from evenhand.reports.labels import first_few, stated
 from evenhand.reports.pages.audit.values import FOUR_FIFTHS, Breakdown, Harm, Requirement, Scan, Subgroup, Within
 
 AT_RISK: dict[Harm, str] = {
@@ -55,9 +56,9 @@ def state_requirement(requirement: Requirement) -> str:
 
 
 def banner(requirement: Requirement) -> Banner:
-    answer, evidence = "Passed" if requirement.verdict == "passed" else "Not passed", _evidence(requirement)
+    answer = "Passed" if requirement.verdict == "passed" else "Not passed"
     headline = f"{answer}: the requirement {requirement.text} {requirement.verdict_in_words}."
-    return Banner(requirement.verdict, headline, evidence[0].upper() + evidence[1:])
+    return Banner(requirement.verdict, headline, capitalized(_evidence(requirement)))
 
 
 def describe_omissions(breakdowns: list[Breakdown], scan: Scan | None) -> Iterator[str]:
@@ -112,13 +113,13 @@ def _selection(breakdown: Breakdown) -> Iterator[str]:
     if impact.reach:
         yield f"With the rows that were left out, it could be from {impact.reach[0]:.2f} to {impact.reach[1]:.2f}."
     if impact.below[1:]:
-        yield f"Also under four fifths: {_some(impact.below[1:])}."
+        yield f"Also under four fifths: {first_few(impact.below[1:])}."
     if impact.above:
-        yield f"Some groups are selected even more, but are too small to judge others by: {_some(impact.above)}."
+        yield f"Some groups are selected even more, but are too small to judge others by: {first_few(impact.above)}."
     if left_out := [name for name, group in breakdown.groups.items() if group.left_out]:
         rows = sum(breakdown.groups[name].rows for name in left_out)
         with_rows = f", with {rows:,} decisions in all" if rows > 1 else ""
-        yield f"These groups are too small or lack decisions, and are not compared: {_some(left_out)}{with_rows}."
+        yield f"These groups are too small or lack decisions, and are not compared: {first_few(left_out)}{with_rows}."
 
 
 def _within(whole: Breakdown, within: Within) -> Iterator[str]:
@@ -144,10 +145,10 @@ def _within(whole: Breakdown, within: Within) -> Iterator[str]:
         if pooled[name].rows < (rows := whole.groups[name].rows):
             yield f"It rests on {pooled[name].rows:,} of that group's {rows:,} rows."
     if turned:
-        yield f"Holding {within.column} fixed reverses the direction of the overall finding for {_some(turned)}."
+        yield f"Holding {within.column} fixed reverses the direction of the overall finding for {first_few(turned)}."
     if failed := [value for value in within.strata if within.strata[value].impact.verdict == "failed"]:
         failed.sort(key=lambda value: within.strata[value].four_fifths.value)
-        yield f"The four-fifths ratio is clearly under 0.8 where {within.column} is {_some(failed)}."
+        yield f"The four-fifths ratio is clearly under 0.8 where {within.column} is {first_few(failed)}."
 
 
 def _errors(breakdown: Breakdown) -> Iterator[str]:
@@ -199,8 +200,3 @@ def _subgroup(one: Subgroup) -> str:
         f"{AT_RISK[one.harm]}, against {one.rest_in_all:.1%} for everyone else. In the rows that the search did not "
         f"see, the ratio of how often they are {spared} is {stated(one.ratio, 2)}."
     )
-
-
-def _some(names: list[str]) -> str:
-    rest = len(names) - NAMED_AT_MOST
-    return ", ".join(names[:NAMED_AT_MOST]) + (f" and {rest} more" if rest > 0 else "")

@@ -7,6 +7,7 @@ from typing import get_args
 
 from evenhand.metrics import METRICS, Metric
 from evenhand.metrics.intervals import Estimate
+from evenhand.reports.formats.plain import capitalized
 from evenhand.reports.labels import metric_cell
 from evenhand.reports.pages.audit.findings import AT_RISK, IN_NO_STRATUM
 from evenhand.reports.pages.audit.values import (
@@ -286,7 +287,7 @@ def _metric_table(breakdown: Breakdown, definitions: Mapping[str, Metric], with_
 
 def _value(notes: Notes, estimate: Estimate, digits: int = 3) -> TableCell:
     if estimate.note.startswith("withheld"):
-        return TableCell("–", marks=notes.mark(f"W{estimate.note[1:]}."))
+        return TableCell("–", marks=notes.mark(f"{capitalized(estimate.note)}."))
     return replace(notes.figure(estimate.value, digits, estimate.note), aside=_ends(estimate, digits))
 
 

@@ -15,7 +15,7 @@ from evenhand.reports.context import Context
 from evenhand.reports.document import Banner, Document, Part
 from evenhand.reports.findings import Leaderboard, LeaderboardRow
 from evenhand.reports.formats.plain import plain
-from evenhand.reports.labels import classifier_title, joined, method_label, row_name, stated
+from evenhand.reports.labels import classifier_title, first_few, joined, method_label, percent, row_name, stated
 from evenhand.reports.pages.card.findings import Band, CardFindings, Tested
 from evenhand.reports.pages.card.terms import KINDS, name_of, terms_of
 from evenhand.reports.run_info import SettingId
@@ -150,7 +150,7 @@ def _what_it_is(found: CardFindings) -> Iterator[str]:
     else:
         yield f"Its fairness method, {method.title}, {KINDS[method.kind]}."
     if found.tested and found.tested.by_lot:
-        changes = f"{found.tested.by_lot:.1%}" if found.tested.by_lot >= 0.001 else "under 0.1%"
+        changes = percent(found.tested.by_lot)
         yield f"It draws lots. Values here are of one draw, and a second changes {changes} of its {outcome.answer}s."
     yield _training(found)
 
@@ -299,7 +299,7 @@ def _candidate(row: LeaderboardRow, leaderboard: Leaderboard, found: CardFinding
     return [
         name,
         number(row.validation_objective, 3),
-        number(abs(leaderboard.criterion.fair - row.validation_unfairness), 3),
+        number(leaderboard.validation_gap(row), 3),
         "yes" if row.meets_budget else "no",
         ", ".join(remark for remark, holds in remarks.items() if holds),
     ]
@@ -357,5 +357,4 @@ def _range(band: Band) -> str:
 
 
 def _some(names: Sequence[str]) -> str:
-    rest = len(names) - MOST_NAMES
-    return joined([*names[:MOST_NAMES], f"{rest:,} more"] if rest > 0 else names or ["(none)"], "and")
+    return first_few(names or ["(none)"], most=MOST_NAMES)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from evenhand.metrics.criteria import Criterion
 from evenhand.metrics.declaration import Metric
+from evenhand.reports.formats.plain import capitalized
 
 KINDS = {
     "preprocessor": "changes the training table's rows, columns or weights before the model learns from it",
@@ -47,8 +48,7 @@ _WORDS = {
 
 def name_of(measure: Metric | Criterion) -> str:
     """Return the one name that a quantity has on the card."""
-    name = measure.noun if isinstance(measure, Criterion) else measure.title
-    return name[0].upper() + name[1:]
+    return capitalized(measure.noun if isinstance(measure, Criterion) else measure.title)
 
 
 def terms_of(measures: Iterable[Metric | Criterion], texts: Iterable[str]) -> dict[str, str]:
