@@ -1,15 +1,13 @@
 """Auditing decisions that a user already has. It trains no model of them."""
 
 import hashlib
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from itertools import product
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -25,9 +23,10 @@ from evenhand.bench.auditing.sample import OF_SCORES, UNKNOWN, Sample
 from evenhand.bench.auditing.scan.subgroups import scan_for_subgroups
 from evenhand.bench.auditing.scores import Selection, trace_scores
 from evenhand.bench.auditing.strata import Strata
-from evenhand.datasets.reading.files.formats import STANDARD_INPUT
+from evenhand.bench.command_line import command_line
+from evenhand.datasets.reading.files.formats import file_of
 from evenhand.datasets.reading.left_out import describe_left_out
-from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.reading.options import Options
 from evenhand.datasets.reading.outcomes import may_be_number
 from evenhand.datasets.reading.questions import ask_once
 from evenhand.datasets.reading.rows import open_table
@@ -180,28 +179,16 @@ def _measure(
 
 def _describe_source(given: Any, cells: pd.DataFrame, keywords: Mapping[str, Any]) -> Source:
     """Return the file's hash, the date, and the command that the ``keywords`` of ``audit`` amount to."""
-    is_path = isinstance(given, str | PathLike)
-    if is_path and str(given) != STANDARD_INPUT and (path := Path(given).expanduser()).is_file():
+    if (path := file_of(given)) and path.is_file():
         with path.open("rb") as stream:
             name, hashed = path.name, "the file"
             digest = partial(str, hashlib.file_digest(stream, "sha256").hexdigest())
     else:  # There are no bytes to go back to. Writing the table out is slow, so it waits until the hash is shown.
         name, hashed = "a table", "the table, written as CSV"
         digest = partial(_hash_cells, cells.copy(deep=False))
-    command = shlex.join(["evenhand", "audit", str(given) if is_path else "FILE", *_arguments(keywords)])
+    command = command_line(["audit", str(given) if isinstance(given, str | PathLike) else "FILE"], keywords)
     return Source(name, hashed, digest, f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC", command, version("evenhand"))
 
 
 def _hash_cells(cells: pd.DataFrame) -> str:
     return hashlib.sha256(cells.to_csv(index=False, lineterminator="\n").encode(errors="replace")).hexdigest()
-
-
-def _arguments(keywords: Mapping[str, Any]) -> Iterator[str]:
-    for name, given in keywords.items():
-        option = f"--{name.replace('_', '-')}"
-        if name in ("scan", "show_small_groups", "no_header"):
-            yield from [option] if given else []
-            continue
-        values = [f"{key}={value}" for key, value in given.items()] if isinstance(given, Mapping) else as_list(given)
-        for value in values:
-            yield from (option, str(value))

@@ -1,8 +1,7 @@
 """``evenhand audit``."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, echo
 
@@ -10,14 +9,7 @@ from evenhand.bench.cli.columns import with_column_options
 from evenhand.bench.cli.exits import InFull, refusing_bad_input
 
 _Many = list[str] | None
-
-
-class ReportFormat(StrEnum):
-    text = "text"
-    md = "md"
-    tex = "tex"
-    json = "json"
-    html = "html"
+_Format = Literal["text", "md", "tex", "json", "html"]
 
 
 @with_column_options
@@ -59,7 +51,7 @@ def audit_command(
         _Many, Option(metavar="'METRIC>=X'", help="A bound for the whole interval, such as 'four_fifths>=0.8'.")
     ] = None,
     plugin: Annotated[list[Path] | None, Option(metavar="FILE.py", help="A file that defines metrics.")] = None,
-    output: Annotated[ReportFormat, Option("--format", help="How to print the result.")] = ReportFormat.text,
+    output: Annotated[_Format, Option("--format", help="How to print the result.")] = "text",
     in_full: InFull = False,
     **columns: Any,
 ) -> None:
@@ -89,7 +81,7 @@ def audit_command(
             plugin=plugin,
             **columns,
         )
-    if output == ReportFormat.text:
+    if output == "text":
         found.print(in_full=in_full)
     else:
         writers = {"md": found.to_markdown, "tex": found.to_latex, "json": found.to_json, "html": found.to_html}

@@ -1,6 +1,5 @@
 """``evenhand generate``."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -52,11 +51,13 @@ def generate_command(
 
     It never replaces the real table. A synthetic table that you have edited is replaced only with --force.
     """
+    from evenhand.bench.command_line import command_line
     from evenhand.bench.study.dataset_entry import DatasetEntry
     from evenhand.bench.study.parsing import parse_entry
     from evenhand.bench.synthesis.generate import check_row_count, choose_generator, generate
     from evenhand.bench.synthesis.synthetic import check_destination, statement_path
     from evenhand.datasets import InputError
+    from evenhand.datasets.reading.files.formats import file_of
     from evenhand.methods.generators.private_teacher import PrivateTeacher
     from evenhand.reports.formats.terminal import printable
 
@@ -66,7 +67,7 @@ def generate_command(
         roles = column_roles(data, **columns)
         if rows is not None:
             check_row_count(rows)
-        check_destination(out, source=data and data.expanduser(), force=force)
+        check_destination(out, source=file_of(data), force=force)
         budget = {"epsilon": epsilon, "delta": delta, "most_rows": most_rows}
         generator = choose_generator(method, seed, budget)
         options: dict[str, Any] = {"method": method or generator.id, "rows": rows, "seed": seed, "rule": rule or ()}
@@ -78,20 +79,11 @@ def generate_command(
             for line in real.summary():
                 echo(printable(line), err=True)
             synthetic = generate(real, **options)
-        command = _command({"dataset": dataset, "data": data, **columns, **options, "out": out})
+        # The report may be handed out, so it names no folder.
+        given = {"dataset": dataset, "data": data and data.name, **columns, **options, "out": out.name}
+        command = command_line(["generate"], given)
         synthetic = replace(synthetic, quality=replace(synthetic.quality, command=command))
         report = synthetic.save(out, force=force)
     synthetic.quality.document.print(in_full=in_full)
     statement = f", its statement {statement_path(out)}" if synthetic.statement else ""
     echo(printable(f"Wrote {out}{statement} and its report {report}"), err=True)
-
-
-def _command(options: dict[str, Any]) -> str:
-    """Return the command line. The report may be handed out, so it names no folder."""
-    words = ["evenhand", "generate"]
-    for name, given in options.items():
-        for value in given if isinstance(given, list | tuple) else [given]:
-            if value is not None and value is not False:
-                words.append(f"--{name.replace('_', '-')}")
-                words += [] if value is True else [Path(value).name if name in ("data", "out") else str(value)]
-    return shlex.join(words)

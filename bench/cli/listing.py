@@ -1,25 +1,19 @@
 """``evenhand list``."""
 
 import json
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-
-
 def list_command(
-    output: Annotated[Format, typer.Option("--format", help="How to print the list.")] = Format.text,
+    output: Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the list.")] = "text",
 ) -> None:
     """List the methods, classifiers, datasets, metrics and studies."""
     from evenhand.bench.listing import inventory
 
     found = inventory()
-    if output == Format.json:
+    if output == "json":
         typer.echo(json.dumps(found, indent=1))
         return
     for heading, entries in found.items():

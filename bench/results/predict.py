@@ -10,7 +10,7 @@ from rich.console import Console
 from evenhand.bench.results.results import Results
 from evenhand.bench.store.writing import write_together
 from evenhand.datasets import InputError
-from evenhand.datasets.reading.files.formats import STANDARD_INPUT
+from evenhand.datasets.reading.files.formats import file_of
 from evenhand.reports.formats.files import spreadsheet_csv
 from evenhand.reports.formats.terminal import printable
 from evenhand.reports.pages.card.page import is_untouched_card
@@ -56,7 +56,7 @@ def predict(
     """
     if not isinstance(results, Results):
         results = Results.read(results, plugins=plugins)
-    if isinstance(new, str | Path) and str(new) != STANDARD_INPUT and not Path(new).expanduser().exists():
+    if (file := file_of(new)) and not file.exists():
         raise InputError(f"There is no file {new}.")
     target = None if out is None else _target(Path(out).expanduser(), results, [new, data])
     decider = results.refit(data=data, plugins=plugins, **choice)

@@ -12,7 +12,7 @@ from evenhand.bench.study.bias_entry import BiasEntry
 from evenhand.bench.study.splits import SplitEntry
 from evenhand.datasets import Dataset, InputError, from_file, load
 from evenhand.datasets.catalog.registry import get_recipe
-from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
+from evenhand.datasets.reading.files.formats import STANDARD_INPUT, file_of, table_name
 from evenhand.datasets.reading.options import Options, as_list, needs_favorable
 from evenhand.datasets.reading.outcomes import may_be_number
 from evenhand.datasets.reading.spelling import find
@@ -131,7 +131,7 @@ class DatasetEntry(Strict):
 
 def whole_path(file: str | Path) -> str:
     """Return an option's file as an entry's. It starts at the current folder, and not at the study's."""
-    return STANDARD_INPUT if str(file) == STANDARD_INPUT else str(Path(file).expanduser().absolute())
+    return str(file_of(file) or STANDARD_INPUT)
 
 
 def _move_to_extras(data: Dataset, column: str) -> Dataset:

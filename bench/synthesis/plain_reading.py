@@ -20,6 +20,7 @@ from evenhand.datasets.dataset import as_days
 from evenhand.datasets.forms import UNTIL
 from evenhand.datasets.reading.cells.missing import is_marker, without_missing
 from evenhand.datasets.reading.cells.numerals import NEARLY_ALL
+from evenhand.datasets.reading.files.formats import file_of
 from evenhand.datasets.reading.groups import CUTS, LOG, parse_attribute
 from evenhand.datasets.reading.options import Options, two_roles_error
 from evenhand.datasets.reading.rows import open_table
@@ -128,10 +129,9 @@ def read_plainly(source: Any, options: Options) -> PlainTable:
         if name in roles and types[name] == "category" and "" not in options.missing:
             cells[name] = cells[name].mask(is_marker(cells[name]) & ~_by_cell(cells[name], value_key).isin(named))
     people = _by_cell(_by_cell(given(person), _text), fold) if person else None
-    file = Path(source).expanduser().absolute() if isinstance(source, str | Path) else None
     public = Public(types, label, protected, options)
     library = table.library.name if table.library else None
-    return PlainTable(public, pd.DataFrame(cells), people, warnings, library, file)
+    return PlainTable(public, pd.DataFrame(cells), people, warnings, library, file_of(source))
 
 
 def bundled_table(data: Dataset) -> tuple[pd.DataFrame, Options]:

@@ -16,7 +16,7 @@ from evenhand.datasets.reading import notes
 from evenhand.datasets.reading.cells.cleaning import as_text
 from evenhand.datasets.reading.cells.column_types import TypedColumn, type_column
 from evenhand.datasets.reading.features import check_width, pool_rare, read_features
-from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
+from evenhand.datasets.reading.files.formats import file_of, table_name
 from evenhand.datasets.reading.groups import CUTS, form_groups, parse_attribute, privileged_group
 from evenhand.datasets.reading.leaks import check_leaks
 from evenhand.datasets.reading.left_out import groups_and_left_out, warn_of_left_out
@@ -117,8 +117,7 @@ def _read_dataset(source: Any, options: Options, name: str) -> Dataset:
     table = open_table(source, options, [options.label])
     data = ask_once(lambda answered: _understand(table, answered, name), options)
     assert data.layout is not None
-    is_file = isinstance(source, str | Path) and str(source) != STANDARD_INPUT
-    file = Path(source).expanduser().absolute() if is_file else None
+    file = file_of(source)
     data = replace(data, layout=replace(data.layout, file=file))
     kept = source.copy(deep=False) if isinstance(source, pd.DataFrame) else file or source
     _SOURCES[data] = data.digest(), kept, options

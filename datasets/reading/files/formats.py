@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,6 +34,13 @@ STANDARD_INPUT = "-"
 _TEXT = ("", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data")
 _FORMATS = "CSV, TSV, xlsx, Parquet, Feather, JSON Lines and Stata files, also inside .gz or .zip"
 _DAMAGE = (pa.ArrowException, CalamineError, zipfile.BadZipFile, zlib.error, struct.error, OSError, EOFError)
+
+
+def file_of(source: object) -> Path | None:
+    """Return the whole path of a table's file. A frame has none, and neither has standard input."""
+    if not isinstance(source, str | PathLike) or str(source) == STANDARD_INPUT:
+        return None
+    return Path(source).expanduser().absolute()
 
 
 def table_name(path: str | Path) -> str:
