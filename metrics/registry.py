@@ -127,7 +127,7 @@ def _derived_from(metric: Metric) -> Iterator[Metric]:
     criterion = criterion_of(metric)
     meaning = (
         f"How cheaply a method's settings close the {criterion.noun}. 1 closes it at no cost, and 0 is no better than "
-        "mixing the plain classifier's decisions with one decision for everyone."
+        "mixing the plain classifier with one that treats everyone the same."
     )
     title, traits = f"Trade-off score, {criterion.title}", Traits(any_outcome=metric.suits("number"))
     yield Metric(criterion.tradeoff_score, title, "higher", meaning, "sweep", digits=2, traits=traits)

@@ -5,7 +5,6 @@ the call stack tells ``fit`` that it is in a search.
 """
 
 import traceback
-from collections.abc import Mapping
 from typing import Any
 
 from sklearn import get_config
@@ -23,18 +22,16 @@ def require_groups_in_scoring(title: str) -> None:
             f"{title} decides by group, and scikit-learn passes the groups of the rows that it scores only by metadata "
             "routing. Call sklearn.set_config(enable_metadata_routing=True) first."
         )
-    for frame in searching:
-        # The argument of cross_validate and its like, or the parameter of a search.
-        scoring = frame.f_locals.get("scoring", getattr(frame.f_locals.get("self"), "scoring", None))
-        if _withholds_groups(scoring):
-            raise InputError(
-                f"{title} decides by group, and scikit-learn's scorers pass no groups to predict. "
-                "Leave scoring unset, or pass a scorer that does, such as fairness_scorer."
-            )
+    # The function that fits and scores one fold has the argument scorer, in a worker process too.
+    if any(_withholds_groups(frame.f_locals.get("scorer")) for frame in searching):
+        raise InputError(
+            f"{title} decides by group, and scikit-learn's scorers pass no groups to predict. "
+            "Leave scoring unset, or pass a scorer that does, such as fairness_scorer."
+        )
 
 
-def _withholds_groups(scoring: Any) -> bool:
-    if isinstance(scoring, Mapping | list | tuple | set):
-        return any(map(_withholds_groups, scoring.values() if isinstance(scoring, Mapping) else scoring))
+def _withholds_groups(scorer: Any) -> bool:
+    if several := getattr(scorer, "_scorers", None):
+        return any(map(_withholds_groups, several.values()))
     # make_scorer's scorers can be told what to request. The one that calls the method's own score cannot.
-    return isinstance(scoring, str) or (is_from_scikit_learn(scoring) and hasattr(scoring, "set_score_request"))
+    return is_from_scikit_learn(scorer) and hasattr(scorer, "set_score_request")

@@ -31,11 +31,13 @@ def test_without_routing_a_search_over_a_method_that_needs_the_group_fails(make_
         GridSearchCV(Aware(), {"classifier": ["tree", "logistic"]}).fit(data.X, data.y, sensitive_features=data.groups)
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("scoring", ["accuracy", ["f1", "recall"], make_scorer(accuracy_score)])
-def test_a_scorer_that_cannot_pass_the_groups_fails_too(scoring, make_loans):
+def test_a_scorer_that_cannot_pass_the_groups_fails_too(scoring, n_jobs, make_loans):
     data = make_loans(200)
+    groups = {"sensitive_features": data.groups}
     with config_context(enable_metadata_routing=True), pytest.raises(ValueError, match="Leave scoring unset"):
-        cross_validate(Aware(), data.X, data.y, scoring=scoring, params={"sensitive_features": data.groups})
+        cross_validate(Aware(), data.X, data.y, scoring=scoring, params=groups, n_jobs=n_jobs)
 
 
 def test_a_fitted_method_names_its_features(make_loans, fit):
