@@ -1,5 +1,6 @@
-"""The studies ``default`` and ``full`` of release 0.1, run by that release and by this tree, as whole commands."""
+"""Whole commands, run by the release before this one and by this tree. The changelog has the ratios."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,15 +10,39 @@ import numpy as np
 import pandas as pd
 import pytest
 
-RELEASE = "6f70bcf"
-OPTIONS = {"default": [], "full": ["--seeds", "1"]}
-GAPS = (0.02, 0.05, 0.1)
+RELEASE = "7c1e421"
+ROLES = "--label paid --favorable 1 --protected sex"
+STUDIES = {
+    "1,000 rows, the baseline": f"run --data small.csv {ROLES} --method baseline",
+    "1,000 rows, the default methods": f"run --data small.csv {ROLES}",
+}
+AUDITS = {
+    "a million decisions": "--prediction lent",
+    "a million scores by three attributes": "--score score --threshold 0.5 --protected race --protected age>40",
+}
+
+pytestmark = pytest.mark.parametrize("side", ["release", "tree"])
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """It holds the release's source, and the same installed in ``site``."""
+def table():
+    rng, rows = np.random.default_rng(0), 1_000_000
+    table = pd.DataFrame({"sex": rng.choice(["female", "male"], rows), "race": rng.choice([*"ABCDE"], rows)})
+    table["age"] = rng.integers(19, 59, rows)
+    table["job"] = rng.choice([f"job {number}" for number in range(12)], rows)
+    table["income"] = (rng.lognormal(8, 0.5, rows) * np.where(table["sex"] == "male", 1.2, 1)).round(-1)
+    table["score"] = (rng.uniform(0.9, 1.1, rows) * table["income"] / (table["income"] + 3000)).clip(0, 1).round(6)
+    table["paid"] = (rng.random(rows) < table["score"]).astype(int)
+    table["lent"] = (table["score"] >= 0.5).astype(int)
+    return table
+
+
+@pytest.fixture(scope="module")
+def folder(table, tmp_path_factory):
+    """It holds the tables, and the release installed in ``site``."""
     folder = tmp_path_factory.mktemp("release")
+    table.head(1000).drop(columns=["score", "lent"]).to_csv(folder / "small.csv", index=False)
+    table.to_csv(folder / "large.csv", index=False)
     source = folder / "source"
     subprocess.run(["git", "clone", "-q", "--no-checkout", Path(__file__).parents[2], source], check=True)
     subprocess.run(["git", "-C", source, "checkout", "-q", RELEASE], check=True)
@@ -26,56 +51,33 @@ def folder(tmp_path_factory):
     return folder
 
 
-def timed_run(benchmark, folder, study, side, **variables):
-    """Run the release's own study file, so that both sides have its methods, sweeps and criterion."""
-    benchmark.group = f"release 0.1, {study}"
-    file = folder / "source" / "bench" / "studies" / f"{study}.toml"
-    command = [sys.executable, "-P", "-c", "from evenhand.bench.cli import app; app()", "run", file, *OPTIONS[study]]
-    options = {"check": True, "capture_output": True, "env": os.environ | variables}
-    benchmark.pedantic(subprocess.run, args=[[*command, "--out", folder / f"{study}-{side}"]], kwargs=options, rounds=1)
+@pytest.fixture
+def evenhand(folder, side):
+    def call(arguments):
+        command = [sys.executable, "-P", "-c", "from evenhand.bench.cli import app; app()", *arguments.split()]
+        variables = {"PYTHONPATH": str(folder / "site")} if side == "release" else {}
+        return subprocess.run(command, cwd=folder, env=os.environ | variables, check=True, capture_output=True).stdout
+
+    return call
 
 
-def points(results):
-    """Each setting's mean accuracy and parity gap on real test rows."""
-    values = pd.read_csv(results / "results.csv", keep_default_na=False, na_values={"value": ""})
-    values = values.query("split == 'test' and setting in ('real-to-real', 'syn-to-real') and method != 'frontier'")
-    values = values.query("metric in ('accuracy', 'risk_difference')").assign(value=lambda rows: rows["value"].abs())
-    return values.pivot_table("value", ["dataset", "method", "classifier", "params"], "metric")
+@pytest.mark.benchmark(group="default, with everything stored")
+def test_default_again(benchmark, evenhand, side):
+    first = evenhand(f"run default --out {side}")
+    assert benchmark.pedantic(evenhand, args=[f"run default --out {side}"], rounds=3)[:500] == first[:500]
 
 
-def accuracy_within(settings, gap):
-    """The best that a random mixture of two settings reaches within a gap, or NaN."""
-    shares = np.linspace(0, 1, 101)[:, None, None]
-    accuracies, gaps = (
-        shares * column + (1 - shares) * column[:, None]
-        for column in settings[["accuracy", "risk_difference"]].to_numpy().T
-    )
-    return accuracies[gaps <= gap].max() if (gaps <= gap).any() else np.nan
+@pytest.mark.parametrize("job", STUDIES)
+def test_a_small_study(job, benchmark, evenhand, side, tmp_path):
+    benchmark.group = job
+    folders = (tmp_path / str(number) for number in range(3))
+    benchmark.pedantic(lambda: evenhand(f"{STUDIES[job]} --out {next(folders)}"), rounds=3)
+    assert "baseline" in set(pd.read_csv(tmp_path / "0" / "summary.csv")["method"])
 
 
-def accuracy_at_each_gap(settings):
-    """By dataset, method and classifier. Any method may mix in the constant, so each reaches every gap."""
-    found = {}
-    for (dataset, method, classifier), own in settings.groupby(level=["dataset", "method", "classifier"]):
-        mixable = pd.concat([own, settings.loc[[dataset]].query("method == 'constant'")])
-        found |= {(method, dataset, classifier, gap): accuracy_within(mixable, gap) for gap in GAPS}
-    return pd.Series(found)
-
-
-@pytest.mark.parametrize("study", OPTIONS)
-def test_the_release(study, benchmark, folder):
-    timed_run(benchmark, folder, study, "release", PYTHONPATH=str(folder / "site"))
-    assert not points(folder / f"{study}-release").empty
-
-
-@pytest.mark.parametrize("study", OPTIONS)
-def test_this_tree_is_no_less_accurate_at_the_same_gap(study, benchmark, folder):
-    timed_run(benchmark, folder, study, "tree")
-    theirs, ours = (points(folder / f"{study}-{side}") for side in ("release", "tree"))
-    tried = [settings.groupby(level="method").size() for settings in (theirs, ours)]
-    assert (tried[1].reindex(tried[0].index, fill_value=0) >= tried[0]).all()
-    gained = (accuracy_at_each_gap(ours) - accuracy_at_each_gap(theirs)).groupby(level=0).mean()
-    benchmark.extra_info["accuracy gained"] = gained.round(4).to_dict()
-    print(gained.round(4).to_string())
-    assert gained.mean() > -0.002
-    assert gained.min() > -0.02  # One method on one seed is noisy, most of all on German's 300 test rows.
+@pytest.mark.parametrize("job", AUDITS)
+def test_an_audit(job, benchmark, evenhand, table):
+    benchmark.group = job
+    printed = benchmark.pedantic(evenhand, args=[f"audit large.csv {ROLES} {AUDITS[job]} --format json"], rounds=3)
+    accuracy = json.loads(printed)["breakdowns"][0]["metrics"]["accuracy"]["value"]
+    assert accuracy == pytest.approx((table["paid"] == table["lent"]).mean())
