@@ -25,6 +25,7 @@ from evenhand.datasets.reading.groups import CUTS, LOG, parse_attribute
 from evenhand.datasets.reading.options import Options, two_roles_error
 from evenhand.datasets.reading.rows import open_table
 from evenhand.datasets.reading.spelling import fold, value_key
+from evenhand.datasets.reading.table import RawTable
 
 MOST_COLUMNS = 200
 LARGEST = 1e15  # A larger number counts as this.
@@ -85,6 +86,7 @@ class PlainTable:
     """The real cells as numbers, days and texts, with each row's ``person`` and ``warnings`` for the owner."""
 
     public: Public
+    table: RawTable
     cells: pd.DataFrame
     people: pd.Series | None
     warnings: list[str]
@@ -131,7 +133,7 @@ def read_plainly(source: Any, options: Options) -> PlainTable:
     people = _by_cell(_by_cell(given(person), _text), fold) if person else None
     public = Public(types, label, protected, options)
     library = table.library.name if table.library else None
-    return PlainTable(public, pd.DataFrame(cells), people, warnings, library, file_of(source))
+    return PlainTable(public, table, pd.DataFrame(cells), people, warnings, library, file_of(source))
 
 
 def bundled_table(data: Dataset) -> tuple[pd.DataFrame, Options]:

@@ -22,6 +22,7 @@ from evenhand.datasets.reading.features import pool_rare
 from evenhand.datasets.reading.frame import assemble_dataset
 from evenhand.datasets.reading.groups import privileged_group
 from evenhand.datasets.reading.options import Options
+from evenhand.datasets.reading.people import columns_of_people
 from evenhand.datasets.reading.spelling import fold, value_key
 from evenhand.datasets.splits import Split
 from evenhand.methods import Generator
@@ -109,7 +110,8 @@ def usable_rows(plain: PlainTable) -> Dataset:
 def _for_the_report(plain: PlainTable, real: Dataset, release: Release, name: str, *, pools: bool = True) -> Dataset:
     """Return the real rows as the report's classifiers and measurements take them."""
     label, *protected = plain.public.roles
-    X = real.X.apply(lambda column: pool_rare(TypedColumn(column), real.people).values) if pools else real.X
+    people = pd.Series(real.person_codes)
+    X = real.X.apply(lambda column: pool_rare(TypedColumn(column), people).values) if pools else real.X
     spellings = {fold(group): group for group in [*real.group_names, *release.model.groups]}
     groups = real.groups.astype("str").map({group: spellings[fold(group)] for group in real.group_names})
     groups = groups.astype("category").rename(" × ".join("".join(rule) for rule in plain.public.protected))
@@ -139,13 +141,11 @@ def _warnings(plain: PlainTable, real: Dataset, release: Release, budget: Budget
     public, warnings = plain.public, []
     if needs := _what_it_needs(real, budget):
         warnings.append(f"The table is mostly noise: it has too few people for ε = {budget.epsilon:g}. {needs}")
-    if plain.people is None and public.options.person is None:
-        people = presumed_people(_for_the_report(plain, real, release, "", pools=False))
-        if repeats := len(real) - people.max() - 1:
-            warnings.append(
-                f"The guarantee is for one row, and {repeats:,} rows look like further rows of someone. If they are, "
-                "hand nothing out, and run again with --person COL. If not, --person none ends this warning."
-            )
+    if public.options.person is None and (sign := _sign_of_repeated_people(plain, real, release)):
+        warnings.append(
+            f"The guarantee is for one row, and {sign}. If they are, hand nothing out, and run again with --person "
+            "COL. If not, --person none ends this warning."
+        )
     if release.rule.is_useless:
         warnings.append("The teacher's fair rule is near-constant, or hardly better than ignoring the features.")
     if lost := [name for name in real.group_names if fold(name) not in map(fold, release.model.groups)]:
@@ -163,6 +163,15 @@ def _warnings(plain: PlainTable, real: Dataset, release: Release, budget: Budget
     if not public.label[1] and not public.options.unfavorable and others.map(value_key).nunique() > 1:
         warnings.append(f"The labels {listed(others)} all count as unfavorable. See --unfavorable and --missing.")
     return [*warnings, *plain.warnings]
+
+
+def _sign_of_repeated_people(plain: PlainTable, real: Dataset, release: Release) -> str:
+    groups = real.groups.set_axis(pd.Index(real.positions))
+    if columns := columns_of_people(plain.table, groups, plain.public.roles):
+        return f"rows with one value of {listed(columns)} look like one person's"
+    people = presumed_people(_for_the_report(plain, real, release, "", pools=False))
+    repeats = len(real) - people.max() - 1
+    return f"{repeats:,} rows look like further rows of someone" if repeats else ""
 
 
 def _what_it_needs(real: Dataset, budget: Budget) -> str:

@@ -47,6 +47,14 @@ def find_people(
     return _numbered(codes, groups.index).rename(name)
 
 
+def columns_of_people(table: RawTable, groups: pd.Series, used: Collection[str]) -> list[str]:
+    """Return the columns whose values repeat in a few rows of one group, as a person's do, harmful or not."""
+    columns = [name for name in table.names if name not in used]
+    repeats = {name: _of_few_rows(value_codes(table.given(name).reindex(groups.index))) for name in columns}
+    telling = [name for name in columns if (repeats[name] >= 0).sum() >= _ROWS_OF_A_PERSON]
+    return [name for name in telling if _keep_to_one_group(repeats[name], groups)]
+
+
 def value_codes(column: pd.Series, *, keep_markers: bool = False) -> np.ndarray:
     """Number a column's values, however they are spelled. Numbers keep their order. Missing values get -1."""
     if _is_ordered(column):

@@ -169,6 +169,14 @@ def test_the_owner_hears_of_noise_and_of_repeated_people():
     assert "run again with --person" in warnings
 
 
+@pytest.mark.parametrize("person", [None, "customer"])
+def test_people_who_return_once_are_noticed_or_named(person):
+    first, later = loans(600), loans(600, seed=1)
+    table = pd.concat([first, later.assign(sex=first["sex"])])
+    made = generate(table, method=QUICK, epsilon=5, person=person, **ROLES)
+    assert ("one value of 'customer' look like one person's" in " ".join(made.quality.warnings)) == (person is None)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
