@@ -63,7 +63,10 @@ def read_table(
     """Return the table that holds the ``named`` columns in a file, a folder of Parquet parts or standard input."""
     header = None if no_header else named
     if str(path) == STANDARD_INPUT:
-        return read_delimited(io.BytesIO(sys.stdin.buffer.read()), "standard input", header, encoding)
+        try:
+            return read_delimited(io.BytesIO(sys.stdin.buffer.read()), "standard input", header, encoding)
+        except NoHeaderError as error:
+            raise NoHeaderError(f"{error} Only plain text can be piped in. Give any other format as a file.") from error
     path = Path(path).expanduser()
     if not path.exists():
         raise InputError(f"There is no file {path}.")

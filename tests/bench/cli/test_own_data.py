@@ -1,3 +1,4 @@
+import gzip
 import shutil
 from contextlib import chdir
 from dataclasses import fields
@@ -82,6 +83,12 @@ def test_a_table_comes_through_standard_input(tmp_path):
         done = CliRunner().invoke(app, args, input=AWKWARD.read_bytes())
     assert done.exit_code == 0
     assert "children feature 5 categories" in " ".join(done.stderr.split())
+
+
+def test_an_archive_on_standard_input_is_asked_for_as_a_file():
+    done = CliRunner().invoke(app, ["run", "--data", "-", *COLUMNS], input=gzip.compress(AWKWARD.read_bytes()))
+    assert done.exit_code == 2
+    assert "Give any other format as a file" in " ".join(done.stderr.split())
 
 
 @pytest.mark.usefixtures("no_charts")
