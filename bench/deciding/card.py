@@ -68,7 +68,7 @@ def measure_model(task: Task, choice: Choice, decider: Decider, test: Dataset) -
         withheld=len(own.too_few),
         bands=list(_bands(own)),
         cutoff=None if context.outcome.is_number else _cutoff(own),
-        by_lot=float(np.average(own.decisions != redrawn.decisions, weights=own.weights)),
+        by_lot=_share_changed(own, redrawn),
         near_constant=own.is_near_constant(context.objective),
     )
 
@@ -79,6 +79,12 @@ def _answers(decider: Decider, test: Dataset, stored: Predictions) -> Prediction
     with nullcontext() if decider.reader_.identifiers else alike:
         decisions, scores = decider.method_.predict_with_scores(test.X, sensitive_features=test.groups)
     return replace(stored, decisions=decisions, scores=scores)
+
+
+def _share_changed(own: Predictions, redrawn: Predictions) -> float:
+    """A lot that only breaks ties moves a predicted number by far less than anyone could notice."""
+    is_same = np.isclose(own.decisions, redrawn.decisions, rtol=0, atol=own.decisions.std() / 1000)
+    return float(np.average(~is_same, weights=own.weights))
 
 
 def _predicting(task: Task) -> list[CellInfo]:

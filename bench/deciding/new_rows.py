@@ -208,6 +208,8 @@ class RowReader:
         All columns of the training table, and those that said which row was which.
     most_missing : int
         The most features that a row may lack: half of them, or as many as some training row did, but never all.
+    needed : list of str
+        The features that no row may lack, such as an incumbent's scores.
     """
 
     features: Mapping[Any, ColumnReader]
@@ -217,6 +219,7 @@ class RowReader:
     names: Sequence[str] = ()
     identifiers: Sequence[str] = ()
     most_missing: int = 0
+    needed: Sequence[str] = ()
     options: Options = field(default_factory=Options)
 
     @classmethod
@@ -292,6 +295,7 @@ class RowReader:
         doubts = {
             "it has no features": lacking == len(self.features),
             "it lacks most features": lacking > self.most_missing,
+            **{f"its {name!r} is missing": features[name].isna() for name in self.needed},
             **self._far_values(table, features, self.features),
         }
         self._check_codings(features)

@@ -61,7 +61,8 @@ def refit(
     train = table if takes_all else table.take(split.train)
 
     method = origin.pairing.setting.paired_model(cell.seed, cell.classifier, estimator)
-    decider = Decider(method, RowReader.of(table)).fit_dataset(train)
+    needed = [estimator.column] if isinstance(estimator, GivenColumn) else []
+    decider = Decider(method, replace(RowReader.of(table), needed=needed)).fit_dataset(train)
     warnings = [] if takes_all else _changes_since(analysis, cell, decider, table.take(split.validation))
     task = analysis.tasks[cell.dataset, cell.protected]
     tested = None if takes_all else measure_model(task, choice, decider, table.take(split.test))
@@ -80,6 +81,7 @@ def refit(
         favorable=list(map(str, as_list(entry.favorable))),
         features=_features(decider.method_, estimator, table),
         incumbent_rule=origin.study.incumbent.rule if origin.study.incumbent else None,
+        has_weights=table.weights is not None,
         rows=RowCounts(
             used=len(rows.data),
             left_out=sum(part.rows for part in table.left_out),

@@ -107,6 +107,7 @@ class CardFindings:
     favorable: list[str]
     features: dict[str, bool]
     incumbent_rule: str | None
+    has_weights: bool
     rows: RowCounts
     tested: Tested | None
     warnings: list[str]

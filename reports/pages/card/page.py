@@ -138,7 +138,10 @@ def _what_it_is(found: CardFindings) -> Iterator[str]:
         good = f"it has this outcome: {card['favorable']}" if card else f"{good}."
         yield f"It accepts or refuses each row, which is one case. A past row is good if {good} Others are bad."
     if share := context.objective.share:
-        yield f"It is set to accept about {100 * share:g}% of rows like the past ones, whoever else applies."
+        of_what = "the total weight of rows" if found.has_weights else "rows"
+        yield f"It is set to accept about {100 * share:g}% of {of_what} like the past ones, whoever else applies."
+    if found.has_weights:
+        yield "Every share and measure here counts rows by their weights. Counted one by one, they may differ much."
     given, dropped = ([name for name, is_given in found.features.items() if is_given == kept] for kept in (True, False))
     without = f" It does without {_some(dropped)}." if dropped else ""
     is_blind = not context.uses_group(found.setting.method, found.setting.classifier, [found.dataset])

@@ -101,8 +101,29 @@ def test_a_numeric_label_gets_errors_in_its_own_unit(make_book, cli):
     model, rows = results.refit("barycenter"), table.iloc[results.predictions("barycenter")["row"]]
     error = np.sqrt(np.mean((model.predict(rows) - rows["score"]) ** 2))
     assert values(model.card_, "results").loc["RMSE ↓", "This model"] == pytest.approx(error, abs=6e-4)
-    assert "It draws lots" in str(model.card_)
     assert not re.search("accept|good", str(model.card_), re.IGNORECASE)
+
+
+@pytest.mark.parametrize(("features", "has_lots"), [(["zip", "branch"], True), (["income"], False)])
+def test_a_lot_counts_only_where_it_moves_a_number_noticeably(features, has_lots, make_book, cli):
+    table = make_book(800).assign(income=lambda book: book["score"] + np.random.default_rng(0).normal(0, 30, 800))
+    data = from_frame(table[["sex", *features, "score"]], label="score", favorable="high", protected="sex")
+    study = Study(name="s", datasets=[data], methods=["baseline", "barycenter"], classifiers=["linear"], seeds=1)
+    card = run(study, jobs=1, quiet=True).refit("barycenter").card_
+    assert ("It draws lots" in str(card)) == has_lots
+
+
+def test_a_share_by_weight_is_called_one(run_book):
+    results = run_book(["baseline"], roles={"weight": "income"}, objective={"select": 0.1})
+    assert "about 10% of the total weight of rows" in " ".join(str(results.refit("baseline").card_).split())
+
+
+def test_a_row_without_the_incumbents_score_costs_only_its_own_decision(run_book, make_book):
+    model = run_book(["threshold-optimizer"], incumbent="score>=650").refit(
+        "threshold-optimizer", classifier="incumbent"
+    )
+    found = model.decide(make_book(3).assign(score=[700, None, 600]))
+    assert found["reason"].fillna("").tolist() == ["", "its 'score' is missing", ""]
 
 
 @pytest.mark.parametrize("male", ["male", "<b>f</b>"], ids=["two groups remain", "one remains"])
@@ -169,8 +190,9 @@ def test_a_full_card_prints_on_two_pages_and_explains_its_terms(run_book, browse
     results = run_book(methods, rows=1500, incumbent="score>=650", seeds=2, watch=["zip", "income>40000"], **RATIO)
     predict(results, "book.csv", out="out.csv", quiet=True)
     browser.get(Path("out.csv.html").absolute().as_uri())
-    Path("card.pdf").write_bytes(b64decode(browser.execute_cdp_cmd("Page.printToPDF", {})["data"]))
+    Path("card.pdf").write_bytes(b64decode(browser.print_page()))
     printed = subprocess.check_output([program("pdftotext"), "-layout", "card.pdf", "-"], text=True)
+    printed = printed.replace("\N{LATIN SMALL LIGATURE FI}", "fi")  # As Firefox prints it.
     assert printed.count("\f") == 2
     for term in ("Impact ratio", "Profit", "Precision", "Incumbent", "Logistic", "Seed", "Validation rows", "Watched"):
         assert re.search(rf"^\s*{term}  +[A-Z]\w* \w+ ", printed, re.MULTILINE), term
