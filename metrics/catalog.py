@@ -11,6 +11,7 @@ from evenhand.metrics.declaration import Direction, Metric, Reads, Traits, metri
 from evenhand.metrics.objective import Objective
 
 _ANY_OUTCOME = Traits(any_outcome=True)
+_SPREADS = "standard deviations of the label"
 _ONE_LABEL = "every row has the same label"
 _NOT_CHANCES = "the scores are not all between 0 and 1"
 _IN_WORDS = {
@@ -77,6 +78,7 @@ def _why_no_group_auc(counts: Counts) -> str:
 
 def _of_counts(formula: Callable[..., Any], title: str, better: Direction | None, **declared: Any) -> Metric:
     declared |= {"meaning": _IN_WORDS[formula.__name__]} if formula.__name__ in _IN_WORDS else {}
+    declared |= {"at_most": 1} if better == "higher" else {}
     return metric(title=title, better=better, vectorized=True, **declared)(formula)
 
 
@@ -96,7 +98,7 @@ def _group_rate(rate: str, title: str, meaning: str) -> Metric:
 
 
 def _of_scores(formula: Callable[..., Any], title: str, better: Direction, why: Any, **declared: Any) -> Metric:
-    declared = {"on_request": True, "why_undefined": why} | declared
+    declared = {"on_request": True, "why_undefined": why, "at_most": 1} | declared
     return metric(title=title, better=better, reads="scores", vectorized=True, **declared)(formula)
 
 
@@ -203,11 +205,11 @@ _OF_ROWS = [
     metric(better="higher", reads="neighbors", uses_labels=False, on_request=True)(row_formulas.consistency),
 ]
 _OF_NUMBERS = [
-    _of_numbers(numeric_formulas.r2, "R²", "higher"),
+    _of_numbers(numeric_formulas.r2, "R²", "higher", at_most=1),
     _of_numbers(numeric_formulas.rmse, "RMSE", "lower", interval="size"),
     _of_numbers(numeric_formulas.mae, "MAE", "lower", interval="size"),
-    _of_numbers(numeric_formulas.mean_gap, "Mean gap", "zero", gap=True),
-    _of_numbers(numeric_formulas.error_gap, "Error gap", "zero", gap=True),
+    _of_numbers(numeric_formulas.mean_gap, "Standardized mean gap", "zero", gap=True, unit=_SPREADS),
+    _of_numbers(numeric_formulas.error_gap, "Standardized error gap", "zero", gap=True, unit=_SPREADS),
     _of_numbers(numeric_formulas.group_mean, "Mean prediction", None, by_group=True, uses_labels=False),
     _of_numbers(numeric_formulas.group_error, "Group RMSE", "lower", by_group=True, interval="size"),
     _of_numbers(numeric_formulas.group_bias, "Bias", "zero", by_group=True),

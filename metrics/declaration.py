@@ -54,6 +54,10 @@ class Traits:
         Whether a study measures it only when it names it.
     any_outcome : bool
         Whether it suits numeric labels as well as yes-or-no ones.
+    at_most : float
+        The largest value that it can have.
+    unit : str
+        What it is counted in, where a reader would guess wrong.
     """
 
     interval: Interval = "resampled"
@@ -64,6 +68,8 @@ class Traits:
     why_undefined: Callable[[Counts], str] | None = None
     on_request: bool = False
     any_outcome: bool = False
+    at_most: float = np.inf
+    unit: str = ""
 
 
 @dataclass(frozen=True, eq=False)

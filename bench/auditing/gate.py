@@ -39,14 +39,13 @@ def parse_requirement(text: str, request: Request) -> Bound:
     if name != _FOUR_FIFTHS and name not in metrics:
         measurable = [metric.id for metric in metrics.values() if not request.unmet_need(metric)]
         raise unknown("metric", name, [_FOUR_FIFTHS, *measurable])
-    is_share = name == _FOUR_FIFTHS or (name in METRICS and metrics[name].rates and metrics[name].better != "one")
-    if is_share and abs(limit) > 1:
-        raise InputError(f"--require {text!r} bounds a value that is at most 1. Write {limit:g}% as {limit / 100:g}.")
-    if name == _FOUR_FIFTHS:
-        return Bound(name, sign, limit)
-    metric = metrics[name]
-    if need := request.unmet_need(metric):
+    metric = metrics.get(name)
+    if metric and (need := request.unmet_need(metric)):
         raise InputError(f"--require {text!r} cannot be checked: {name} needs {need}.")
+    if abs(limit) > 1 and (metric is None or _is_share(metric)):
+        raise InputError(f"--require {text!r} bounds a value that is at most 1. Write {limit:g}% as {limit / 100:g}.")
+    if abs(limit) > 1 and metric and metric.traits.unit:  # Such a bound is meant in the label's own unit.
+        raise InputError(f"--require {text!r} bounds a value in {metric.traits.unit}. Give it in those, as 1 or less.")
     return Bound(name, sign, limit, metric)
 
 
@@ -69,7 +68,15 @@ def judge(bound: Bound, checks: list[Check]) -> Requirement:
     """Return a requirement, which is as good as its worst check."""
     verdicts = {check.verdict for check in checks}
     verdict: GateVerdict = "failed" if "failed" in verdicts else "passed" if verdicts == {"passed"} else "undecided"
-    return Requirement(f"{bound.name}{bound.sign}{bound.limit:.12g}", verdict, checks)
+    text, metric = f"{bound.name}{bound.sign}{bound.limit:.12g}", bound.metric
+    if metric is None:
+        return Requirement(text, verdict, checks)
+    return Requirement(text, verdict, checks, metric.traits.unit, is_about_numbers=metric.reads == "numbers")
+
+
+def _is_share(metric: Metric) -> bool:
+    is_made_of_rates = metric.id in METRICS and bool(metric.rates) and metric.better != "one"
+    return is_made_of_rates or metric.traits.at_most == 1
 
 
 def _estimates(bound: Bound, breakdown: Breakdown, judged: list[str]) -> dict[str, Estimate]:

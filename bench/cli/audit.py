@@ -87,6 +87,6 @@ def audit_command(
         writers = {"md": found.to_markdown, "tex": found.to_latex, "json": found.to_json, "html": found.to_html}
         echo(writers[output]().rstrip().encode())  # As UTF-8, whatever the console's encoding.
     for requirement in found.requirements:
-        echo(printable(f"Requirement {requirement.text}: {requirement.verdict_in_words}."), err=True)
+        echo(printable(f"Requirement {requirement.title}: {requirement.verdict_in_words}."), err=True)
     verdicts = {requirement.verdict for requirement in found.requirements}
     raise Exit(1 if "failed" in verdicts else 3 if "undecided" in verdicts else 0)

@@ -136,4 +136,5 @@ class Intervals:
             lacking = [one for one in self.predictions if not metric.has_enough(one)]
             example = lacking[0] if lacking else self.predictions[int(np.isnan(by_seed).argmax())]
             return Measured(by_seed, Estimate.undefined(metric.reason(example, group)))
+        high = min(high, metric.traits.at_most)
         return Measured(by_seed, Estimate(mean, float(min(low, mean)), float(max(high, mean))))

@@ -32,6 +32,12 @@ def test_errors_are_scikit_learns(name, theirs):
     assert METRICS[name].values(rows) == pytest.approx(theirs(rows.labels, rows.scores, sample_weight=rows.weights))
 
 
+def test_no_interval_of_r2_ends_above_1():
+    seeds = [predicted(30, seed=seed) for seed in range(2)]
+    seeds[0] = replace(seeds[0], labels=seeds[0].scores * 1.01)
+    assert Intervals(seeds).estimate(METRICS["r2"]).high == 1
+
+
 def test_gaps_are_those_of_scipy_and_scikit_learn():
     rows = predicted()
     y, guess, a = rows.labels, rows.scores, rows.groups == 0

@@ -13,4 +13,4 @@ def test_a_report_on_numbers_speaks_of_predictions_and_never_of_decisions():
     assert re.findall(r".{0,40}decision.{0,20}", said) == []
     assert "constant predictions" in said
     assert "For score distance," in said
-    assert re.findall(r"(?:[Ff]or|its|the|a) (?:Score distance|Mean gap|Error gap)", said) == []
+    assert re.findall(r"(?:[Ff]or|its|the|a) (?:Score distance|Standardized)", said) == []

@@ -52,12 +52,12 @@ def state_findings(breakdowns: list[Breakdown], scan: Scan | None) -> list[str]:
 
 
 def state_requirement(requirement: Requirement) -> str:
-    return f"The requirement {requirement.text} {requirement.verdict_in_words}: {_evidence(requirement)}"
+    return f"The requirement {requirement.title} {requirement.verdict_in_words}: {_evidence(requirement)}"
 
 
 def banner(requirement: Requirement) -> Banner:
     answer = "Passed" if requirement.verdict == "passed" else "Not passed"
-    headline = f"{answer}: the requirement {requirement.text} {requirement.verdict_in_words}."
+    headline = f"{answer}: the requirement {requirement.title} {requirement.verdict_in_words}."
     return Banner(requirement.verdict, headline, capitalized(_evidence(requirement)))
 
 
@@ -79,8 +79,10 @@ def describe_omissions(breakdowns: list[Breakdown], scan: Scan | None) -> Iterat
 
 def _evidence(requirement: Requirement) -> str:
     if requirement.verdict == "passed":
-        has_left_out = any(check.with_left_out for check in requirement.checks)
-        return f"every 95% interval meets it{', however the left-out rows had fallen' * has_left_out}."
+        if not any(check.with_left_out for check in requirement.checks):
+            return "every 95% interval meets it."
+        within = " within the range of the other rows' numbers" * requirement.is_about_numbers
+        return f"every 95% interval meets it, however the left-out rows had fallen{within}."
     first, *others = (check for check in requirement.checks if check.verdict == requirement.verdict)
     where = f"by {first.where}" + (f", for {first.group}" if first.group else "")
     more = f" The same holds in {len(others)} more of the {len(requirement.checks)} checks." if others else ""

@@ -137,7 +137,7 @@ def requirement_table(requirements: list[Requirement]) -> Table:
             rows.append(
                 [where, _bare(notes, check.estimate), *widest, TableCell(check.verdict, bold=rank > 0, rank=rank)]
             )
-        sections.append(Section(f"{requirement.text}: {requirement.verdict_in_words}", rows))
+        sections.append(Section(f"{requirement.title}: {requirement.verdict_in_words}", rows))
     caption = "A requirement passes only if each whole 95% interval meets it."
     header = _header("By", "Value", *["With left-out rows"] * has_left_out, "Verdict")
     return Table("audit-requirements", caption, header, sections, notes=[*notes])

@@ -201,11 +201,20 @@ class Check:
 
 @dataclass(frozen=True)
 class Requirement:
-    """A bound such as ``four_fifths>=0.8``, with the verdict of its worst check."""
+    """A bound such as ``four_fifths>=0.8``, with the verdict of its worst check.
+
+    If it ``is_about_numbers``, those that are missing are taken to lie within the range of the others.
+    """
 
     text: str
     verdict: GateVerdict
     checks: list[Check]
+    unit: str = ""
+    is_about_numbers: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.text} {self.unit}".rstrip()
 
     @property
     def verdict_in_words(self) -> str:

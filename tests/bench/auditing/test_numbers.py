@@ -65,12 +65,20 @@ def test_no_output_depends_on_the_numbers_of_three_people(table):
 def test_a_bound_on_the_bias_holds_however_missing_numbers_had_fallen(table, column, blanks, verdict):
     found = audit(table.assign(**{column: table[column][blanks:]}), **ROLES, require="group_bias<=4000")
     assert found.requirements[0].verdict == verdict
+    assert ("had fallen within the range of the other rows' numbers" in found.findings[0]) == (verdict == "passed")
+
+
+def test_a_bound_on_a_standardized_gap_is_stated_with_its_unit(table):
+    found = audit(table, **ROLES, require="mean_gap<=0.6")
+    assert found.findings[0].startswith("The requirement mean_gap<=0.6 standard deviations of the label passed")
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"score": None, "prediction": "site"}, "Name them with --score"),
+        ({"require": "mean_gap<=1000"}, "in standard deviations of the label"),
+        ({"require": "score_distance<=5"}, "Write 5% as 0.05"),
         ({"require": "equalized_odds<=0.1"}, "needs a yes-or-no label"),
         ({"label": "pay>50000", "favorable": None, "require": "rmse<=1"}, "needs a numeric label"),
         ({"label": "site"}, "needs numbers"),
