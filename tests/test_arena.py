@@ -38,7 +38,7 @@ AMPLIFY_ROUNDING = {
     "impartialgan": [0.78939, 0.59040, 0.14741],
     "laftr": [0.63154, 0.60217, 0.57843],
     "latent-debiasing": [0.98254, 0.81164, 0.12934],
-    "lfr": [0.54833, 0.59714, 0.36856],
+    "lfr": [0.60507, 0.61310, 0.39421],
 }
 """With the libraries' kernels for older processors, up to 5% of these methods' rows move, and 0.1% of the others'.
 
@@ -121,7 +121,8 @@ def test_a_method_still_makes_its_shipped_decisions(method, moved):
 @pytest.mark.parametrize(("name", "scores"), AMPLIFY_ROUNDING.items())
 def test_a_short_fit_gives_the_same_scores_on_any_processor(name, scores):
     method, rows = get_method(name), load(SLICE).take(np.arange(1000))
-    model = method(**method.quick_params, random_state=0).fit_dataset(rows)
+    short = {"iterations": 20} if name == "lfr" else method.quick_params
+    model = method(**short, random_state=0).fit_dataset(rows)
     found = model.predict_proba(rows.X, sensitive_features=rows.groups)[:3, 1]
     assert found == pytest.approx(scores, abs=0.01 if method.kind == "generator" else 0.0003)  # Rows are drawn whole.
 

@@ -50,7 +50,7 @@ def test_gaps_that_cancel_are_named_and_fail_a_gate_that_all_rows_pass(table_of)
     table = table_of({"f × A": (200, 1000), "m × A": (600, 1000), "f × B": (600, 1000), "m × B": (200, 1000)})
     whole, found = (audit(table, **ROLES | {"by": by}, require="four_fifths>=0.8") for by in (None, "dept"))
     assert (whole.passed, found.requirements[0].verdict) == (True, "failed")
-    assert "clearly under 0.8 where dept is A, B" in found.findings[2]
+    assert "clearly under 0.8 where dept is A and B" in found.findings[2]
     assert "reverses" not in found.findings[2]
 
 
