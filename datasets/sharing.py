@@ -77,6 +77,14 @@ def saved_seconds() -> float:
     return _saved.seconds
 
 
+@contextmanager
+def done_for(settings: int) -> Iterator[None]:
+    """Charge the work inside once for each of the settings that it serves, as a shared function's work is."""
+    started = time.perf_counter()
+    yield
+    _saved.seconds += (settings - 1) * (time.perf_counter() - started)
+
+
 class Memo:
     """The results of shared functions. They are held pickled, so that no caller can change them."""
 

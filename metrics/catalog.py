@@ -327,7 +327,7 @@ TIMES = [
         "fit_seconds",
         "Fit (s)",
         "lower",
-        "Wall-clock seconds to train. Settings that share a fit share its time.",
+        "Wall-clock seconds to train one setting. Work that it shares with others counts in full.",
         "clock",
         digits=2,
         traits=_ANY_OUTCOME,

@@ -1,6 +1,5 @@
 """A generator whose fairness carries over to real people: realistic features, labeled by a fair rule."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -59,27 +58,26 @@ class FairTeacher(Generator):
     keep_share: bool = False
     bins: TwoOrMore = BINS
 
-    @classmethod
-    def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        """Fit one teacher and one model of the features for all settings that differ only in the rule's goal."""
-        group_sizes = np.bincount(train.group_codes, minlength=len(train.group_names))
-        people = None if train.people is None else train.person_codes
-        for seed, bins in {(model.seed_, model.bins) for model in models}:
-            teacher = Teacher(train, seed)
-            trees = ColumnTrees(train.groups.to_frame(), train.X, people=people, bins=bins, seed=seed)
-            for model in (model for model in models if (model.seed_, model.bins) == (seed, bins)):
-                share = model._study_objective.share
-                model.rule_ = teacher.rule(
-                    model.constraint, model.gap, keep_share=model.keep_share, break_even=model.break_even_, share=share
-                )
-                model.group_sizes_, model.trees_ = group_sizes, trees
-                if model.keep_share or share:
-                    model.rule_ = _RuleAtShare.of(model.rule_, model.sample(ROWS_FOR_THE_SHARE, random_state=0).X)
+    def learn(self, train: Dataset) -> None:
+        self.group_sizes_ = np.bincount(train.group_codes, minlength=len(train.group_names))
+        self.trees_ = _grow_trees(train, self.bins, self.seed_)
+        share = self._study_objective.share
+        self.rule_ = Teacher(train, self.seed_).rule(
+            self.constraint, self.gap, keep_share=self.keep_share, break_even=self.break_even_, share=share
+        )
+        if self.keep_share or share:
+            self.rule_ = _RuleAtShare.of(self.rule_, self.sample(ROWS_FOR_THE_SHARE, random_state=0).X)
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
         groups = pd.Series(pd.Categorical.from_codes(even_draws(self.group_sizes_, rows, rng), self.groups_))
         X = _draw_features(self.trees_, groups, seed=int(rng.integers(2**63)))
         return Dataset(X, self.rule_.labels(X), groups)
+
+
+@shared
+def _grow_trees(train: Dataset, bins: int, seed: int) -> ColumnTrees:
+    people = None if train.people is None else train.person_codes
+    return ColumnTrees(train.groups.to_frame(), train.X, people=people, bins=bins, seed=seed)
 
 
 @shared

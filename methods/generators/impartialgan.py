@@ -104,7 +104,7 @@ class ImpartialGAN(Generator):
         from evenhand.methods.generators.gan.rows import BinnedRows  # Loads torch.
         from evenhand.methods.generators.gan.training import Schedule, train_gans
 
-        binned, teacher = cache(BinnedRows), cache(Teacher)
+        binned = cache(BinnedRows)
         alike: dict[tuple[tuple[int, ...], float, str], dict[Self, Schedule]] = {}
         for models, given in batches:
             train = normalize_weights(given)
@@ -115,7 +115,7 @@ class ImpartialGAN(Generator):
                 alike.setdefault((steps, model.pull, model.device), {})[model] = schedule
                 model.binning_, model.group_sizes_ = rows.binning, rows.group_sizes.numpy()
                 is_taught = model.labels == "teacher"
-                model.rule_ = teacher(train, model.seed_).rule(model.constraint, model.gap) if is_taught else None
+                model.rule_ = Teacher(train, model.seed_).rule(model.constraint, model.gap) if is_taught else None
         for (steps, pull, device), schedules in alike.items():
             on_gpu = device.startswith("cuda")
             trained = train_gans(schedules.values(), steps, device, pull=pull, stack=on_gpu, graph=on_gpu)

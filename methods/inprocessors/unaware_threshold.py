@@ -1,8 +1,7 @@
 """The fair teacher itself as the classifier."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,12 +61,8 @@ class UnawareThreshold(Inprocessor):
     classifier: Any = None
     random_state: int | None = None
 
-    @classmethod
-    def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        """Give all settings of a seed one teacher, so that each of its models is fitted once."""
-        teachers = {seed: Teacher(train, seed, blends=True) for seed in {model.seed_ for model in models}}
-        for model in models:
-            model.teacher_ = teachers[model.seed_]
+    def prepare(self, train: Dataset) -> None:
+        self.teacher_ = Teacher(train, self.seed_, blends=True)
 
     def learn(self, train: Dataset) -> None:
         if self.uses_group:

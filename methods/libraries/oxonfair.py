@@ -1,9 +1,8 @@
 """OxonFair's own search for thresholds, with the true group or with one that is inferred from the features."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -95,12 +94,9 @@ class UnawareOxonFair(OxonFair):
     needs_group = False
     only_for_training = ("group_chances_",)
 
-    @classmethod
-    def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        seeds = {model.seed_ for model in models}
-        fits = {seed: estimate_groups(TrainingFolds(train, seed), seed, True) for seed in seeds}
-        for model in models:
-            model.group_model_, model.group_chances_ = fits[model.seed_].model, fits[model.seed_].out_of_fold
+    def prepare(self, train: Dataset) -> None:
+        groups = estimate_groups(TrainingFolds(train, self.seed_), self.seed_, True)
+        self.group_model_, self.group_chances_ = groups.model, groups.out_of_fold
 
     def adjust(self, scores: np.ndarray, train: Dataset) -> None:
         search = _search_slopes if len(self.groups_) == 2 else _search_thresholds

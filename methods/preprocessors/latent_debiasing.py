@@ -1,9 +1,7 @@
 """Latent debiasing: generated pairs of rows that share a label and differ in their group."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,12 +9,13 @@ from pydantic import PositiveFloat, PositiveInt
 from sklearn.linear_model import LogisticRegression
 
 from evenhand.datasets import Dataset
+from evenhand.datasets.sharing import shared
 from evenhand.methods.base import Strength
 from evenhand.methods.classifiers import Classifier
 from evenhand.methods.inputs import Unsupported
 from evenhand.methods.kinds import Preprocessor
 from evenhand.methods.parameters import TwoOrMore
-from evenhand.methods.rows.weights import normalize_weights, row_weights
+from evenhand.methods.rows.weights import row_weights
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -65,17 +64,8 @@ class LatentDebiasing(Preprocessor):
     latents: TwoOrMore = 10
     steps: PositiveInt = 500
 
-    @classmethod
-    def prepare_many(cls, models: Sequence[Self], train: Dataset) -> None:
-        """Train one generator for all settings that differ only in the number of pairs."""
-        train, generator = normalize_weights(train), cache(_generator)
-        for model in models:
-            model.repaired_ = model._with_pairs(train, generator(train, model.seed_, model.latents, model.steps))
-
     def repair(self, train: Dataset) -> Dataset:
-        return self._with_pairs(train, _generator(train, self.seed_, self.latents, self.steps))
-
-    def _with_pairs(self, train: Dataset, generator: "TableVAE") -> Dataset:
+        generator = _generator(train, self.seed_, self.latents, self.steps)
         rng = np.random.default_rng(self.seed_)
         z, noise = rng.normal(size=(int(np.ceil(self.pairs * len(train))), self.latents)), int(rng.integers(2**31))
         rows = generator.generate(z, noise)
@@ -100,6 +90,7 @@ class LatentDebiasing(Preprocessor):
         )
 
 
+@shared
 def _generator(train: Dataset, seed: int, latents: int, steps: int) -> "TableVAE":
     from evenhand.methods.networks.vae import TableVAE
 

@@ -85,7 +85,7 @@ def timing(ranking: Ranking, context: Context) -> list[str]:
         where = f" It is over only the tasks on which every method has a time: {labels}."
     if context.shipment and context.shipment.ran_here:
         where += " The shipped times are another machine's."
-    text = "Fit is the mean time for one setting, in seconds. Settings that share a fit share its time."
+    text = "Fit is the mean time for one setting, in seconds. Work that it shares with others counts in full."
     return [text + where] if ranking.timed else []
 
 

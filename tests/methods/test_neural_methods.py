@@ -7,6 +7,7 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from evenhand.datasets.sharing import Memo
 from evenhand.methods import DBVAE, FFVAE, AdversarialDebiasing, Baseline, LatentDebiasing, Unsupported
 from evenhand.methods.inprocessors.adversarial_debiasing import direction
 from evenhand.methods.inprocessors.db_vae import sampling_chances
@@ -118,9 +119,7 @@ def test_settings_that_share_a_generator_get_the_pairs_that_they_would_alone(mak
     data = make_loans(300)
     settings = [{"pairs": 1}, {"pairs": 2}, {"latents": 3}]
     alone, together = ([LatentDebiasing(steps=20, random_state=0, **each) for each in settings] for _ in range(2))
-    for model in together:
-        model.begin(data)
-    LatentDebiasing.prepare_many(together, data)
-    digests = [model.repaired_.digest() for model in together]
+    with Memo().in_use():
+        digests = [model.fit_dataset(data).repaired_.digest() for model in together]
     assert digests == [model.fit_dataset(data).repaired_.digest() for model in alone]
     assert len(set(digests)) == 3

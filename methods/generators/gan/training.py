@@ -1,6 +1,7 @@
 """Training FairGAN and ImpartialGAN phase by phase, with shared phases trained once."""
 
 import gc
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from evenhand.datasets.sharing import done_for
 from evenhand.methods.generators.gan.game import PENALTY_EVERY, Game
 from evenhand.methods.generators.gan.networks import HIDDEN, Players, RowGenerator
 from evenhand.methods.generators.gan.rows import BinnedRows, Feed
@@ -47,14 +49,18 @@ def train_gans(
     of the time but changes the rounding, which a GAN amplifies, so a result would depend on the rest of its batch.
     """
     schedules = list(schedules)
-    players = {start: _pretrained(start) for start in dict.fromkeys(schedule.up_to(0) for schedule in schedules)}
+    players = {}
+    for start, users in Counter(schedule.up_to(0) for schedule in schedules).items():
+        with done_for(users):
+            players[start] = _pretrained(start)
     losses = {start: np.empty((0, 3)) for start in players}
     for phase in range(len(steps)):
-        branches = list(dict.fromkeys(schedule.up_to(phase + 1) for schedule in schedules))
-        for some in [branches] if stack else [[branch] for branch in branches]:
+        branches = Counter(schedule.up_to(phase + 1) for schedule in schedules)
+        for some in [list(branches)] if stack else [[branch] for branch in branches]:
             before = [players[branch.up_to(phase)] for branch in some]
             joined = stacked(before).to(device)
-            recorded = _play(joined, some, steps, phase, pull=pull, graph=graph)
+            with done_for(sum(branches[branch] for branch in some)):
+                recorded = _play(joined, some, steps, phase, pull=pull, graph=graph)
             for branch, single, curve in zip(some, unstacked(joined, before), recorded, strict=True):
                 players[branch], losses[branch] = single, np.vstack([losses[branch.up_to(phase)], curve])
     at = np.arange(0, sum(steps), RECORD_EVERY)

@@ -55,7 +55,7 @@ class Teacher:
         """Return the estimate of P(y=1 | x) by this classifier, or by the teacher's own."""
         if classifier is None and self.blends:
             classifier = Classifier("blend", self.seed)
-        key = cloudpickle.dumps(classifier)  # A study makes an equal estimator anew for each setting.
+        key = cloudpickle.dumps(classifier)  # Each rule is given an equal one, made anew.
         if key not in self._labels:
             self._labels[key] = estimate_labels(self.folds, self.seed, classifier)
         return self._labels[key]

@@ -1,3 +1,4 @@
+from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,9 @@ from evenhand.bench.running.plan import Plan
 from evenhand.bench.running.settings import plan_pairings
 from evenhand.bench.store.fingerprint import Fingerprints
 from evenhand.bench.study.definition import Study
+from evenhand.datasets import sharing
 from evenhand.datasets.sharing import Memo
+from evenhand.methods import get_method
 
 SWEPT = ["causal-mgraph", "exponentiated-gradient", "grid-search", "linear-post", "reject-option", "gerryfair"]
 METHODS = ["baseline", "massaging", "fairness-constraints", *({"id": name, "sweep": True} for name in SWEPT)]
@@ -65,6 +68,42 @@ def test_a_classifier_is_trained_once_and_every_method_is_charged_for_it(jobs_of
     records = [record for job in jobs for record in worker.run_job(job).values()]
     assert sum(fits) == 3  # One for each fold. A fit on no rows only checks the settings.
     assert [record.fit_seconds for record in records] == pytest.approx([180, 180], abs=5)
+
+
+@pytest.mark.parametrize(
+    ("method", "slow_step"),
+    [
+        ("unaware-threshold", "solvers.teacher.models._GroupModel.__init__"),
+        ("unaware-threshold", "solvers.teacher.models._best_sharpness"),
+        ("unaware-oxonfair", "solvers.teacher.models._GroupModel.__init__"),
+        ("fair-teacher", "solvers.teacher.models._BoostedLabels.__init__"),
+        ("fair-teacher", "generators.trees.model.ColumnTrees.__init__"),
+        ("latent-debiasing", "networks.vae.TableVAE.__init__"),
+        ("fairgan", "generators.gan.training._pretrained"),
+        ("fairgan", "generators.gan.training._play"),
+    ],
+)
+def test_a_swept_setting_is_charged_as_much_as_it_would_be_alone(jobs_of, monkeypatch, method, slow_step):
+    clock, path = SimpleNamespace(now=0, perf_counter=lambda: clock.now), f"evenhand.methods.{slow_step}"
+    step = resolve_name(path)
+
+    def slowly(*arguments, **keywords):
+        clock.now += 60
+        return step(*arguments, **keywords)
+
+    def seconds(entry):
+        monkeypatch.setattr(worker, "MEMO", Memo(clock=clock.perf_counter))
+        records = [record for job in jobs_of([entry], ["logistic"]) for record in worker.run_job(job).values()]
+        return [record.fit_seconds for record in records if record.predictions]
+
+    monkeypatch.setattr(path, slowly)
+    monkeypatch.setattr(stopwatch, "time", clock)
+    monkeypatch.setattr(sharing, "time", clock)
+    entry = {"id": method, "params": get_method(method).quick_params}
+    (alone,), swept = seconds(entry), seconds(entry | {"sweep": True})
+    assert alone >= 60
+    assert len(swept) > 1
+    assert swept == pytest.approx([alone] * len(swept))
 
 
 def test_a_run_leaves_no_rows_in_the_process(make_loans, tmp_path, no_charts):

@@ -26,10 +26,8 @@ def test_small_groups_and_missing_values_keep_their_shares(make_loans, fit):
 def test_settings_fitted_together_equal_those_fitted_alone(make_loans, fit):
     data = make_loans(300)
     settings = [{"gap": 0.1}, {"gap": 0.3}, {"gap": 0.3, "bins": 4, "keep_share": True}]
-    batch = [FairTeacher(random_state=0, **setting) for setting in settings]
-    for model in batch:
-        model.begin(data)
-    FairTeacher.prepare_many(batch, data)
+    with Memo().in_use():
+        batch = [fit(FairTeacher(random_state=0, **setting), data) for setting in settings]
     alone = [fit(FairTeacher(random_state=0, **setting), data).sample(500).digest() for setting in settings]
     assert [model.sample(500).digest() for model in batch] == alone
     assert len(set(alone)) == 3

@@ -1,6 +1,7 @@
 import io
 import pickle
 from copy import copy
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
+from evenhand.datasets.sharing import Memo
 from evenhand.methods import Baseline, UnawareThreshold, Unsupported
+from evenhand.methods.solvers.teacher import models
 
 
 def test_a_group_of_one_row_and_a_nearly_empty_column_train(make_loans, fit):
@@ -84,7 +87,7 @@ def test_it_declines_a_classifier_that_decides_by_group(make_loans, fit):
         fit(UnawareThreshold(classifier="threshold-optimizer"), make_loans(300))
 
 
-def test_settings_share_their_models_and_equal_those_fitted_alone(make_loans, fit):
+def test_settings_share_their_models_and_equal_those_fitted_alone(make_loans, fit, monkeypatch):
     data = make_loans(400)
     settings = [
         {"gap": 0.1},
@@ -95,13 +98,12 @@ def test_settings_share_their_models_and_equal_those_fitted_alone(make_loans, fi
     ]
     batch = [UnawareThreshold(random_state=0, **setting) for setting in settings]
     alone = [fit(copy(model), data).predict_proba(data.X) for model in batch]
-    for model in batch:
-        model.begin(data)
-    UnawareThreshold.prepare_many(batch, data)
-    for model in batch:
-        model.finish(data)
-    assert np.array_equal([model.predict_proba(data.X) for model in batch], alone)
-    assert len({id(model.rule_.label_model) for model in batch}) == 3
+    calibrate = Mock(wraps=models._best_sharpness)  # Once for each model of the label.
+    monkeypatch.setattr(models, "_best_sharpness", calibrate)
+    with Memo().in_use():
+        together = [fit(model, data).predict_proba(data.X) for model in batch]
+    assert np.array_equal(together, alone)
+    assert calibrate.call_count == 3
 
 
 @pytest.mark.parametrize("classifier", [None, "logistic"])
