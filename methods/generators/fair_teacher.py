@@ -66,7 +66,7 @@ class FairTeacher(Generator):
             self.constraint, self.gap, keep_share=self.keep_share, break_even=self.break_even_, share=share
         )
         if self.keep_share or share:
-            self.rule_ = _RuleAtShare.of(self.rule_, self.sample(ROWS_FOR_THE_SHARE, random_state=0).X)
+            self.rule_ = _RuleAtShare.of(self.rule_, self.sample(ROWS_FOR_THE_SHARE, random_state=self.seed_).X)
 
     def generate(self, rows: int, rng: np.random.Generator) -> Dataset:
         groups = pd.Series(pd.Categorical.from_codes(even_draws(self.group_sizes_, rows, rng), self.groups_))
