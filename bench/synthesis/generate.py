@@ -25,6 +25,7 @@ from evenhand.datasets.layout import Layout
 from evenhand.datasets.reading.files.formats import STANDARD_INPUT, table_name
 from evenhand.datasets.reading.frame import source_of
 from evenhand.datasets.reading.options import Options, as_list
+from evenhand.datasets.sharing import Memo
 from evenhand.datasets.splits import three_way
 from evenhand.methods import Generator, get_method
 from evenhand.methods.generators.private.gate import Budget, require_opendp
@@ -102,7 +103,8 @@ def generate(
     )
     split = three_way(data, test=HELD_OUT, validation=0, seed=seed)
     train = data.take(split.train)
-    with threadpool_limits(1):  # The same bits on any number of cores.
+    # One thread gives the same bits on any number of cores. With the memo, the teacher reads each drawn row once.
+    with threadpool_limits(1), Memo().in_use():
         _fit(model, train, may_widen_gap="gap" not in parse_spec(method)[1])
         model.notes_[:0] = notes
         synthetic = model.sample(rows)
