@@ -1,4 +1,4 @@
-"""The arena's commands, each as a whole. The study itself takes most of an hour: leave it out with -k "not whole"."""
+"""The arena's commands, each as a whole. The study itself takes over an hour: leave it out with -k "not whole"."""
 
 import sys
 from pathlib import Path
